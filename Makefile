@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv
+PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: demo test test-browser lint bench pin
+
+demo: .venv/.product
+	mkdir -p build
+	$(BIN)/python examples/make_orders.py build/orders.csv
+	$(BIN)/backcheck scan build/orders.csv --report build/orders.html
+
+test: .venv/.tools
+	$(BIN)/pytest -n 2 -q
+
+test-browser: .venv/.tools
+	$(BIN)/pytest -q -m browser
+
+lint: .venv/.tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make bench NAME=ranking DATA=path/to/data
+bench: .venv-bench/.peers
+	.venv-bench/bin/python -m benchmarks $(NAME) --data $(DATA)
+
+pin: $(UV)
+	$(PIN) --extra dask pyproject.toml requirements/dev.in -o requirements/dev.txt
+	$(PIN) -c requirements/dev.txt requirements/bench.in -o requirements/bench.txt
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv==0.13.15
+
+.venv/.product: pyproject.toml requirements/dev.txt | $(UV)
+	$(UV) pip install --quiet --python .venv -c requirements/dev.txt -e .
+	touch $@
+
+.venv/.tools: pyproject.toml requirements/dev.txt | $(UV)
+	$(UV) pip install --quiet --python .venv -r requirements/dev.txt -e .
+	touch $@
+
+.venv-bench/.peers: pyproject.toml requirements/bench.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python .venv .venv-bench
+	$(UV) pip install --python .venv-bench -c requirements/dev.txt -r requirements/bench.txt -e .
+	touch $@

@@ -1,0 +1,25 @@
+"""Find the rows that don't belong, say why, and stop classifiers from guessing."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `backcheck --help` imports nothing heavy.
+_HOMES = {
+    "BackcheckWarning": "errors",
+    "InputError": "errors",
+}
+_MODULES: dict[str, str] = {}
+
+__all__ = sorted([*_HOMES, *_MODULES])
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{_MODULES[name]}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Detectors: how odd a row is, where to cut, and why."""

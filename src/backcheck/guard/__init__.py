@@ -1,0 +1,1 @@
+"""Background Check: a classifier and a detector joined into a guard."""

@@ -1,0 +1,1 @@
+"""Plots and HTML pages, from plain tables of results."""

@@ -1,0 +1,1 @@
+"""Whole jobs, from a file or a frame to a result."""
