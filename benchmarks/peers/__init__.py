@@ -1,0 +1,1 @@
+"""What backcheck is measured against."""
