@@ -7,6 +7,8 @@ from typing import Any
 _HOMES = {
     "BackcheckWarning": "errors",
     "InputError": "errors",
+    "load": "store.models",
+    "save": "store.models",
 }
 _MODULES: dict[str, str] = {}
 
