@@ -1,0 +1,40 @@
+"""The list of commands. Each imports its workflow only when it runs, so `--help` is instant."""
+
+from typing import Annotated
+
+import typer
+
+from backcheck.cli.shell import command
+
+COMMANDS: list = []
+
+app = typer.Typer(
+    help="Find the rows that don't belong, say why, and stop classifiers from guessing.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"backcheck {version('backcheck')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+for function in COMMANDS:
+    app.command()(command(function))

@@ -1,0 +1,104 @@
+"""What every command shares: notices, progress, one-line errors and exit statuses."""
+
+import inspect
+import os
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from typing import Any
+
+import typer
+
+from backcheck.cli.options import READING
+from backcheck.errors import BackcheckWarning, InputError
+
+FOUND = 1  # only where the user asked to fail on findings or drift
+BAD_INPUT = 2
+OUR_FAULT = 3
+CLOSED_PIPE = 141  # as if by SIGPIPE
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command. A parameter named `reading` becomes the options on how to read a table."""
+    signature = inspect.signature(function)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
+    shared = READING if "reading" in signature.parameters else []
+
+    @wraps(function)
+    def run(**options: Any) -> None:
+        if shared:
+            options["reading"] = {option.name: options.pop(option.name) for option in shared}
+        with _exit_statuses(), _notices():
+            function(**options)
+            sys.stdout.flush()
+
+    parameters = [*own, *shared]
+    vars(run)["__signature__"] = signature.replace(parameters=parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    from backcheck.cli.terminal import complain
+
+    # Unwinding, unlike the default, removes the temporary file of a half-written output.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except (typer.Exit, typer.BadParameter):
+        raise
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        raise typer.Exit(CLOSED_PIPE) from None
+    except (InputError, OSError, MemoryError) as error:
+        complain(_in_one_line(error))
+        _drop_unwritten_output()
+        raise typer.Exit(BAD_INPUT) from None
+    except Exception:
+        traceback.print_exc()
+        complain("this is a fault in backcheck, not in your table")
+        raise typer.Exit(OUR_FAULT) from None
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _in_one_line(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes standard output on exit, and would report the same fault again there."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _notices() -> Iterator[None]:
+    """Print each of our warnings once, as a notice. Libraries' warnings need Python's `-W`."""
+    from backcheck.cli.terminal import notice
+
+    said: set[str] = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            notice(str(message))
+
+    with warnings.catch_warnings():
+        if not sys.warnoptions:
+            warnings.simplefilter("ignore")
+        warnings.simplefilter("always", BackcheckWarning)
+        warnings.showwarning = show
+        yield

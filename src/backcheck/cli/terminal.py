@@ -1,0 +1,80 @@
+"""Results on standard output, notices on standard error. Users' text stays text on both."""
+
+import json
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import msgspec
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from backcheck.table.text import printable
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, which here means that rows were found
+
+
+def console(stderr: bool = False) -> Console:
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def plain(value: object, style: str = "") -> Text:
+    """A value as inert text. `None` is empty, and whole numbers get thousands separators."""
+    if isinstance(value, Text):
+        return value
+    shown = "" if value is None else f"{value:,}" if type(value) is int else str(value)
+    return Text(printable(shown), style)
+
+
+def show(*parts: RenderableType) -> None:
+    """Print each part on standard output, with no spaces left at the ends of lines."""
+    out = console()
+    with out.capture() as captured:
+        for part in parts:
+            out.print(plain(part) if isinstance(part, str) else part)
+    page = "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+    sys.stdout.write(page.encode(out.encoding, "backslashreplace").decode(out.encoding))
+
+
+def heading(title: str, aside: str = "") -> Text:
+    return Text.assemble("\n", plain(title, "bold"), plain(f"  {aside}", "dim"))
+
+
+def grid(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()
+) -> RenderableType:
+    """An indented table with no rules. The last column wraps; those in `right` align right."""
+    table = Table(box=None, pad_edge=False, header_style="dim", show_header=any(headers))
+    for position, header in enumerate(headers, 1):
+        table.add_column(
+            plain(header),
+            justify="right" if header in right else "left",
+            overflow="fold",
+            no_wrap=header in right,
+            max_width=None if position == len(headers) else 28,
+        )
+    for row in rows:
+        table.add_row(*map(plain, row))
+    return Padding(table, (0, 0, 0, 2), expand=False)
+
+
+def show_json(result: Any) -> None:
+    """Print ASCII-only JSON, in which a number that is not finite is null."""
+    print(json.dumps(msgspec.json.decode(msgspec.json.encode(result)), indent=2))
+
+
+def notice(message: str) -> None:
+    _say("note: ", "yellow", message)
+
+
+def complain(message: str) -> None:
+    _say("error: ", "bold red", message)
+
+
+def _say(label: str, style: str, message: str) -> None:
+    console(stderr=True).print(Text.assemble((label, style), plain(message)), soft_wrap=True)
