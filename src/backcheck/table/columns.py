@@ -1,0 +1,23 @@
+"""How one column is read."""
+
+from typing import Literal
+
+from backcheck.parts import Part
+
+Kind = Literal["number", "category", "date", "identifier", "text", "ignored"]
+
+
+class Column(Part, frozen=True):
+    name: str
+    kind: Kind
+    note: str = ""  # how it was read, or why it was set aside
+    blanks: int = 0
+    distinct: int = 0
+    decimal: Literal[".", ","] = "."  # settles 1,234
+    day_first: bool = False  # settles 01/02/2026
+    percent: bool = False  # written as 12%, which is read as 12
+    padded: bool = False  # spaces around a level are layout, and mean nothing
+
+    @property
+    def is_used(self) -> bool:
+        return self.kind in ("number", "category", "date")

@@ -1,0 +1,123 @@
+"""Dates and times as people write them, in whole seconds on the clock that the cell shows.
+
+An offset from UTC is dropped, since a row's habits follow its local hour. A time of day is a
+moment on the first day of 1970.
+"""
+
+import datetime as dt
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+DAY = 86_400
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_EPOCH = dt.date(1970, 1, 1).toordinal()
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for length in (3, 4, None)
+}
+_CLOCK = (
+    r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]))"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?:z|utc|gmt|[ecmp][sd]t|ces?t|bst))?"
+    r"(?: ?[+-]\d\d(?::?\d\d)?)?"
+)
+_ORDINAL = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_FORMS = tuple(
+    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{day}(?:(?:t|,? | at ){_CLOCK})?")
+    for day in (
+        r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?|[a-z]{3})(?P=gap)(?P<day>\d\d?)",
+        r"(?P<one>\d\d?)(?P<gap>[-/]|\. ?)(?P<two>\d\d?)(?P=gap)(?P<year>\d{4}|\d\d)",
+        rf"{_ORDINAL}\.?[-/ ]?(?P<month>[a-z]{{3,9}})[.,]?[-/ ]?(?P<year>\d{{4}}|\d\d)",
+        rf"(?P<month>[a-z]{{3,9}})\.?[- ]{_ORDINAL},?[- ](?P<year>\d{{4}}|\d\d)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+        r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
+        r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
+    )
+)
+_TIME = re.compile(_CLOCK)
+_LONGEST = 80
+
+
+def parse_date(text: str, day_first: bool = False) -> int | None:
+    """Seconds since 1970. `day_first` matters only where both orders would fit.
+
+    >>> [parse_date(text) for text in ["1970-01-02", "13/1/70", "2 Jan 1970 1:00 AM", "soon"]]
+    [86400, 1036800, 90000, None]
+    """
+    parts = _split(text)
+    if parts is None or (clock := _seconds(parts)) is None:
+        return None
+    if "one" in parts:
+        one, two = int(parts["one"]), int(parts["two"])
+        day, month = (one, two) if one > 12 or (day_first and two <= 12) else (two, one)
+    else:
+        day = int(parts.get("day", 1))
+        month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.get(parts["month"], 0)
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 2000 if year < 69 else 1900
+    try:
+        return (dt.date(year, month, day).toordinal() - _EPOCH) * DAY + clock
+    except ValueError:
+        return None
+
+
+def parse_time(text: str) -> int | None:
+    """Seconds since midnight, from a cell that holds a time and no date."""
+    found = _TIME.fullmatch(_tidy(text))
+    return _seconds(found.groupdict()) if found else None
+
+
+def parse_dates(texts: pl.Series, day_first: bool = False) -> pl.Series:
+    """The dates laid out as the first one is. The rest are null, and left to `parse_date`."""
+    first = texts.drop_nulls().head(20).to_list()
+    days = ["%Y-%m-%d", *(f"%d{s}%m{s}%Y" if day_first else f"%m{s}%d{s}%Y" for s in "/.-")]
+    for day in days:
+        for clock in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M"):
+            shape = re.escape(day + clock).replace("\\ ", " ").replace("%Y", "[1-9][0-9]{3}")
+            shape = re.sub("%[dmH]", "[0-9][0-9]?", re.sub("%[MS]", "[0-5][0-9]", shape))
+            tail = r"(?:\.[0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?" if "%S" in clock else ""
+            if any(re.fullmatch(shape + tail, text) for text in first):
+                stamps = pl.when(pl.first().str.contains(f"^{shape}{tail}$")).then(
+                    pl.first().str.to_datetime(
+                        day + clock, time_unit="ms", strict=False, exact=False
+                    )
+                )
+                return texts.to_frame("text").select(stamps.dt.epoch("s")).to_series()
+    return pl.Series([None], dtype=pl.Int64).new_from_index(0, len(texts))
+
+
+def order_votes(texts: Iterable[str]) -> dict[bool | None, list[str]]:
+    """The cells that prove day first (True) or month first, and under None those that fit both."""
+    votes: dict[bool | None, list[str]] = {True: [], False: [], None: []}
+    for text in texts:
+        parts = _split(text)
+        if parts and "one" in parts and parse_date(text) is not None:
+            one, two = int(parts["one"]), int(parts["two"])
+            votes[one > 12 if max(one, two) > 12 else None].append(text)
+    return votes
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.lower().split()) if len(text) <= _LONGEST else ""
+
+
+def _split(text: str) -> dict[str, str] | None:
+    text = _tidy(text)
+    for form in _FORMS:
+        if found := form.fullmatch(text):
+            return found.groupdict()
+    return None
+
+
+def _seconds(parts: dict[str, str]) -> int | None:
+    hour, minute, second = (int(parts[unit] or 0) for unit in ("hour", "minute", "second"))
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "p") if hour <= 12 else 99
+    seconds = hour * 3600 + minute * 60 + second
+    return seconds if minute < 60 and second <= 60 and seconds <= DAY else None

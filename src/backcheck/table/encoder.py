@@ -1,0 +1,88 @@
+"""Reading a table by a fitted schema."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from backcheck.errors import InputError
+from backcheck.table.cells import Cells, Feature
+from backcheck.table.columns import Column
+from backcheck.table.names import check_known
+from backcheck.table.readers import reader_for
+from backcheck.table.values import text_of
+
+_FEW_ROWS = 16  # up to here, reading cell by cell beats the fixed cost of each polars call
+
+
+class Encoder:
+    def __init__(self, columns: Sequence[Column], features: tuple[Feature, ...]) -> None:
+        self._features = features
+        self._places = {column.name: place for place, column in enumerate(columns)}
+        grouped: dict[str, list[Feature]] = {}
+        for feature in features:
+            grouped.setdefault(feature.column, []).append(feature)
+        self._readers = {
+            name: reader_for(columns[self._places[name]], group) for name, group in grouped.items()
+        }
+        self._order = np.array([self._places[name] for name in grouped])
+        self.all_numbers = all(feature.role == "number" for feature in features)
+
+    def row(self, row: Mapping[str, Any]) -> Cells:
+        try:
+            pairs = self._pairs(row)
+        except KeyError:
+            check_known(self._readers, [str(name) for name in row])
+            return self.row({str(name): cell for name, cell in row.items()})
+        values, states = zip(*pairs, strict=True)
+        return Cells(
+            self._features,
+            np.array([values], np.float64),
+            np.array([states], np.uint8),
+            lambda _, column: text_of(row.get(column)),
+        )
+
+    def numbers(self, array: np.ndarray) -> Cells:
+        self.check_width(array.shape[1])
+        values = np.ascontiguousarray(array.take(self._order, axis=1), np.float64)
+        return Cells(
+            self._features,
+            values,
+            np.isnan(values).view(np.uint8),
+            lambda row, column: text_of(array[row, self._places[column]]),
+        )
+
+    def frame(self, frame: pl.DataFrame) -> Cells:
+        check_known(self._readers, frame.columns)
+        columns = {cells.name: cells for cells in frame.get_columns()}
+        shape = len(frame), len(self._features)
+        if len(frame) <= _FEW_ROWS:
+            rows = zip(*(columns[name].to_list() for name in self._readers), strict=True)
+            pairs = [self._pairs(dict(zip(self._readers, row, strict=True))) for row in rows]
+            values, states = np.array(pairs, np.float64).reshape(*shape, 2).T
+        else:
+            values, states = np.empty(shape[::-1]), np.empty(shape[::-1], np.uint8)
+            encoded = (
+                pair
+                for name, reader in self._readers.items()
+                for pair in reader.many(columns[name])
+            )
+            for place, pair in enumerate(encoded):
+                values[place], states[place] = pair
+        return Cells(
+            self._features,
+            np.ascontiguousarray(values.T),
+            np.ascontiguousarray(states.T, np.uint8),
+            lambda row, column: text_of(columns[column][int(row)]),
+        )
+
+    def check_width(self, width: int) -> None:
+        if width != len(self._places):
+            raise InputError(
+                f"X has {width} features, but backcheck is expecting {len(self._places)} features "
+                "as input; columns without names are matched by position"
+            )
+
+    def _pairs(self, row: Mapping[str, Any]) -> list[tuple[float, int]]:
+        return [pair for name, reader in self._readers.items() for pair in reader.one(row[name])]

@@ -1,0 +1,177 @@
+"""The one door through which a caller's table comes in, and the way back out."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from backcheck.errors import InputError
+from backcheck.table.limits import check_width
+from backcheck.table.names import positional, unique_names
+from backcheck.table.values import text_of
+
+
+def as_frame(table: Any) -> pl.DataFrame:
+    """A path, a frame, an array, a list of rows or one row as a dict, as a polars frame."""
+    if isinstance(table, pl.DataFrame):
+        frame = table
+    elif is_path(table):
+        from backcheck.table.source import open_table
+
+        frame = open_table(table).whole()
+    elif isinstance(table, Mapping):
+        frame = _from_dict(table)
+    elif isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
+        names = dict.fromkeys(name for row in table for name in row)
+        frame = _from_dict({name: [row.get(name) for row in table] for name in names})
+    elif is_frame(table):
+        frame = _from_library(table)
+    else:
+        frame = _from_array(as_array(table))
+    if not frame.width:
+        raise InputError("the table has no columns")
+    check_width(frame.width, "the table")
+    return frame
+
+
+def like(result: pl.DataFrame, original: Any) -> Any:
+    """A result in the library of the caller's table. With a row for each, it keeps the index."""
+    if _is_pandas(original):
+        import pandas as pd
+
+        index = original.index if len(original) == len(result) else None
+        return pd.DataFrame({cells.name: _to_pandas(cells) for cells in result}, index=index)
+    if type(original).__module__.startswith("pyarrow"):
+        return result.to_arrow()
+    return result
+
+
+def is_path(table: Any) -> bool:
+    return isinstance(table, str | os.PathLike)
+
+
+def is_frame(table: Any) -> bool:
+    return isinstance(table, pl.DataFrame | pl.LazyFrame) or hasattr(table, "columns")
+
+
+def as_array(table: Any) -> np.ndarray:
+    """Rows without names. The messages hold the words that scikit-learn's users search for."""
+    if hasattr(table, "toarray"):
+        raise InputError("sparse input is not supported; pass a dense array, as from X.toarray()")
+    try:
+        array = np.asarray(table)
+        if array.dtype.kind in "US" and not isinstance(table, np.ndarray):
+            array = np.asarray(table, dtype=object)
+    except ValueError:
+        raise InputError("the rows differ in length") from None
+    if isinstance(table, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(table), None, array)  # type: ignore[call-overload]
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported")
+    if array.ndim != 2:
+        raise InputError(
+            f"expected a 2D table, got a {array.ndim}D {type(table).__name__}. Reshape your data "
+            "with reshape(-1, 1) for one column or reshape(1, -1) for one row"
+        )
+    for size, unit in zip(array.shape, ("sample", "feature"), strict=True):
+        if not size:
+            raise InputError(
+                f"found 0 {unit}(s) (shape={array.shape}) while a minimum of 1 is required."
+            )
+    check_width(array.shape[1], "the array")
+    return array
+
+
+def is_row(table: Any) -> bool:
+    """Whether this is a dict of cells, as opposed to a dict of columns."""
+    return isinstance(table, Mapping) and not (
+        table and all(isinstance(cell, list | np.ndarray | pl.Series) for cell in table.values())
+    )
+
+
+def series_of(name: str, values: Sequence[Any]) -> pl.Series:
+    """Python values as a column. Mixed types become text, which loses none of them."""
+    values = [
+        value.item() if isinstance(value, np.number | np.bool_) else value for value in values
+    ]
+    values = [None if text_of(value) is None else value for value in values]
+    types = {type(value) for value in values} - {type(None)}
+    if types == {int, float} or len(types) <= 1:
+        try:
+            cells = pl.Series(name, values, pl.Float64 if float in types else None)
+            if cells.dtype != pl.Object:
+                return cells
+        except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+            pass
+    return pl.Series(name, [text_of(value) for value in values], pl.String)
+
+
+def _from_dict(table: Mapping[Any, Any]) -> pl.DataFrame:
+    one = is_row(table)
+    columns = [series_of(str(name), [v] if one else list(v)) for name, v in table.items()]
+    if len({len(cells) for cells in columns}) > 1:
+        raise InputError("the columns differ in length")
+    return pl.DataFrame(columns)
+
+
+def _from_array(array: np.ndarray) -> pl.DataFrame:
+    names = positional(array.shape[1])
+    if array.dtype.kind in "fiub":
+        return pl.DataFrame(dict(zip(names, array.T.astype(np.float64, order="C"), strict=True)))
+    return pl.DataFrame([series_of(n, list(v)) for n, v in zip(names, array.T, strict=True)])
+
+
+def _from_library(table: Any) -> pl.DataFrame:
+    if _is_pandas(table):
+        check_width(table.shape[1], "the table")
+        names = [str(name) for name in table.columns]
+        if list(table.columns) == list(range(len(names))):
+            names = positional(len(names))
+        elif len(set(names)) < len(names):
+            names = unique_names(names)
+        pairs = zip(names, table.items(), strict=True)
+        return pl.DataFrame({name: _from_pandas(name, cells) for name, (_, cells) in pairs})
+    if hasattr(table, "__arrow_c_stream__"):
+        return pl.DataFrame(table)
+    import narwhals as nw
+
+    frame = nw.from_native(table)
+    return (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_polars()
+
+
+def _from_pandas(name: str, cells: Any) -> pl.Series:
+    """One column, without pyarrow, which pandas does not require."""
+    dtype = cells.dtype
+    if dtype.kind == "c":
+        raise InputError("Complex data not supported")
+    if dtype.name == "category":
+        levels = pl.Series([*map(text_of, dtype.categories), None], dtype=pl.String)
+        return levels.gather(cells.cat.codes.to_numpy().astype(np.int64)).cast(pl.Categorical)
+    if getattr(dtype, "tz", None):
+        cells = cells.dt.tz_localize(None)
+    if isinstance(cells.dtype, np.dtype) and dtype.kind in "fiubMm":
+        array = cells.to_numpy()
+        if dtype.kind in "Mm":
+            array = array.astype(f"{dtype.kind}8[us]")
+        return pl.Series(name, array, nan_to_null=True)
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return pl.from_pandas(cells)
+    values = cells.to_numpy(dtype=object, na_value=None).tolist()
+    if set(map(type, values)) <= {str, type(None)}:
+        return pl.Series(name, values, pl.String)
+    return series_of(name, values)
+
+
+def _to_pandas(cells: pl.Series) -> Any:
+    if cells.dtype.is_nested():
+        return cells.to_list()
+    return cells.to_numpy(writable=True)
+
+
+def _is_pandas(table: Any) -> bool:
+    return any(
+        kind.__name__ == "DataFrame" and kind.__module__.split(".")[0] == "pandas"
+        for kind in type(table).__mro__
+    )

@@ -1,0 +1,14 @@
+"""How large a table may be. Past a limit it is refused before it can use up the memory."""
+
+from backcheck.errors import InputError
+
+MAX_COLUMNS = 20_000
+MAX_ROW_BYTES = 16 * 2**20
+MAX_WORKBOOK_BYTES = 2**30  # unpacked
+MAX_SHEET_CELLS = 50_000_000
+MAX_LEVELS = 20_000  # no refusal: a column's further levels count as new
+
+
+def check_width(columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")

@@ -1,0 +1,73 @@
+"""Column names: making them unique, and what they say about a column."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from backcheck.errors import InputError
+from backcheck.table.text import listed, quoted
+
+_CODE_WORDS = frozenset({
+    "account", "acct", "barcode", "code", "ean", "id", "identifier", "isbn", "phone", "plz",
+    "postal", "postcode", "sku", "telephone", "upc", "zip", "zipcode",
+})  # fmt: skip
+_SERIAL_WORDS = frozenset({"#", "key", "no", "nr", "num", "number", "ref", "serial"})
+
+
+def positional(count: int) -> list[str]:
+    return [f"x{place}" for place in range(count)]
+
+
+def unique_names(names: Iterable[str | None]) -> list[str]:
+    """Name a blank after its place, and number the repeats.
+
+    >>> unique_names(["a", "", "a", "a_2"])
+    ['a', 'x1', 'a_3', 'a_2']
+    """
+    given = [(name or "").strip() for name in names]
+    reserved = set(given)
+    taken: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for place, name in enumerate(given):
+        choice = stem = name or f"x{place}"
+        while choice in taken or (choice != name and choice in reserved):
+            repeats[stem] = repeats.get(stem, 1) + 1
+            choice = f"{stem}_{repeats[stem]}"
+        taken[choice] = None
+    return list(taken)
+
+
+def check_known(wanted: Iterable[str], names: Sequence[str]) -> None:
+    """Raise for the first wanted column that the table lacks."""
+    known = set(names)
+    for name in wanted:
+        if name not in known:
+            folded = {other.casefold(): other for other in names}
+            close = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0.75)
+            hint = (
+                f"did you mean {quoted(folded[close[0]])}?"
+                if close
+                else f"it has {listed(list(names))}"
+            )
+            raise InputError(f"the table has no column {quoted(str(name))}; {hint}")
+
+
+def suggests_code(name: str) -> bool:
+    """Whether whole numbers under this name are labels.
+
+    >>> [suggests_code(name) for name in ["CustomerID", "account_no", "paid", "code_lines"]]
+    [True, True, False, False]
+    """
+    words = _words(name)
+    if len(words) > 1 and words[-1] in _SERIAL_WORDS:
+        words.pop()
+    return bool(words) and (words[-1] in _CODE_WORDS or words[0] == "id")
+
+
+def suggests_serial(name: str) -> bool:
+    """Whether whole numbers under this name are labels, given that hardly any repeats."""
+    return suggests_code(name) or not _SERIAL_WORDS.isdisjoint(_words(name)[-1:])
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]

@@ -1,0 +1,91 @@
+"""Which decimal mark and which order of day and month a table uses."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import polars as pl
+
+from backcheck.table.dates import order_votes
+from backcheck.table.numbers import decimal_votes
+
+Votes = dict[Any, list[str]]
+_WITNESSES = 300  # distinct cells heard from one column
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What is known of a table's notation from outside its cells."""
+
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    semicolons: bool = False  # the mark of a locale in which commas are decimal
+
+
+@dataclass(frozen=True)
+class Choice:
+    value: Any  # None where nothing settles it
+    doubtful: str | None  # a cell that would be read otherwise under the other choice
+
+
+class Evidence:
+    """Settles a column's notation: by an option, else by its cells, else by the other columns."""
+
+    def __init__(self, frame: pl.DataFrame, notation: Notation) -> None:
+        self._frame = frame
+        self.notation = notation
+
+    def decimal(self, name: str) -> Choice:
+        return _choose(self.notation.decimal, self._decimal_votes, name)
+
+    def day_first(self, name: str) -> Choice:
+        return _choose(self.notation.day_first, self._order_votes, name)
+
+    def is_percent(self, name: str) -> bool:
+        return self._mostly(name, r"[0-9]\s?%\s*$", 0.5)
+
+    def is_padded(self, name: str) -> bool:
+        return self._mostly(name, "^ | $", 0.5)
+
+    def _mostly(self, name: str, pattern: str, share: float) -> bool:
+        cells = self._frame[name]
+        if cells.dtype != pl.String:
+            return False
+        hits = cells.head(2000).str.contains(pattern).drop_nulls()
+        return hits.sum() > share * len(hits)
+
+    @cached_property
+    def _decimal_votes(self) -> dict[str, Votes]:
+        return self._hear(r"^[^0-9]{0,6}[0-9 ']*[.,][0-9]", decimal_votes)
+
+    @cached_property
+    def _order_votes(self) -> dict[str, Votes]:
+        return self._hear(r"^[^0-9]*[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}", order_votes)
+
+    def _hear(self, pattern: str, count: Any) -> dict[str, Votes]:
+        votes = {}
+        for cells in self._frame.select(pl.col(pl.String)):
+            distinct = cells.filter(cells.str.contains(pattern)).unique(maintain_order=True)
+            if len(distinct):
+                step = len(distinct) // _WITNESSES + 1
+                votes[cells.name] = count(distinct.gather_every(step).to_list())
+        return votes
+
+
+def _choose(stated: Any, votes: dict[str, Votes], name: str) -> Choice:
+    own = votes.get(name, {None: []})
+    doubtful = own[None][0] if own[None] else None
+    if stated is not None:
+        return Choice(stated, doubtful)
+    choice = _winner(own)
+    if choice is None:
+        others = Counter(_winner(column) for column in votes.values())
+        del others[None]
+        choice = next(iter(others)) if len(others) == 1 else None
+    return Choice(choice, doubtful)
+
+
+def _winner(votes: Votes) -> Any:
+    counts = {choice: len(cells) for choice, cells in votes.items() if choice is not None and cells}
+    return max(counts, key=lambda choice: counts[choice], default=None)

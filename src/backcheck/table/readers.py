@@ -1,0 +1,148 @@
+"""Turning a column's cells into the values and states of its features.
+
+Each reader has `one`, for a single value, and `many`, which gives the same for a whole column.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from backcheck.parts import Floats
+from backcheck.table.cells import BLANK_CODE, Feature, State
+from backcheck.table.columns import Column
+from backcheck.table.dates import DAY, WEEKDAYS, parse_date, parse_dates, parse_time
+from backcheck.table.levels import Levels
+from backcheck.table.numbers import parse_number, parse_numbers
+from backcheck.table.values import is_gap, text_of, texts_of
+
+Encoded = tuple[np.ndarray, np.ndarray]  # values and states
+_PLAIN, _BLANK, _STRAY = int(State.PLAIN), int(State.BLANK), int(State.STRAY)
+
+
+class Reader(Protocol):
+    def one(self, value: Any) -> Sequence[tuple[float, int]]: ...
+    def many(self, cells: pl.Series) -> Sequence[Encoded]: ...
+
+
+def reader_for(column: Column, features: Sequence[Feature]) -> Reader:
+    if column.kind == "number":
+        return NumberReader(column.decimal)
+    if column.kind == "category":
+        return CategoryReader(column, features[0])
+    return DateReader(column.day_first, features)
+
+
+class NumberReader:
+    def __init__(self, decimal: str) -> None:
+        self._decimal = decimal
+
+    def one(self, value: Any) -> Sequence[tuple[float, int]]:
+        if isinstance(value, float | np.floating | np.bool_ | bool):
+            return ((float(value), _PLAIN if value == value else _BLANK),)
+        if isinstance(value, str):
+            return (_settle(value, parse_number(value, self._decimal)),)
+        if isinstance(value, int) and value.bit_length() < 1000:
+            return ((float(value), _PLAIN),)
+        text = text_of(value) or ""
+        return (_settle(text, parse_number(text)),)
+
+    def many(self, cells: pl.Series) -> Sequence[Encoded]:
+        if cells.dtype == pl.Duration:
+            cells = cells.dt.total_microseconds() / 1e6
+        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            values = cells.cast(pl.Float64).to_numpy()
+            return [(values, np.isnan(values).view(np.uint8))]
+        texts = texts_of(cells)
+        quick = parse_numbers(texts, self._decimal)
+        return [_complete(texts, quick, lambda text: parse_number(text, self._decimal))]
+
+
+class CategoryReader:
+    def __init__(self, column: Column, feature: Feature) -> None:
+        self._padded = column.padded
+        self._levels = Levels(feature.levels)
+
+    def one(self, value: Any) -> Sequence[tuple[float, int]]:
+        text = text_of(value)
+        return (self._levels.find(text.strip(" ") if text and self._padded else text),)
+
+    def many(self, cells: pl.Series) -> Sequence[Encoded]:
+        return [self._levels.find_all(level_texts(cells, self._padded))]
+
+
+class DateReader:
+    def __init__(self, day_first: bool, features: Sequence[Feature]) -> None:
+        self._day_first = day_first
+        self._roles = [feature.role for feature in features]
+        weekdays = Levels(next((f.levels for f in features if f.is_coded), ("",)))
+        self._weekdays = [weekdays.find(day) for day in WEEKDAYS]
+
+    def one(self, value: Any) -> Sequence[tuple[float, int]]:
+        text = text_of(value) or ""
+        seconds, state = _settle(text, self._parse(text))
+        if state != _PLAIN:
+            return [(BLANK_CODE if role == "weekday" else math.nan, state) for role in self._roles]
+        found = {
+            "hour": (seconds % DAY // 3600, state),
+            "weekday": self._weekdays[int(weekday_of(seconds))],
+            "moment": (seconds / DAY, state),
+        }
+        return [found[role] for role in self._roles]
+
+    def many(self, cells: pl.Series) -> Sequence[Encoded]:
+        seconds, states = self.seconds(cells)
+        known = states == _PLAIN
+        whole = np.where(known, seconds, 0).astype(np.int64)
+        codes, day_states = np.array(self._weekdays).T[:, weekday_of(whole)]
+        found = {
+            "hour": (np.where(known, whole % DAY // 3600, np.nan), states),
+            "weekday": (np.where(known, codes, BLANK_CODE), np.where(known, day_states, states)),
+            "moment": (seconds / DAY, states),
+        }
+        return [found[role] for role in self._roles]
+
+    def seconds(self, cells: pl.Series) -> tuple[Floats, np.ndarray]:
+        if cells.dtype in (pl.Date, pl.Datetime):
+            if getattr(cells.dtype, "time_zone", None):
+                cells = cells.dt.replace_time_zone(None)
+            values = cells.dt.epoch("s").cast(pl.Float64).to_numpy()
+            return values, np.isnan(values).view(np.uint8)
+        texts = texts_of(cells)
+        return _complete(texts, parse_dates(texts, self._day_first), self._parse)
+
+    def _parse(self, text: str) -> int | None:
+        seconds = parse_date(text, self._day_first)
+        return parse_time(text) if seconds is None and "moment" not in self._roles else seconds
+
+
+def weekday_of(seconds: Any) -> Any:
+    return (seconds // DAY + dt.date(1970, 1, 1).weekday()) % 7
+
+
+def level_texts(cells: pl.Series, padded: bool) -> pl.Series:
+    return texts_of(cells).str.strip_chars(" ") if padded else texts_of(cells)
+
+
+def _settle(text: str, parsed: float | None) -> tuple[float, int]:
+    if parsed is not None:
+        return parsed, _PLAIN
+    return math.nan, _BLANK if is_gap(text) else _STRAY
+
+
+def _complete(texts: pl.Series, quick: pl.Series, parse: Callable[[str], float | None]) -> Encoded:
+    """Fill in what a quick pass left null, by parsing each distinct cell once."""
+    values = quick.cast(pl.Float64).to_numpy(writable=True)
+    states = np.isnan(values).view(np.uint8)
+    if quick.null_count() > texts.null_count():
+        missed = quick.is_null() & texts.is_not_null()
+        rest = texts.filter(missed)
+        distinct = rest.unique()
+        found = np.array([_settle(text, parse(text)) for text in distinct.to_list()])
+        which = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        rows = missed.to_numpy()
+        values[rows], states[rows] = found[which].T
+    return values, states

@@ -1,0 +1,177 @@
+"""How a table's columns are read: learned once, then held to for every later table."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from backcheck.errors import InputError
+from backcheck.parts import Part, require
+from backcheck.table.cells import Cells, Feature
+from backcheck.table.columns import Column, Kind
+from backcheck.table.encoder import Encoder
+from backcheck.table.frames import as_array, as_frame, is_frame, is_path, is_row
+from backcheck.table.inference import learn_column, weekday_tallies
+from backcheck.table.kinds import Verdict, guess_kind
+from backcheck.table.levels import add_tallies, rank_levels
+from backcheck.table.names import check_known, positional
+from backcheck.table.notation import Evidence, Notation
+from backcheck.table.readers import DateReader, level_texts
+from backcheck.table.text import quoted
+
+KINDS: tuple[str, ...] = get_args(Kind)
+_ROLES = {
+    "number": [("number",)],
+    "category": [("category",)],
+    "date": [
+        ("hour",),
+        ("moment",),
+        ("hour", "moment"),
+        ("weekday", "moment"),
+        ("hour", "weekday", "moment"),
+    ],
+}
+
+
+class Schema(Part, frozen=True):
+    columns: tuple[Column, ...]  # in the table's order
+    features: tuple[Feature, ...]  # by column name
+    rows: int  # that the levels were counted over
+    named: bool = True  # False for an array, or a file with no header
+
+    def __post_init__(self) -> None:
+        roles: dict[str, tuple[str, ...]] = {column.name: () for column in self.columns}
+        require(len(roles) == len(self.columns), "a column name is repeated")
+        owners = [feature.column for feature in self.features]
+        require(owners and owners == sorted(owners), "the features are out of order")
+        for feature in self.features:
+            require(feature.column in roles, "a feature has no column")
+            require(feature.levels[:1] in ((), ("",)), "the first level is not the blank")
+            roles[feature.column] += (feature.role,)
+        for column in self.columns:
+            require(roles[column.name] in _ROLES.get(column.kind, [()]), "a feature is amiss")
+            require(0 <= min(column.blanks, column.distinct), "a count is out of range")
+            require(max(column.blanks, column.distinct) < 2**62, "a count is out of range")
+        require(0 < self.rows < 2**62, "a count is out of range")
+
+    @classmethod
+    def infer(
+        cls,
+        table: Any,
+        *,
+        kinds: Mapping[str, str] | None = None,
+        ignore: Iterable[str] = (),
+        notation: Notation | None = None,
+        total: int | None = None,
+    ) -> "Schema":
+        """Learn from a table, or from a sample, in order, of a table of `total` rows."""
+        frame = as_frame(table)
+        if frame.is_empty():
+            raise InputError("the table has no rows")
+        named = frame.columns != positional(frame.width)
+        verdicts = _stated_kinds(frame.columns, kinds or {}, ignore)
+        evidence = Evidence(frame, notation or Notation())
+        columns, features = [], []
+        for cells in frame.get_columns():
+            if not named and cells.dtype.is_numeric():
+                verdicts.setdefault(cells.name, ("number", ""))
+            verdict = verdicts.get(cells.name) or guess_kind(cells, total or len(frame))
+            column, given = learn_column(cells, *verdict, evidence)
+            columns.append(column)
+            features += given
+        if not features:
+            raise InputError(
+                f"no column is left to judge rows by: {quoted(columns[0].name)} is set aside "
+                f"({columns[0].note}){', like the others' * (len(columns) > 1)}; "
+                "give a column a kind to keep it"
+            )
+        features.sort(key=lambda feature: feature.column)
+        return cls(tuple(columns), tuple(features), len(frame), named)
+
+    def recounted(self, batches: Iterable[Any]) -> "Schema":
+        """A copy whose levels and counts come from all of these frames, in bounded memory."""
+        columns = {column.name: column for column in self.columns}
+        coded = {feature.column: feature for feature in self.features if feature.is_coded}
+        tallies = {name: dict.fromkeys(feature.levels, 0) for name, feature in coded.items()}
+        rows = 0
+        for batch in batches:
+            frame = getattr(batch, "table", batch) if not is_frame(batch) else as_frame(batch)
+            rows += len(frame)
+            for name, counts in tallies.items():
+                _count_into(counts, frame[name], columns[name])
+        if not rows:
+            return self
+        for name, counted in tallies.items():
+            levels, counts = rank_levels({text: n for text, n in counted.items() if n})
+            coded[name] = replace(coded[name], levels=levels, counts=counts)
+        for name, column in columns.items():
+            columns[name] = replace(column, blanks=round(column.blanks * rows / self.rows))
+            if column.kind == "category":
+                counts = coded[name].counts
+                columns[name] = replace(column, blanks=counts[0], distinct=len(counts) - 1)
+        features = tuple(coded[f.column] if f.is_coded else f for f in self.features)
+        return Schema(tuple(columns.values()), features, rows, self.named)
+
+    def encode(self, table: Any) -> Cells:
+        """Read a table as this schema says: by name, or by position where names are lacking."""
+        if is_row(table):
+            return self._encoder.row(table)
+        if is_path(table):
+            from backcheck.table.source import open_table
+
+            table = open_table(table, schema=self).whole()
+        if isinstance(table, np.ndarray) and self._encoder.all_numbers:
+            array = as_array(table)
+            if array.dtype.kind in "fiub":
+                return self._encoder.numbers(array)
+        return self._encoder.frame(self.with_names(as_frame(table)))
+
+    def with_names(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame under this schema's names, if it or the fitted table came without any."""
+        given = frame.columns
+        unnamed = given[0] == "x0" and given == positional(len(given))
+        by_name = {feature.column for feature in self.features} <= set(given)
+        if (self.named and (by_name or not unnamed)) or (by_name and not unnamed):
+            return frame
+        self._encoder.check_width(len(given))
+        return frame.rename(dict(zip(given, self.names, strict=True)))
+
+    def describe(self) -> pl.DataFrame:
+        """A row for each column: column, kind, note, blanks, distinct."""
+        rows = [(c.name, c.kind, c.note, c.blanks, c.distinct) for c in self.columns]
+        return pl.DataFrame(rows, ["column", "kind", "note", "blanks", "distinct"], orient="row")
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self.columns, self.features)
+
+
+def _stated_kinds(
+    names: list[str], kinds: Mapping[str, Any], ignore: Iterable[str]
+) -> dict[str, Verdict]:
+    ignored = [ignore] if isinstance(ignore, str) else list(ignore)
+    check_known([*kinds, *ignored], names)
+    for name, kind in kinds.items():
+        if kind not in KINDS:
+            raise InputError(
+                f"{quoted(str(kind))} is not a kind for column {quoted(name)}; "
+                f"choose from {', '.join(KINDS)}"
+            )
+    stated = {**kinds, **dict.fromkeys(ignored, "ignored")}
+    return {name: (kind, "as asked") for name, kind in stated.items()}
+
+
+def _count_into(tallies: dict[str, int], cells: pl.Series, column: Column) -> None:
+    if column.kind == "category":
+        add_tallies(tallies, level_texts(cells, column.padded))
+        return
+    seconds, _ = DateReader(column.day_first, [Feature(column.name, "moment")]).seconds(cells)
+    for day, count in weekday_tallies(seconds).items():
+        tallies[day] = tallies.get(day, 0) + count

@@ -1,0 +1,25 @@
+"""Keeping a user's text inert where we show it."""
+
+import re
+
+# Control codes, line separators, the marks that reverse text, and halves of surrogate pairs.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    r"""Spell out the characters that a terminal would act on.
+
+    >>> print(printable("\x1b[2Jtwo\nlines"))
+    \x1b[2Jtwo\nlines
+    """
+    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def quoted(text: str, width: int = 60) -> str:
+    """A name or a cell, cut short and quoted for a one-line message."""
+    return f"'{printable(text if len(text) <= width else text[: width - 1] + '…')}'"
+
+
+def listed(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(quoted(name) for name in names[:most]) + more

@@ -1,0 +1,73 @@
+"""What single cells mean whatever their column: blanks, booleans, and a value's text."""
+
+import datetime as dt
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+# Blank in any column. Case counts, because Nan and Null are names.
+BLANKS = frozenset({
+    "", "?", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N",
+    "(null)", "(blank)",
+})  # fmt: skip
+# Blank among numbers or dates, where they cannot be a value.
+_GAPS = {word.lower() for word in BLANKS} | {
+    "na", "n.a.", "none", "nil", "missing", "-", "--", "\u2013", "\u2014", ".", "-nan",
+}  # fmt: skip
+
+# A spreadsheet writes a boolean in the language of its user.
+BOOLEANS = {
+    **dict.fromkeys(["true", "wahr", "vrai", "verdadero"], True),
+    **dict.fromkeys(["false", "falsch", "faux", "falso"], False),
+}
+ANSWERS = {
+    **BOOLEANS,
+    **dict.fromkeys(["yes", "y", "t", "1", "1.0"], True),
+    **dict.fromkeys(["no", "n", "f", "0", "0.0"], False),
+}
+
+
+def is_gap(text: str) -> bool:
+    return text.strip().lower() in _GAPS
+
+
+def text_of(value: Any) -> str | None:
+    """A value as a file would hold it.
+
+    >>> text_of(3.0), text_of(True), text_of(float("nan"))
+    ('3', 'true', None)
+    """
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        if value != value:
+            return None
+        return str(int(value)) if abs(float(value)) < 1e18 and value.is_integer() else str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Decimal):
+        return None if value.is_nan() else format(value, "f")
+    if isinstance(value, dt.timedelta):
+        return text_of(value.total_seconds())
+    text = str(value)
+    return None if text in ("<NA>", "NaT") else text
+
+
+def texts_of(cells: pl.Series) -> pl.Series:
+    """`text_of` for a whole column."""
+    if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null, pl.Date):
+        return cells.cast(pl.String)
+    if cells.dtype.is_integer():
+        return cells.cast(pl.String)
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return pl.Series(cells.name, [text_of(value) for value in cells.to_list()], pl.String)
+
+
+def tally(texts: pl.Series) -> pl.DataFrame:
+    """Each distinct `text` and its `count`, in order of first appearance."""
+    return texts.to_frame("text").group_by("text", maintain_order=True).len("count")
