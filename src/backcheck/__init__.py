@@ -6,6 +6,7 @@ from typing import Any
 # Names load on first use, so that `backcheck --help` imports nothing heavy.
 _HOMES = {
     "BackcheckWarning": "errors",
+    "Detector": "detect.detector",
     "InputError": "errors",
     "load": "store.models",
     "save": "store.models",

@@ -1,0 +1,114 @@
+"""The default detector."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+
+from backcheck.detect import conformal, cuts
+from backcheck.detect.base import FittedDetector, TableDetector, check_share
+from backcheck.detect.committee import Committee
+from backcheck.detect.sampling import shuffled
+from backcheck.errors import InputError
+from backcheck.parts import Floats, Ints
+from backcheck.table.cells import Cells
+
+_HELD_OUT_SHARE = 0.25
+
+
+def _is_trusting(detector: "Detector") -> bool:
+    if not detector.novelty:
+        raise AttributeError(
+            "p-values need trusted reference rows: fit Detector(novelty=True) on rows that you "
+            "trust. A table scored against itself has ranks, and no such promise."
+        )
+    return True
+
+
+class Detector(TableDetector):
+    """Rank the odd rows of a table of numbers, categories, dates and blanks, and say why.
+
+    Parameters
+    ----------
+    novelty : bool
+        False if the fitted table may itself hold odd rows, True if its rows are trusted.
+    contamination : "auto" or float
+        Without `novelty`, the share of the table to flag. "auto" flags what stands out from the
+        other rows' scores, which may be nothing.
+    unfamiliar_rate : float
+        With `novelty`, the share of ordinary new rows that may be flagged. A quarter of the
+        trusted rows are held out to keep this promise.
+    ignore : sequence of str
+        Columns to leave out.
+    kinds : mapping of str to str
+        Columns to read as "number", "category", "date", "identifier" or "text".
+    random_state : int, RandomState or None
+        Seeds the choice of samples.
+
+    Examples
+    --------
+    >>> table = [{"item": "coffee", "price": 4}, {"item": "rent", "price": 900}] * 200
+    >>> detector = Detector().fit(table)
+    >>> detector.predict([{"item": "coffee", "price": 4}, {"item": "coffee", "price": 900}])
+    array([ 1, -1])
+    """
+
+    fitted_: FittedDetector[Committee]
+
+    def __init__(
+        self,
+        *,
+        novelty: bool = False,
+        contamination: float | str = "auto",
+        unfamiliar_rate: float = 0.01,
+        ignore: Sequence[str] = (),
+        kinds: Mapping[str, str] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.novelty = novelty
+        self.contamination = contamination
+        self.unfamiliar_rate = unfamiliar_rate
+        self.ignore = ignore
+        self.kinds = kinds
+        self.random_state = random_state
+
+    def _learn(self, cells: Cells, seed: int) -> tuple[Committee, dict[str, Floats], Ints]:
+        order = shuffled(cells, seed)
+        held_out, order = np.split(
+            order, [int(_HELD_OUT_SHARE * len(cells)) if self.novelty else 0]
+        )
+        committee = Committee.fit(cells, order, trusted=bool(self.novelty), seed=seed)
+        return committee, committee.member_scores(cells), held_out
+
+    def _check_budget(self) -> None:
+        check_share("unfamiliar_rate", self.unfamiliar_rate)
+        if self.contamination == "auto":
+            return
+        check_share("contamination", self.contamination)
+        if self.novelty:
+            raise InputError(
+                "contamination is the share of a dirty table to flag. Trusted rows (novelty=True) "
+                "take unfamiliar_rate."
+            )
+
+    def _budget_names(self) -> list[str]:
+        return ["unfamiliar_rate" if self.novelty else "contamination"]
+
+    def _threshold(self, fitted: FittedDetector[Committee]) -> float:
+        if self.novelty:
+            return conformal.rate_threshold(fitted.held_out, self.unfamiliar_rate)
+        if self.contamination == "auto":
+            return cuts.standout_threshold(fitted.scores)
+        return super()._threshold(fitted)
+
+    @available_if(_is_trusting)
+    def p_values(self, X: Any) -> Floats:
+        """For each row, the chance that a row like the trusted ones is at least as odd."""
+        return self.fitted_.p_values(-self.score_samples(X))
+
+    @available_if(lambda detector: not detector.novelty)
+    def fit_predict(self, X: Any, y: Any = None) -> Ints:
+        """-1 for the table's flagged rows and 1 for the others."""
+        fitted = self.fit(X).fitted_
+        return np.where(fitted.scores > fitted.threshold, -1, 1)

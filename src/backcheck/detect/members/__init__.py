@@ -1,0 +1,1 @@
+"""The default detector's members, a file each."""

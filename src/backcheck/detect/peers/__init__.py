@@ -1,0 +1,1 @@
+"""Peer groups: for each cell, the fitted rows that it should be compared with."""

@@ -1,0 +1,164 @@
+"""How far a number lies from its peers' values."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from backcheck.detect.peers import tails
+from backcheck.detect.peers.grid import Bins, Grid
+from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
+from backcheck.kernels.runtime import in_threads
+from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, require_within
+
+_LEAST_ROWS = 8
+_TUNING_ROWS = 2048
+_SPIKE_SHARE = 0.25
+
+
+class _Column(NamedTuple):
+    feature: int
+    spike: float
+    knee: float
+    trees: list[Tree]
+    spreads: Floats
+    tails: list[int]
+
+
+class NumberPeers(Part, frozen=True):
+    """Values are compared as asinh(value / knee): a small knee is a log scale, a large one plain.
+
+    A value that a quarter of the rows share, such as a toll of 0, is left to `ClassPeers`.
+    """
+
+    features: Ints
+    spikes: Floats  # that value, or NaN
+    knees: Floats
+    trees: PeerTrees
+    spreads: Floats  # by node: the middle, and the spread below and above it
+    tails: Ints  # by tree
+
+    def __post_init__(self) -> None:
+        require_array(self.features, np.int64, len(self.trees.roots) // VIEWS)
+        require_within(self.features, 0, len(self.trees.widths))
+        require_array(self.spikes, np.float64, len(self.features))
+        require_array(self.knees, np.float64, len(self.features))
+        require_array(self.spreads, np.float64, 3, len(self.trees.splits))
+        require(np.all(self.knees > 0) and np.all(self.spreads[1:] > 0), "a spread is not positive")
+        require_array(self.tails, np.int64, len(self.trees.roots))
+        require_within(self.tails, 0, len(tails.FREEDOMS))
+
+    @classmethod
+    def fit(
+        cls, grid: Grid, values: Floats, bins: Bins, numeric: Mask, grower: Grower
+    ) -> "NumberPeers":
+        def fit_one(feature: int) -> _Column | None:
+            return _fit_column(feature, values[:, feature], grid, bins, grower)
+
+        columns = [column for column in in_threads(fit_one, np.flatnonzero(numeric)) if column]
+        return cls(
+            np.array([column.feature for column in columns], np.int64),
+            np.array([column.spike for column in columns], np.float64),
+            np.array([column.knee for column in columns], np.float64),
+            PeerTrees.join(grid.widths, [tree for column in columns for tree in column.trees]),
+            np.ascontiguousarray(np.hstack([np.empty((3, 0)), *(c.spreads for c in columns)])),
+            np.array([tail for column in columns for tail in column.tails], np.int64),
+        )
+
+    def judge(self, values: Floats, bins: Bins) -> tuple[Floats, Floats]:
+        """Log density of each cell among its peers (rows, features, views) and as an error.
+
+        Both are per unit of the column's spread, and NaN for a cell that is not judged here.
+        """
+        own = values.take(self.features, axis=1)
+        own = _bend(np.where(own == self.spikes, np.nan, own), self.knees)
+        middle, below, above = self.spreads[:, self.trees.roots[::VIEWS]]
+        unit = (below + above) / 2
+        leaves = self.trees.leaves(bins).reshape(*own.shape, VIEWS)
+        z, width = _standardise(own[..., None], self.spreads, leaves)
+        honest = tails.log_density(z, self.tails.reshape(-1, VIEWS)) - np.log(width / unit[:, None])
+        return honest, tails.log_error_density((own - middle) / unit)
+
+    def middles(self, bins: Bins) -> Floats:
+        """Rows by features: the median of the row's tightest peer group."""
+        leaves = self.trees.leaves(bins).reshape(len(bins), len(self.features), VIEWS)
+        tightest = self.spreads[1:].sum(axis=0).take(leaves).argmin(axis=2, keepdims=True)
+        bent = self.spreads[0].take(np.take_along_axis(leaves, tightest, axis=2)[..., 0])
+        return np.sinh(bent) * self.knees
+
+
+def _bend(values: Floats, knee: Floats | float) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.arcsinh(np.clip(values / knee, -tails.LARGEST, tails.LARGEST))
+
+
+def _standardise(bent: Floats, spreads: Floats, leaves: Ints) -> tuple[Floats, Floats]:
+    middle, below, above = (spread.take(leaves) for spread in spreads)
+    return (bent - middle) / np.where(bent < middle, below, above), (below + above) / 2
+
+
+def _fit_column(
+    feature: int, values: Floats, grid: Grid, bins: Bins, grower: Grower
+) -> _Column | None:
+    rows = np.flatnonzero(np.abs(values) < tails.LARGEST)
+    if len(rows) < _LEAST_ROWS:
+        return None
+    distinct, counts = np.unique(values[rows], return_counts=True)
+    spike, spike_count = np.nan, len(grid.spikes(feature))
+    discrete = len(grid.marks_of(feature)) == 2 * spike_count
+    if not discrete and spike_count and counts.max() >= _SPIKE_SHARE * len(rows):
+        spike = distinct[counts.argmax()]
+        rows = rows[values[rows] != spike]
+    rows = rows[np.argsort(values[rows], kind="stable")]
+    ascending = values[rows]
+    ranks = np.zeros(len(values))
+    ranks[rows] = sum(np.searchsorted(ascending, ascending, side) for side in ("left", "right"))
+    trees = grower.views(feature, rows, ranks / (2 * len(rows)), 0)
+
+    tuning = rows[:: -(-len(rows) // _TUNING_ROWS)]
+    leaves = PeerTrees.join(grid.widths, trees).leaves(bins[tuning])
+    step = _step(distinct, counts)
+    knees = _knees(ascending, step)[: 1 if discrete else 2]
+    fits = [_fit_scale(values, tuning, leaves, trees, knee, step) for knee in knees]
+    best = int(np.argmax([likelihood for likelihood, _, _ in fits]))
+    return _Column(feature, spike, knees[best], trees, *fits[best][1:])
+
+
+def _step(distinct: Floats, counts: Ints) -> float:
+    """The usual gap between neighbouring values, below which a difference means nothing."""
+    if len(distinct) < 2:
+        return max(abs(float(distinct[0])), 1.0)
+    gaps = np.diff(distinct)
+    weights = np.minimum(counts[1:], counts[:-1])
+    return max(float(np.median(np.repeat(gaps, weights))), 1 / tails.LARGEST)
+
+
+def _knees(ascending: Floats, step: float) -> list[float]:
+    sizes = np.abs(ascending[ascending != 0]) if ascending.any() else np.ones(1)
+    small, large = np.quantile(sizes, [0.05, 0.95])
+    signed = np.mean(ascending <= 0) > 0.02
+    return [max(1e3 * large, step), max(np.median(sizes) if signed else small / 5, step / 5)]
+
+
+def _fit_scale(
+    values: Floats, rows: Ints, leaves: Ints, trees: list[Tree], knee: float, step: float
+) -> tuple[float, Floats, list[int]]:
+    """The likelihood of the values on one scale, with the spreads and tails that give it."""
+    spreads = np.hstack([_spreads(values[tree.summaries].T, tree, knee, step) for tree in trees])
+    bent = _bend(values[rows], knee)
+    z, width = _standardise(bent[:, None], spreads, leaves)
+    unit = spreads[1:, 0].mean()
+    errors = tails.log_error_density((bent - spreads[0, 0]) / unit)[:, None] + np.log(width / unit)
+    fits = [tails.best_tail(z[:, view], errors[:, view]) for view in range(VIEWS)]
+    stretch = np.log(np.hypot(values[rows], knee)) + np.log(width[:, 0])
+    return fits[0][1] - float(stretch.sum()), spreads, [tail for tail, _ in fits]
+
+
+def _spreads(quantiles: Floats, tree: Tree, knee: float, step: float) -> Floats:
+    low, middle, high = _bend(quantiles, knee)
+    sides = np.array([middle - low, high - middle])
+    # A small group's spread is a poor estimate, so it leans on the other groups'.
+    typical = np.average(sides.mean(axis=0), weights=tree.sizes * (tree.splits < 0) + 1e-9)
+    trust = tree.sizes / (tree.sizes + 8.0)
+    sides = trust * (0.85 * sides + 0.15 * sides[::-1]) + (1 - trust) * typical
+    floor = 0.5 * step / np.hypot(quantiles[1], knee) + 0.005 * (high[0] - low[0])
+    return np.vstack([middle, np.maximum(np.hypot(sides, floor), 1 / tails.LARGEST)])

@@ -1,0 +1,27 @@
+"""Which cell of a row is the wrong one."""
+
+import numpy as np
+
+from backcheck.detect.peers.model import CellModel
+from backcheck.parts import Floats, Ints
+from backcheck.table.cells import State
+
+_SUSPECTS = 4
+_PLAUSIBLE = 0.4  # a suspect has at least this share of the row's greatest surprise
+
+
+def culprits(
+    model: CellModel, values: Floats, states: np.ndarray, surprise: Floats, expected: Floats
+) -> Ints:
+    """One wrong cell makes its neighbours look wrong too. Blame the one whose mending helps most."""
+    suspects = np.argsort(-surprise, axis=1, kind="stable")[:, :_SUSPECTS]
+    own = np.take_along_axis(surprise, suspects, axis=1)
+    left = np.full(suspects.shape, np.inf)
+    for place, features in enumerate(suspects.T):
+        rows = np.flatnonzero(own[:, place] >= np.minimum(_PLAUSIBLE * own[:, 0], own[:, 0]))
+        mended, mended_states = values[rows], states[rows]
+        cells = (np.arange(len(rows)), features[rows])
+        mended[cells], mended_states[cells] = expected[rows, features[rows]], State.PLAIN
+        after = np.logaddexp(0, model.judge(mended, mended_states).surprise).sum(axis=1)
+        left[rows, place] = after - 0.25 * own[rows, place]
+    return suspects[np.arange(len(values)), left.argmin(axis=1)]

@@ -1,0 +1,104 @@
+"""Counts and ranges of the fitted rows, remembered for the length of one call."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from backcheck.detect.peers.grid import Bins, Grid
+from backcheck.detect.reasons import conditions, words
+from backcheck.detect.reasons.conditions import Bits, Condition, pack
+from backcheck.parts import Floats, Mask
+from backcheck.table.cells import Feature
+
+_TRIMS = (0.01, 0.025, 0.05, 0.1)
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+    inside: int
+    peers: int
+
+
+def usual_range(ascending: Floats, value: float) -> Range:
+    """The widest of a few central ranges that leaves `value` out, or else the narrowest."""
+    for trim in _TRIMS:
+        left_out = max(int(trim * len(ascending)), len(ascending) >= 10)
+        low, high = words.widened(ascending[left_out], ascending[-1 - left_out])
+        if not low <= value <= high:
+            break
+    inside = ascending.searchsorted(high, "right") - ascending.searchsorted(low, "left")
+    return Range(low, high, int(inside), len(ascending))
+
+
+class Evidence:
+    """`values` and `bins` are features by rows."""
+
+    def __init__(
+        self, features: Sequence[Feature], grid: Grid, values: Floats, bins: Bins, counted: int
+    ) -> None:
+        self.features, self.grid, self.values, self.bins = features, grid, values, bins
+        self.size, self.counted = values.shape[1], counted
+        self.everyone = pack(np.ones(self.size, np.bool_))
+        self._within = cache(self._find_within)
+        self.equal_to = cache(self._find_equal_to)
+        self.beyond = cache(self._find_beyond)
+        self.peer_values = cache(self._find_peer_values)
+        self.peer_counts = cache(self._find_peer_counts)
+
+    def rows(self, count: int) -> str:
+        sampled = "sampled " if self.size < self.counted else ""
+        return f"{count:,} {sampled}row{'s' if count != 1 else ''}"
+
+    def within(self, feature: int, allowed: Mask) -> Condition:
+        return self._within(feature, allowed.tobytes())
+
+    def meeting(self, where: Sequence[Condition]) -> Bits:
+        return np.bitwise_and.reduce([self.everyone, *(condition.rows for condition in where)])
+
+    def _find_within(self, index: int, allowed_bytes: bytes) -> Condition:
+        allowed, feature = np.frombuffer(allowed_bytes, np.bool_), self.features[index]
+        return Condition(
+            feature.name,
+            conditions.phrase(self.grid, index, feature, allowed),
+            pack(allowed.take(self.bins[index])),
+            is_level=feature.is_coded and not allowed[-1],
+        )
+
+    def _find_equal_to(self, index: int, value: float | None, negated: bool = False) -> Condition:
+        """`None` is a blank number."""
+        feature, values = self.features[index], self.values[index]
+        equal = np.isnan(values) if value is None else values == value
+        wording = f"{feature.name} is {'not ' if negated else ''}{self.show(index, value)}"
+        return Condition(feature.name, wording, pack(equal != negated))
+
+    def _find_beyond(self, index: int, bound: float, above: bool) -> Condition:
+        values, name = self.values[index], self.features[index].name
+        wording = f"{name} is at {'least' if above else 'most'} {words.number(bound)}"
+        return Condition(name, wording, pack(values >= bound if above else values <= bound))
+
+    def _find_peer_values(self, index: int, where: tuple[Condition, ...]) -> Floats:
+        """Sorted, without blanks."""
+        values = self.values[index][conditions.unpack(self.meeting(where), self.size)]
+        return np.sort(values[~np.isnan(values)])
+
+    def _find_peer_counts(
+        self, index: int, where: tuple[Condition, ...]
+    ) -> tuple[int, float | None, int]:
+        """The number of peers, their commonest value (`None` for a blank number) and its count."""
+        peers, values = int(conditions.count(self.meeting(where))), self.peer_values(index, where)
+        starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+        runs = np.diff(starts, append=len(values))
+        if peers - len(values) >= runs.max():
+            return peers, None, peers - len(values)
+        return peers, float(values[starts[runs.argmax()]]), int(runs.max())
+
+    def show(self, index: int, value: float | None) -> str:
+        feature = self.features[index]
+        if value is None or np.isnan(value):
+            return "blank"
+        if feature.is_coded:
+            return words.text(feature.levels[int(value)]) if value >= 0 else "a new level"
+        return words.day(value) if feature.role == "moment" else words.number(value)

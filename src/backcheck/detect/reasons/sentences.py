@@ -1,0 +1,194 @@
+"""The wording of each kind of reason."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from backcheck.detect.reasons import conditions, words
+from backcheck.detect.reasons.conditions import Condition
+from backcheck.detect.reasons.evidence import Evidence, usual_range
+from backcheck.parts import Floats
+
+_FEW_LEVELS = 50  # past this, a column's rare levels are one cause and not one each
+
+
+class Cell(NamedTuple):
+    index: int  # type: ignore[assignment]
+    name: str
+    value: float
+    text: str
+
+
+@dataclass
+class Reason:
+    """`matches` of `peers` rows hold the usual range, or else the cell's own value."""
+
+    kind: str
+    cause: str
+    sentence: str
+    peers: int
+    matches: int
+    where: str | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason | None:
+    ascending = evidence.peer_values(cell.index, tuple(where))
+    if len(ascending) == 0:
+        return None
+    usual = usual_range(ascending, cell.value)
+    if usual.low <= cell.value <= usual.high:
+        return None
+    kind = "high" if cell.value > usual.high else "low"
+    with_blanks = usual.peers < conditions.count(evidence.meeting(where))
+    rows = evidence.rows(usual.peers) + (" with a value" if with_blanks else "")
+    claim = f"{words.share(usual.inside, usual.peers)} of {rows} are {_span(usual.low, usual.high)}"
+    return Reason(
+        kind,
+        f"{cell.name} is {kind}{_context(cell, where)}",
+        f"{cell.name} is {cell.text}; {_where(where)}{claim}",
+        usual.peers,
+        usual.inside,
+        _filter(where),
+        usual.low,
+        usual.high,
+    )
+
+
+def clash(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason:
+    """A value, or a blank, that is scarce among its peers."""
+    own = None if math.isnan(cell.value) else cell.value
+    peers, commonest, commonest_count = evidence.peer_counts(cell.index, tuple(where))
+    same = int(conditions.count(evidence.meeting([*where, evidence.equal_to(cell.index, own)])))
+    blank = cell.text == "blank"
+    claim = f"{_of(same, evidence.rows(peers))} {'has' if same <= 1 else 'have'} {'a blank' if blank else 'that'}"
+    if commonest != own and 2 * commonest_count > peers:
+        usual = evidence.show(cell.index, commonest)
+        claim += f" and {commonest_count:,} have {'a blank' if usual == 'blank' else usual}"
+    kind = "blank" if blank else "clash" if where else "rare"
+    named = blank or 0 < len(evidence.features[cell.index].levels) <= _FEW_LEVELS
+    return Reason(
+        kind,
+        f"{cell.name} is {cell.text if named else 'unusual'}{_context(cell, where)}",
+        f"{cell.name} is {cell.text}; {_where(where)}{claim}",
+        peers,
+        same,
+        _filter(where),
+    )
+
+
+def rare_level(evidence: Evidence, cell: Cell) -> Reason:
+    """Levels are counted over all rows, also where the others' evidence is a sample."""
+    counts = evidence.features[cell.index].counts
+    same, rows = counts[int(cell.value)] if cell.value >= 0 else 0, sum(counts)
+    kind = "rare" if same else "new"
+    cause = f"is {cell.text}" if len(counts) <= _FEW_LEVELS else f"has a {kind} level"
+    claim = f"{_of(same, f'{rows:,} rows')} {'has' if same <= 1 else 'have'} it"
+    sentence = f"{cell.name} is {cell.text}, a {kind} level; {claim}"
+    return Reason(kind, f"{cell.name} {cause}", sentence, rows, same)
+
+
+def variant(evidence: Evidence, cell: Cell, code: int) -> Reason:
+    feature = evidence.features[cell.index]
+    same, rows = feature.counts[code], sum(feature.counts)
+    return Reason(
+        "variant",
+        f"{cell.name} is a variant of {words.text(feature.levels[code])}",
+        f"{cell.name} is {cell.text}; {same:,} of {rows:,} rows have "
+        f"{words.text(feature.levels[code])}, which differs only in case or spaces",
+        rows,
+        same,
+    )
+
+
+def stray(evidence: Evidence, cell: Cell) -> Reason:
+    feature = evidence.features[cell.index]
+    holds = "number" if feature.role == "number" else "date or time"
+    values = evidence.peer_values(cell.index, ())
+    good = int(np.count_nonzero(values)) if feature.is_coded else len(values)
+    return Reason(
+        "stray",
+        f"{cell.name} is not a {holds}",
+        f"{cell.name} is {cell.text}, which is not a {holds}; "
+        f"{good:,} of {evidence.rows(evidence.size)} have one",
+        evidence.size,
+        good,
+    )
+
+
+def date_slip(evidence: Evidence, cell: Cell) -> Reason:
+    usual = usual_range(np.floor(evidence.peer_values(cell.index, ())), cell.value)
+    return Reason(
+        "date",
+        f"{cell.name} is far in the {'past' if cell.value < usual.low else 'future'}",
+        f"{cell.name} is {cell.text}; {words.share(usual.inside, usual.peers)} of "
+        f"{evidence.rows(usual.peers)} with a date are {words.day(usual.low)} to {words.day(usual.high)}",
+        usual.peers,
+        usual.inside,
+    )
+
+
+def broken_relation(
+    evidence: Evidence, cell: Cell, formula: str, logged: bool, total: float, gaps: Floats
+) -> Reason | None:
+    """`gaps` are the fitted rows' differences from the formula or, if `logged`, their ratios."""
+    gap = cell.value / total if logged else cell.value - total
+    usual = usual_range(gaps, gap)
+    if usual.low <= gap <= usual.high:
+        return None
+    if usual.low == usual.high == float(logged):
+        claim = "the two are equal"
+    else:
+        claim = f"the {'ratio' if logged else 'difference'} is {_span(usual.low, usual.high)}"
+    share = words.share(usual.inside, usual.peers)
+    return Reason(
+        "relation",
+        f"{cell.name} does not match {formula}",
+        f"{cell.name} is {cell.text}, but {formula} is {words.number(words.rounded(total, 5))}; "
+        f"in {share} of {evidence.rows(usual.peers)} {claim}",
+        usual.peers,
+        usual.inside,
+        None,
+        *(words.rounded(total * end if logged else total + end) for end in usual[:2]),
+    )
+
+
+def whole_row(evidence: Evidence, where: Sequence[Condition]) -> Reason:
+    same = int(conditions.count(evidence.meeting(where)))
+    names = words.listed(sorted(condition.name for condition in where))
+    return Reason(
+        "whole",
+        f"unusual {'mix of ' if len(where) > 1 else ''}{names}",
+        f"no cell is wrong by itself, but {_filter(where)}, as in {_of(same, evidence.rows(evidence.size))}",
+        evidence.size,
+        same,
+        _filter(where),
+    )
+
+
+def _of(part: int, rows: str) -> str:
+    return f"{part:,} of {rows}" if part else f"none of {rows}"
+
+
+def _span(low: float, high: float) -> str:
+    return words.number(low) if low == high else f"{words.number(low)} to {words.number(high)}"
+
+
+def _filter(where: Sequence[Condition]) -> str | None:
+    return " and ".join(condition.phrase for condition in where) or None
+
+
+def _where(where: Sequence[Condition]) -> str:
+    return f"where {_filter(where)}, " if where else ""
+
+
+def _context(cell: Cell, where: Sequence[Condition]) -> str:
+    """A cause names no cut points, which move from one month's table to the next."""
+    others = [condition for condition in where if condition.name != cell.name]
+    if not others:
+        return ""
+    return f" where {others[0].phrase}" if others[0].is_level else f" for its {others[0].name}"
