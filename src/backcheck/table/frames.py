@@ -21,7 +21,7 @@ def as_frame(table: Any) -> pl.DataFrame:
         from backcheck.table.source import open_table
 
         frame = open_table(table).whole()
-    elif isinstance(table, Mapping):
+    elif _is_dict(table):
         frame = _from_dict(table)
     elif isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
         names = dict.fromkeys(name for row in table for name in row)
@@ -86,24 +86,24 @@ def as_array(table: Any) -> np.ndarray:
 
 def is_row(table: Any) -> bool:
     """Whether this is a dict of cells, as opposed to a dict of columns."""
-    return isinstance(table, Mapping) and not (
+    return _is_dict(table) and not (
         table and all(isinstance(cell, list | np.ndarray | pl.Series) for cell in table.values())
     )
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
     """Python values as a column. Mixed types become text, which loses none of them."""
-    values = [
-        value.item() if isinstance(value, np.number | np.bool_) else value for value in values
-    ]
-    values = [None if text_of(value) is None else value for value in values]
-    types = {type(value) for value in values} - {type(None)}
+    types = set(map(type, values)) - {type(None)}
+    if not (types <= {int, float} or types <= {str}):
+        values = [v.item() if isinstance(v, np.number | np.bool_) else v for v in values]
+        values = [None if text_of(value) is None else value for value in values]
+        types = set(map(type, values)) - {type(None)}
     if types == {int, float} or len(types) <= 1:
         try:
             cells = pl.Series(name, values, pl.Float64 if float in types else None)
             if cells.dtype != pl.Object:
                 return cells
-        except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        except (TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError):
             pass
     return pl.Series(name, [text_of(value) for value in values], pl.String)
 
@@ -158,16 +158,17 @@ def _from_pandas(name: str, cells: Any) -> pl.Series:
         return pl.Series(name, array, nan_to_null=True)
     if getattr(dtype, "storage", None) == "pyarrow":
         return pl.from_pandas(cells)
-    values = cells.to_numpy(dtype=object, na_value=None).tolist()
-    if set(map(type, values)) <= {str, type(None)}:
-        return pl.Series(name, values, pl.String)
-    return series_of(name, values)
+    return series_of(name, cells.to_numpy(dtype=object, na_value=None).tolist())
 
 
 def _to_pandas(cells: pl.Series) -> Any:
     if cells.dtype.is_nested():
         return cells.to_list()
     return cells.to_numpy(writable=True)
+
+
+def _is_dict(table: Any) -> bool:
+    return isinstance(table, Mapping) and not hasattr(table, "toarray")  # one sparse type is a dict
 
 
 def _is_pandas(table: Any) -> bool:

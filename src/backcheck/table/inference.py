@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from backcheck.errors import InputError, warn
 from backcheck.table.cells import Feature, State
 from backcheck.table.columns import Column, Kind
-from backcheck.table.dates import DAY, WEEKDAYS
+from backcheck.table.counts import weekday_tallies
+from backcheck.table.dates import DAY
 from backcheck.table.kinds import holds_times
 from backcheck.table.levels import rank_levels
 from backcheck.table.limits import MAX_LEVELS
 from backcheck.table.notation import Evidence
-from backcheck.table.readers import DateReader, NumberReader, level_texts, weekday_of
+from backcheck.table.readers import DateReader, NumberReader, level_texts
 from backcheck.table.text import quoted
 from backcheck.table.values import tally
 
@@ -31,12 +32,6 @@ def learn_column(cells: pl.Series, kind: Kind, note: str, evidence: Evidence) ->
         return _learn_category(cells, column, evidence)
     distinct = 0 if cells.dtype == pl.Object else cells.drop_nulls().n_unique()
     return replace(column, blanks=cells.null_count(), distinct=distinct), []
-
-
-def weekday_tallies(seconds: np.ndarray) -> dict[str, int]:
-    known = seconds[~np.isnan(seconds)].astype(np.int64)
-    counted = tally(pl.Series(weekday_of(known))).rows()
-    return {"": len(seconds) - len(known)} | {WEEKDAYS[day]: count for day, count in counted}
 
 
 def _learn_number(cells: pl.Series, column: Column, evidence: Evidence) -> Learned:
@@ -95,7 +90,7 @@ def _settle_order(column: Column, evidence: Evidence) -> tuple[Column, list[str]
 
 def _learn_category(cells: pl.Series, column: Column, evidence: Evidence) -> Learned:
     padded = evidence.is_padded(column.name)
-    tallies = dict(tally(level_texts(cells, padded).fill_null("")).iter_rows())
+    tallies = dict(tally(level_texts(cells, padded)).iter_rows())
     levels, counts = rank_levels(tallies)
     notes = [column.note]
     if "NA" in levels:

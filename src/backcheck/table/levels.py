@@ -10,7 +10,7 @@ from backcheck.table.cells import BLANK_CODE, NEW_CODE, State
 from backcheck.table.dates import parse_date
 from backcheck.table.limits import MAX_LEVELS
 from backcheck.table.numbers import parse_number
-from backcheck.table.values import ANSWERS, BLANKS, BOOLEANS, tally
+from backcheck.table.values import ANSWERS, BLANKS, BOOLEANS
 
 FAR_COMMONER = 10
 _REGIONS = frozenset({"APAC", "EMEA", "LATAM"})
@@ -41,16 +41,6 @@ def blank_words(levels: Sequence[str]) -> frozenset[str]:
     pairs = sum(len(level) == 2 and level.isalpha() and level.isupper() for level in others)
     is_code = 2 * pairs > len(others) or not _REGIONS.isdisjoint(others)
     return BLANKS if is_code else BLANKS | {"NA"}
-
-
-def add_tallies(tallies: dict[str, int], texts: pl.Series) -> None:
-    """Count a batch into `tallies`, which admits no more levels once it is full."""
-    counted = tally(texts.fill_null(""))
-    if len(tallies) > MAX_LEVELS:
-        counted = counted.filter(pl.col("text").is_in(list(tallies)))
-    for text, count in counted.iter_rows():
-        if text in tallies or len(tallies) <= MAX_LEVELS:
-            tallies[text] = tallies.get(text, 0) + count
 
 
 class Levels:

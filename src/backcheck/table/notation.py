@@ -1,9 +1,10 @@
 """Which decimal mark and which order of day and month a table uses."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from backcheck.table.dates import order_votes
 from backcheck.table.numbers import decimal_votes
 
 Votes = dict[Any, list[str]]
+_FIRM = 3
 _WITNESSES = 300  # distinct cells heard from one column
 
 
@@ -18,7 +20,7 @@ _WITNESSES = 300  # distinct cells heard from one column
 class Notation:
     """What is known of a table's notation from outside its cells."""
 
-    decimal: Literal[".", ","] | None = None
+    decimal: str | None = None
     day_first: bool | None = None
     semicolons: bool = False  # the mark of a locale in which commas are decimal
 
@@ -27,6 +29,8 @@ class Notation:
 class Choice:
     value: Any  # None where nothing settles it
     doubtful: str | None  # a cell that would be read otherwise under the other choice
+    firm: bool = False  # more speaks for it than a slip or two
+    stated: bool = False
 
 
 class Evidence:
@@ -77,15 +81,21 @@ def _choose(stated: Any, votes: dict[str, Votes], name: str) -> Choice:
     own = votes.get(name, {None: []})
     doubtful = own[None][0] if own[None] else None
     if stated is not None:
-        return Choice(stated, doubtful)
-    choice = _winner(own)
-    if choice is None:
-        others = Counter(_winner(column) for column in votes.values())
-        del others[None]
-        choice = next(iter(others)) if len(others) == 1 else None
-    return Choice(choice, doubtful)
+        return Choice(stated, doubtful, firm=True, stated=True)
+    counts = _count([own])
+    if counts.total() < _FIRM:
+        counts = counts or _count(votes.values())
+        if len(counts) > 1:
+            return Choice(None, doubtful)
+    if not counts:
+        return Choice(None, doubtful)
+    ((choice, count),) = counts.most_common(1)
+    backing = _count(votes.values())[choice] if len(counts) == 1 else count
+    return Choice(choice, doubtful, firm=backing >= min(_FIRM, len(own[None])))
 
 
-def _winner(votes: Votes) -> Any:
-    counts = {choice: len(cells) for choice, cells in votes.items() if choice is not None and cells}
-    return max(counts, key=lambda choice: counts[choice], default=None)
+def _count(columns: Iterable[Votes]) -> Counter[Any]:
+    counts: Counter[Any] = Counter()
+    for votes in columns:
+        counts.update({choice: len(cells) for choice, cells in votes.items() if choice is not None})
+    return +counts

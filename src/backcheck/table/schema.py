@@ -12,14 +12,13 @@ from backcheck.errors import InputError
 from backcheck.parts import Part, require
 from backcheck.table.cells import Cells, Feature
 from backcheck.table.columns import Column, Kind
+from backcheck.table.counts import Counts
 from backcheck.table.encoder import Encoder
 from backcheck.table.frames import as_array, as_frame, is_frame, is_path, is_row
-from backcheck.table.inference import learn_column, weekday_tallies
+from backcheck.table.inference import learn_column
 from backcheck.table.kinds import Verdict, guess_kind
-from backcheck.table.levels import add_tallies, rank_levels
 from backcheck.table.names import check_known, positional
 from backcheck.table.notation import Evidence, Notation
-from backcheck.table.readers import DateReader, level_texts
 from backcheck.table.text import quoted
 
 KINDS: tuple[str, ...] = get_args(Kind)
@@ -53,7 +52,7 @@ class Schema(Part, frozen=True):
             roles[feature.column] += (feature.role,)
         for column in self.columns:
             require(roles[column.name] in _ROLES.get(column.kind, [()]), "a feature is amiss")
-            require(0 <= min(column.blanks, column.distinct), "a count is out of range")
+            require(min(column.blanks, column.distinct) >= 0, "a count is out of range")
             require(max(column.blanks, column.distinct) < 2**62, "a count is out of range")
         require(0 < self.rows < 2**62, "a count is out of range")
 
@@ -92,28 +91,31 @@ class Schema(Part, frozen=True):
         return cls(tuple(columns), tuple(features), len(frame), named)
 
     def recounted(self, batches: Iterable[Any]) -> "Schema":
-        """A copy whose levels and counts come from all of these frames, in bounded memory."""
-        columns = {column.name: column for column in self.columns}
-        coded = {feature.column: feature for feature in self.features if feature.is_coded}
-        tallies = {name: dict.fromkeys(feature.levels, 0) for name, feature in coded.items()}
-        rows = 0
+        """A copy whose levels and counts come from all of these batches, in bounded memory."""
+        return self.with_counts([self.count(batches)])
+
+    def count(self, batches: Iterable[Any]) -> Counts:
+        """Count the levels in some batches or frames, such as one worker's share."""
+        counts = Counts(self.columns, self.features)
         for batch in batches:
-            frame = getattr(batch, "table", batch) if not is_frame(batch) else as_frame(batch)
-            rows += len(frame)
-            for name, counts in tallies.items():
-                _count_into(counts, frame[name], columns[name])
-        if not rows:
+            counts.add_rows(self.with_names(as_frame(batch if is_frame(batch) else batch.table)))
+        return counts
+
+    def with_counts(self, parts: Iterable[Counts]) -> "Schema":
+        counts = Counts(self.columns, self.features)
+        for part in parts:
+            counts.add(part)
+        if not counts.rows:
             return self
-        for name, counted in tallies.items():
-            levels, counts = rank_levels({text: n for text, n in counted.items() if n})
-            coded[name] = replace(coded[name], levels=levels, counts=counts)
-        for name, column in columns.items():
-            columns[name] = replace(column, blanks=round(column.blanks * rows / self.rows))
-            if column.kind == "category":
-                counts = coded[name].counts
-                columns[name] = replace(column, blanks=counts[0], distinct=len(counts) - 1)
-        features = tuple(coded[f.column] if f.is_coded else f for f in self.features)
-        return Schema(tuple(columns.values()), features, rows, self.named)
+        features = tuple(map(counts.recounted, self.features))
+        categories = {f.column: f.counts for f in features if f.role == "category"}
+        columns = tuple(
+            replace(column, blanks=found[0], distinct=len(found) - 1)
+            if (found := categories.get(column.name))
+            else replace(column, blanks=round(column.blanks * counts.rows / self.rows))
+            for column in self.columns
+        )
+        return Schema(columns, features, counts.rows, self.named)
 
     def encode(self, table: Any) -> Cells:
         """Read a table as this schema says: by name, or by position where names are lacking."""
@@ -166,12 +168,3 @@ def _stated_kinds(
             )
     stated = {**kinds, **dict.fromkeys(ignored, "ignored")}
     return {name: (kind, "as asked") for name, kind in stated.items()}
-
-
-def _count_into(tallies: dict[str, int], cells: pl.Series, column: Column) -> None:
-    if column.kind == "category":
-        add_tallies(tallies, level_texts(cells, column.padded))
-        return
-    seconds, _ = DateReader(column.day_first, [Feature(column.name, "moment")]).seconds(cells)
-    for day, count in weekday_tallies(seconds).items():
-        tallies[day] = tallies.get(day, 0) + count

@@ -69,5 +69,6 @@ def texts_of(cells: pl.Series) -> pl.Series:
 
 
 def tally(texts: pl.Series) -> pl.DataFrame:
-    """Each distinct `text` and its `count`, in order of first appearance."""
-    return texts.to_frame("text").group_by("text", maintain_order=True).len("count")
+    """Each distinct `text` and its `count`, in order of first appearance. A null is empty text."""
+    counted = texts.fill_null("").to_frame("text").group_by("text", maintain_order=True)
+    return counted.len("count")

@@ -1,0 +1,87 @@
+"""What every format's reader offers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from backcheck.parts import Ints
+
+BLOCK_BYTES = 8 * 2**20
+BLOCK_CELLS = 2_000_000
+BLOCKS_PER_PIECE = 8
+_LINES_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows as they are written, in whatever number suits the format."""
+
+    cells: pl.DataFrame
+    lines: Ints
+    done: float  # the share of the file that has been read
+    faults: dict[str, list[int]] = field(default_factory=dict)  # a complaint -> its lines
+
+
+class Piece(Protocol):
+    """A stretch of a file that can be pickled, and read elsewhere."""
+
+    def blocks(self) -> Iterator[Block]: ...
+
+
+class Reader(Piece, Protocol):
+    unit: str  # what a row's place is called: "line" or "row"
+    dtypes: dict[str, pl.DataType]
+    notices: list[str]
+
+    def pieces(self) -> list[Piece]: ...
+
+
+class InMemory:
+    """Rows that are already at hand."""
+
+    unit = "row"
+
+    def __init__(self, cells: pl.DataFrame, lines: Ints | None = None) -> None:
+        self._cells = cells
+        self._lines = np.arange(1, len(cells) + 1) if lines is None else lines
+        self.dtypes = dict(cells.schema)
+        self.notices: list[str] = []
+
+    def blocks(self) -> Iterator[Block]:
+        yield Block(self._cells, self._lines, 1.0)
+
+    def pieces(self) -> list[Piece]:
+        step = BLOCKS_PER_PIECE * BLOCK_CELLS // self._cells.width
+        return [
+            InMemory(self._cells.slice(start, step), self._lines[start : start + step])
+            for start in range(0, len(self._cells), step)
+        ]
+
+
+class Faults:
+    """Gathers a file's faulty lines into one notice for each complaint."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, tuple[list[int], int]] = {}
+
+    def add(self, faults: dict[str, list[int]]) -> None:
+        for complaint, lines in faults.items():
+            first, count = self._found.get(complaint, ([], 0))
+            self._found[complaint] = [*first, *lines][:_LINES_NAMED], count + len(lines)
+
+    def notices(self) -> Iterator[str]:
+        for complaint, (first, count) in self._found.items():
+            more = f" and {count - len(first):,} more" if count > len(first) else ""
+            yield f"line{'s' * (count > 1)} {', '.join(map(str, first))}{more}: {complaint}"
+
+
+def common_type(one: pl.DataType, other: pl.DataType) -> pl.DataType:
+    """A type that holds the cells of both."""
+    if one == other or pl.Null in (one, other):
+        return other if one == pl.Null else one
+    if one.is_integer() and other.is_integer() and pl.UInt64 not in (one, other):
+        return pl.Int64()
+    return pl.Float64() if one.is_numeric() and other.is_numeric() else pl.String()

@@ -1,0 +1,155 @@
+"""Finding the header among the first rows of a file or a sheet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import mode
+
+from backcheck.errors import InputError
+from backcheck.table.dates import parse_date, parse_time
+from backcheck.table.names import positional, unique_names
+from backcheck.table.numbers import parse_number
+from backcheck.table.values import is_gap
+
+HEAD_ROWS = 120
+_MOST_TITLES = 40
+_MOST_COLUMNS = 200  # enough of a wide table to tell a header by
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    first_row: int  # where the data starts, among the rows given
+    notices: list[str]
+
+
+def find_header(
+    rows: Sequence[Row], lines: Sequence[int], stated: int | None, expected: Sequence[str]
+) -> Header:
+    """`stated` is the header-line option, and `expected` the names that a model was fitted on."""
+    filled = [place for place, row in enumerate(rows) if _filled(row)]
+    if not filled:
+        raise InputError("it is empty")
+    if stated:
+        place = next((place for place in filled if lines[place] == stated), None)
+        if place is None:
+            raise InputError(f"line {stated} is empty or past the end, so it cannot be the header")
+        return Header(_names(rows[place], rows[place + 1 :]), place + 1, [])
+    place = _find_names(rows, filled, expected) if stated is None else None
+    is_header = place is not None
+    if place is None:
+        place = _first_of_table(rows, filled)
+        if stated is None:
+            unnamed = bool(expected) and list(expected) == positional(len(expected))
+            is_header = _is_header(rows[place], rows[place + 1 :], otherwise=not unnamed)
+    notices = []
+    if place > filled[0]:
+        notices.append(
+            f"the table was taken to start at line {lines[place]}, below a title; "
+            "the header-line option can say otherwise"
+        )
+    if is_header:
+        return Header(_names(rows[place], rows[place + 1 :]), place + 1, notices)
+    if stated is None:
+        notices.append(
+            f"line {lines[place]} looks like data, so columns are named x0, x1 and so on; "
+            f"if it is the header, set the header-line option to {lines[place]}"
+        )
+    return Header(positional(_width(rows[place:])), place, notices)
+
+
+def has_header(rows: Sequence[Row]) -> bool:
+    return _is_header(rows[0], rows[1:], otherwise=True)
+
+
+def _find_names(rows: Sequence[Row], filled: list[int], expected: Sequence[str]) -> int | None:
+    for place in filled[:_MOST_TITLES]:
+        if 2 * len({cell.strip() for cell in rows[place]}.intersection(expected)) > len(expected):
+            return place
+    return None
+
+
+def _first_of_table(rows: Sequence[Row], filled: list[int]) -> int:
+    """A title fills few cells, or is set off from a header by an empty row."""
+    usual = mode(_filled(rows[place]) for place in reversed(filled))
+    starts = [
+        place
+        for place in filled[:_MOST_TITLES]
+        if _filled(rows[place]) > usual / 2 or (_filled(rows[place]) > 1 and place == filled[0])
+    ] or filled
+    first = starts[0]
+    if usual == 2 and first > filled[0] and not rows[filled[0]][0].strip():
+        return filled[0]  # an unnamed index, and one named column
+    for place in starts[1:]:
+        is_narrow = _filled(rows[first]) <= _filled(rows[place]) / 2
+        is_ragged = len(rows[first]) != len(rows[place]) == _width(rows[place:])
+        if is_narrow or is_ragged or not _filled(rows[place - 1]):
+            sure = _is_header(rows[place], rows[place + 1 :], otherwise=is_narrow, strictly=True)
+            if sure and _filled(rows[place]) >= usual:
+                return place
+    return first
+
+
+def _is_header(row: Row, below: Sequence[Row], otherwise: bool, strictly: bool = False) -> bool:
+    """Names stand over numbers, and do not come again in their own columns."""
+    words = values = recurring = alone = 0
+    for place, cell in enumerate(row[:_MOST_COLUMNS]):
+        column = [other[place].strip() for other in below if place < len(other)]
+        column = [other for other in column if not is_gap(other)]
+        if is_gap(cell) or not column:
+            continue
+        if sum(map(_is_value, column[:20])) > 0.7 * len(column[:20]):
+            values += _is_value(cell)
+            words += not _is_value(cell)
+        elif 2 * len(set(column)) <= len(column):
+            recurring += cell.strip() in column
+            alone += cell.strip() not in column
+    if strictly:
+        return not (values or recurring) and (words > 1 or words == len(row) - 1 or otherwise)
+    if words or values:
+        return words + alone >= values + recurring or (not recurring and _counts_up(row, below))
+    return alone >= recurring if alone or recurring else otherwise
+
+
+def _counts_up(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row names its columns 0, 1, 2 or by years, as the next row does not."""
+
+    def is_run(cells: Row) -> bool:
+        numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) <= 4]
+        steps = {after - before for before, after in pairwise(numbers)}
+        if len(steps) != 1 or len(numbers) < sum(map(_is_value, cells)):
+            return False
+        years = min(numbers) >= 1800 and max(numbers) <= 2200 and steps != {0}
+        return years or (steps == {1} and numbers[0] <= 1 and len(numbers) > 2)
+
+    return is_run(row) and not any(map(is_run, below[:5]))
+
+
+def _names(header: Row, below: Sequence[Row]) -> list[str]:
+    names = list(header)
+    used = max(map(_reach, [header, *below]))
+    if len(names) > 1 and len(below) > 2 and all(_reach(r) == len(names) + 1 for r in below):
+        labels = [row[0] for row in below]
+        if len(set(labels)) == len(labels):
+            names.insert(0, "")  # R leaves out the name of its row labels
+    return unique_names(names[:used])
+
+
+def _width(rows: Sequence[Row]) -> int:
+    rows = [row for row in rows if _filled(row)]
+    return min(mode(map(len, rows)), max(map(_reach, rows)))
+
+
+def _reach(row: Row) -> int:
+    """The length of a row without its empty tail."""
+    return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _is_value(cell: str) -> bool:
+    return any(parse(cell) is not None for parse in (parse_number, parse_date, parse_time))
