@@ -1,0 +1,63 @@
+"""One self-contained HTML file from a template, or a short piece of it for a notebook."""
+
+import base64
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from backcheck.report import charts, wording
+from backcheck.table.writing import replacing
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+class Page:
+    """A result that shows itself. Its template sees it as `it`, and `brief` in a notebook."""
+
+    _template: ClassVar[str]
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write a page that opens offline and can be mailed."""
+        page = render(self._template, self)
+        with replacing(Path(path)) as draft:
+            draft.write_text(page, encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        return render(self._template, self, brief=True)
+
+
+def render(template: str, it: Any, *, brief: bool = False) -> str:
+    layout = "notebook.html" if brief else "page.html"
+    return _templates().get_template(template).render(it=it, brief=brief, layout=layout)
+
+
+@cache
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
+    loader = jinja2.PackageLoader("backcheck.report")
+    templates = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    # The page's content policy lets this one script run, by its hash, and nothing be fetched.
+    script = loader.get_source(templates, "table.js")[0]
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    templates.globals.update(script=script, script_digest=digest, charts=charts)
+    templates.filters.update(
+        clipped=wording.clipped,
+        counted=wording.counted,
+        listed=wording.listed,
+        number=wording.number,
+        percent=wording.percent,
+        signed=wording.signed,
+        commas="{:,}".format,
+        records=lambda frame, most=None: frame[:most].to_dicts(),
+    )
+    return templates

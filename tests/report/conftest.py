@@ -1,0 +1,46 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from backcheck.detect import findings
+from backcheck.report.scan import ScanView
+
+
+@pytest.fixture(scope="session")
+def scan_view():
+    """Makes the plain tables of a scan in which every piece of the user's text is `text`."""
+
+    def make(text="x", rows=30, columns=3, flagged=12, **changes):
+        names = [f"{at}{text}" for at in range(columns)]
+        scores = np.linspace(20, 1, rows)
+        oddest = pl.DataFrame({"row": range(rows), "score": scores}).with_columns(
+            pl.lit(text).alias(name) for name in ["reason", "expected", "value", "where", "id"]
+        )
+        even = pl.col("row") % 2 == 0
+        oddest = oddest.with_columns(
+            rank=pl.col("row") + 1,
+            line=pl.col("row") + 2,
+            file=pl.col("row").cast(pl.String) + text,
+            flagged=pl.col("row") < flagged,
+            column=pl.lit(names[-1]),
+            cause=pl.col("row").cast(pl.String) + text,
+            kind=pl.when(even).then(pl.lit("high")).otherwise(pl.lit("rare")),
+            number=pl.when(even).then(900.0),
+            low=pl.when(even).then(2.5),
+            high=pl.when(even).then(6.0),
+            peers=412,
+            matches=pl.when(even).then(404).otherwise(1),
+        )
+        described = {"column": names, "kind": "category", "note": text, "blanks": 0, "distinct": 1}
+        tables = {
+            "oddest": oddest,
+            "cells": pl.DataFrame({name: [text] * rows for name in names}),
+            "findings": findings.group(oddest.filter("flagged")),
+            "columns": pl.DataFrame(described),
+        }
+        figures = {"rows": rows, "flagged": flagged, "threshold": scores[min(flagged, rows - 1)]}
+        return ScanView(
+            **{"name": text, "scores": scores, "notices": [text]} | tables | figures | changes
+        )
+
+    return make
