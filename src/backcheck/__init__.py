@@ -6,8 +6,12 @@ from typing import Any
 # Names load on first use, so that `backcheck --help` imports nothing heavy.
 _HOMES = {
     "BackcheckWarning": "errors",
+    "ConfidentEnsemble": "guard.ensemble",
     "Detector": "detect.detector",
+    "EncodingEnsemble": "detect.encoding.ensemble",
     "InputError": "errors",
+    "drift": "workflows.drift.job",
+    "new_classes": "workflows.new_classes.job",
     "load": "store.models",
     "save": "store.models",
 }
