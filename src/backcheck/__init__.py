@@ -6,16 +6,25 @@ from typing import Any
 # Names load on first use, so that `backcheck --help` imports nothing heavy.
 _HOMES = {
     "BackcheckWarning": "errors",
+    "BackgroundCheck": "guard.check",
+    "Discriminator": "guard.discriminator",
     "ConfidentEnsemble": "guard.ensemble",
     "Detector": "detect.detector",
     "EncodingEnsemble": "detect.encoding.ensemble",
     "InputError": "errors",
     "drift": "workflows.drift.job",
+    "evaluate": "workflows.evaluate.job",
     "new_classes": "workflows.new_classes.job",
+    "ScanResult": "workflows.scan.result",
     "load": "store.models",
     "save": "store.models",
+    "scan": "workflows.scan.job",
 }
-_MODULES: dict[str, str] = {}
+_MODULES: dict[str, str] = {
+    "bias": "guard.bias",
+    "metrics": "guard.metrics",
+    "plots": "report.plots",
+}
 
 __all__ = sorted([*_HOMES, *_MODULES])
 
