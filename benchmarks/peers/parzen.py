@@ -1,0 +1,53 @@
+"""The Naive Parzen density, and Tax and Duin's two ways to compare one density for each class."""
+
+import numpy as np
+from scipy.special import logsumexp
+from sklearn.base import BaseEstimator
+
+from benchmarks.common.paper import OUTLIER
+
+
+class NaiveParzen(BaseEstimator):
+    """A product of one-dimensional Gaussian kernel estimates. Scores are log densities."""
+
+    def __init__(self, bandwidth: float = 0.05) -> None:
+        self.bandwidth = bandwidth
+
+    def fit(self, X: np.ndarray, y: None = None) -> "NaiveParzen":
+        self.columns_ = [np.unique(column, return_counts=True) for column in np.asarray(X).T]
+        return self
+
+    def score_samples(self, X: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(X))
+        for column, (centres, counts) in zip(np.asarray(X).T, self.columns_, strict=True):
+            values, positions = np.unique(column, return_inverse=True)
+            squares = np.square(np.subtract.outer(values, centres) / self.bandwidth) / 2
+            nearest = squares.min(axis=1)
+            sums = np.exp(np.maximum(nearest[:, None] - squares, -50)) @ (counts / counts.sum())
+            total += (np.log(sums) - nearest)[positions]
+        return total - len(self.columns_) * np.log(self.bandwidth * np.sqrt(2 * np.pi))
+
+
+def o_norm(logs: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """The class with the highest density over its threshold. All arguments are in logs."""
+    return best_or_outlier(logs - thresholds, logs > thresholds)
+
+
+def t_norm(logs: np.ndarray, thresholds: np.ndarray, own: list[np.ndarray]) -> np.ndarray:
+    """The class with the highest prior * (density - threshold) / (mean density - threshold).
+
+    `own` holds each class's log densities of its own training rows.
+    """
+    sizes = np.array([len(scores) for scores in own])
+    means = np.array([logsumexp(scores) for scores in own]) - np.log(sizes)
+    passed = logs > thresholds
+    scores = np.log(sizes) + _log_gap(logs, thresholds) - _log_gap(means, thresholds)
+    return best_or_outlier(np.where(passed, scores, -np.inf), passed)
+
+
+def best_or_outlier(scores: np.ndarray, passed: np.ndarray) -> np.ndarray:
+    return np.where(passed.any(axis=1), scores.argmax(axis=1), OUTLIER)
+
+
+def _log_gap(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    return high + np.log(-np.expm1(np.minimum(low - high, -1e-12)))

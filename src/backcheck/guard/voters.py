@@ -1,0 +1,105 @@
+"""One member of a confident ensemble: a classifier with its own Background Check."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from backcheck.guard.bias import Bias
+from backcheck.guard.density import SigmoidDensity
+from backcheck.guard.scorers import oddness_of
+from backcheck.guard.svms import PairwiseSVM, SupportRegion
+from backcheck.guard.voting import Ballot
+from backcheck.parts import Floats, Ints, Part
+
+_LEAST_CONFIDENCE = 1e-100  # so that the votes on a row that no member knows still have a ratio
+
+
+class View(NamedTuple):
+    """The same rows twice: as points for our SVMs, and as given for the caller's estimators."""
+
+    points: Floats
+    given: Any
+
+    def given_rows(self, positions: Ints) -> Any:
+        if hasattr(self.given, "iloc"):
+            return self.given.iloc[positions]
+        if isinstance(self.given, list | tuple):
+            return [self.given[position] for position in positions]
+        if hasattr(self.given, "schema") and hasattr(self.given, "take"):  # an Arrow table
+            return self.given.take(positions)
+        return self.given[positions]
+
+
+class Voter(Part, frozen=True):
+    """An SVM is None where the caller's estimator stands in for it."""
+
+    classifier: PairwiseSVM | None
+    detector: SupportRegion | None
+    density: SigmoidDensity
+    log_peak: float  # of that sigmoid over the member's own rows
+
+
+class Member(NamedTuple):
+    voter: Voter
+    classifier: Any  # the caller's, fitted; or None
+    detector: Any
+
+    def poll(self, view: View, bias: Bias) -> tuple[Ballot, Floats]:
+        """A vote for its class with the confident probability, and the confidence itself."""
+        voter = self.voter
+        if voter.classifier:
+            probabilities = voter.classifier.probabilities(view.points)
+        else:
+            probabilities = np.asarray(self.classifier.predict_proba(view.given))
+        if voter.detector:
+            oddness = voter.detector.oddness(view.points)
+        else:
+            oddness = oddness_of(self.detector, view.given)
+        log_q = np.minimum(voter.density.log_q(oddness) - voter.log_peak, 0.0)
+        confidence = np.maximum(1 / (1 + bias.odds(log_q)), _LEAST_CONFIDENCE)
+        ballot = Ballot(probabilities.argmax(axis=1), probabilities.max(axis=1) * confidence)
+        return ballot, confidence
+
+
+class Recipe(NamedTuple):
+    """What all members share. An estimator of None stands for the paper's SVM."""
+
+    classifier: Any
+    detector: Any
+    gamma: float
+
+    def fit(self, view: View, codes: Ints, sample: Ints, seed: int) -> Member:
+        distinct, copies = np.unique(sample, return_counts=True)
+        points = view.points[distinct]
+        svm = region = classifier = detector = None
+        if self.classifier is None:
+            svm = PairwiseSVM.fit(points, codes[distinct], copies)
+        else:
+            classifier = _seeded(self.classifier, seed).fit(view.given_rows(sample), codes[sample])
+        if self.detector is None:
+            region = SupportRegion.fit(points, copies, self.gamma)
+            oddness = region.oddness(points)
+        else:
+            detector = _seeded(self.detector, seed)
+            detector.fit(view.given_rows(sample))
+            oddness = oddness_of(detector, view.given_rows(distinct))
+        density = SigmoidDensity.of(oddness)
+        voter = Voter(svm, region, density, float(density.log_q(oddness).max()))
+        return Member(voter, classifier, detector)
+
+
+def bootstrap(codes: Ints, size: int, rng: np.random.Generator) -> Ints:
+    """Positions drawn with replacement, and one more for each class that the draw missed."""
+    sample = rng.integers(len(codes), size=size)
+    missed = np.setdiff1d(np.arange(codes.max() + 1), codes[sample])
+    return np.append(sample, [rng.choice(np.flatnonzero(codes == code)) for code in missed]).astype(
+        np.int64
+    )
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    copy = clone(estimator, safe=False)
+    names = copy.get_params() if hasattr(copy, "get_params") else ()
+    seeds = {name: seed for name in names if name.split("__")[-1] == "random_state"}
+    return copy.set_params(**seeds) if seeds else copy
