@@ -1,12 +1,19 @@
 """The list of commands. Each imports its workflow only when it runs, so `--help` is instant."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from backcheck.cli.drift import drift
+from backcheck.cli.evaluate import evaluate
+from backcheck.cli.fit import fit
+from backcheck.cli.info import info
+from backcheck.cli.predict import predict
+from backcheck.cli.scan import scan
 from backcheck.cli.shell import command
 
-COMMANDS: list = []
+COMMANDS: list[Callable[..., None]] = [scan, fit, predict, evaluate, drift, info]
 
 app = typer.Typer(
     help="Find the rows that don't belong, say why, and stop classifiers from guessing.",

@@ -2,7 +2,7 @@
 
 from inspect import Parameter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -39,7 +39,50 @@ Scheduler = Annotated[
     ),
 ]
 
-READING: list[Parameter] = []
+Id = Annotated[
+    str | None, Option("--id", metavar="COLUMN", help="The column that identifies a row.")
+]
+Out = Annotated[
+    Path | None,
+    Option(
+        "--out",
+        metavar="FILE",
+        help="Write every row with our columns: .csv, .tsv, .parquet, .jsonl, .xlsx or -.",
+    ),
+]
+Method = Annotated[
+    str, Option("--method", metavar="NAME", help="The detector: auto or encoding-ensemble.")
+]
+Contamination = Annotated[
+    float | None, Option("--contamination", metavar="SHARE", help="Flag this share of the rows.")
+]
+UnfamiliarRate = Annotated[
+    float | None,
+    Option(
+        "--unfamiliar-rate",
+        metavar="SHARE",
+        help="The share of ordinary new rows that may be flagged.",
+    ),
+]
+MaxError = Annotated[
+    float | None,
+    Option("--max-error", metavar="SHARE", help="The error allowed among a guard's accepted rows."),
+]
+
+
+def _reading(name: str, kind: Any, flag: str, metavar: str | None, text: str) -> Parameter:
+    annotation = Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+READING = [
+    _reading("separator", str, "--separator", "CHAR", "Between fields: a character, tab or space."),
+    _reading("encoding", str, "--encoding", "NAME", "The text encoding, such as cp1252."),
+    _reading("header_line", int, "--header-line", "N", "The header's line, or 0 for no header."),
+    _reading("sheet", str, "--sheet", "NAME", "The sheet of a workbook."),
+    _reading("decimal", str, "--decimal", "MARK", "The decimal mark: a point or a comma."),
+    _reading("day_first", bool, "--day-first/--month-first", None, "How to read 01/02/2026."),
+]
 
 
 def parse_kinds(pairs: list[str] | None) -> dict[str, str] | None:
@@ -51,3 +94,18 @@ def parse_kinds(pairs: list[str] | None) -> dict[str, str] | None:
         if "=" not in pair:
             raise InputError(f"--kind takes COLUMN=KIND, such as zip=category, not {pair!r}")
     return dict(pair.rsplit("=", 1) for pair in pairs) if pairs else None
+
+
+def prints_rows(out: Path | None, json: bool) -> bool:
+    """Whether the rows go to standard output, which then has no room for anything else."""
+    wanted = str(out) in ("-", "/dev/stdout")
+    if wanted and json:
+        raise InputError("--json and --out - both want standard output; give only one")
+    return wanted
+
+
+def refuse(why: str, **options: Any) -> None:
+    """Raise for the first of these options that was given."""
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name.replace('_', '-')} {why}")

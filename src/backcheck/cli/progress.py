@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from threading import Lock
 
 from numba.core import event
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, Task, TextColumn
+from rich.text import Text
 
 from backcheck.cli.terminal import console, notice
 from backcheck.workflows.progress import watched_by
@@ -14,19 +15,29 @@ from backcheck.workflows.progress import watched_by
 class _Bar:
     def __init__(self, display: Progress) -> None:
         self.display = display
-        self.task = display.add_task("Starting", total=None, count="", left="")
+        self.task = display.add_task("Starting", total=None, count="")
         self.done = 0
         self.rows: int | None = None
 
     def begin(self, stage: str, rows: int | None) -> None:
         self.done, self.rows = 0, rows
         self.display.remove_task(self.task)
-        self.task = self.display.add_task(stage, total=rows, count="", left="left" if rows else "")
+        self.task = self.display.add_task(stage, total=None, count="")
 
-    def advance(self, rows: int) -> None:
+    def advance(self, rows: int, done: float | None) -> None:
         self.done += rows
         count = f"{self.done:,} of {self.rows:,} rows" if self.rows else f"{self.done:,} rows"
-        self.display.update(self.task, completed=self.done, count=count)
+        share = self.done / self.rows if self.rows else done
+        total = None if share is None else 1
+        self.display.update(self.task, total=total, completed=share, count=count)
+
+
+class _TimeLeft(ProgressColumn):
+    def render(self, task: Task) -> Text:
+        if task.total is None or not task.completed or not task.elapsed:
+            return Text()
+        left = round(task.elapsed * max(task.total / task.completed - 1, 0))
+        return Text(f"{left // 60}:{left % 60:02} left")
 
 
 class _CompileNotice(event.Listener):
@@ -48,10 +59,9 @@ def working() -> Iterator[None]:
     display = Progress(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
-        BarColumn(),
+        BarColumn(24),
         TextColumn("{task.fields[count]}"),
-        TimeRemainingColumn(compact=True),
-        TextColumn("{task.fields[left]}"),
+        _TimeLeft(),
         console=screen,
         transient=True,
         refresh_per_second=5,

@@ -63,6 +63,11 @@ def grid(
     return Padding(table, (0, 0, 0, 2), expand=False)
 
 
+def show_written(*paths: object) -> None:
+    if written := [str(path) for path in paths if path is not None]:
+        show("", f"Wrote {' and '.join(written)}")
+
+
 def show_json(result: Any) -> None:
     """Print ASCII-only JSON, in which a number that is not finite is null."""
     print(json.dumps(msgspec.json.decode(msgspec.json.encode(result)), indent=2))

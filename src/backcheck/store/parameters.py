@@ -11,7 +11,13 @@ from backcheck.parts import Part, require
 from backcheck.store.records import Packer, unpack
 
 # The only classes that a file can ask for. It gives the name, and never the module.
-ESTIMATORS = ("BackgroundCheck", "ConfidentEnsemble", "Detector", "EncodingEnsemble")
+ESTIMATORS = (
+    "BackgroundCheck",
+    "ConfidentEnsemble",
+    "Detector",
+    "Discriminator",
+    "EncodingEnsemble",
+)
 
 
 class _NotOurs(Exception):

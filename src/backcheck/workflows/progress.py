@@ -9,7 +9,7 @@ from typing import Protocol
 class Watcher(Protocol):
     def begin(self, stage: str, rows: int | None) -> None: ...
 
-    def advance(self, rows: int) -> None: ...
+    def advance(self, rows: int, done: float | None) -> None: ...
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -30,6 +30,7 @@ def begin(stage: str, rows: int | None = None) -> None:
         watcher.begin(stage, rows)
 
 
-def advance(rows: int) -> None:
+def advance(rows: int, done: float | None = None) -> None:
+    """`done` is the share of the stage that is behind us, where its rows were not known."""
     if watcher := _watcher.get():
-        watcher.advance(rows)
+        watcher.advance(rows, done)

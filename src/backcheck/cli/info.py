@@ -1,0 +1,52 @@
+"""`backcheck info`."""
+
+from typing import Any
+
+from backcheck.cli import options
+
+CLASSES = 20
+
+
+def info(model: options.Model, json: options.Json = False) -> None:
+    """Show what a model file holds: its kind, settings, columns and measured rates."""
+    from backcheck.cli.findings import show_columns
+    from backcheck.cli.terminal import grid, heading, plain, show, show_json
+    from backcheck.workflows.info import describe_file
+
+    facts = describe_file(model)
+    if json:
+        show_json(facts)
+        return
+    if facts["columns"]:
+        show_columns(facts["columns"])
+    show(plain(f"{facts['file']}: {facts['estimator']}", "bold"), grid(["", ""], _lines(facts)))
+    if measured := [row for row in facts.get("held_out", ()) if row["rows"]]:
+        headers = ["measure", "share", "95% interval", "of rows"]
+        show(heading("On held-out rows"), grid(headers, map(_rate, measured), right=headers[1:]))
+
+
+def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
+    classes = facts.get("classes", [])
+    more = f" and {len(classes) - CLASSES:,} more" if len(classes) > CLASSES else ""
+    settings = [f"{k}={v}" for k, v in facts["parameters"].items() if v not in (None, [], {})]
+    lines = {
+        "fitted on": facts["rows"] and f"{facts['rows']:,} rows",
+        "target": facts.get("target"),
+        "classes": ", ".join(map(str, classes[:CLASSES])) + more,
+        "members": ", ".join(facts.get("members", ())),
+        "flags": "threshold" in facts and _cut(facts),
+        "settings": ", ".join(settings),
+        "needs": ", ".join(f"your {name} ({kind})" for name, kind in facts["needs"].items()),
+        "file": f"format {facts['format']}, {facts['bytes']:,} bytes, from {facts['written_by']}",
+    }
+    return [(name, line) for name, line in lines.items() if line]
+
+
+def _cut(facts: dict[str, Any]) -> str:
+    share = f"{facts['flagged_share']:.2%} of the rows it was fitted on"
+    return f"scores above {facts['threshold']:.4g}, which is {share}"
+
+
+def _rate(row: dict[str, Any]) -> tuple[str, str, str, int]:
+    interval = f"{row['low']:.1%} to {row['high']:.1%}"
+    return row["measure"].replace("_", " "), f"{row['value']:.1%}", interval, row["rows"]

@@ -1,0 +1,93 @@
+"""`backcheck predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from backcheck.cli import options, shell
+
+if TYPE_CHECKING:
+    from backcheck.workflows.decisions import Decisions
+
+LABELS = 20
+
+
+def predict(
+    model: options.Model,
+    table: options.Table,
+    reading: dict[str, Any],
+    out: options.Out = None,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write an HTML page of the findings, or of the new classes."),
+    ] = None,
+    json: options.Json = False,
+    unfamiliar_rate: options.UnfamiliarRate = None,
+    max_error: options.MaxError = None,
+    new_classes: Annotated[
+        bool, Option("--new-classes", help="Group the unfamiliar rows into candidate classes.")
+    ] = False,
+    fail_on_findings: Annotated[
+        bool,
+        Option("--fail-on-findings", help="Exit with status 1 if a row is flagged or unfamiliar."),
+    ] = False,
+    id: options.Id = None,
+    verbatim: options.Verbatim = False,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Take a table through a saved detector or guard."""
+    from backcheck.cli import progress, terminal
+    from backcheck.table.options import ReadOptions
+    from backcheck.workflows.predict import predict_table
+
+    prints_rows = options.prints_rows(out, json)
+    with progress.working():
+        result, candidates = predict_table(
+            model,
+            table,
+            ReadOptions(**reading),
+            budget={"unfamiliar_rate": unfamiliar_rate, "max_error": max_error},
+            new_classes=new_classes,
+            id_column=id,
+            out=out,
+            verbatim=verbatim,
+            report=report,
+            scheduler=scheduler,
+        )
+    if json:
+        terminal.show_json(
+            result.to_dict() | ({"new_classes": candidates.to_dict()} if candidates else {})
+        )
+    elif not prints_rows:
+        _show(result, candidates)
+        terminal.show_written(out, report)
+    if fail_on_findings and result._flagged:
+        raise Exit(shell.FOUND)
+
+
+def _show(result: Any, candidates: Any) -> None:
+    from backcheck.cli.findings import show_scan
+    from backcheck.workflows.decisions import Decisions
+
+    if isinstance(result, Decisions):
+        _show_decisions(result)
+    else:
+        show_scan(result)
+    if candidates:
+        from backcheck.cli.new_classes import show_new_classes
+
+        show_new_classes(candidates)
+
+
+def _show_decisions(result: "Decisions") -> None:
+    from backcheck.cli.terminal import grid, heading, plain, show
+
+    rows, labels = result.rows, result.labels
+    totals = [(status, count, f"{count / rows:.1%}") for status, count in result.totals.items()]
+    show(plain(f"{result.name}: {rows:,} row{'s' * (rows != 1)}", "bold"))
+    show(grid(["status", "rows", "share"], totals, right=["rows", "share"]))
+    commonest = sorted(labels.rows(), key=lambda row: -sum(row[1:]))[:LABELS]
+    aside = f"the commonest {LABELS}; --json lists them all" if len(labels) > LABELS else ""
+    lines = [(str(label), *counts) for label, *counts in commonest]
+    show(heading("By predicted label", aside), grid(labels.columns, lines, labels.columns[1:]))

@@ -1,0 +1,1 @@
+"""The same passes over a table, on Dask. Only this package imports Dask."""

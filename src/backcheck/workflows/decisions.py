@@ -1,0 +1,89 @@
+"""Taking a file of any size through a guard."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from backcheck.parts import Mask
+from backcheck.table.batches import Batch
+from backcheck.table.writing import TableWriter
+from backcheck.workflows.outputs import GUARD_COLUMNS, PathLike, joined, renamed_inputs
+from backcheck.workflows.passes import Passes
+
+STATUSES = ("accepted", "ambiguous", "unfamiliar")
+
+Gather = Callable[[pl.DataFrame, Mask], None]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    name: str
+    labels: pl.DataFrame  # each label's rows, by status
+    notices: list[str]
+
+    @property
+    def totals(self) -> dict[str, int]:
+        return {status: int(self.labels[status].sum()) for status in STATUSES}
+
+    @property
+    def rows(self) -> int:
+        return sum(self.totals.values())
+
+    @property
+    def _flagged(self) -> int:
+        return self.totals["unfamiliar"]
+
+    def to_dict(self) -> dict[str, Any]:
+        details = {"labels": self.labels.to_dicts(), "notices": self.notices}
+        return {"table": self.name, "rows": self.rows, **self.totals, **details}
+
+
+def decide_table(
+    passes: Passes,
+    guard: Any,
+    out: PathLike | None,
+    verbatim: bool = False,
+    gather: Gather | None = None,
+) -> Decisions:
+    """Write every row with its decision, and count the rows of each label by status.
+
+    In one process, `gather` is shown each batch and which of its rows are unfamiliar.
+    """
+    renamed = renamed_inputs(passes.source.names, GUARD_COLUMNS) if out else {}
+    common = [passes.hold(value) for value in (guard, renamed, verbatim, gather)]
+    with passes.targets(out) as targets:
+        shares = passes.fetch(passes.each("Deciding", _decide, *common, own=[targets]))
+    counts: Counter = sum(shares, Counter())
+    labels = guard.classes_.tolist()
+    by_status = {status: [counts[label, status] for label in labels] for status in STATUSES}
+    source = passes.source
+    return Decisions(source.name, pl.DataFrame({"label": labels, **by_status}), source.notices)
+
+
+def _decide(
+    batches: Iterable[Batch],
+    guard: Any,
+    renamed: dict[str, str],
+    verbatim: bool,
+    gather: Gather | None,
+    target: Path | None,
+) -> Counter:
+    counts: Counter = Counter()
+    with TableWriter(target, verbatim) if target else nullcontext() as writer:
+        for batch in batches:
+            if writer:
+                decided = guard.decide(batch.table)
+                writer.write(joined(batch.cells, decided, renamed))
+            else:
+                columns = guard._judge(batch.table)
+                decided = pl.DataFrame({k: columns[k].tolist() for k in ("label", "status")})
+            tallied = decided.group_by("label", "status").len()
+            counts.update({(label, status): rows for label, status, rows in tallied.rows()})
+            if gather:
+                gather(batch.table, (decided["status"] == "unfamiliar").to_numpy())
+    return counts

@@ -1,0 +1,58 @@
+"""What a fitted model is, as plain values."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from backcheck.detect.base import TableDetector
+from backcheck.store.models import load_our_part
+
+
+def describe_file(path: Path) -> dict[str, Any]:
+    """This works without the classifier or other objects that the model borrows."""
+    model, manifest = load_our_part(path)
+    schema = getattr(model.fitted_, "schema", None)
+    return {
+        "file": str(path),
+        "bytes": path.stat().st_size,
+        "format": manifest.format,
+        "written_by": manifest.written_by,
+        "estimator": manifest.estimator,
+        "parameters": {
+            name: _plain(value)
+            for name, value in model.get_params(deep=False).items()
+            if name in manifest.parameters
+        },
+        "needs": manifest.borrowed,
+        "rows": schema.rows if schema else None,
+        "columns": schema.describe().to_dicts() if schema else [],
+        **(_of_detector(model) if isinstance(model, TableDetector) else _of_classifier(model)),
+    }
+
+
+def _of_detector(detector: TableDetector) -> dict[str, Any]:
+    fitted = detector.fitted_
+    return {
+        "members": list(detector.member_scores_),
+        "threshold": fitted.threshold,
+        "flagged_share": float(np.mean(detector.scores_ > fitted.threshold)),
+        "held_out_rows": len(fitted.held_out),
+    }
+
+
+def _of_classifier(model: Any) -> dict[str, Any]:
+    report = getattr(model, "report_", None)
+    return {
+        "target": getattr(model.fitted_, "target", None),
+        "classes": model.classes_.tolist(),
+        "held_out": [] if report is None else report.to_dicts(),
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else repr(value)

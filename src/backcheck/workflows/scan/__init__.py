@@ -1,0 +1,1 @@
+"""Scanning a table: scores, the cut, reasons and findings."""
