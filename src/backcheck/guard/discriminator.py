@@ -1,0 +1,132 @@
+"""The discriminative approach: a classifier that tells real rows from a background."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from backcheck.errors import InputError
+from backcheck.guard.coordinates import Coordinates
+from backcheck.guard.forest import grow
+from backcheck.guard.region import Region
+from backcheck.guard.sampling import sample
+from backcheck.kernels.trees import Forest
+from backcheck.parts import Floats, Part, require
+from backcheck.table.cells import Cells
+from backcheck.table.schema import Schema
+
+_FIT_ROWS = 20_000
+_LEAST_GENERATED = 2000
+_SUREST = 1e-3  # a classifier's 0 and 1 would give odds of 0 and infinity
+
+
+class FittedDiscriminator(Part, frozen=True):
+    schema: Schema
+    coordinates: Coordinates
+    region: Region | None  # None where the background rows were real
+    forest: Forest | None  # None where the classifier is the caller's
+
+    def __post_init__(self) -> None:
+        width = self.coordinates.width
+        require(self.coordinates.suits(self.schema.features), "features disagree")
+        require(self.region is None or len(self.region.low) == width, "features disagree")
+        if self.forest is not None:
+            require((self.forest.width, self.forest.leaves.shape[1]) == (width, 2), "a bad forest")
+
+    def oddness(self, cells: Cells, classifier: Any = None) -> Floats:
+        """The log odds of the background; infinite outside the region where it was generated."""
+
+        def measure(block: Cells) -> Floats:
+            points = self.coordinates.place(block)
+            both = self.forest.mean(points) if self.forest else classifier.predict_proba(points)
+            background, real = np.log(np.maximum(both, _SUREST)).T
+            inside = self.region is None or self.region.holds(points)
+            return np.where(inside, background - real, np.inf)
+
+        return self.coordinates.in_blocks(cells, measure)
+
+
+class Discriminator(BaseEstimator):
+    """A detector for `BackgroundCheck` that learns to tell the rows from a background.
+
+    The background is generated evenly around the rows, unless `fit` is given real background rows.
+    With `bias=Constant()` this is the paper's discriminative approach. It suits tables of few
+    columns: among many, generated rows seldom fall near the real ones.
+
+    Parameters
+    ----------
+    classifier : estimator or None
+        Tells the two apart, from finite numbers that stand for the cells. The default is a forest.
+    region : "cube" or "sphere"
+        Where numbers are generated. Categories are drawn evenly from the levels that were seen.
+    ignore, kinds, random_state
+        As for `BackgroundCheck`.
+    """
+
+    fitted_: FittedDiscriminator
+
+    def __init__(
+        self,
+        classifier: Any = None,
+        *,
+        region: str = "cube",
+        ignore: Sequence[str] = (),
+        kinds: Mapping[str, str] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.classifier = classifier
+        self.region = region
+        self.ignore = ignore
+        self.kinds = kinds
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, *, background: Any = None) -> Self:
+        """Learn from a table and, if there are any, from real background rows with its columns."""
+        if self.region not in ("cube", "sphere"):
+            raise InputError(f'region must be "cube" or "sphere", not {self.region!r}.')
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        schema = Schema.infer(X, kinds=self.kinds, ignore=self.ignore)
+        cells = schema.encode(X)
+        coordinates = Coordinates.fit(cells)
+        kept = cells.take(sample(len(cells), _FIT_ROWS, seed))
+        real, region = coordinates.place(kept), None
+        if background is None:
+            region = Region.around(real, len(coordinates.numbers), self.region == "sphere")
+            others = region.draw(coordinates, kept, max(len(real), _LEAST_GENERATED), seed)
+        else:
+            theirs = schema.encode(background)
+            # Both sides are thinned alike, which keeps the odds between them.
+            size = max(len(theirs) * len(real) // len(cells), 1)
+            others = coordinates.place(theirs.take(sample(len(theirs), size, seed)))
+        self.fitted_ = FittedDiscriminator(
+            schema, coordinates, region, self._learn(real, others, seed)
+        )
+        return self
+
+    def _learn(self, real: Floats, others: Floats, seed: int) -> Forest | None:
+        points = np.vstack([others, real])
+        is_real = np.repeat([0, 1], [len(others), len(real)])
+        if self.classifier is not None:
+            self.classifier_ = clone(self.classifier).fit(points, is_real)
+            return None
+        # Large leaves make the odds smooth, so that their peak is no accident.
+        split = max(2, int(2 * np.sqrt(min(len(real), len(others)))))
+        return grow(points, is_real, 2, seed, min_samples_split=split, max_features=0.5)
+
+    def score_samples(self, X: Any) -> Floats:
+        """The log odds that a row is real. Lower is odder, and -inf is outside the region."""
+        check_is_fitted(self)
+        cells = self.fitted_.schema.encode(X)
+        return -self.fitted_.oddness(cells, getattr(self, "classifier_", None))
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.fitted_.schema.columns)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags

@@ -1,0 +1,126 @@
+"""Class labels: checking them, numbering them, and keeping their type through a model file."""
+
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+
+from backcheck.errors import InputError
+from backcheck.parts import Ints, Part, require
+
+MAX_CLASSES = 1000
+ONE_CLASS = "foreground"
+
+_TYPES = {"str", "object", "bool", "float16", "float32", "float64"} | {
+    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+
+
+class Labels(Part, frozen=True):
+    """The classes, in the order of the probability columns."""
+
+    values: tuple[str | bool | int | float, ...]
+    dtype: str
+
+    def __post_init__(self) -> None:
+        require(self.dtype in _TYPES, "labels have an unknown type")
+        require(0 < len(set(self.values)) == len(self.values), "labels are missing or repeated")
+        require(len({type(value) for value in self.values}) == 1, "labels differ in type")
+        try:
+            kept = tuple(self.array.tolist()) == self.values
+        except OverflowError:
+            kept = False
+        require(kept, "a label does not fit its type")
+
+    @classmethod
+    def of(cls, y: Any) -> tuple["Labels", Ints]:
+        """The sorted classes of `y`, and each row's position among them."""
+        classes, codes = np.unique(as_labels(y), return_inverse=True)
+        if len(classes) > MAX_CLASSES:
+            raise InputError(
+                f"{_title(y)} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
+                "Is it an identifier or a quantity?"
+            )
+        return cls.listing(classes), codes.astype(np.int64)
+
+    @classmethod
+    def listing(cls, classes: Any) -> "Labels":
+        classes = np.asarray(classes)
+        values = (v.item() if isinstance(v, np.generic) else v for v in classes.tolist())
+        return cls(tuple(values), "str" if classes.dtype.kind == "U" else classes.dtype.name)
+
+    @cached_property
+    def array(self) -> np.ndarray:
+        return np.array(self.values, dtype=self.dtype)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def codes(self, labels: np.ndarray) -> Ints:
+        """Each label's position among the classes."""
+        distinct, inverse = np.unique(labels, return_inverse=True)
+        return np.array([self.code(label) for label in distinct.tolist()], np.int64)[inverse]
+
+    def code(self, label: Any) -> int:
+        if label not in self.values:
+            known = ", ".join(map(repr, self.values[:10])) + (", ..." if len(self) > 10 else "")
+            raise InputError(f"{label!r} is not one of the classes, which are {known}.")
+        return self.values.index(label)
+
+
+def name_of(y: Any) -> str | None:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def as_labels(y: Any) -> np.ndarray:
+    """One label a row, none of them blank, and all of one type."""
+    labels = np.asarray(y)
+    is_listed_text = labels.dtype.kind == "U" and isinstance(y, list | tuple)
+    if is_listed_text and not all(isinstance(label, str | list) for label in y):
+        labels = np.array(y, dtype=object)  # NumPy would turn a NaN into "nan"
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        labels = labels.ravel()
+    if labels.ndim != 1:
+        raise InputError(f"y should be a 1d array of one label a row, not of shape {labels.shape}.")
+    blanks = np.flatnonzero(_blank(labels))
+    if len(blanks):
+        raise InputError(
+            f"{_title(y)} is blank (NaN) in {len(blanks):,} row(s), first at row {blanks[0]} "
+            "counting from 0. Label those rows or leave them out."
+        )
+    return _of_one_type(labels, _title(y))
+
+
+def _blank(labels: np.ndarray) -> Any:
+    if labels.dtype.kind == "O":  # pandas's NA is neither equal nor unequal to itself
+        return [v is None or (v == v) not in {True} or not str(v).strip() for v in labels.tolist()]
+    if labels.dtype.kind == "U":
+        return np.strings.strip(labels) == ""
+    return labels != labels
+
+
+def _of_one_type(labels: np.ndarray, title: str) -> np.ndarray:
+    if labels.dtype.kind in "OT":
+        are_text = {isinstance(label, str) for label in labels}
+        if len(are_text) > 1:
+            raise InputError(f"Unknown label type: {title} mixes text with other values.")
+        labels = labels.astype(object) if True in are_text else np.array(labels.tolist())
+        if True in are_text:
+            return labels
+    if labels.dtype.kind not in "Ubiuf":
+        raise InputError(f"Unknown label type: {title} must hold text, whole numbers or booleans.")
+    if labels.dtype.kind == "f" and not np.all(np.isfinite(labels) & (labels == np.floor(labels))):
+        raise InputError(
+            f"Unknown label type: {title} is continuous (it holds fractions or infinity), "
+            "and a guard needs classes."
+        )
+    return labels
+
+
+def _title(y: Any) -> str:
+    return f"The label column {name_of(y)!r}" if name_of(y) else "y"

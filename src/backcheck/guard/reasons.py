@@ -1,0 +1,52 @@
+"""Why a row was not accepted, in a sentence."""
+
+import math
+
+import numpy as np
+
+from backcheck.guard import rule
+from backcheck.guard.fitted import FittedGuard
+from backcheck.guard.labels import Labels
+from backcheck.guard.rows import Rows
+from backcheck.parts import Floats
+
+_RIVALS = 3
+_RIVAL_SHARE = 0.5  # a third class is named if it has this much of the second's probability
+
+
+def reasons(
+    fitted: FittedGuard, rows: Rows, status: np.ndarray, probabilities: Floats, odds: Floats
+) -> list[str | None]:
+    """None for an accepted row."""
+    sentences: list[str | None] = [None] * len(status)
+    ambiguous = np.flatnonzero(status == rule.AMBIGUOUS)
+    leaders = np.argsort(-probabilities[ambiguous], axis=1, kind="stable")[:, :_RIVALS]
+    shares = np.take_along_axis(probabilities[ambiguous], leaders, axis=1)
+    contests = zip(leaders.tolist(), shares.tolist(), odds[ambiguous].tolist(), strict=True)
+    for row, contest in zip(ambiguous.tolist(), contests, strict=True):
+        sentences[row] = _contest(fitted.labels, *contest)
+    unfamiliar = np.flatnonzero(status == rule.UNFAMILIAR)
+    if len(unfamiliar):
+        for row, sentence in zip(unfamiliar, _strange(fitted, rows.take(unfamiliar)), strict=True):
+            sentences[row] = sentence
+    return sentences
+
+
+def _contest(labels: Labels, codes: list[int], shares: list[float], needed: float) -> str:
+    """The share needed is rounded up and the others down, so that they never look equal."""
+    steps = 100 if needed <= 0.99 else 1000
+    named = [
+        f"{labels.values[code]} ({math.floor(share * steps + 1e-9) * 100 / steps:g}%)"
+        for place, (code, share) in enumerate(zip(codes, shares, strict=True))
+        if place < 2 or share > _RIVAL_SHARE * shares[1]
+    ]
+    contenders = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
+    return (
+        f"{contenders} compete; this row needs {math.ceil(needed * steps - 1e-12) * 100 / steps:g}%"
+    )
+
+
+def _strange(fitted: FittedGuard, rows: Rows) -> list[str]:
+    if fitted.explainer is None or fitted.schema is None:
+        return ["the detector finds this row unlike the fitted rows"] * len(rows)
+    return fitted.explainer.reasons(rows.cells, fitted.schema.rows)["reason"].to_list()

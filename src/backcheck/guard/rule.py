@@ -1,0 +1,49 @@
+"""Background Check itself: from class probabilities and the background's odds to a verdict.
+
+`odds` is always p(background) / p(foreground), the inverse of the familiarity factor r.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from backcheck.guard.bias import LOWEST_LOG_Q
+from backcheck.parts import Floats
+
+ACCEPTED, AMBIGUOUS, UNFAMILIAR = STATUSES = ("accepted", "ambiguous", "unfamiliar")
+
+_STATUSES = np.array(STATUSES)
+_LOWEST_ODDS = 1e-260
+_ODDNESS_WEIGHT = 0.6
+
+
+def open_probabilities(probabilities: Floats, odds: Floats) -> Floats:
+    """The k + 1 probabilities, the background's last.
+
+    >>> open_probabilities(np.array([[0.75, 0.25]]), np.array([1.0])).tolist()
+    [[0.375, 0.125, 0.5]]
+    """
+    return np.column_stack([probabilities, odds]) / (1 + odds)[:, None]
+
+
+def status(top: Floats, odds: Floats) -> np.ndarray:
+    """Rejected where the background beats the top class; unfamiliar where it beats all together.
+
+    >>> status(np.array([0.9, 0.5, 1.0]), np.array([0.6, 0.6, 1.5])).tolist()
+    ['accepted', 'ambiguous', 'unfamiliar']
+    """
+    return _STATUSES[np.where(odds > 1, 2, top < odds)]
+
+
+def from_checks(log_q: Floats, odds_of: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+    """Probabilities within the foreground, and odds, where p(c) = r_c / (1 + sum of r)."""
+    log_r = -np.log(np.maximum(odds_of(log_q), _LOWEST_ODDS))
+    # Far from every class the odds are at their cap, and q still tells which class is nearest.
+    ranking = log_r + np.clip(log_q - LOWEST_LOG_Q, -1e300, 0)
+    shares = np.exp(ranking - ranking.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True), 1 / np.exp(log_r).sum(axis=1)
+
+
+def risk(log_sureness: Floats, log_q: Floats) -> Floats:
+    """One minus a weighted geometric mean of how sure the classifier is and how usual the row."""
+    return 0.0 - np.expm1((1 - _ODDNESS_WEIGHT) * log_sureness + _ODDNESS_WEIGHT * log_q)

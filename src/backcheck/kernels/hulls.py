@@ -1,0 +1,155 @@
+"""Distance from a row to the patch of space that a class's nearest rows span.
+
+After Vincent and Bengio's local hyperplane distance (2001). With v the offsets from the row to its
+neighbours, it is the least value of |sum w v|^2 + sum w^2 |v|^2 over weights that sum to 1. A row
+between its neighbours is nearer than one beside them, and the second term stops the patch from
+reaching far past them.
+
+Every sum runs in a fixed order, so a row's result cannot depend on its batch as a BLAS call's may.
+"""
+
+import numpy as np
+
+from backcheck.kernels.runtime import kernel, over_rows, summing_kernel
+from backcheck.parts import Floats, Ints, Singles
+
+NEIGHBOURS = 10
+_FLOOR = 1e-12  # keeps the system solvable where a row equals a neighbour
+
+
+def damped(rows: Floats, directions: Floats, damping: Floats) -> Singles:
+    """The rows, with the share `damping` of their extent along each direction taken away."""
+    result = np.empty(rows.shape, np.float32)
+    arrays = (np.require(array, np.float64, ["C", "W"]) for array in (rows, directions, damping))
+    over_rows(_damp, len(rows), *arrays, result, grain=2048)
+    return result
+
+
+def fill_gaps(rows: Floats, columns: Singles) -> None:
+    """Replace each NaN by the value of the reference that is nearest on the row's other axes."""
+    gapped = np.flatnonzero(np.isnan(rows).any(axis=1))
+    if len(gapped):
+        filled = rows[gapped].astype(np.float32)
+        over_rows(_fill, len(filled), filled, np.require(columns, requirements=["C", "W"]))
+        rows[gapped] = filled
+
+
+def hull_distances(rows: Singles, columns: Singles, starts: Ints) -> Floats:
+    """Rows by classes. Class c is `columns[:, starts[c]:starts[c + 1]]`; an empty one is at inf."""
+    result = np.empty((len(rows), len(starts) - 1))
+    arrays = (np.require(array, requirements=["C", "W"]) for array in (rows, columns, starts))
+    over_rows(_measure, len(rows), *arrays, result, grain=128)
+    return result
+
+
+@summing_kernel
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
+
+
+@kernel
+def _damp(
+    start: int, stop: int, rows: Floats, directions: Floats, damping: Floats, result: Singles
+) -> None:
+    width = rows.shape[1]
+    removed = np.empty(width)
+    for row in range(start, stop):
+        for column in range(width):
+            removed[column] = 0.0
+        for index in range(len(directions)):
+            direction = directions[index]
+            extent = damping[index] * _dot(rows[row], direction)
+            for column in range(width):
+                removed[column] += extent * direction[column]
+        for column in range(width):
+            result[row, column] = rows[row, column] - removed[column]
+
+
+@kernel
+def _squares(row: Singles, columns: Singles, squares: Singles) -> None:
+    """Squared distances to every reference, over the axes on which the row is not NaN."""
+    for reference in range(len(squares)):
+        squares[reference] = 0.0
+    for column in range(len(row)):
+        value, others = row[column], columns[column]
+        if not np.isnan(value):
+            for reference in range(len(squares)):
+                step = others[reference] - value
+                squares[reference] += step * step
+
+
+@kernel
+def _fill(start: int, stop: int, rows: Singles, columns: Singles) -> None:
+    squares = np.empty(columns.shape[1], np.float32)
+    nearest = np.zeros(1, np.int64)
+    for row in range(start, stop):
+        _squares(rows[row], columns, squares)
+        _select(squares, np.int64(0), len(squares), nearest)
+        for column in range(len(columns)):
+            if np.isnan(rows[row, column]):
+                rows[row, column] = columns[column, nearest[0]]
+
+
+@kernel
+def _measure(
+    start: int, stop: int, rows: Singles, columns: Singles, starts: Ints, result: Floats
+) -> None:
+    width, references = columns.shape
+    squares = np.empty(references, np.float32)
+    nearest = np.empty(NEIGHBOURS, np.int64)
+    offsets = np.empty((NEIGHBOURS, width))
+    factor = np.empty((NEIGHBOURS + 1, NEIGHBOURS))
+    for row in range(start, stop):
+        _squares(rows[row], columns, squares)
+        for group in range(len(starts) - 1):
+            found = _select(squares, starts[group], starts[group + 1], nearest)
+            for column in range(width):
+                for index in range(found):
+                    offsets[index, column] = columns[column, nearest[index]] - rows[row, column]
+            result[row, group] = _hull(offsets, found, factor)
+
+
+@kernel
+def _select(squares: Singles, start: int, stop: int, nearest: Ints) -> int:
+    """Put the positions of the smallest squares in `nearest`, and return how many there are."""
+    found, worst = 0, np.float32(np.inf)
+    for position in range(start, stop):
+        square = squares[np.uint64(position)]
+        if square < worst:
+            found = min(found + 1, len(nearest))
+            slot = found - 1
+            while slot > 0 and squares[nearest[slot - 1]] > square:
+                nearest[slot] = nearest[slot - 1]
+                slot -= 1
+            nearest[slot] = position
+            if found == len(nearest):
+                worst = squares[nearest[found - 1]]
+    return found
+
+
+@kernel
+def _hull(offsets: Floats, count: int, factor: Floats) -> float:
+    """With A the Gram matrix, its diagonal doubled, the least w'Aw is 1 / (1' inv(A) 1).
+
+    A Cholesky factor is built row by row, and its last row holds the forward solution.
+    """
+    solved, total = factor[len(factor) - 1], 0.0
+    for row in range(count):
+        for column in range(row + 1):
+            value = _dot(offsets[row], offsets[column])
+            if column == row:
+                value = 2 * value + _FLOOR
+            for inner in range(column):
+                value -= factor[row, inner] * factor[column, inner]
+            factor[row, column] = (
+                np.sqrt(value) if column == row else value / factor[column, column]
+            )
+        value = 1.0
+        for inner in range(row):
+            value -= factor[row, inner] * solved[inner]
+        solved[row] = value / factor[row, row]
+        total += solved[row] * solved[row]
+    return 1 / np.sqrt(total)
