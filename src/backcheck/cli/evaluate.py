@@ -1,0 +1,111 @@
+"""`backcheck evaluate`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from backcheck.cli.options import (
+    Contamination,
+    Ignore,
+    Json,
+    Kinds,
+    MaxError,
+    Method,
+    Report,
+    Seed,
+    Table,
+    UnfamiliarRate,
+    parse_kinds,
+)
+
+if TYPE_CHECKING:
+    from backcheck.workflows.evaluate.detector import DetectorEvaluation
+    from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+
+LINES = 30
+
+
+def evaluate(
+    table: Table,
+    reading: dict[str, Any],
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="Cross-validate a guard for this column.")
+    ] = None,
+    outliers: Annotated[
+        str | None, Option(metavar="COLUMN", help="Test a detector on the rows marked here.")
+    ] = None,
+    unfamiliar_rate: UnfamiliarRate = None,
+    max_error: MaxError = None,
+    folds: Annotated[int, Option(metavar="N", help="Folds of cross-validation.")] = 5,
+    groups: Annotated[
+        str | None, Option(metavar="COLUMN", help="Keep rows that share this column in one fold.")
+    ] = None,
+    contamination: Contamination = None,
+    method: Method = "auto",
+    ignore: Ignore = None,
+    kind: Kinds = None,
+    seed: Seed = 0,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Measure how well a guard, or a detector, does on a labelled table."""
+    from backcheck.cli import progress, terminal
+    from backcheck.workflows.evaluate import job
+    from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+    from backcheck.workflows.outputs import check_outputs
+
+    check_outputs([report], [table])
+    with progress.working():
+        result = job.evaluate(
+            table,
+            target,
+            outliers=outliers,
+            unfamiliar_rate=unfamiliar_rate,
+            max_error=max_error,
+            folds=folds,
+            groups=groups,
+            contamination=contamination,
+            method=method,
+            ignore=ignore or (),
+            kinds=parse_kinds(kind),
+            seed=seed,
+            **reading,
+        )
+        if report:
+            result.to_html(report)
+    if json:
+        terminal.show_json(result.to_dict())
+        return
+    terminal.show(terminal.plain(result._headline, "bold"), result._summary)
+    if isinstance(result, GuardEvaluation):
+        _show_guard(result)
+    else:
+        _show_detector(result)
+
+
+def _show_guard(result: "GuardEvaluation") -> None:
+    from backcheck.cli.terminal import grid, heading, show
+    from backcheck.report.wording import percent
+
+    def table(title: str, headers: list[str], rows: list[tuple[Any, ...]]) -> None:
+        cut = f"the {LINES} largest of {len(rows):,}" if len(rows) > LINES else ""
+        shown = [[*row[:2], *map(percent, row[2:])] for row in rows[:LINES]]
+        show(heading(title, cut), grid(headers, shown, right=headers[1:]))
+
+    table("Each class", result.classes.columns, result.classes.rows())
+    if len(result.left_out):
+        headers = ["class", "rows", "unfamiliar", "turned away", "by a plain threshold"]
+        table("When left out of training", headers, result.left_out[:, :5].rows())
+    advice = grid(["", ""], result._advice) if result._advice else "  the defaults"
+    show(heading("Suggested settings"), advice)
+
+
+def _show_detector(result: "DetectorEvaluation") -> None:
+    from backcheck.cli.terminal import grid, heading, show
+
+    headers = ["member", "precision", "recall", "F1", "accuracy", "error", "AUROC", "AP"]
+    rows = [
+        [member, *(f"{figure:.3f}" for figure in figures)]
+        for member, _, *figures in result.metrics.rows()
+    ]
+    show(heading("The detector and its members"), grid(headers, rows, right=headers[1:]))

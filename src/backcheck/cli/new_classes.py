@@ -1,0 +1,17 @@
+"""Candidate classes in a terminal, for `backcheck predict --new-classes`."""
+
+from backcheck.cli.terminal import grid, heading, show
+from backcheck.workflows.new_classes.result import NewClasses
+
+LINES = 10
+
+
+def show_new_classes(result: NewClasses) -> None:
+    show(heading(result._headline), result._summary)
+    rows = [
+        (group, size, ", ".join(map(str, typical)), description)
+        for group, size, description, typical in result.groups.head(LINES).rows()
+    ]
+    if rows:
+        headers = ["group", "size", "typical rows", "share of the group, against the fitted rows"]
+        show(grid(headers, rows, right=["group", "size"]))

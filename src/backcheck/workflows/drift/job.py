@@ -1,0 +1,131 @@
+"""`drift`: one pass over a batch, then a verdict on each column and on the unfamiliar rate."""
+
+from typing import Any
+
+import polars as pl
+from scipy import stats
+
+from backcheck.detect.profile import profiled, sorted_numbers
+from backcheck.errors import InputError
+from backcheck.table.cells import Feature
+from backcheck.table.names import check_known
+from backcheck.table.options import ReadOptions
+from backcheck.workflows.drift.levels import LevelTally
+from backcheck.workflows.drift.numbers import NumberTally, Sketch
+from backcheck.workflows.drift.result import COLUMNS, LEVELS, DriftResult
+from backcheck.workflows.unfamiliar import Piece, Reference
+
+FALSE_ALARMS = 0.005  # how often chance alone may move any column, and again the rate
+CYCLE_DAYS = {"hour": 1, "weekday": 7}
+
+
+def drift(
+    model: Any, table: Any, *, tolerance: float = 0.1, ignore: Any = (), **reading: Any
+) -> DriftResult:
+    """Compare a table with the rows that a guard or detector, or its file, was fitted on.
+
+    A column has drifted when the share of rows in some range or set of levels moved by more than
+    `tolerance`, past what chance allows. Columns in `ignore` are not compared, though the model
+    still sees them. Other keywords say how to read a file, as in `scan`.
+    """
+    if not 0 <= tolerance <= 1:
+        raise InputError(f"tolerance must be a share from 0 to 1, not {tolerance!r}")
+    reference = Reference(model)
+    ignored = [ignore] if isinstance(ignore, str) else list(ignore)
+    check_known(ignored, reference.schema.names)
+    survey = _Survey(reference, ignored)
+    name, pieces = reference.read(table, ReadOptions(**reading))
+    for piece in pieces:
+        survey.add(piece)
+    columns, shares = survey.columns(tolerance)
+    expected = reference.expected_rate
+    return DriftResult(
+        name=name,
+        rows=survey.rows,
+        unfamiliar_rate=survey.unfamiliar / survey.rows,
+        expected_rate=expected,
+        rate_limit=_rate_limit(expected, reference.profile.rows, survey.rows),
+        promised=reference.promised_rate is not None,
+        columns=columns,
+        levels=survey.levels(),
+        _shares=shares,
+    )
+
+
+class _Survey:
+    """Running counts over a batch, in memory that does not grow with it."""
+
+    def __init__(self, reference: Reference, ignored: list[str]) -> None:
+        self.features = reference.schema.features
+        self.rows = self.unfamiliar = 0
+        kept = {at: f for at, f in enumerate(self.features) if f.column not in ignored}
+        self.numbers = {
+            at: NumberTally(reference.profile, slot)
+            for slot, at in enumerate(profiled(self.features))
+            if at in kept
+        }
+        rows = reference.schema.rows
+        self.coded = {at: LevelTally(f, rows) for at, f in kept.items() if f.is_coded}
+        self.moments = {at: Sketch() for at, f in kept.items() if f.role == "moment"}
+
+    def add(self, piece: Piece) -> None:
+        values, states = piece.cells.values, piece.cells.states
+        self.rows += len(values)
+        self.unfamiliar += int(piece.unfamiliar.sum())
+        for at, numbers in self.numbers.items():
+            numbers.add(values[:, at], states[:, at])
+        for at, levels in self.coded.items():
+            levels.add(values[:, at], piece.table[self.features[at].column])
+        for at, sketch in self.moments.items():
+            sketch.add(sorted_numbers(values[:, at]))
+
+    def columns(self, tolerance: float) -> tuple[pl.DataFrame, list[Any]]:
+        """A row for each column, those that drifted first, and the shares to draw for each."""
+        tallies: dict[int, NumberTally | LevelTally] = {**self.numbers, **self.coded}
+        rows = []
+        for at, tally in sorted(tallies.items()):
+            feature, change = self.features[at], tally.change(FALSE_ALARMS / len(tallies))
+            limit = min(change.limit(tolerance) + self._part_cycle(feature), 1.0)
+            distance = min(change.distance, 1.0)
+            verdict = distance > limit, distance, limit, change.shift, change.words
+            rows.append((feature.name, feature.role, *verdict, change.shares))
+        rows.sort(key=lambda row: (row[2], row[3]), reverse=True)
+        table = pl.DataFrame([row[:-1] for row in rows], COLUMNS, orient="row")
+        return table, [row[-1] for row in rows]
+
+    def levels(self) -> pl.DataFrame:
+        rows = [
+            (self.features[at].column, share.label, change, share.fitted, share.batch)
+            for at, tally in self.coded.items()
+            if self.features[at].role == "category"
+            for change, shares in (("appeared", tally.appeared()), ("vanished", tally.vanished()))
+            for share in shares
+        ]
+        rows.sort(key=lambda row: row[3] + row[4], reverse=True)
+        return pl.DataFrame(rows, LEVELS, orient="row")
+
+    def _part_cycle(self, feature: Feature) -> float:
+        """The distance that a batch can owe to ending part-way through a day or a week."""
+        sketches = (
+            s for at, s in self.moments.items() if self.features[at].column == feature.column
+        )
+        sketch = next(sketches, None)
+        days = sketch.quantiles() if sketch else None
+        if days is None or feature.role not in CYCLE_DAYS:
+            return 0.0
+        cycles = float(days[-1] - days[0]) / CYCLE_DAYS[feature.role]
+        return 0.25 / cycles if cycles >= 1 else 1.0
+
+
+def _rate_limit(expected: float | None, fitted_rows: int, rows: int) -> float | None:
+    """Twice the expected rate and a point above it, or what chance allows if that is more.
+
+    Both the batch and the rows that set the model's cut are samples. The second may be as few as a
+    fifth of the fitted rows.
+    """
+    if expected is None:
+        return None
+    held_out = fitted_rows / 5
+    highest = stats.beta.ppf(0.95, expected * held_out + 1, (1 - expected) * held_out + 1)
+    chance = stats.binom.ppf(1 - FALSE_ALARMS, rows, highest) / rows
+    return min(max(2 * expected, expected + 0.01, float(chance)), 1.0)

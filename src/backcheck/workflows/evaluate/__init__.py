@@ -1,0 +1,1 @@
+"""How well a guard or a detector does on a labelled table."""

@@ -1,0 +1,102 @@
+"""What `evaluate` returns for a target."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from backcheck.report.page import Page
+from backcheck.report.wording import percent
+from backcheck.workflows.plain import as_json
+
+WORTH_ANSWERING = (0.8, 0.5)  # the coverage that a suggested budget should keep, or at least keeps
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GuardEvaluation(Page):
+    """Every figure is from rows that the guard had not seen. `error` is among accepted rows."""
+
+    name: str
+    target: str
+    rows: int
+    folds: int
+    unfamiliar_rate: float
+    unguarded_error: float
+    coverage: float
+    error: float
+    curve: pl.DataFrame
+    confusion: pl.DataFrame
+    classes: pl.DataFrame
+    left_out: pl.DataFrame
+    budgets: pl.DataFrame
+
+    _template = "guard.html"
+
+    @property
+    def suggested(self) -> dict[str, Any]:
+        """Keywords for `BackgroundCheck`. Empty where nothing speaks against the defaults."""
+        settings: dict[str, Any] = {}
+        if self._budget:
+            settings["max_error"] = self._budget["max_error"]
+        if self._burdened:
+            settings["per_class"] = True
+        return settings
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values."""
+        return as_json(self, "suggested")
+
+    def __repr__(self) -> str:
+        return f"{self._headline}. {self._summary}"
+
+    @property
+    def _budget(self) -> dict[str, float] | None:
+        """The tightest error budget that is met, within chance, and leaves most rows answered."""
+        budget = pl.col("max_error")
+        chance = 2 * (budget * (1 - budget) / (pl.col("coverage") * self.rows)).sqrt()
+        met = self.budgets.filter(pl.col("error") <= budget + chance)
+        kept = (
+            row for floor in WORTH_ANSWERING for row in met.to_dicts() if row["coverage"] >= floor
+        )
+        return next(kept, None)
+
+    @property
+    def _burdened(self) -> list[str]:
+        """Classes that are called unfamiliar far more often than the rate asked."""
+        rate = pl.col("unfamiliar")
+        burdened = (rate > max(3 * self.unfamiliar_rate, 0.05)) & (rate * pl.col("rows") >= 5)
+        return self.classes.filter(burdened)["class"].to_list()
+
+    @property
+    def _advice(self) -> list[tuple[str, str]]:
+        advice = []
+        if budget := self._budget:
+            effect = f"{percent(budget['coverage'])} of rows, with {percent(budget['error'])} wrong"
+            advice.append((f"--max-error {budget['max_error']:g}", f"answers {effect}"))
+        if self._burdened:
+            why = "as some classes are called unfamiliar far more often than others"
+            advice.append(("--per-class", why))
+        return advice
+
+    @property
+    def _headline(self) -> str:
+        before, after = percent(self.unguarded_error), percent(self.error)
+        if not self.unguarded_error:
+            return "The classifier made no errors to guard against"
+        if math.isnan(self.error):
+            return "At these settings a guard answers no rows"
+        if self.error > 0.9 * self.unguarded_error:
+            return f"At these settings a guard leaves errors near {before}"
+        return f"A guard cuts errors from {before} to {after}"
+
+    @property
+    def _summary(self) -> str:
+        answers = f"It answers {percent(self.coverage)} of rows."
+        if self.left_out.is_empty():
+            return answers
+        caught, plain = self.left_out.select("caught", "threshold_caught").mean().row(0)
+        return (
+            f"{answers} Of a class that it has never seen, it turns away {percent(caught)} on "
+            f"average, where a plain probability threshold turns away {percent(plain)}."
+        )

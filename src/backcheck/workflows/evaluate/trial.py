@@ -1,0 +1,157 @@
+"""Cross-validating a guard: on the classes it knows, and on each class left out of training."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import roc_auc_score
+
+from backcheck.errors import BackcheckWarning, warn
+from backcheck.guard import metrics
+from backcheck.parts import Ints
+from backcheck.workflows import progress
+from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+
+MAX_ERRORS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
+MOST_LEFT_OUT = 10
+CURVE_POINTS = 200
+LEFT_OUT = {"class": pl.String, "rows": pl.Int64} | dict.fromkeys(
+    ["unfamiliar", "caught", "threshold_caught", "auroc", "threshold_auroc"], pl.Float64
+)
+
+Judged = dict[str, np.ndarray]
+
+
+class Trial:
+    """`fit` makes a guard from the rows at some positions, and `take` gives it rows to judge."""
+
+    def __init__(
+        self, y: np.ndarray, folds: Ints, fit: Callable[[Ints], Any], take: Callable[[Ints], Any]
+    ) -> None:
+        self.y, self.folds, self.fit, self.take = y, folds, fit, take
+        self.classes, self.counts = np.unique(y, return_counts=True)
+
+    def evaluation(self, name: str, target: str) -> GuardEvaluation:
+        progress.begin("Cross-validating", len(self.y))
+        tests = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
+        pieces = []
+        for test in tests:
+            with _quiet() if pieces else nullcontext():  # later folds would only say it again
+                guard = self.fit(np.setdiff1d(np.arange(len(self.y)), test))
+            judged = guard._judge(self.take(test))
+            pieces.append([judged, *(_under(guard, budget, judged) for budget in MAX_ERRORS)])
+            progress.advance(len(test))
+        y = self.y[np.concatenate(tests)]
+        judged, *budgeted = (_joined(folds) for folds in zip(*pieces, strict=True))
+        unguarded = float(np.mean(judged["label"] != y))
+        budgets = [
+            (max_error, metrics.coverage(decisions), metrics.accepted_error(y, decisions))
+            for max_error, decisions in zip(MAX_ERRORS, budgeted, strict=True)
+            if max_error < unguarded and max_error * len(y) >= 3
+        ]
+        return GuardEvaluation(
+            name=name,
+            target=target,
+            rows=len(y),
+            folds=len(tests),
+            unfamiliar_rate=guard.fitted_.budget.unfamiliar_rate,
+            unguarded_error=unguarded,
+            coverage=metrics.coverage(judged),
+            error=metrics.accepted_error(y, judged),
+            curve=_curve(y, judged),
+            confusion=metrics.confusion_matrix(y, judged),
+            classes=_by_class(y, judged),
+            left_out=self._left_out(),
+            budgets=pl.DataFrame(
+                budgets, dict.fromkeys(["max_error", "coverage", "error"], pl.Float64), orient="row"
+            ).fill_nan(None),
+        )
+
+    def _left_out(self) -> pl.DataFrame:
+        """The largest classes in turn. The first fold stands for new rows of the known ones."""
+        if len(self.classes) < 3:
+            return pl.DataFrame(schema=LEFT_OUT)
+        largest = self.classes[np.argsort(-self.counts, kind="stable")[:MOST_LEFT_OUT]]
+        progress.begin("Leaving classes out", int(np.isin(self.y, largest).sum()))
+        rows = []
+        for label in largest:
+            known, test = self.y != label, self.folds == 0
+            if len(np.unique(self.y[known & ~test])) < 2 or (known & test).sum() < 2:
+                warn(f"class {str(label)!r} is not left out, as too few other rows would remain")
+                continue
+            with _quiet():
+                guard = self.fit(np.flatnonzero(known & ~test))
+            old, new = (guard._judge(self.take(np.flatnonzero(m))) for m in (known & test, ~known))
+            rows.append((str(label), len(new["label"]), *_catches(old, new)))
+            progress.advance(len(new["label"]))
+        return pl.DataFrame(rows, LEFT_OUT, orient="row")
+
+
+def _quiet() -> AbstractContextManager[Any]:
+    return warnings.catch_warnings(action="ignore", category=BackcheckWarning)
+
+
+def _under(guard: Any, max_error: float, judged: Judged) -> Judged:
+    """Which of the judged rows another error budget accepts, without scoring them again."""
+    with _quiet(), np.errstate(divide="ignore"):
+        odds = guard.with_budget(max_error=max_error).bias_.odds(np.log(judged["familiarity"]))
+    status = np.where(judged["probability"] < odds, "rejected", "accepted")
+    return {"label": judged["label"], "status": status}
+
+
+def _joined(folds: tuple[Judged, ...]) -> Judged:
+    return {name: np.concatenate([fold[name] for fold in folds]) for name in folds[0]}
+
+
+def _catches(old: Judged, new: Judged) -> list[float]:
+    """The plain threshold is set to turn away just as many known rows as the guard does."""
+    ordered = np.sort(old["probability"])
+    rejected = int(np.sum(old["status"] != "accepted"))
+    cut = ordered[min(rejected, len(ordered) - 1)]
+    tied = (rejected - np.sum(ordered < cut)) / np.sum(ordered == cut)  # a tie is broken by lot
+    plain = np.mean(new["probability"] < cut) + tied * np.mean(new["probability"] == cut)
+    is_new = np.r_[np.zeros(len(ordered)), np.ones(len(new["label"]))]
+    return [
+        float(figure)
+        for figure in (
+            np.mean(new["status"] == "unfamiliar"),
+            np.mean(new["status"] != "accepted"),
+            plain,
+            roc_auc_score(is_new, np.r_[old["risk"], new["risk"]]),
+            roc_auc_score(is_new, -np.r_[old["probability"], new["probability"]]),
+        )
+    ]
+
+
+def _curve(y: np.ndarray, judged: Judged) -> pl.DataFrame:
+    coverage = np.linspace(0, 1, CURVE_POINTS + 1)[1:]
+    columns = {"coverage": coverage}
+    for name, risk in (("error", judged["risk"]), ("threshold_error", -judged["probability"])):
+        curve = metrics.error_coverage_curve(y, judged | {"risk": risk}).sort("coverage")
+        # Among tied rows, it is the count of errors that grows evenly.
+        errors = np.r_[0, curve["coverage"] * curve["error"]]
+        columns[name] = np.interp(coverage, np.r_[0, curve["coverage"]], errors) / coverage
+    return pl.DataFrame(columns)
+
+
+def _by_class(y: np.ndarray, judged: Judged) -> pl.DataFrame:
+    rows = pl.DataFrame(
+        {
+            "class": [str(label) for label in y],
+            "status": pl.Series(judged["status"].tolist()),
+            "wrong": np.asarray(judged["label"] != y, bool),
+        }
+    )
+    status = pl.col("status")
+    return (
+        rows.group_by("class")
+        .agg(
+            pl.len().cast(pl.Int64).alias("rows"),
+            *((status == s).mean().alias(s) for s in ("accepted", "ambiguous", "unfamiliar")),
+            pl.col("wrong").filter(status == "accepted").mean().alias("error"),
+        )
+        .sort("rows", "class", descending=[True, False])
+    )

@@ -1,0 +1,1 @@
+"""Unfamiliar rows, grouped into candidate classes."""

@@ -1,0 +1,70 @@
+"""What `new_classes` returns."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from backcheck.report.page import Page
+from backcheck.report.wording import counted
+from backcheck.workflows.new_classes.traits import Trait
+
+GROUPS = pl.Schema(
+    {"group": pl.Int64, "size": pl.Int64, "description": pl.String, "typical": pl.List(pl.Int64)}
+)
+
+
+class Candidate(NamedTuple):
+    size: int
+    traits: list[Trait]
+    typical: list[int]
+    cells: pl.DataFrame  # of the typical rows
+
+    def shown(self, most: int = 30) -> pl.DataFrame:
+        """The typical rows, with the columns that set them apart first."""
+        names = dict.fromkeys([*(trait.column for trait in self.traits), *self.cells.columns])
+        return pl.DataFrame([self.cells[name] for name in names][:most])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NewClasses(Page):
+    """`members` has each unfamiliar `row`'s position from 0 and its `group`, null if scattered."""
+
+    name: str
+    rows: int
+    unfamiliar: int
+    members: pl.DataFrame
+    _candidates: list[Candidate]
+
+    _template = "new_classes.html"
+
+    @property
+    def groups(self) -> pl.DataFrame:
+        """Largest first: `group`, `size`, `description`, and the positions of `typical` rows."""
+        rows = [
+            (group, found.size, "; ".join(map(str, found.traits)), found.typical)
+            for group, found in enumerate(self._candidates, 1)
+        ]
+        return pl.DataFrame(rows, GROUPS, orient="row")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values, but for `members`."""
+        figures = {"name": self.name, "rows": self.rows, "unfamiliar": self.unfamiliar}
+        return figures | {"groups": self.groups.to_dicts()}
+
+    def __repr__(self) -> str:
+        return f"{self._headline}. {self._summary}"
+
+    @property
+    def _headline(self) -> str:
+        count = len(self._candidates)
+        return counted(count, "candidate class", "candidate classes") if count else "No new class"
+
+    @property
+    def _summary(self) -> str:
+        grouped = min(sum(found.size for found in self._candidates), self.unfamiliar)
+        opening = f"Unfamiliar: {self.unfamiliar:,} of {counted(self.rows, 'row')}."
+        if not grouped:
+            return opening + " They form no group." * (self.unfamiliar > 1)
+        rest = ", and the rest are scattered" * (grouped < self.unfamiliar)
+        return f"{opening} Of those, {grouped:,} lie close together{rest}."

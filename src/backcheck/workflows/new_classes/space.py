@@ -1,0 +1,72 @@
+"""Rows as points, so that a difference in any column counts about the same."""
+
+from collections import Counter
+
+import numpy as np
+
+from backcheck.detect.profile import Profile, profiled
+from backcheck.parts import Floats
+from backcheck.table.cells import BLANK_CODE, NEW_CODE, Cells, State
+from backcheck.table.schema import Schema
+
+MOST_LEVELS = 30
+FARTHEST = 1e4  # standard deviations
+MISMATCH = 1.5  # two levels lie about as far apart as numbers two standard deviations apart
+
+
+def level_names(cells: Cells, at: int) -> list[str]:
+    """The level in each row. New levels keep their own names, and a blank is empty."""
+    feature = cells.features[at]
+    return [
+        cells.written(row, feature.column) or "" if code == NEW_CODE else feature.levels[code]
+        for row, code in enumerate(cells.values[:, at].astype(int))
+    ]
+
+
+def as_points(profile: Profile, *tables: Cells) -> list[Floats]:
+    """The tables in one space. A date's moment is left out, as it is from drift."""
+    features = tables[0].features
+    values = np.vstack([cells.values for cells in tables])
+    blocks = [np.zeros((len(values), 1))]
+    for quantiles, at in zip(profile.quantiles, profiled(features), strict=True):
+        blocks += _number(values[:, at], quantiles)
+    for at in (at for at, feature in enumerate(features) if feature.is_coded):
+        blocks.append(_levels([level_names(cells, at) for cells in tables]))
+    ends = np.cumsum([len(cells) for cells in tables])
+    return np.split(np.column_stack(blocks), ends[:-1])
+
+
+def stand_ins(schema: Schema, profile: Profile, rows: int) -> Cells:
+    """Rows drawn column by column from the model, for a batch that has no familiar ones."""
+    random = np.random.default_rng(0)
+    values = np.full((rows, len(schema.features)), float(BLANK_CODE))
+    for quantiles, at in zip(profile.quantiles, profiled(schema.features), strict=True):
+        ranks = np.linspace(0, 1, len(quantiles))
+        values[:, at] = np.interp(random.random(rows), ranks, quantiles)
+    for at, feature in enumerate(schema.features):
+        if total := sum(feature.counts):
+            values[:, at] = random.choice(
+                len(feature.counts), rows, p=np.divide(feature.counts, total)
+            )
+    states = np.full(values.shape, State.PLAIN, np.uint8)
+    return Cells(schema.features, values, states, lambda row, column: None)
+
+
+def _number(values: Floats, quantiles: Floats) -> list[Floats]:
+    missing = np.isnan(values)
+    with np.errstate(all="ignore"):
+        finite = values[np.isfinite(values)]
+        spread = (
+            quantiles.std() if quantiles[0] < quantiles[-1] or not len(finite) else finite.std()
+        )
+        scaled = (values - quantiles[len(quantiles) // 2]) / (spread or 1)
+    scaled = np.nan_to_num(np.clip(scaled, -FARTHEST, FARTHEST))
+    return [scaled, MISMATCH * missing] if missing.any() else [scaled]
+
+
+def _levels(tables: list[list[str]]) -> Floats:
+    """One-hot for each table's commonest levels."""
+    kept = sorted({name for names in tables for name, _ in Counter(names).most_common(MOST_LEVELS)})
+    slots = {name: slot for slot, name in enumerate(kept)}
+    codes = [slots.get(name, len(kept)) for names in tables for name in names]
+    return MISMATCH * np.eye(len(kept) + 1, len(kept))[codes]

@@ -1,0 +1,69 @@
+"""What sets a group of rows apart from the fitted ones, in the table's own terms."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from backcheck.detect.profile import Profile, profiled
+from backcheck.report.wording import clipped, number, percent
+from backcheck.table.cells import Cells, State
+from backcheck.table.schema import Schema
+from backcheck.workflows.new_classes.space import level_names
+
+MOST_TRAITS = 3
+TELLING = 0.3  # the least gap between a trait's share of the group and of the fitted rows
+
+
+class Trait(NamedTuple):
+    column: str
+    words: str
+    share: float  # of the group's rows
+    fitted_share: float
+
+    def __str__(self) -> str:
+        return f"{self.words} ({percent(self.share)}, against {percent(self.fitted_share)})"
+
+
+def traits_of(group: Cells, schema: Schema, profile: Profile) -> list[Trait]:
+    traits = [*_ranges(group, profile), *_levels(group, schema.rows)]
+    traits.sort(key=lambda trait: trait.fitted_share - trait.share)
+    telling = [trait for trait in traits if trait.share - trait.fitted_share >= TELLING]
+    return telling[:MOST_TRAITS] or traits[:1]
+
+
+def _ranges(group: Cells, profile: Profile) -> Iterator[Trait]:
+    for slot, at in enumerate(profiled(group.features)):
+        feature, values = group.features[at], group.values[:, at]
+        name, known = clipped(feature.name), values[~np.isnan(values)]
+        if 2 * len(known) <= len(values):
+            blank = float(np.mean(group.states[:, at] == State.BLANK))
+            stray = 1 - blank - len(known) / len(values)
+            words, share, counts = (
+                ("blank", blank, profile.blanks)
+                if blank >= stray
+                else ("not a number", stray, profile.strays)
+            )
+            yield Trait(feature.column, f"{name} is {words}", share, counts[slot] / profile.rows)
+            continue
+        low, high = np.quantile(known, [0.05, 0.95], method="inverted_cdf")
+        span = number(low) if low == high else f"{number(low)} to {number(high)}"
+        share = float(np.mean((values >= low) & (values <= high)))
+        yield Trait(feature.column, f"{name} is {span}", share, _within(profile, slot, low, high))
+
+
+def _within(profile: Profile, slot: int, low: float, high: float) -> float:
+    """The share of fitted rows in the profile's bins that meet this range: a little too many."""
+    quantiles = profile.quantiles[slot]
+    first, last = (2 * np.searchsorted(quantiles, end) + (end in quantiles) for end in (low, high))
+    return float(profile.counts[slot, first : last + 1].sum() / profile.rows)
+
+
+def _levels(group: Cells, fitted_rows: int) -> Iterator[Trait]:
+    for at, feature in enumerate(group.features):
+        if feature.is_coded:
+            [(level, count)] = Counter(level_names(group, at)).most_common(1)
+            fitted = feature.counts[feature.levels.index(level)] if level in feature.levels else 0
+            words = f"{clipped(feature.name)} is {clipped(level) or 'blank'}"
+            yield Trait(feature.column, words, count / len(group), fitted / fitted_rows)

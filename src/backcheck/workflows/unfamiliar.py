@@ -1,0 +1,94 @@
+"""Going through a table with a fitted guard or detector, to see which rows are new to it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from sklearn.utils.validation import check_is_fitted
+
+from backcheck.detect.base import TableDetector
+from backcheck.detect.profile import Profile, profiled
+from backcheck.errors import InputError
+from backcheck.parts import Mask
+from backcheck.table.cells import Cells
+from backcheck.table.frames import as_frame, is_path
+from backcheck.table.options import ReadOptions
+from backcheck.table.schema import Schema
+from backcheck.table.source import open_table
+from backcheck.workflows import progress
+from backcheck.workflows.passes import batch_rows
+
+
+class Piece(NamedTuple):
+    table: pl.DataFrame  # under the model's column names
+    cells: Cells
+    unfamiliar: Mask
+
+
+class Reference:
+    """What a model, or the file that holds it, knows of the rows that it was fitted on."""
+
+    def __init__(self, model: Any) -> None:
+        if isinstance(model, str | os.PathLike):
+            from backcheck.store.models import load
+
+            model = load(model)
+        if not isinstance(model, TableDetector) and not hasattr(model, "decide"):
+            raise InputError(f"expected a fitted guard or detector, not {type(model).__name__}")
+        check_is_fitted(model)
+        fitted: Any = model.fitted_
+        if fitted.schema is None or fitted.profile is None:
+            raise InputError(
+                "this guard was not fitted on a table, so it has no columns to compare"
+            )
+        self.model: Any = model
+        self.schema: Schema = fitted.schema
+        self.profile: Profile = fitted.profile
+        if len(self.profile.quantiles) != len(profiled(self.schema.features)):
+            raise InputError("the model is damaged: its profile does not match its columns")
+
+    @property
+    def promised_rate(self) -> float | None:
+        if not isinstance(self.model, TableDetector):
+            return self.model.fitted_.budget.unfamiliar_rate
+        return self.model.unfamiliar_rate if getattr(self.model, "novelty", False) else None
+
+    @property
+    def expected_rate(self) -> float | None:
+        """The promised share of unfamiliar rows, or else their share of the fitted rows."""
+        if self.promised_rate is not None:
+            return float(self.promised_rate)
+        if isinstance(self.model, TableDetector):
+            return float(np.mean(self.model.scores_ > self.model.fitted_.threshold))
+        if not hasattr(self.model, "report_"):
+            return None
+        measured = self.model.report_.filter(measure="unfamiliar")["value"].drop_nans().drop_nulls()
+        return measured[0] if len(measured) else None
+
+    def read(self, table: Any, options: ReadOptions) -> tuple[str, Iterator[Piece]]:
+        """The table's name and its rows. A frame reaches a caller's classifier untouched."""
+        if not is_path(table):
+            return "the table", self._judged([(table, 1.0)])
+        source = open_table(table, options, schema=self.schema)
+        batches = source.batches(batch_rows(len(source.names)))
+        return source.name, self._judged((batch.table, batch.done) for batch in batches)
+
+    def _judged(self, tables: Iterable[tuple[Any, float]]) -> Iterator[Piece]:
+        progress.begin("Scoring")
+        rows = 0
+        for table, done in tables:
+            frame = self.schema.with_names(as_frame(table))
+            if frame.is_empty():
+                continue
+            cells = self.schema.encode(frame)
+            if isinstance(self.model, TableDetector):
+                unfamiliar = self.model.fitted_.oddness(cells) > self.model.fitted_.threshold
+            else:
+                unfamiliar = self.model._judge(table)["status"] == "unfamiliar"
+            yield Piece(frame, cells, unfamiliar)
+            progress.advance(len(frame), done)
+            rows += len(frame)
+        if not rows:
+            raise InputError("the table has no rows")

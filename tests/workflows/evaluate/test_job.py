@@ -1,0 +1,141 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn import metrics
+from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
+
+import backcheck as bc
+
+# Two classes overlap, and one lies far beyond them, where a classifier is sure of itself.
+CENTRES = {"near": 0, "next": 2.5, "far": 14}
+LABELS = np.repeat(list(CENTRES), 200)
+POINTS = np.random.default_rng(0).normal(size=(600, 2)) + [[CENTRES[y], 0] for y in LABELS]
+ROWS = pl.DataFrame(POINTS, ["a", "b"])
+TABLE = ROWS.with_columns(kind=LABELS)
+
+
+@pytest.fixture(scope="module")
+def result():
+    return bc.evaluate(TABLE, "kind", classifier=LogisticRegression(), folds=3)
+
+
+def cross_validated(**budget):
+    decisions = []
+    for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(ROWS, LABELS):
+        guard = bc.BackgroundCheck(LogisticRegression(), **budget).fit(ROWS[train], LABELS[train])
+        decisions.append(guard.decide(ROWS[test]).with_columns(true=LABELS[test]))
+    accepted = pl.concat(decisions).filter(status="accepted")
+    return len(accepted) / 600, (accepted["label"] != accepted["true"]).mean()
+
+
+def test_figures_are_those_of_a_plain_cross_validation(result):
+    assert (result.coverage, result.error) == pytest.approx(cross_validated())
+    assert result.error < result.unguarded_error == pytest.approx(result.curve["error"][-1])
+    assert result.confusion.drop("true").sum_horizontal().to_list() == [200] * 3
+    shares = result.classes.select("accepted", "ambiguous", "unfamiliar").sum_horizontal()
+    assert shares.to_list() == pytest.approx([1] * 3)
+
+
+def test_the_suggested_budget_does_what_the_table_says(result):
+    budget = result.budgets.filter(max_error=result.suggested["max_error"])
+    assert budget.row(0)[1:] == pytest.approx(cross_validated(**result.suggested))
+    assert budget["coverage"][0] >= 0.8
+
+
+def test_a_class_that_bears_the_unfamiliar_rate_suggests_a_check_per_class(result):
+    burdened = replace(result, classes=result.classes.with_columns(unfamiliar=0.2))
+    assert burdened.suggested["per_class"]
+    assert "per_class" not in result.suggested
+
+
+def test_the_guard_catches_a_far_class_that_a_threshold_misses(result):
+    far = result.left_out.filter(pl.col("class") == "far").row(0, named=True)
+    assert far["caught"] == far["unfamiliar"] == 1
+    assert far["threshold_caught"] == 0
+    assert far["auroc"] > 0.9 > far["threshold_auroc"]
+
+
+def test_a_pipeline_gets_frames_of_the_callers_library():
+    columns = make_column_transformer(("passthrough", lambda rows: rows.columns.drop("b")))
+    table = TABLE[:400].with_columns(pl.col("kind") == "near").to_pandas()
+    pipeline = make_pipeline(columns, LogisticRegression())
+    result = bc.evaluate(table, "kind", classifier=pipeline, folds=2)
+    assert result.left_out.is_empty()
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["rows"] == 400
+
+
+def test_groups_keep_a_model_from_being_tested_on_rows_it_has_learned():
+    random = np.random.default_rng(0)
+    customers = ROWS[:60].with_columns(kind=random.choice(["x", "y"], 60)).with_row_index("who")
+    table = pl.concat([customers] * 5)
+    leaky = bc.evaluate(table, "kind", ignore="who", folds=2)
+    honest = bc.evaluate(table, "kind", groups="who", folds=2)
+    assert leaky.unguarded_error < 0.1 < 0.3 < honest.unguarded_error
+
+
+def test_a_class_of_one_row_is_noted_and_never_answered_right():
+    table = pl.concat([TABLE[:400:4], TABLE[-1:]])
+    with pytest.warns(bc.BackcheckWarning) as notes:
+        result = bc.evaluate(table, "kind", folds=2)
+    assert any("1 of 3 classes have fewer rows" in str(note.message) for note in notes)
+    assert result.confusion.filter(true="far")["far"].to_list() == [0]
+
+
+@pytest.mark.filterwarnings("ignore:.*tie at the cut")
+@pytest.mark.parametrize(("usual", "odd"), [(0, 1), (1, -1), ("no", "yes"), (None, "x")])
+def test_a_detector_is_measured_as_scikit_learn_measures_it(usual, odd):
+    rows = ROWS[:212]
+    truth = np.arange(212) >= 200
+    result = bc.evaluate(
+        rows.with_columns(mark=pl.Series([usual] * 200 + [odd] * 12)),
+        outliers="mark",
+        contamination=0.1,
+    )
+    detector = bc.Detector(contamination=0.1).fit(rows)
+    flagged = detector.predict(rows) == -1
+    assert result.metrics["member"].to_list() == ["detector", *detector.member_scores_]
+    assert result.metrics.row(0)[2:] == pytest.approx(
+        (
+            *metrics.precision_recall_fscore_support(truth, flagged, average="binary")[:3],
+            metrics.accuracy_score(truth, flagged),
+            metrics.zero_one_loss(truth, flagged),
+            metrics.roc_auc_score(truth, detector.scores_),
+            metrics.average_precision_score(truth, detector.scores_),
+        )
+    )
+
+
+def test_the_encoding_ensemble_reports_its_ten_members():
+    table = TABLE[200:410].with_columns(pl.col("kind") == "far")
+    result = bc.evaluate(table, outliers="kind", method="encoding-ensemble")
+    assert (len(result.metrics), result.contamination) == (11, 10 / 210)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (TABLE, {}, "name one column"),
+        (TABLE, {"target": "kind", "outliers": "a"}, "name one column"),
+        (TABLE, {"target": "knd"}, "knd"),
+        (TABLE, {"target": "a"}, "continuous"),
+        (TABLE, {"target": "kind", "folds": 1}, "folds"),
+        (TABLE, {"target": "kind", "contamination": 0.1}, "only for an evaluation with outliers"),
+        (TABLE, {"target": "kind", "classifier": FrozenEstimator(LogisticRegression())}, "frozen"),
+        (TABLE, {"target": "kind", "groups": "kind"}, "at least 10 groups"),
+        (TABLE.with_columns(kind=pl.lit("")), {"target": "kind"}, "blank in 600 rows"),
+        (TABLE[:200], {"target": "kind"}, "one class"),
+        (TABLE[::40], {"target": "kind"}, "at least 30 rows"),
+        (TABLE, {"outliers": "kind"}, "two values"),
+        (TABLE[:210], {"outliers": "kind", "method": "best"}, "method"),
+    ],
+)
+def test_bad_input_is_named(table, options, message):
+    with pytest.raises(bc.InputError, match=message):
+        bc.evaluate(table, **options)

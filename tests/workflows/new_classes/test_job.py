@@ -1,0 +1,86 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import backcheck as bc
+from backcheck.workflows.new_classes import job
+
+NAMES = ["a", "b", "c", "d"]
+
+
+def blob(rows, centre, seed, colour="red"):
+    values = np.random.default_rng(seed).normal(centre, 1, (rows, 4))
+    return pl.DataFrame(values, NAMES).with_columns(colour=pl.lit(colour))
+
+
+def known(rows, seed):
+    return pl.concat([blob(rows // 2, 0, seed), blob(rows // 2, 5, seed + 1, "blue")])
+
+
+def noise(rows):
+    values = np.random.default_rng(9).uniform(-15, 20, (rows, 4))
+    return pl.DataFrame(values, NAMES).with_columns(colour=pl.lit("red"))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return bc.Detector(novelty=True).fit(known(1000, 0))
+
+
+@pytest.fixture(scope="module")
+def batch():
+    new = [blob(120, [14, 0, 0, 0], 4), blob(50, [0, 0, 0, -9], 5, "green")]
+    return pl.concat([*new, known(1000, 2), noise(80)])
+
+
+def test_each_new_class_is_a_group_and_noise_is_left_out(model, batch):
+    result = bc.new_classes(model, batch)
+    first, second = (result.members.filter(group=group)["row"] for group in (1, 2))
+    assert result.groups["size"].to_list() == [len(first), len(second)]
+    assert min(len(first) / 120, len(second) / 50) > 0.9
+    assert min((first < 120).mean(), second.is_between(120, 169).mean()) > 0.95
+    assert set(result.groups["typical"][0]) < set(first)
+    assert result.members["row"].to_list() == np.flatnonzero(model.predict(batch) == -1).tolist()
+
+
+def test_descriptions_are_in_the_tables_terms_and_true(model, batch):
+    result = bc.new_classes(model, batch)
+    first, second = result.groups["description"]
+    assert "colour is green (100%, against 0%)" in second
+    name, _, low, _, high, share = first.split()[:6]
+    values = batch[result.members.filter(group=1)["row"]][name]
+    inside = values.is_between(float(low) - 0.01, float(high) + 0.01).mean()
+    assert (name, inside) == ("a", pytest.approx(float(share.strip("(%,")) / 100, abs=0.02))
+
+
+@pytest.mark.parametrize("rows", [0, 5, 100, 1500])
+def test_scattered_noise_forms_no_group(model, rows):
+    result = bc.new_classes(model, pl.concat([known(2000, 2), noise(rows)]))
+    assert result.unfamiliar >= 0.9 * rows
+    assert result.groups.is_empty()
+
+
+def test_a_batch_with_no_familiar_rows(model):
+    assert bc.new_classes(model, blob(200, 20, 1)).groups["size"].to_list() == [200]
+    assert bc.new_classes(model, noise(200)).groups.is_empty()
+
+
+def test_one_fault_repeated_is_a_group(model):
+    broken = blob(1, 0, 1).with_columns(a=None, b=np.inf)[[0] * 40]
+    result = bc.new_classes(model, pl.concat([known(400, 2), broken], how="vertical_relaxed"))
+    assert result.groups["size"].to_list() == [40]
+    assert "a is blank (100%, against 0%)" in result.groups["description"][0]
+
+
+def test_past_a_size_groups_come_from_a_sample(model, batch, monkeypatch):
+    monkeypatch.setattr(job, "MOST_ROWS", 130)
+    with pytest.warns(bc.BackcheckWarning, match="come from 130 of"):
+        result = bc.new_classes(model, batch)
+    assert result.groups["size"].to_list() == pytest.approx([120, 50], abs=20)
+
+
+def test_batches_do_not_change_the_groups(model, batch):
+    gathering = job.Gathering(model)
+    for piece in batch.iter_slices(100):
+        gathering.add(piece, model.predict(piece) == -1)
+    assert gathering.result("").members.equals(bc.new_classes(model, batch).members)
