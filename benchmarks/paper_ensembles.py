@@ -12,7 +12,7 @@ from benchmarks.common.markdown import print_table
 from benchmarks.common.paper import folds, paper_sets, published
 from benchmarks.peers import ep_cc
 
-TEST_ROWS = 1_000  # folds stop once this many rows have been tested
+TEST_ROWS = 500  # folds stop once this many rows have been tested
 
 
 class Recording(ConfidentEnsemble):
@@ -24,11 +24,9 @@ class Recording(ConfidentEnsemble):
         return fitted
 
     def ep_cc_ballots(self, rows: np.ndarray) -> list[Ballot]:
-        points, classes = self.fitted_.coordinates.place(self._values(rows)), len(self.classes_)
+        points = self.fitted_.coordinates.place(self.fitted_.schema.encode(rows))
+        classes = len(self.classes_)
         return [Ballot(*ep_cc.ballots(svm.decisions(points), classes)) for svm in self.svms]
-
-    def _values(self, rows: np.ndarray) -> np.ndarray:
-        return self.fitted_.schema.encode(rows).values
 
 
 def ep_cc_probabilities(

@@ -21,9 +21,11 @@ class NaiveParzen(BaseEstimator):
         total = np.zeros(len(X))
         for column, (centres, counts) in zip(np.asarray(X).T, self.columns_, strict=True):
             values, positions = np.unique(column, return_inverse=True)
-            squares = np.square(np.subtract.outer(values, centres) / self.bandwidth) / 2
-            nearest = squares.min(axis=1)
-            sums = np.exp(np.maximum(nearest[:, None] - squares, -50)) @ (counts / counts.sum())
+            squares = np.square(np.subtract.outer(values, centres), dtype=np.float32)
+            squares *= 0.5 / self.bandwidth**2
+            nearest = squares.min(axis=1)  # taken out of the sum, so that it cannot underflow
+            terms = np.exp(np.maximum(nearest[:, None] - squares, -50))
+            sums = np.einsum("ij,j->i", terms, (counts / counts.sum()).astype(np.float32))
             total += (np.log(sums) - nearest)[positions]
         return total - len(self.columns_) * np.log(self.bandwidth * np.sqrt(2 * np.pi))
 

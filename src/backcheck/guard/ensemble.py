@@ -11,13 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from backcheck.errors import InputError
 from backcheck.guard.bias import Bias, Constant, Function, as_bias
+from backcheck.guard.classifiers import is_frozen
 from backcheck.guard.coordinates import Coordinates
 from backcheck.guard.labels import Labels
+from backcheck.guard.rows import Rows
+from backcheck.guard.scorers import check_scorer
 from backcheck.guard.voters import Member, Recipe, View, Voter, bootstrap
 from backcheck.guard.voting import Ballot, best_prefix
 from backcheck.kernels.runtime import in_threads
 from backcheck.parts import Floats, Ints, Part, require, require_array
-from backcheck.table.frames import as_frame, is_frame
 from backcheck.table.schema import Schema
 
 
@@ -93,11 +95,11 @@ class ConfidentEnsemble(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         self._check_options()
         schema = Schema.infer(X, kinds=self.kinds, ignore=self.ignore)
-        cells = schema.encode(X)
-        labels, codes = _classes(y, len(cells))
-        coordinates = Coordinates.fit(cells)
-        view = View(coordinates.place(cells.values), self._given(X))
-        recipe = Recipe(self.classifier, self.detector, gamma=1 / len(cells.features))
+        rows = Rows(X, schema)
+        labels, codes = _classes(y, len(rows.cells))
+        coordinates = Coordinates.fit(rows.cells)
+        view = View(coordinates.place(rows.cells), rows)
+        recipe = Recipe(self.classifier, self.detector, gamma=1 / len(schema.features))
         members, ballots, weights = self._fit_members(recipe, view, codes)
         order = np.argsort(-weights, kind="stable")
         kept = best_prefix(ballots, weights, codes) if self.prune else order
@@ -127,7 +129,8 @@ class ConfidentEnsemble(ClassifierMixin, BaseEstimator):
         """Each class's share of the weighted votes."""
         check_is_fitted(self)
         fitted, bias = self.fitted_, self._bias()
-        view = View(fitted.coordinates.place(fitted.schema.encode(X).values), self._given(X))
+        rows = Rows(X, fitted.schema)
+        view = View(fitted.coordinates.place(rows.cells), rows)
         ballots = in_threads(lambda member: member.poll(view, bias)[0], self._members())
         votes = np.zeros((len(view.points), len(fitted.labels)))
         for ballot, weight in zip(ballots, fitted.weights, strict=True):
@@ -170,14 +173,10 @@ class ConfidentEnsemble(ClassifierMixin, BaseEstimator):
             raise InputError(f"max_samples must be a share in (0, 1], not {self.max_samples!r}.")
         if self.classifier is not None and not hasattr(self.classifier, "predict_proba"):
             raise InputError("The classifier needs predict_proba; CalibratedClassifierCV adds it.")
-
-    def _given(self, X: Any) -> Any:
-        """The rows for the caller's estimators: as they came, or read where they are a path."""
-        if self.classifier is None and self.detector is None:
-            return None
-        if is_frame(X) or isinstance(X, list | tuple):
-            return X
-        return np.asarray(X) if hasattr(X, "__array__") else as_frame(X)
+        if is_frozen(self.classifier) or is_frozen(self.detector):
+            raise InputError("Members are fitted on samples, so they cannot be a FrozenEstimator.")
+        if self.detector is not None:
+            check_scorer(self.detector)
 
     def _bias(self) -> Bias:
         return Constant() if self.bias is None else as_bias(self.bias)

@@ -7,6 +7,7 @@ from sklearn.base import clone
 
 from backcheck.guard.bias import Bias
 from backcheck.guard.density import SigmoidDensity
+from backcheck.guard.rows import Rows
 from backcheck.guard.scorers import oddness_of
 from backcheck.guard.svms import PairwiseSVM, SupportRegion
 from backcheck.guard.voting import Ballot
@@ -19,16 +20,7 @@ class View(NamedTuple):
     """The same rows twice: as points for our SVMs, and as given for the caller's estimators."""
 
     points: Floats
-    given: Any
-
-    def given_rows(self, positions: Ints) -> Any:
-        if hasattr(self.given, "iloc"):
-            return self.given.iloc[positions]
-        if isinstance(self.given, list | tuple):
-            return [self.given[position] for position in positions]
-        if hasattr(self.given, "schema") and hasattr(self.given, "take"):  # an Arrow table
-            return self.given.take(positions)
-        return self.given[positions]
+    rows: Rows
 
 
 class Voter(Part, frozen=True):
@@ -51,11 +43,11 @@ class Member(NamedTuple):
         if voter.classifier:
             probabilities = voter.classifier.probabilities(view.points)
         else:
-            probabilities = np.asarray(self.classifier.predict_proba(view.given))
+            probabilities = np.asarray(self.classifier.predict_proba(view.rows.table))
         if voter.detector:
             oddness = voter.detector.oddness(view.points)
         else:
-            oddness = oddness_of(self.detector, view.given)
+            oddness = oddness_of(self.detector, view.rows.table)
         log_q = np.minimum(voter.density.log_q(oddness) - voter.log_peak, 0.0)
         confidence = np.maximum(1 / (1 + bias.odds(log_q)), _LEAST_CONFIDENCE)
         ballot = Ballot(probabilities.argmax(axis=1), probabilities.max(axis=1) * confidence)
@@ -76,14 +68,15 @@ class Recipe(NamedTuple):
         if self.classifier is None:
             svm = PairwiseSVM.fit(points, codes[distinct], copies)
         else:
-            classifier = _seeded(self.classifier, seed).fit(view.given_rows(sample), codes[sample])
+            classifier = _seeded(self.classifier, seed)
+            classifier.fit(view.rows.take(sample).table, codes[sample])
         if self.detector is None:
             region = SupportRegion.fit(points, copies, self.gamma)
             oddness = region.oddness(points)
         else:
             detector = _seeded(self.detector, seed)
-            detector.fit(view.given_rows(sample))
-            oddness = oddness_of(detector, view.given_rows(distinct))
+            detector.fit(view.rows.take(sample).table)
+            oddness = oddness_of(detector, view.rows.take(distinct).table)
         density = SigmoidDensity.of(oddness)
         voter = Voter(svm, region, density, float(density.log_q(oddness).max()))
         return Member(voter, classifier, detector)
@@ -93,9 +86,8 @@ def bootstrap(codes: Ints, size: int, rng: np.random.Generator) -> Ints:
     """Positions drawn with replacement, and one more for each class that the draw missed."""
     sample = rng.integers(len(codes), size=size)
     missed = np.setdiff1d(np.arange(codes.max() + 1), codes[sample])
-    return np.append(sample, [rng.choice(np.flatnonzero(codes == code)) for code in missed]).astype(
-        np.int64
-    )
+    extra = [rng.choice(np.flatnonzero(codes == code)) for code in missed]
+    return np.append(sample, np.array(extra, np.int64))
 
 
 def _seeded(estimator: Any, seed: int) -> Any:

@@ -75,7 +75,7 @@ def gaussian_sums(rows: BitRows, reference: BitRows, weights: Floats, gamma: flo
 
 
 @intrinsic
-def _popcount(_context: Any, _word: Any) -> Any:
+def popcount(_context: Any, _word: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
@@ -96,10 +96,10 @@ def fill_distances(pair: tuple[Any, ...], row: int, distances: Singles) -> None:
             for other in range(size):
                 differing = word ^ others[other]
                 fields = (((differing & ~tops) + ~tops) | differing) & tops
-                distances[other] += np.float32(2) * np.float32(np.int32(_popcount(fields)))
+                distances[other] += np.float32(2) * np.float32(np.int32(popcount(fields)))
         else:
             for other in range(size):
-                distances[other] += np.float32(np.int32(_popcount(word ^ others[other])))
+                distances[other] += np.float32(np.int32(popcount(word ^ others[other])))
     for column in range(numbers.shape[1]):
         number, values = numbers[row, column], reference_numbers[column]
         for other in range(size):
