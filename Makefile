@@ -3,12 +3,18 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-browser lint bench pin
+.PHONY: demo screenshot test test-browser lint bench pin
 
 demo: .venv/.product
 	mkdir -p build
 	$(BIN)/python examples/make_orders.py build/orders.csv
 	$(BIN)/backcheck scan build/orders.csv --report build/orders.html
+
+# The README's picture. Chromium will not start its sandbox as root.
+screenshot: demo
+	chromium --headless --disable-gpu --disable-background-networking --hide-scrollbars \
+		$$([ "$$(id -u)" = 0 ] && echo --no-sandbox) --window-size=1000,720 \
+		--screenshot=docs/images/scan-report.png build/orders.html
 
 test: .venv/.tools
 	$(BIN)/pytest -n 2 -q
