@@ -62,7 +62,7 @@ def fit(
         for_detector = {"novelty": novelty or None, "method": None if method == "auto" else method}
         options.refuse("does not go with --target", contamination=contamination, **for_detector)
         model = new_guard(**settings, **for_guard)
-    if str(out) == "-" or (out.exists() and not (out.is_file() or out.is_dir())):
+    if out.is_char_device() or out.is_fifo():
         raise InputError("a model is written to a file, not to a stream")
     check_outputs([out], [table])
     with progress.working(), connected(scheduler) as client:

@@ -16,7 +16,7 @@ def as_listed(cause: str) -> str:
 
 
 def read_accepted(accepted: Accepted | None) -> tuple[str, ...]:
-    """The causes in a file, where blank lines and lines that start with # are skipped, or a list."""
+    """The causes in a list or a file. Blank lines and lines that start with # are skipped."""
     if isinstance(accepted, str | os.PathLike):
         accepted = [line for line in _lines(Path(accepted)) if not line.lstrip().startswith("#")]
     causes = map(as_listed, () if accepted is None else accepted)

@@ -13,6 +13,7 @@ from backcheck.errors import InputError, warn
 from backcheck.table.files import find_files
 from backcheck.table.frames import is_path
 from backcheck.table.text import listed, printable
+from backcheck.table.writing import check_format
 
 PathLike = str | os.PathLike[str]
 
@@ -23,12 +24,21 @@ OUR_COLUMNS = frozenset(PREFIX + name for name in (*SCAN_COLUMNS, "p_value", *GU
 
 
 def check_outputs(
-    outputs: Iterable[PathLike | None], inputs: Iterable[Any], *, folder: PathLike | None = None
+    outputs: Iterable[PathLike | None],
+    inputs: Iterable[Any],
+    *,
+    rows: PathLike | None = None,
+    on_cluster: bool = False,
 ) -> None:
-    """Refuse an output that cannot be written or is also an input. `folder` may be a folder."""
+    """Refuse an output that cannot be written or is also an input. `rows` is an output table."""
+    outputs = list(outputs)
+    if "-" in map(str, outputs):
+        raise InputError("only rows can go to standard output; give a file name in place of -")
+    if rows is not None:
+        check_format(rows)
     read = [file for given in inputs if is_path(given) for file in _files(given)]
     targets: set[str] = set()
-    for output in outputs:
+    for output in [rows, *outputs]:
         if output is None or str(output) == "-" or _is_stream(path := Path(output)):
             continue
         target = Path(os.path.realpath(path))
@@ -37,7 +47,7 @@ def check_outputs(
         targets.add(str(target))
         if target.exists() and any(_holds(target, file) for file in read):
             raise _refusal(path, "it is also an input; choose another name")
-        if target.is_dir() and output != folder:
+        if target.is_dir() and not (on_cluster and output is rows):
             raise _refusal(path, "it is a folder")
         if target.is_file() and not os.access(target, os.W_OK):
             raise _refusal(path, "it is read-only")

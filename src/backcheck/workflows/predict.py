@@ -7,7 +7,6 @@ from backcheck.detect.base import TableDetector
 from backcheck.errors import InputError
 from backcheck.store.models import load
 from backcheck.table.options import ReadOptions
-from backcheck.table.writing import check_format
 from backcheck.workflows.decisions import Decisions, decide_table
 from backcheck.workflows.outputs import check_outputs
 from backcheck.workflows.passes import connected, open_passes
@@ -30,9 +29,7 @@ def predict_table(
     scheduler: str | None,
 ) -> tuple[ScanResult | Decisions, Any]:
     """The result, and the candidates for new classes if they were asked for."""
-    if out is not None:
-        check_format(out)
-    check_outputs([out, report], [model_file, table], folder=out if scheduler else None)
+    check_outputs([report], [model_file, table], rows=out, on_cluster=scheduler is not None)
     model = _usable(model_file, budget)
     is_detector = isinstance(model, TableDetector)
     if new_classes and (is_detector or scheduler):

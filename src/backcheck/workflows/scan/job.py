@@ -5,7 +5,6 @@ from typing import Any
 
 from backcheck.errors import InputError
 from backcheck.table.options import ReadOptions
-from backcheck.table.writing import check_format
 from backcheck.workflows import progress
 from backcheck.workflows.accepted import Accepted, read_accepted
 from backcheck.workflows.learning import learn, new_detector, set_threshold, share_to_flag
@@ -111,10 +110,8 @@ def run_scan(
     )
     cut, options = Cut(top, share_to_flag(detector), fdr), ReadOptions(**reading)
     causes = read_accepted(accepted)
-    if out is not None:
-        check_format(out)
     on_cluster = scheduler is not None or is_dask(table)
-    check_outputs([out, report], [table, reference, accepted], folder=out if on_cluster else None)
+    check_outputs([report], [table, reference, accepted], rows=out, on_cluster=on_cluster)
 
     with connected(scheduler) as cluster:
         passes = open_passes(reference if trusting else table, options, cluster)

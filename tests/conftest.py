@@ -1,0 +1,58 @@
+import runpy
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from backcheck.cli.app import app
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "make_orders.py"
+
+
+@pytest.fixture(scope="session")
+def write_orders():
+    return runpy.run_path(str(EXAMPLE))["write_orders"]
+
+
+@pytest.fixture(scope="session")
+def orders(write_orders, tmp_path_factory):
+    """The path of the example table, at 1,200 rows, with its planted slips."""
+    path = tmp_path_factory.mktemp("example") / "orders.csv"
+    write_orders(path, rows=1200)
+    return path
+
+
+@pytest.fixture(scope="session")
+def clean_orders(write_orders, tmp_path_factory):
+    path = tmp_path_factory.mktemp("example") / "clean.csv"
+    write_orders(path, rows=1200, seed=1, clean=True)
+    return path
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a command in this process, in an empty folder, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, status=0, columns=100, stdin=None):
+        words = [str(argument) for argument in arguments]
+        result = CliRunner().invoke(app, words, input=stdin, env={"COLUMNS": str(columns)})
+        assert result.exit_code == status, result.output
+        assert "Traceback" not in result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def refused(run):
+    """Runs a command that must fail with one line, and gives that line."""
+
+    def invoke(*arguments):
+        result = run(*arguments, status=2)
+        lines = [line for line in result.stderr.splitlines() if not line.startswith("note: ")]
+        assert result.stdout == ""
+        assert [line[:7] for line in lines] == ["error: "]
+        return lines[0]
+
+    return invoke
