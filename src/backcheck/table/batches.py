@@ -1,5 +1,6 @@
 """A file's rows in batches of a chosen size, each row with its line."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -11,6 +12,9 @@ from backcheck.table.formats.base import Block, Faults, Piece
 from backcheck.table.respelling import Changes, respell
 from backcheck.table.text import printable
 from backcheck.table.values import texts_of
+
+_TOTAL_WORDS = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt):?\s*", re.I)
+_TOTALS = "this looks like a row of totals, and was read as a row like any other"
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,23 @@ class Partition:
             yield Batch(block.cells, table, pl.Series("line", block.lines), self.file, block.done)
 
     def blocks(self) -> Iterator[Block]:
-        faults = Faults()
+        faults, last = Faults(), None
         with naming(self.file):
             for block in self.piece.blocks():
                 faults.add(block.faults)
                 if len(block.cells):
+                    last = block
                     yield Block(_conformed(block.cells, self.dtypes), block.lines, block.done)
+        if last and _ends_with_totals(last.cells):
+            faults.add({_TOTALS: [int(last.lines[-1])]})
         self.notices = [f"{printable(self.file)}: {notice}" for notice in faults.notices()]
+
+
+def _ends_with_totals(cells: pl.DataFrame) -> bool:
+    for column in cells[:, :3]:
+        if column.dtype == pl.String and _TOTAL_WORDS.fullmatch(column[-1] or ""):
+            return (column == column[-1]).sum() == 1
+    return False
 
 
 def _conformed(cells: pl.DataFrame, dtypes: dict[str, pl.DataType]) -> pl.DataFrame:

@@ -7,12 +7,13 @@ moment on the first day of 1970.
 import datetime as dt
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import polars as pl
 
 DAY = 86_400
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_EPOCH = dt.date(1970, 1, 1).toordinal()
+_START = dt.datetime(1970, 1, 1)
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
@@ -40,6 +41,18 @@ _FORMS = tuple(
     )
 )
 _TIME = re.compile(_CLOCK)
+_ISO = re.compile(
+    r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
+    r"(?:\.[0-9]{1,9})?(?:Z|[+-][0-9]{2}:?[0-9]{2})?"
+)
+_SHAPES = {
+    "Y": "[1-9][0-9]{3}",
+    "p": "[AP]M",
+    **dict.fromkeys("dmHI", "[0-9][0-9]?"),
+    **dict.fromkeys("MS", "[0-5][0-9]"),
+}
+_SERIAL = re.compile(r"[2-7][0-9]{4}(?:[.,][0-9]+)?")  # from 1954 to 2119
+_SERIAL_OF_EPOCH = 25_569
 _LONGEST = 80
 
 
@@ -49,6 +62,11 @@ def parse_date(text: str, day_first: bool = False) -> int | None:
     >>> [parse_date(text) for text in ["1970-01-02", "13/1/70", "2 Jan 1970 1:00 AM", "soon"]]
     [86400, 1036800, 90000, None]
     """
+    if _ISO.fullmatch(text):
+        try:
+            return int((dt.datetime.fromisoformat(text[:19]) - _START).total_seconds())
+        except ValueError:
+            return None
     parts = _split(text)
     if parts is None or (clock := _seconds(parts)) is None:
         return None
@@ -62,7 +80,7 @@ def parse_date(text: str, day_first: bool = False) -> int | None:
     if len(parts["year"]) == 2:
         year += 2000 if year < 69 else 1900
     try:
-        return (dt.date(year, month, day).toordinal() - _EPOCH) * DAY + clock
+        return (dt.date(year, month, day).toordinal() - _START.toordinal()) * DAY + clock
     except ValueError:
         return None
 
@@ -73,22 +91,22 @@ def parse_time(text: str) -> int | None:
     return _seconds(found.groupdict()) if found else None
 
 
+def parse_serial(text: str) -> int | None:
+    """A date that lost its format in a spreadsheet, and shows as its count of days."""
+    if not _SERIAL.fullmatch(text):
+        return None
+    return round((float(text.replace(",", ".")) - _SERIAL_OF_EPOCH) * DAY)
+
+
 def parse_dates(texts: pl.Series, day_first: bool = False) -> pl.Series:
-    """The dates laid out as the first one is. The rest are null, and left to `parse_date`."""
+    """The dates laid out as the first ones are. The rest are null, and left to `parse_date`."""
     first = texts.drop_nulls().head(20).to_list()
-    days = ["%Y-%m-%d", *(f"%d{s}%m{s}%Y" if day_first else f"%m{s}%d{s}%Y" for s in "/.-")]
-    for day in days:
-        for clock in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M"):
-            shape = re.escape(day + clock).replace("\\ ", " ").replace("%Y", "[1-9][0-9]{3}")
-            shape = re.sub("%[dmH]", "[0-9][0-9]?", re.sub("%[MS]", "[0-5][0-9]", shape))
-            tail = r"(?:\.[0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?" if "%S" in clock else ""
-            if any(re.fullmatch(shape + tail, text) for text in first):
-                stamps = pl.when(pl.first().str.contains(f"^{shape}{tail}$")).then(
-                    pl.first().str.to_datetime(
-                        day + clock, time_unit="ms", strict=False, exact=False
-                    )
-                )
-                return texts.to_frame("text").select(stamps.dt.epoch("s")).to_series()
+    for layout, shape in _layouts(day_first):
+        if any(re.fullmatch(shape, text) for text in first):
+            fits = texts.str.contains(f"^{shape}$")
+            clocks = texts.str.head(19) if layout.startswith("%Y") else texts
+            stamps = clocks.str.to_datetime(layout, time_unit="ms", strict=False).dt.epoch("s")
+            return stamps if fits.all() else stamps.set(~fits.fill_null(False), None)
     return pl.Series([None], dtype=pl.Int64).new_from_index(0, len(texts))
 
 
@@ -101,6 +119,18 @@ def order_votes(texts: Iterable[str]) -> dict[bool | None, list[str]]:
             one, two = int(parts["one"]), int(parts["two"])
             votes[one > 12 if max(one, two) > 12 else None].append(text)
     return votes
+
+
+@cache
+def _layouts(day_first: bool) -> list[tuple[str, str]]:
+    """Formats, each with the exact shape of its cells, since strptime alone is too lenient."""
+    days = [f"%d{gap}%m{gap}%Y" if day_first else f"%m{gap}%d{gap}%Y" for gap in "/.-"]
+    clocks = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+    layouts = [(f"%Y-%m-%d{gap}%H:%M:%S", _ISO.pattern.replace("[T ]", gap)) for gap in "T "]
+    for layout in (day + clock for day in ["%Y-%m-%d", *days] for clock in clocks):
+        shape = re.sub("%.", lambda field: _SHAPES[field[0][1]], layout.replace(".", r"\."))
+        layouts.append((layout, shape))
+    return layouts
 
 
 def _tidy(text: str) -> str:

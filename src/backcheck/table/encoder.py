@@ -7,13 +7,15 @@ import numpy as np
 import polars as pl
 
 from backcheck.errors import InputError
+from backcheck.kernels.runtime import in_threads
 from backcheck.table.cells import Cells, Feature
 from backcheck.table.columns import Column
-from backcheck.table.names import check_known
-from backcheck.table.readers import reader_for
+from backcheck.table.names import check_known, respelled_names
+from backcheck.table.readers import Encoded, reader_for
 from backcheck.table.values import text_of
 
 _FEW_ROWS = 16  # up to here, reading cell by cell beats the fixed cost of each polars call
+_MANY_ROWS = 10_000  # from here, columns are worth sharing among threads
 
 
 class Encoder:
@@ -21,7 +23,9 @@ class Encoder:
         self._features = features
         self._places = {column.name: place for place, column in enumerate(columns)}
         grouped: dict[str, list[Feature]] = {}
-        for feature in features:
+        self._first_feature: dict[str, int] = {}
+        for place, feature in enumerate(features):
+            self._first_feature.setdefault(feature.column, place)
             grouped.setdefault(feature.column, []).append(feature)
         self._readers = {
             name: reader_for(columns[self._places[name]], group) for name, group in grouped.items()
@@ -33,8 +37,10 @@ class Encoder:
         try:
             pairs = self._pairs(row)
         except KeyError:
-            check_known(self._readers, [str(name) for name in row])
-            return self.row({str(name): cell for name, cell in row.items()})
+            renames = respelled_names(self._readers, [str(name) for name in row])
+            row = {renames.get(str(name), str(name)): cell for name, cell in row.items()}
+            check_known(self._readers, list(row))
+            pairs = self._pairs(row)
         values, states = zip(*pairs, strict=True)
         return Cells(
             self._features,
@@ -62,14 +68,7 @@ class Encoder:
             pairs = [self._pairs(dict(zip(self._readers, row, strict=True))) for row in rows]
             values, states = np.array(pairs, np.float64).reshape(*shape, 2).T
         else:
-            values, states = np.empty(shape[::-1]), np.empty(shape[::-1], np.uint8)
-            encoded = (
-                pair
-                for name, reader in self._readers.items()
-                for pair in reader.many(columns[name])
-            )
-            for place, pair in enumerate(encoded):
-                values[place], states[place] = pair
+            values, states = self._by_column(columns, *shape)
         return Cells(
             self._features,
             np.ascontiguousarray(values.T),
@@ -83,6 +82,21 @@ class Encoder:
                 f"X has {width} features, but backcheck is expecting {len(self._places)} features "
                 "as input; columns without names are matched by position"
             )
+
+    def _by_column(self, columns: dict[str, pl.Series], rows: int, width: int) -> Encoded:
+        values, states = np.empty((width, rows)), np.empty((width, rows), np.uint8)
+
+        def fill(name: str) -> None:
+            encoded = self._readers[name].many(columns[name])
+            for place, pair in enumerate(encoded, self._first_feature[name]):
+                values[place], states[place] = pair
+
+        if rows >= _MANY_ROWS:
+            in_threads(fill, self._readers)
+        else:
+            for name in self._readers:
+                fill(name)
+        return values, states
 
     def _pairs(self, row: Mapping[str, Any]) -> list[tuple[float, int]]:
         return [pair for name, reader in self._readers.items() for pair in reader.one(row[name])]

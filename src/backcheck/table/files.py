@@ -12,7 +12,7 @@ from backcheck.table.formats.base import Reader
 from backcheck.table.formats.delimited import Delimited
 from backcheck.table.formats.json_lines import JsonLines
 from backcheck.table.formats.parquet import Parquet
-from backcheck.table.formats.streams import PlainText, open_utf8
+from backcheck.table.formats.streams import NOT_TEXT, PlainText, open_utf8
 from backcheck.table.options import ReadOptions
 from backcheck.table.text import printable
 
@@ -66,8 +66,8 @@ def open_file(
     text = PlainText(path, options.encoding)
     with open_utf8(text.path) as file:
         head = file.read(2**16)
-    if b"\0" in head[:1000]:
-        raise InputError("it does not look like text; if it is, set the encoding option")
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", head)) > 2 + len(head) // 25:
+        raise InputError(NOT_TEXT)
     if suffix == ".arff" or re.match(rb"(?i)(?:\s|%[^\n]*\n)*+@relation\s", head):
         return Arff(text), text
     if suffix in _JSON or re.match(rb'\s*\{\s*"[^"\n]*"\s*:', head):

@@ -157,7 +157,7 @@ def _from_pandas(name: str, cells: Any) -> pl.Series:
             array = array.astype(f"{dtype.kind}8[us]")
         return pl.Series(name, array, nan_to_null=True)
     if getattr(dtype, "storage", None) == "pyarrow":
-        return pl.from_pandas(cells)
+        return pl.Series(name, cells)
     return series_of(name, cells.to_numpy(dtype=object, na_value=None).tolist())
 
 

@@ -13,6 +13,7 @@ from backcheck.table.kinds import holds_times
 from backcheck.table.levels import rank_levels
 from backcheck.table.limits import MAX_LEVELS
 from backcheck.table.notation import Evidence
+from backcheck.table.numbers import parse_number
 from backcheck.table.readers import DateReader, NumberReader, level_texts
 from backcheck.table.text import quoted
 from backcheck.table.values import tally
@@ -42,14 +43,17 @@ def _learn_number(cells: pl.Series, column: Column, evidence: Evidence) -> Learn
         semicolons = evidence.notation.semicolons
         decimal = choice.value or ("," if semicolons and "," in doubt else ".")
         if doubt and choice.value is None and (semicolons or "," in doubt):
-            number = NumberReader(decimal).one(doubt)[0][0]
+            number = parse_number(doubt, decimal)
             other = "," if decimal == "." else "."
             warn(
                 f"in column {quoted(column.name)}, {quoted(doubt)} was read as {number:g}; "
                 f"if that is wrong, set the decimal option to '{other}'"
             )
-    column = replace(column, decimal=decimal, percent=evidence.is_percent(column.name))
-    values, states = NumberReader(decimal).many(cells)[0]
+    column = replace(column, decimal=decimal, percent=bool(evidence.is_percent(column.name)))
+    values, states = NumberReader(column).many(cells)[0]
+    if np.array_equal(np.unique(values[states == State.PLAIN]), [0, 1]):
+        column = replace(column, binary=True)
+        values, states = NumberReader(column).many(cells)[0]
     notes = ["decimal comma"] * (decimal == ",") + ["percentages"] * column.percent
     return _summed_up(column, cells, values, states, notes), [Feature(column.name, "number")]
 

@@ -32,7 +32,13 @@ def guess_kind(cells: pl.Series, total: int) -> Verdict:
         return "date", ""
     if dtype.is_numeric():
         return _kind_of_numbers(cells.cast(pl.Float64), total)
-    return _Texts(texts_of(cells), total).kind()
+    texts = texts_of(cells)
+    numbers = parse_numbers(texts)
+    if numbers.count() and numbers.count() >= 0.95 * texts.count():
+        may_be_codes = texts.str.contains("^(0[0-9]|[0-9]{16})").any()
+        if not may_be_codes:
+            return _kind_of_numbers(numbers, total)
+    return _Texts(texts, total).kind()
 
 
 def holds_times(cells: pl.Series) -> bool:
@@ -130,7 +136,7 @@ class _Texts:
         return None
 
     def _share(self, pattern: str) -> float:
-        return self._counted.filter(_has(pattern))["count"].sum() / self._filled
+        return int(self._counted.filter(_has(pattern))["count"].sum()) / self._filled
 
 
 def _has(pattern: str) -> pl.Expr:

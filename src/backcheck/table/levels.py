@@ -1,5 +1,6 @@
 """The levels of a category: counting them, and finding the one that a cell means."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from backcheck.table.cells import BLANK_CODE, NEW_CODE, State
 from backcheck.table.dates import parse_date
 from backcheck.table.limits import MAX_LEVELS
 from backcheck.table.numbers import parse_number
-from backcheck.table.values import ANSWERS, BLANKS, BOOLEANS
+from backcheck.table.values import ANSWERS, BLANKS, BOOLEANS, each_distinct
 
 FAR_COMMONER = 10
 _REGIONS = frozenset({"APAC", "EMEA", "LATAM"})
@@ -26,7 +27,7 @@ def rank_levels(tallies: Mapping[str, int]) -> tuple[tuple[str, ...], tuple[int,
             continue
         key = _fold(text)
         leader = leaders.setdefault(key, text)
-        is_spelling = key in BOOLEANS or tallies[leader] >= FAR_COMMONER * tallies[text]
+        is_spelling = tallies[leader] >= FAR_COMMONER * tallies[text] or _is_same(text, leader)
         level = leader if is_spelling else text
         counts[level] = counts.get(level, 0) + tallies[text]
     seen = [text for text in tallies if text in counts]
@@ -48,6 +49,7 @@ class Levels:
 
     def __init__(self, levels: Sequence[str]) -> None:
         self._codes = {level: code for code, level in reversed(list(enumerate(levels)))}
+        self._levels = levels
         self._blanks = blank_words(levels)
 
     def find(self, text: str | None) -> tuple[int, int]:
@@ -58,10 +60,10 @@ class Levels:
             return BLANK_CODE, State.BLANK
         key = _fold(text)
         if code := self._by_fold.get(key):
-            return code, State.PLAIN if key in BOOLEANS else State.VARIANT
-        code = self._by_answer.get(ANSWERS.get(key)) or (
-            self._by_value and self._by_value.get(_value(text))
-        )  # fmt: skip
+            return code, State.PLAIN if _is_same(text, self._levels[code]) else State.VARIANT
+        code = self._by_answer.get(ANSWERS.get(key))
+        if not code and self._by_value:
+            code = self._by_value.get(_value(text))
         return (code, State.PLAIN) if code else (NEW_CODE, State.NEW)
 
     def find_all(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -70,12 +72,8 @@ class Levels:
         states = (codes == BLANK_CODE).astype(np.uint8)
         if places.has_nulls():
             missed = places.is_null()
-            rest = texts.filter(missed)
-            distinct = rest.unique()
-            found = np.array([self.find(text) for text in distinct.to_list()])
-            which = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
             rows = missed.to_numpy()
-            codes[rows], states[rows] = found[which].T
+            codes[rows], states[rows] = each_distinct(texts.filter(missed), self.find).T
         return codes, states
 
     @cached_property
@@ -108,7 +106,14 @@ class Levels:
 
 
 def _fold(text: str) -> str:
-    return "".join(text.casefold().split())
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _is_same(text: str, level: str) -> bool:
+    """Of two texts that fold alike: whether programs, not people, make such a difference."""
+    if text.casefold() == level.casefold() and text.casefold() in BOOLEANS:
+        return True
+    return unicodedata.normalize("NFC", text) == unicodedata.normalize("NFC", level)
 
 
 def _value(text: str) -> object:

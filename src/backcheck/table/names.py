@@ -52,6 +52,22 @@ def check_known(wanted: Iterable[str], names: Sequence[str]) -> None:
             raise InputError(f"the table has no column {quoted(str(name))}; {hint}")
 
 
+def respelled_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
+    """Names that differ from a missing one only by case, spaces or underscores, and that one.
+
+    >>> respelled_names(["unit_price", "x"], ["Unit Price", "x", "X"])
+    {'Unit Price': 'unit_price'}
+    """
+    missing, spare = set(wanted).difference(names), set(names).difference(wanted)
+    if not missing:
+        return {}
+    groups: dict[str, list[str]] = {}
+    for name in [*spare, *missing]:
+        groups.setdefault(re.sub(r"[\s_]", "", name).casefold(), []).append(name)
+    pairs = (group for group in groups.values() if len(group) == 2)
+    return {name: meant for name, meant in pairs if name in spare and meant in missing}
+
+
 def suggests_code(name: str) -> bool:
     """Whether whole numbers under this name are labels.
 

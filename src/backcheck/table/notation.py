@@ -1,17 +1,25 @@
 """Which decimal mark and which order of day and month a table uses."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from backcheck.errors import warn
 from backcheck.table.dates import order_votes
 from backcheck.table.numbers import decimal_votes
+from backcheck.table.text import quoted
 
 Votes = dict[Any, list[str]]
+WAYS: dict[str | bool, str] = {
+    ".": "with a decimal point",
+    ",": "with a decimal comma",
+    True: "day first",
+    False: "month first",
+}
 _FIRM = 3
 _WITNESSES = 300  # distinct cells heard from one column
 
@@ -46,18 +54,19 @@ class Evidence:
     def day_first(self, name: str) -> Choice:
         return _choose(self.notation.day_first, self._order_votes, name)
 
-    def is_percent(self, name: str) -> bool:
-        return self._mostly(name, r"[0-9]\s?%\s*$", 0.5)
+    def is_percent(self, name: str) -> bool | None:
+        """None for a column with no cells to go by."""
+        return self._mostly(name, r"[0-9]\s?%\s*$") if self._frame[name].count() else None
 
     def is_padded(self, name: str) -> bool:
-        return self._mostly(name, "^ | $", 0.5)
+        return self._mostly(name, "^ | $")
 
-    def _mostly(self, name: str, pattern: str, share: float) -> bool:
+    def _mostly(self, name: str, pattern: str) -> bool:
         cells = self._frame[name]
         if cells.dtype != pl.String:
             return False
-        hits = cells.head(2000).str.contains(pattern).drop_nulls()
-        return hits.sum() > share * len(hits)
+        hits = cells.drop_nulls().head(2000).str.contains(pattern)
+        return hits.sum() > len(hits) / 2
 
     @cached_property
     def _decimal_votes(self) -> dict[str, Votes]:
@@ -65,16 +74,26 @@ class Evidence:
 
     @cached_property
     def _order_votes(self) -> dict[str, Votes]:
-        return self._hear(r"^[^0-9]*[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}", order_votes)
+        return self._hear(r"^[^0-9]{0,12}[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}", order_votes)
 
-    def _hear(self, pattern: str, count: Any) -> dict[str, Votes]:
+    def _hear(self, pattern: str, count: Callable[[list[str]], Votes]) -> dict[str, Votes]:
         votes = {}
-        for cells in self._frame.select(pl.col(pl.String)):
-            distinct = cells.filter(cells.str.contains(pattern)).unique(maintain_order=True)
-            if len(distinct):
+        for cells in self._frame.get_columns():
+            if cells.dtype == pl.String and (heard := cells.str.contains(pattern)).any():
+                distinct = cells.filter(heard).unique(maintain_order=True)
                 step = len(distinct) // _WITNESSES + 1
                 votes[cells.name] = count(distinct.gather_every(step).to_list())
         return votes
+
+
+def warn_if_contrary(name: str, votes: Votes, fitted: Any) -> None:
+    """For cells that reach a model as a frame, whose notation no reader of files has settled."""
+    ((choice, count),) = _count([votes]).most_common(1) or [(fitted, 0)]
+    if choice != fitted and count >= _FIRM and votes[None]:
+        warn(
+            f"column {quoted(name)} seems to be written {WAYS[choice]}, but cells that fit both "
+            f"ways were read {WAYS[fitted]}"
+        )
 
 
 def _choose(stated: Any, votes: dict[str, Votes], name: str) -> Choice:

@@ -25,6 +25,7 @@ _BY_MARK = {
     )
     for mark, other in (".,", ",.")
 }
+_SURELY_POINT = re.compile(r"-?[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,20})")
 _LONGEST = 400  # the largest float, written out in full, is shorter
 
 
@@ -64,7 +65,9 @@ def decimal_votes(texts: Iterable[str]) -> dict[str | None, list[str]]:
     """The cells that prove each decimal mark, and under None those that fit both."""
     votes: dict[str | None, list[str]] = {".": [], ",": [], None: []}
     for text in texts:
-        if ("." in text or "," in text) and (number := parse_number(text)) is not None:
+        if _SURELY_POINT.fullmatch(text):
+            votes["."].append(text)
+        elif ("." in text or "," in text) and (number := parse_number(text)) is not None:
             if number != parse_number(text, ","):
                 votes[None].append(text)
                 continue

@@ -3,7 +3,6 @@
 Each reader has `one`, for a single value, and `many`, which gives the same for a whole column.
 """
 
-import datetime as dt
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -14,12 +13,22 @@ import polars as pl
 from backcheck.parts import Floats
 from backcheck.table.cells import BLANK_CODE, Feature, State
 from backcheck.table.columns import Column
-from backcheck.table.dates import DAY, WEEKDAYS, parse_date, parse_dates, parse_time
+from backcheck.table.dates import (
+    DAY,
+    WEEKDAYS,
+    order_votes,
+    parse_date,
+    parse_dates,
+    parse_serial,
+    parse_time,
+)
 from backcheck.table.levels import Levels
-from backcheck.table.numbers import parse_number, parse_numbers
-from backcheck.table.values import is_gap, text_of, texts_of
+from backcheck.table.notation import warn_if_contrary
+from backcheck.table.numbers import decimal_votes, parse_number, parse_numbers
+from backcheck.table.values import ANSWERS, each_distinct, is_gap, text_of, texts_of
 
 Encoded = tuple[np.ndarray, np.ndarray]  # values and states
+_NUMBERS = (float, bool, np.floating, np.integer, np.bool_)
 _PLAIN, _BLANK, _STRAY = int(State.PLAIN), int(State.BLANK), int(State.STRAY)
 
 
@@ -30,21 +39,21 @@ class Reader(Protocol):
 
 def reader_for(column: Column, features: Sequence[Feature]) -> Reader:
     if column.kind == "number":
-        return NumberReader(column.decimal)
+        return NumberReader(column)
     if column.kind == "category":
         return CategoryReader(column, features[0])
     return DateReader(column.day_first, features)
 
 
 class NumberReader:
-    def __init__(self, decimal: str) -> None:
-        self._decimal = decimal
+    def __init__(self, column: Column) -> None:
+        self._decimal, self._binary = column.decimal, column.binary
 
     def one(self, value: Any) -> Sequence[tuple[float, int]]:
-        if isinstance(value, float | np.floating | np.bool_ | bool):
+        if isinstance(value, _NUMBERS):
             return ((float(value), _PLAIN if value == value else _BLANK),)
         if isinstance(value, str):
-            return (_settle(value, parse_number(value, self._decimal)),)
+            return (_settle(value, self._parse(value)),)
         if isinstance(value, int) and value.bit_length() < 1000:
             return ((float(value), _PLAIN),)
         text = text_of(value) or ""
@@ -53,12 +62,18 @@ class NumberReader:
     def many(self, cells: pl.Series) -> Sequence[Encoded]:
         if cells.dtype == pl.Duration:
             cells = cells.dt.total_microseconds() / 1e6
-        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
             values = cells.cast(pl.Float64).to_numpy()
             return [(values, np.isnan(values).view(np.uint8))]
         texts = texts_of(cells)
         quick = parse_numbers(texts, self._decimal)
-        return [_complete(texts, quick, lambda text: parse_number(text, self._decimal))]
+        if _is_unusual(texts, quick):
+            warn_if_contrary(cells.name, decimal_votes(_some(texts)), self._decimal)
+        return [_complete(texts, quick, self._parse)]
+
+    def _parse(self, text: str) -> float | None:
+        number = parse_number(text, self._decimal)
+        return ANSWERS.get(text.strip().lower()) if number is None and self._binary else number
 
 
 class CategoryReader:
@@ -112,19 +127,32 @@ class DateReader:
             values = cells.dt.epoch("s").cast(pl.Float64).to_numpy()
             return values, np.isnan(values).view(np.uint8)
         texts = texts_of(cells)
-        return _complete(texts, parse_dates(texts, self._day_first), self._parse)
+        quick = parse_dates(texts, self._day_first)
+        if _is_unusual(texts, quick):
+            warn_if_contrary(cells.name, order_votes(_some(texts)), self._day_first)
+        return _complete(texts, quick, self._parse)
 
     def _parse(self, text: str) -> int | None:
         seconds = parse_date(text, self._day_first)
-        return parse_time(text) if seconds is None and "moment" not in self._roles else seconds
+        if seconds is not None:
+            return seconds
+        return parse_serial(text) if "moment" in self._roles else parse_time(text)
 
 
 def weekday_of(seconds: Any) -> Any:
-    return (seconds // DAY + dt.date(1970, 1, 1).weekday()) % 7
+    return (seconds // DAY + 3) % 7  # 1970 began on a Thursday
 
 
 def level_texts(cells: pl.Series, padded: bool) -> pl.Series:
     return texts_of(cells).str.strip_chars(" ") if padded else texts_of(cells)
+
+
+def _is_unusual(texts: pl.Series, quick: pl.Series) -> bool:
+    return quick.count() < 0.8 * texts.count()
+
+
+def _some(texts: pl.Series) -> list[str]:
+    return texts.drop_nulls().gather_every(len(texts) // 100 + 1).to_list()
 
 
 def _settle(text: str, parsed: float | None) -> tuple[float, int]:
@@ -139,10 +167,7 @@ def _complete(texts: pl.Series, quick: pl.Series, parse: Callable[[str], float |
     states = np.isnan(values).view(np.uint8)
     if quick.null_count() > texts.null_count():
         missed = quick.is_null() & texts.is_not_null()
-        rest = texts.filter(missed)
-        distinct = rest.unique()
-        found = np.array([_settle(text, parse(text)) for text in distinct.to_list()])
-        which = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
         rows = missed.to_numpy()
-        values[rows], states[rows] = found[which].T
+        found = each_distinct(texts.filter(missed), lambda text: _settle(text, parse(text)))
+        values[rows], states[rows] = found.T
     return values, states

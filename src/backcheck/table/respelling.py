@@ -9,14 +9,14 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from backcheck.table.columns import Column
-from backcheck.table.notation import Choice, Evidence, Notation
+from backcheck.table.notation import WAYS, Choice, Evidence, Notation
 from backcheck.table.text import quoted
 
-_EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*$"
+_ONE_NUMBER = r"^[^0-9.,]*[0-9][0-9.,' \u00a0\u202f]*[^0-9.,]*$"
 _EITHER_ORDER = r"^([^0-9]*)([0-9]{1,2})([-/]|\. ?)([0-9]{1,2})([-/.] ?[0-9]{2})"
-_HEAD_ROWS = 5_000
+_ROWS_HEARD = 5_000
 
-Changes = dict[str, str]  # a column -> "decimal", "order" or "spaces"
+Changes = dict[str, str]  # a column -> "decimal", "day-first" or "spaces"
 
 
 def plan_changes(
@@ -27,15 +27,15 @@ def plan_changes(
     notices: dict[str, str] = {}
     pending = [column for column in columns if column.is_used]
     for number, frame in enumerate(frames):
-        pending = [column for column in pending if frame.schema.get(column.name) == pl.String]
         names = [column.name for column in pending]
-        step = len(frame) // _HEAD_ROWS + 1
+        step = len(frame) // _ROWS_HEARD + 1
         evidence = Evidence(frame.select(names).gather_every(step), notation)
         unsettled = []
         for column in pending:
             if number == 0:
                 _check_layout(column, evidence, changes, notices)
-            if column.kind != "category" and not _settle(column, evidence, changes, notices):
+            is_text = column.kind != "category" and frame[column.name].dtype == pl.String
+            if is_text and not _settle(column, evidence, changes, notices):
                 unsettled.append(column)
         if not (pending := unsettled):
             break
@@ -54,29 +54,27 @@ def _check_layout(
     name = column.name
     if column.kind == "category" and not column.padded and evidence.is_padded(name):
         changes[name] = "spaces"
-    if column.kind == "number" and not column.percent and evidence.is_percent(name):
+    if column.kind == "number" and evidence.is_percent(name) not in (column.percent, None):
         notices[f"%{name}"] = (
-            f"column {quoted(name)} has percent signs, unlike in the fitted table; "
-            "12% was read as 12, not 0.12"
+            f"column {quoted(name)} has percent signs in only one of this table and the fitted "
+            "one; 12% is read as 12, not as 0.12"
         )
 
 
 def _settle(column: Column, evidence: Evidence, changes: Changes, notices: dict[str, str]) -> bool:
     name = column.name
-    if column.kind == "number":
-        choice, fitted, option = evidence.decimal(name), column.decimal, "decimal"
-        ways = {".": "with a decimal point", ",": "with a decimal comma"}
-    else:
-        choice, fitted, option = evidence.day_first(name), column.day_first, "day-first"
-        ways = {True: "day first", False: "month first"}
+    is_number = column.kind == "number"
+    choice = evidence.decimal(name) if is_number else evidence.day_first(name)
+    fitted = column.decimal if is_number else column.day_first
+    option = "decimal" if is_number else "day-first"
     if choice.value is None:
         return choice.doubtful is None
     if choice.value != fitted:
         taken = choice.value if choice.firm else fitted
         if choice.firm:
-            changes[name] = "decimal" if column.kind == "number" else "order"
+            changes[name] = option
         if choice.doubtful and not choice.stated:
-            notices[name] = _notice(name, choice, ways[taken], option)
+            notices[name] = _notice(name, choice, WAYS[taken], option)
     return choice.firm or choice.value == fitted
 
 
@@ -91,7 +89,7 @@ def _notice(name: str, choice: Choice, way: str, option: str) -> str:
 def _changed(cells: pl.Series, change: str) -> pl.Series:
     if change == "spaces":
         return cells.str.strip_chars(" ")
-    if change == "order":
+    if change == "day-first":
         return cells.str.replace(_EITHER_ORDER, "${1}${4}${3}${2}${5}")
     swapped = cells.str.replace_many([".", ","], [",", "."])
-    return swapped.zip_with(cells.str.contains(_EITHER_MARK), cells)
+    return swapped.zip_with(cells.str.contains(_ONE_NUMBER), cells)

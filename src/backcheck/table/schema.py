@@ -17,12 +17,12 @@ from backcheck.table.encoder import Encoder
 from backcheck.table.frames import as_array, as_frame, is_frame, is_path, is_row
 from backcheck.table.inference import learn_column
 from backcheck.table.kinds import Verdict, guess_kind
-from backcheck.table.names import check_known, positional
+from backcheck.table.names import check_known, positional, respelled_names
 from backcheck.table.notation import Evidence, Notation
 from backcheck.table.text import quoted
 
 KINDS: tuple[str, ...] = get_args(Kind)
-_ROLES = {
+_ROLES: dict[str, list[tuple[str, ...]]] = {
     "number": [("number",)],
     "category": [("category",)],
     "date": [
@@ -73,10 +73,13 @@ class Schema(Part, frozen=True):
         named = frame.columns != positional(frame.width)
         verdicts = _stated_kinds(frame.columns, kinds or {}, ignore)
         evidence = Evidence(frame, notation or Notation())
-        columns, features = [], []
+        columns: list[Column] = []
+        features: list[Feature] = []
         for cells in frame.get_columns():
             if not named and cells.dtype.is_numeric():
                 verdicts.setdefault(cells.name, ("number", ""))
+            if named and cells.name == f"x{len(columns)}" and not cells.count():
+                verdicts.setdefault(cells.name, ("ignored", "has no name and no values"))
             verdict = verdicts.get(cells.name) or guess_kind(cells, total or len(frame))
             column, given = learn_column(cells, *verdict, evidence)
             columns.append(column)
@@ -132,14 +135,19 @@ class Schema(Part, frozen=True):
         return self._encoder.frame(self.with_names(as_frame(table)))
 
     def with_names(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The frame under this schema's names, if it or the fitted table came without any."""
-        given = frame.columns
+        """The frame with its columns under the names that this schema knows them by."""
+        renames = self.renames(frame.columns)
+        return frame.rename(renames) if renames else frame
+
+    def renames(self, given: list[str]) -> dict[str, str]:
+        """Columns match by name, or by position if either table came without names."""
         unnamed = given[0] == "x0" and given == positional(len(given))
-        by_name = {feature.column for feature in self.features} <= set(given)
-        if (self.named and (by_name or not unnamed)) or (by_name and not unnamed):
-            return frame
+        if self._used.issubset(given) and (self.named or not unnamed):
+            return {}
+        if self.named and not unnamed:
+            return respelled_names(self.names, given)
         self._encoder.check_width(len(given))
-        return frame.rename(dict(zip(given, self.names, strict=True)))
+        return {name: meant for name, meant in zip(given, self.names, strict=True) if name != meant}
 
     def describe(self) -> pl.DataFrame:
         """A row for each column: column, kind, note, blanks, distinct."""
@@ -149,6 +157,10 @@ class Schema(Part, frozen=True):
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def _used(self) -> frozenset[str]:
+        return frozenset(feature.column for feature in self.features)
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -19,7 +19,6 @@ from backcheck.table.files import find_files, naming, open_file
 from backcheck.table.formats.base import BLOCK_CELLS, Block, InMemory, Piece, Reader, common_type
 from backcheck.table.formats.streams import Spool
 from backcheck.table.frames import as_frame, is_path
-from backcheck.table.names import positional
 from backcheck.table.notation import Notation
 from backcheck.table.options import ReadOptions
 from backcheck.table.respelling import plan_changes
@@ -144,12 +143,11 @@ class Source:
                 warn(notice)
 
     def _columns(self, schema: Schema) -> list[Column]:
-        """The schema's columns, under this table's names where they are matched by position."""
-        by_position = not schema.named or self.names == positional(len(self.names))
-        if not by_position or set(schema.names) <= set(self.names):
-            return list(schema.columns)
-        pairs = zip(schema.columns, self.names, strict=False)
-        return [structs.replace(column, name=name) for column, name in pairs]
+        """The schema's columns, under this table's names."""
+        columns = {column.name: column for column in schema.columns}
+        renames = schema.renames(self.names)
+        meant = {name: renames.get(name, name) for name in self.names}
+        return [structs.replace(columns[m], name=name) for name, m in meant.items() if m in columns]
 
 
 def _open(path: Path, options: ReadOptions, expected: Sequence[str]) -> _File:

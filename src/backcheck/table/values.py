@@ -1,6 +1,7 @@
 """What single cells mean whatever their column: blanks, booleans, and a value's text."""
 
 import datetime as dt
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -64,8 +65,18 @@ def texts_of(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_integer():
         return cells.cast(pl.String)
     if cells.dtype.is_float():
-        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        numbers = cells.cast(pl.Float64).fill_nan(None)
+        distinct = numbers.unique()
+        texts = [text_of(number) for number in distinct.to_list()]
+        return numbers.replace_strict(distinct, pl.Series(texts, dtype=pl.String))
     return pl.Series(cells.name, [text_of(value) for value in cells.to_list()], pl.String)
+
+
+def each_distinct(texts: pl.Series, read: Callable[[str], Any]) -> np.ndarray:
+    """`read` of every cell, called once for each distinct one."""
+    distinct = texts.unique()
+    found = np.array([read(text) for text in distinct.to_list()])
+    return found[texts.cast(pl.Enum(distinct)).to_physical().to_numpy()]
 
 
 def tally(texts: pl.Series) -> pl.DataFrame:

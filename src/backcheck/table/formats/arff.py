@@ -22,7 +22,8 @@ class Arff:
 
     def __init__(self, text: PlainText) -> None:
         self._text = text
-        names, nominal, line = [], [], 1
+        names: list[str] = []
+        nominal, line = [], 1
         with open_utf8(text.path) as file:
             while True:
                 if not (data := read_lines(file, 1)):

@@ -1,5 +1,6 @@
 """CSV and its relatives. polars reads each block whose every line is one whole row."""
 
+import codecs
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -67,11 +68,11 @@ class Stretch:
 
     def _parse_regular(self, data: bytes) -> pl.DataFrame | None:
         """The block as polars reads it, or None if a line might not be exactly one row."""
-        if not self.dialect.is_plain:
+        if not self.dialect.is_plain or data.startswith(codecs.BOM_UTF8):
             return None
         separator = self.dialect.separator
         has_quotes = b'"' in data
-        if has_quotes and _count(data, '"') % 2:
+        if has_quotes and not _is_well_quoted(data, separator):
             return None
         try:
             cells = pl.read_csv(
@@ -154,7 +155,7 @@ class Delimited:
 
 def _read_head(file: IO[bytes], lines: int) -> bytes:
     head = read_lines(file, _HEAD_BYTES)
-    while head.count(b"\n") < lines and len(head) < base.BLOCK_BYTES:
+    while (head.count(b"\n") < lines or head.count(b'"') % 2) and len(head) < base.BLOCK_BYTES:
         if not (more := read_lines(file, _HEAD_BYTES)):
             break
         head += more
@@ -163,6 +164,15 @@ def _read_head(file: IO[bytes], lines: int) -> bytes:
 
 def _count(data: bytes, mark: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
+
+
+def _is_well_quoted(data: bytes, separator: str) -> bool:
+    """Whether quotes only open and close whole cells. polars drops any others in silence."""
+    codes = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    is_edge = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
+    opening, closing = is_edge[codes[quotes[::2] - 1]], is_edge[codes[quotes[1::2] + 1]]
+    return len(quotes) % 2 == 0 and bool(opening.all() and closing.all())
 
 
 def _fitted(fields: list[str], width: int, separator: str) -> tuple[list[str], str | None]:

@@ -30,7 +30,7 @@ def find_header(
 ) -> Header:
     """`stated` is the header-line option, and `expected` the names that a model was fitted on."""
     filled = [place for place, row in enumerate(rows) if _filled(row)]
-    if not filled:
+    if not filled and not stated:
         raise InputError("it is empty")
     if stated:
         place = next((place for place in filled if lines[place] == stated), None)
@@ -72,24 +72,32 @@ def _find_names(rows: Sequence[Row], filled: list[int], expected: Sequence[str])
 
 
 def _first_of_table(rows: Sequence[Row], filled: list[int]) -> int:
-    """A title fills few cells, or is set off from a header by an empty row."""
+    """The first row that is no title. A title fills few cells, or is set off from a header."""
     usual = mode(_filled(rows[place]) for place in reversed(filled))
-    starts = [
-        place
-        for place in filled[:_MOST_TITLES]
-        if _filled(rows[place]) > usual / 2 or (_filled(rows[place]) > 1 and place == filled[0])
-    ] or filled
-    first = starts[0]
-    if usual == 2 and first > filled[0] and not rows[filled[0]][0].strip():
-        return filled[0]  # an unnamed index, and one named column
-    for place in starts[1:]:
-        is_narrow = _filled(rows[first]) <= _filled(rows[place]) / 2
-        is_ragged = len(rows[first]) != len(rows[place]) == _width(rows[place:])
-        if is_narrow or is_ragged or not _filled(rows[place - 1]):
-            sure = _is_header(rows[place], rows[place + 1 :], otherwise=is_narrow, strictly=True)
-            if sure and _filled(rows[place]) >= usual:
-                return place
+    top = rows[filled[0]]
+    is_sparse_row = len(top) > 1 and (
+        _filled(top) > 1 or any(map(_is_value, top)) or (usual == 2 and not top[0].strip())
+    )
+    starts = [place for place in filled[:_MOST_TITLES] if _filled(rows[place]) > usual / 2]
+    first = filled[0] if is_sparse_row or not starts else starts[0]
+    for place in starts:
+        if place > first and _heads_a_later_table(rows, first, place, usual):
+            return place
     return first
+
+
+def _heads_a_later_table(rows: Sequence[Row], first: int, place: int, usual: int) -> bool:
+    row, above = rows[place], rows[first:place]
+    if _filled(row) < usual or row == above[0]:
+        return False
+    is_narrow = all(_filled(title) <= _filled(row) / 2 for title in above)
+    is_ragged = len(row) == _width(rows[place:]) and all(len(t) != len(row) for t in above)
+    has_data = any(_filled(title) >= usual and any(map(_is_value, title)) for title in above[1:])
+    is_set_off = not _filled(above[-1]) and (usual == 2 or not has_data)
+    is_comment = all(title[0].startswith("#") for title in above if title)
+    if is_narrow or is_ragged or is_set_off or is_comment:
+        return _is_header(row, rows[place + 1 :], otherwise=is_narrow, strictly=True)
+    return False
 
 
 def _is_header(row: Row, below: Sequence[Row], otherwise: bool, strictly: bool = False) -> bool:
@@ -107,7 +115,8 @@ def _is_header(row: Row, below: Sequence[Row], otherwise: bool, strictly: bool =
             recurring += cell.strip() in column
             alone += cell.strip() not in column
     if strictly:
-        return not (values or recurring) and (words > 1 or words == len(row) - 1 or otherwise)
+        is_enough = words >= (1 if len(row) <= 2 else 2) or alone > 1 or otherwise
+        return is_enough and not (values or recurring)
     if words or values:
         return words + alone >= values + recurring or (not recurring and _counts_up(row, below))
     return alone >= recurring if alone or recurring else otherwise

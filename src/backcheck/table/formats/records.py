@@ -131,12 +131,13 @@ def _names_two(rows: list[list[str]]) -> bool:
 
 def _is_spaced_out(lines: list[str], suffix: str) -> bool:
     """Spaces also come inside cells, so they must split every row alike, header included."""
+    lines = [line for line in lines if not line.startswith("#")]
     rows = _rows(lines, " ")
-    if _fit(lines, " ") < 0.95 or len(rows) < 2:
+    if len(rows) < 2 or _fit(lines[1:], " ") < 0.95 or _fit(lines, " ") < 0.5:
         return False
     has_numbers = any(parse_number(cell) is not None for cell in rows[-1])
     if suffix == ".csv" and len(rows[-1]) <= 3:
-        return has_numbers and len(rows[0]) == len(rows[-1])
+        return has_numbers and len(rows[0]) >= max(len(rows[-1]) - 1, 2)
     return True
 
 

@@ -37,12 +37,18 @@ class DelimitedSink:
             self._has_header = True
             self.write(pl.DataFrame([frame.columns], orient="row"))
         columns = [_flat(cells) for cells in frame.get_columns()]
+        text = self._as_text(columns)
         if not self._verbatim:
-            columns = [_defused(cells) for cells in columns]
-        # Through a buffer, so that a full disk or a closed pipe is Python's own error.
+            signs = [sign for sign in "=@" if sign.encode() in text]
+            if any(len(_formulas(cells, signs)) for cells in columns):
+                text = self._as_text([_defused(cells, signs) for cells in columns])
+        self._file.write(text)
+
+    def _as_text(self, columns: list[pl.Series]) -> bytes:
+        """In memory first, so that a full disk or a closed pipe is Python's own error."""
         text = io.BytesIO()
         pl.DataFrame(columns).write_csv(text, include_header=False, separator=self._separator)
-        self._file.write(text.getbuffer())
+        return text.getvalue()
 
     def finish(self) -> None:
         self._file.flush()
@@ -163,11 +169,20 @@ def _flat(cells: pl.Series) -> pl.Series:
     return cells if is_plain else texts_of(cells)
 
 
-def _defused(cells: pl.Series) -> pl.Series:
-    """Put an apostrophe before any text that a spreadsheet would run."""
+def _defused(cells: pl.Series, signs: list[str]) -> pl.Series:
+    formulas = _formulas(cells, signs)
+    return cells.replace(formulas, "'" + formulas) if len(formulas) else cells
+
+
+def _formulas(cells: pl.Series, signs: list[str]) -> pl.Series:
+    """The distinct cells that a spreadsheet would run. Of = and @, only `signs` occur at all."""
     if cells.dtype != pl.String:
-        return cells
-    # Comparing is far quicker than matching, and every risky cell passes one of these.
-    suspects = cells.filter((cells < ".") | cells.is_between("=", "A", closed="left")).unique()
-    risky = suspects.filter(suspects.str.contains(_FORMULA) & ~suspects.str.contains(_HARMLESS))
-    return cells.replace(risky, "'" + risky) if len(risky) else cells
+        return cells.clear()
+    # Comparing is far quicker than matching, and spaces, + and - all sort before a full stop.
+    suspect = cells < "."
+    for sign in signs:
+        suspect |= cells.str.starts_with(sign)
+    if not suspect.any():
+        return cells.clear()
+    distinct = cells.filter(suspect).unique()
+    return distinct.filter(distinct.str.contains(_FORMULA) & ~distinct.str.contains(_HARMLESS))

@@ -1,7 +1,9 @@
 """Any text file as plain UTF-8 that can be read many times, and from any offset."""
 
+import codecs
 import gzip
 import io
+import re
 import shutil
 import tempfile
 import weakref
@@ -14,7 +16,12 @@ from backcheck.errors import InputError
 from backcheck.table.limits import MAX_ROW_BYTES
 
 _CHUNK = 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
+NOT_TEXT = "it does not look like text; if it is, set the encoding option"
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WIDE = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
+_CODE_PAGES = ["cp1252", "cp1251"]
+# Cells are too short to tell Latin code pages apart, so scattered accents mean the Western one.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
 
 
 class Spool:
@@ -38,14 +45,14 @@ class PlainText:
             self._unpack()
         if encoding is None:
             encoding = _guess_encoding(self.path)
-            if not encoding.startswith(("utf", "ascii")):
+            if not encoding.startswith("utf"):
                 self.notices.append(
                     f"it was read as {encoding}; if letters look wrong, set the encoding option"
                 )
         with self.path.open("rb") as file:
             head = file.read(_CHUNK)
         old_mac = head.count(b"\r") > 2 * head.count(b"\n")
-        if encoding not in ("utf_8", "utf-8", "ascii") or old_mac:
+        if encoding != "utf-8" or old_mac:
             self._transcode(encoding, None if old_mac else "")
 
     @property
@@ -102,20 +109,27 @@ def decoded_lines(data: bytes, first_line: int) -> list[str]:
         raise InputError(f"line {line} is not UTF-8 text; set the encoding option") from None
 
 
+def has_many_nuls(data: bytes) -> bool:
+    return 8 * data[:4096].count(b"\0") > len(data[:4096])
+
+
 def check_row_length(length: int) -> None:
     if length > MAX_ROW_BYTES:
         raise InputError(f"it has a row longer than the limit of {MAX_ROW_BYTES // 2**20} MB")
 
 
 def _guess_encoding(path: Path) -> str:
-    sample = next(_telling_chunks(path), None)
-    if sample is None:
-        return "ascii"
+    sample = next(_telling_chunks(path), b"")
+    is_wide = has_many_nuls(sample) or sample.startswith(_MARKS)
+    if not is_wide and sample.decode(errors="ignore").encode() == sample:
+        return "utf-8"
+    if not is_wide and not _OTHER_SCRIPT.search(sample):
+        return "cp1252"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    best = from_bytes(sample, cp_isolation=_WIDE if is_wide else _CODE_PAGES).best()
     if best is None:
-        raise InputError("it does not look like text; if it is, set the encoding option")
+        raise InputError(NOT_TEXT)
     return best.encoding
 
 
@@ -123,7 +137,8 @@ def _telling_chunks(path: Path) -> Iterator[bytes]:
     """Stretches that are more than ASCII, since the first accent may come in the last row."""
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK):
-            if b"\0" in chunk[:1000] and file.tell() <= _CHUNK:
+            if has_many_nuls(chunk) or chunk.startswith(_MARKS):
                 yield chunk
             elif not chunk.isascii():
-                yield chunk + file.readline(_CHUNK)
+                lines = (chunk + file.readline(_CHUNK)).splitlines()
+                yield b"\n".join(line for line in lines if not line.isascii())

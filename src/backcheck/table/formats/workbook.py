@@ -1,6 +1,5 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.table.formats.base import InMemory
 from backcheck.table.formats.header import HEAD_ROWS, find_header
-from backcheck.table.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
+from backcheck.table.formats.workbook_archive import inspect_archive
 from backcheck.table.options import ReadOptions
 from backcheck.table.text import listed, quoted
 from backcheck.table.values import texts_of
@@ -22,12 +21,12 @@ from backcheck.table.values import texts_of
 _NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9])?$"  # as the library spells a numeric cell
 _STAMP = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$"
 _NO_DAY = r"^1899-12-3[01] "  # a time of day is stored as a moment of day zero
-_ADDRESS = re.compile(rb"\br=[\"']([A-Z]+)([0-9]+)")
+_ERRORS = "cells that hold an error, such as #DIV/0!, were read as blank"
 
 
 def read_workbook(path: Path, options: ReadOptions, expected: Sequence[str]) -> InMemory:
     try:
-        _check_size(path)
+        has_errors = inspect_archive(path)
         book = fastexcel.read_excel(path.read_bytes())
         sheet, notices = _choose_sheet(book, options.sheet)
         texts, numbers = (_load(book, sheet, dtype) for dtype in ("string", "float"))
@@ -44,7 +43,7 @@ def read_workbook(path: Path, options: ReadOptions, expected: Sequence[str]) -> 
     )
     filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     table = InMemory(cells.filter(filled), np.flatnonzero(filled) + header.first_row + 1)
-    table.notices = [*notices, *header.notices]
+    table.notices = [*notices, *header.notices, *[_ERRORS] * has_errors]
     return table
 
 
@@ -94,34 +93,3 @@ def _typed(texts: pl.Series, numbers: pl.Series) -> pl.Series:
                 return stamps.dt.time()
             return stamps.dt.date() if (stamps.dt.truncate("1d") == stamps).all() else stamps
     return texts_of(numbers).zip_with(is_number, texts.str.replace(_NO_DAY, ""))
-
-
-def _check_size(path: Path) -> None:
-    """The library lays a whole sheet out in memory, from its first cell to its farthest."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-            raise InputError(f"it unpacks to more than the limit of {MAX_WORKBOOK_BYTES >> 30} GB")
-        for name in archive.namelist():
-            if "worksheets/" in name and name.endswith(".xml"):
-                with archive.open(name) as sheet:
-                    columns, rows = _extent(sheet)
-                if columns * rows > MAX_SHEET_CELLS:
-                    raise InputError(
-                        f"a sheet spans {rows:,} rows by {columns:,} columns, and the limit is "
-                        f"{MAX_SHEET_CELLS:,} cells; delete its stray cells, or save it as CSV"
-                    )
-
-
-def _extent(sheet: Any) -> tuple[int, int]:
-    columns = rows = 0
-    tail = b""
-    while chunk := sheet.read(2**20):
-        found = _ADDRESS.findall(tail + chunk)
-        tail = chunk[-32:]
-        for letters in {letters for letters, _ in found}:
-            place = sum((code - 64) * 26**power for power, code in enumerate(letters[:-8:-1]))
-            columns = max(columns, place)
-        rows = max([rows, *(int(digits[:12]) for digits in {digits for _, digits in found})])
-    return columns, rows
