@@ -89,7 +89,7 @@ def _fit_sigmoids(decisions: Floats, codes: np.ndarray, copies: np.ndarray, clas
     values, weights, doubt = decisions[row, pair], copies[row], 1 / (np.bincount(codes, copies) + 2)
     targets = np.where(codes[row] == first[pair], 1 - doubt[codes[row]], doubt[codes[row]])
 
-    def by_pair(terms: Floats) -> Floats:
+    def by_pair(terms: Floats) -> np.ndarray:
         return np.bincount(pair, weights * terms, len(first))
 
     sigmoids = np.zeros((len(first), 2))

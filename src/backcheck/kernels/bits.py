@@ -74,12 +74,14 @@ def gaussian_sums(rows: BitRows, reference: BitRows, weights: Floats, gamma: flo
     return sums
 
 
-@intrinsic
-def popcount(_context: Any, _word: Any) -> Any:
+def _ctpop(_context: Any, _word: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.uint64(types.uint64), generate
+
+
+popcount: Any = intrinsic(_ctpop)
 
 
 @kernel

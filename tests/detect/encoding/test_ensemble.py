@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
@@ -141,3 +143,12 @@ def test_parts_with_arrays_of_the_wrong_size_are_refused(model, member):
     for name in [name for name, value in fields.items() if isinstance(value, np.ndarray)]:
         with pytest.raises(ValueError, match="wrong shape"):
             type(part)(**fields | {name: fields[name][1:]})
+
+
+def test_a_date_counts_by_its_weekday_and_not_by_its_place_in_time():
+    days = pl.date_range(date(2026, 1, 1), date(2026, 3, 1), eager=True).to_frame("day")
+    model = bc.EncodingEnsemble().fit(days)
+    later = days.select(pl.col("day").dt.offset_by("52w"))
+    np.testing.assert_array_equal(-model.score_samples(later), model.scores_)
+    with pytest.raises(bc.InputError, match="dates alone"):
+        bc.EncodingEnsemble().fit(days[[0, 1] * 10])

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from backcheck.errors import InputError
 from backcheck.parts import (
     Floats,
     Indices,
@@ -16,7 +17,7 @@ from backcheck.parts import (
     require_array,
     require_within,
 )
-from backcheck.table.cells import Cells
+from backcheck.table.cells import Cells, Feature
 
 UNSEEN = 0
 _FAR = 1e6  # in ranges of a column; squares of this stay well inside single precision
@@ -92,9 +93,9 @@ class NumberRanges(Part, frozen=True):
             if len(finite := column[np.isfinite(column)]):
                 summary[:, index] = np.quantile(finite, [0, 0.5, 1], method="lower")
         lows, medians, highs = summary
-        has_blanks = np.isnan(values).any(axis=0)
+        has_blanks = np.isnan(values).sum(axis=0) > 0
         fills = np.where(has_blanks, _scale(medians, lows, highs), _STRANGE)
-        has_infinities = np.isinf(values).any(axis=0)
+        has_infinities = np.isinf(values).sum(axis=0) > 0
         return cls(np.array(features, np.int64), lows, highs, fills, has_blanks, has_infinities)
 
     @property
@@ -127,10 +128,12 @@ class Codebook(Part, frozen=True):
         features = list(enumerate(cells.features))
         coded = [index for index, feature in features if feature.is_coded]
         numeric = [index for index, feature in features if feature.role in ("number", "hour")]
+        if not coded and not numeric:
+            raise InputError("The encoding ensemble needs a category or a number, not dates alone.")
         categories = tuple(LevelNumbers.fit(cells, index) for index in coded)
         return cls(categories, NumberRanges.fit(cells, numeric))
 
-    def check(self, features: tuple) -> None:
+    def check(self, features: tuple[Feature, ...]) -> None:
         require_within(self.ranges.features, 0, len(features))
         for category in self.categories:
             require(0 <= category.feature < len(features), "an index is out of range")

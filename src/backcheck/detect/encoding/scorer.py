@@ -3,7 +3,7 @@
 import numpy as np
 
 from backcheck.detect.encoding.codebook import Codebook
-from backcheck.detect.encoding.encodings import BinaryEncoding, OneHotEncoding
+from backcheck.detect.encoding.encodings import BinaryEncoding, Encoding, OneHotEncoding
 from backcheck.detect.encoding.panel import DETECTORS, Panel
 from backcheck.detect.encoding.tally import collapse
 from backcheck.detect.reasons import Explainer
@@ -46,7 +46,7 @@ class EncodingScorer(Part, frozen=True):
         codebook = Codebook.fit(cells)
         binary = BinaryEncoding(codebook.level_counts, codebook.ranges.width)
         tally, positions = collapse(codebook.rows(cells), binary)
-        encodings = OneHotEncoding.fit(binary, tally.rows, tally.counts), binary
+        encodings: list[Encoding] = [OneHotEncoding.fit(binary, tally.rows, tally.counts), binary]
         fits = in_threads(lambda encoding: Panel.fit(encoding, tally, ranks, seed), encodings)
         scores = np.vstack([scores for _, scores in fits])
         lows, spans = scores.min(axis=1), np.ptp(scores, axis=1)
