@@ -41,14 +41,14 @@ $(UV):
 	$(BIN)/pip install --quiet uv==0.13.15
 
 .venv/.product: pyproject.toml requirements/dev.txt | $(UV)
-	$(UV) pip install --quiet --python .venv -c requirements/dev.txt -e .
+	$(UV) pip install --compile-bytecode --quiet --python .venv -c requirements/dev.txt -e .
 	touch $@
 
 .venv/.tools: pyproject.toml requirements/dev.txt | $(UV)
-	$(UV) pip install --quiet --python .venv -r requirements/dev.txt -e .
+	$(UV) pip install --compile-bytecode --quiet --python .venv -r requirements/dev.txt -e .
 	touch $@
 
 .venv-bench/.peers: pyproject.toml requirements/bench.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python .venv .venv-bench
-	$(UV) pip install --python .venv-bench -c requirements/dev.txt -r requirements/bench.txt -e .
+	$(UV) pip install --compile-bytecode --python .venv-bench -c requirements/dev.txt -r requirements/bench.txt -e .
 	touch $@
