@@ -59,7 +59,7 @@ def fit_guard(passes: Passes, guard: Any, target: str, groups: str | None = None
     if set(apart) == set(passes.source.names):
         raise InputError(f"the table has no column to predict {quoted(target)} from")
     frame, total = take_sample(passes, GUARD_ROWS, guard.random_state)
-    _check_labels(passes, target)
+    check_labels(passes, target)
     if total > len(frame):
         warn(f"the guard learns from a sample of {len(frame):,} of the {total:,} rows")
     rows = frame[:, [name not in apart for name in frame.columns]]
@@ -71,7 +71,7 @@ def fit_guard(passes: Passes, guard: Any, target: str, groups: str | None = None
     return guard._fit_schema(schema, rows, frame[target], split_by)
 
 
-def _check_labels(passes: Passes, target: str) -> None:
+def check_labels(passes: Passes, target: str) -> None:
     shares = passes.fetch(passes.each("Checking labels", _unlabelled, passes.hold(target)))
     if count := sum(count for count, _ in shares):
         file, line = next(first for _, first in shares if first)
