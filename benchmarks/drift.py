@@ -10,15 +10,15 @@ import backcheck as bc
 from backcheck.table.frames import as_frame
 from benchmarks.common.markdown import print_table
 
-SEEDS = 3
+SEEDS = 2
 CALENDAR = ["year", "month", "day", "time_hour"]
 
 
 def run(data: Path) -> None:
     warnings.simplefilter("ignore", bc.BackcheckWarning)
     rows = [[path.name, *_halves(as_frame(path))] for path in sorted((data / "raw").iterdir())]
-    header = ["File", "Rows", "Alarms", "Largest distance / limit", "Mean unfamiliar, %"]
-    print_table(header, rows, title=f"Two random halves, {SEEDS} times")
+    header = ["File", "Rows", f"Alarms of {2 * SEEDS}", "Largest distance / limit"]
+    print_table([*header, "Unfamiliar where 1% is promised, %"], rows, title="Two random halves")
 
     flights = as_frame(data / "raw" / "flights.csv.gz")
     january, july = (flights.filter(pl.col("month").cast(int) == month) for month in (1, 7))
@@ -32,11 +32,12 @@ def _halves(table: pl.DataFrame) -> list[object]:
     results = []
     for seed in range(SEEDS):
         first = np.random.default_rng(seed).permutation(len(table)) < len(table) // 2
-        model = bc.Detector(novelty=True).fit(table.filter(first))
-        results.append(bc.drift(model, table.filter(~first)))
+        for novelty in (True, False):
+            model = bc.Detector(novelty=novelty).fit(table.filter(first))
+            results.append(bc.drift(model, table.filter(~first)))
     return [
         f"{len(table):,}",
         sum(result.drifted for result in results),
         max((result.columns["distance"] / result.columns["limit"]).max() for result in results),
-        100 * float(np.mean([result.unfamiliar_rate for result in results])),
+        100 * float(np.mean([result.unfamiliar_rate for result in results if result.promised])),
     ]

@@ -34,9 +34,10 @@ def folder(tmp_path_factory):
     table = table.with_columns(odd=pl.col("amount").abs() > 1000)
     path = folder / FILE_NAME
     table.write_csv(path)
-    model = bc.Detector(novelty=True, ignore=["odd"]).fit(table[:400])
+    trusted = table[:400].filter(~pl.col("odd")).drop("odd")
+    model = bc.Detector(novelty=True, unfamiliar_rate=0.05).fit(trusted)
     results = {
-        "scan": bc.scan(path, top=300, ignore=["odd"]),
+        "scan": bc.scan(path, top=40, ignore=["odd"]),
         "drift": bc.drift(model, path),
         "new_classes": bc.new_classes(model, path),
         "guard": bc.evaluate(path, MARKUP, folds=2),

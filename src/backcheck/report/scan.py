@@ -80,12 +80,8 @@ class ScanView:
 
     @cached_property
     def blamed_columns(self) -> list[str]:
-        """Columns by how many flagged rows they account for."""
-        totals = self.findings.drop_nulls("column").group_by("column", maintain_order=True)
-        ordered = totals.agg(pl.col("count").sum()).sort(
-            "count", descending=True, maintain_order=True
-        )
-        return [name for name in ordered["column"] if name]
+        """The columns of the findings, worst first."""
+        return self.findings["column"].drop_nulls().unique(maintain_order=True).to_list()
 
     @cached_property
     def _records(self) -> list[Record]:

@@ -88,6 +88,13 @@ def test_a_change_of_hours_drifts(model):
     assert column(bc.drift(model, batch), "hour of when")["drifted"]
 
 
+def test_a_weekday_never_seen_is_not_listed_by_its_dates():
+    weekdays = table(1000, 0).filter(pl.col("when").dt.weekday() < 6)
+    result = bc.drift(fit(weekdays), table(1000, 1))
+    assert column(result, "weekday of when")["change"].startswith("any new level in")
+    assert result.levels.is_empty()
+
+
 @pytest.mark.parametrize("rows", [1, 10, 60])
 def test_chance_in_small_batches_is_not_drift(model, rows):
     assert sum(bc.drift(model, table(rows, seed)).drifted for seed in range(1, 21)) <= 1

@@ -9,6 +9,7 @@ import polars as pl
 from backcheck.parts import Floats
 from backcheck.report.wording import clipped, percent
 from backcheck.table.cells import BLANK_CODE, NEW_CODE, Feature
+from backcheck.table.readers import level_texts
 from backcheck.workflows.drift.change import Change, Share, sampling_scale
 
 NEW_LEVELS_KEPT = 10_000
@@ -22,6 +23,7 @@ class LevelTally:
 
     def __init__(self, feature: Feature, rows: int) -> None:
         self.levels = feature.levels
+        self.has_names = feature.role == "category"  # a weekday is written as a whole date
         self.fitted = np.array([*feature.counts, max(rows - sum(feature.counts), 0)])
         self.batch = np.zeros_like(self.fitted)
         self.new: Counter[str] = Counter()
@@ -30,9 +32,9 @@ class LevelTally:
         new = codes == NEW_CODE
         slots = np.where(new, len(self.levels), codes).astype(np.int64)
         self.batch += np.bincount(slots, minlength=len(self.batch))
-        if new.any():
-            names = written.filter(new).cast(pl.String).sort()
-            self.new.update(names.to_list())
+        if self.has_names and new.any():
+            names = level_texts(written.filter(new), padded=False).drop_nulls()
+            self.new.update(names.sort().to_list())
             self.new = Counter(dict(self.new.most_common(NEW_LEVELS_KEPT)))
 
     def change(self, risk: float) -> Change:
@@ -92,6 +94,6 @@ class LevelTally:
             if fitted[code] + batch[code]
         ]
         new = self.appeared()
-        if self.batch[-1] and (len(self.new) > 3 or len(new) < len(self.new)):
+        if self.batch[-1] and not 0 < len(new) == len(self.new) <= 3:
             new = [Share("any new level", fitted[-1], batch[-1]), *new]
         return sorted([*new, *shares], key=lambda share: -share.gap)[:6]

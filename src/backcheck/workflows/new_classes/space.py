@@ -17,10 +17,13 @@ MISMATCH = 1.5  # two levels lie about as far apart as numbers two standard devi
 def level_names(cells: Cells, at: int) -> list[str]:
     """The level in each row. New levels keep their own names, and a blank is empty."""
     feature = cells.features[at]
-    return [
-        cells.written(row, feature.column) or "" if code == NEW_CODE else feature.levels[code]
-        for row, code in enumerate(cells.values[:, at].astype(int))
-    ]
+
+    def new_name(row: int) -> str:
+        written = cells.written(row, feature.column)
+        return "a new day" if feature.role == "weekday" else written or ""
+
+    codes = enumerate(cells.values[:, at].astype(int))
+    return [new_name(row) if code == NEW_CODE else feature.levels[code] for row, code in codes]
 
 
 def as_points(profile: Profile, *tables: Cells) -> list[Floats]:

@@ -21,9 +21,11 @@ class Trait(NamedTuple):
     words: str
     share: float  # of the group's rows
     fitted_share: float
+    is_bound: bool = False  # the profile's bins give only the most that a range can hold
 
     def __str__(self) -> str:
-        return f"{self.words} ({percent(self.share)}, against {percent(self.fitted_share)})"
+        fitted = "at most " * self.is_bound + percent(self.fitted_share)
+        return f"{self.words} ({percent(self.share)}, against {fitted})"
 
 
 def traits_of(group: Cells, schema: Schema, profile: Profile) -> list[Trait]:
@@ -50,11 +52,12 @@ def _ranges(group: Cells, profile: Profile) -> Iterator[Trait]:
         low, high = np.quantile(known, [0.05, 0.95], method="inverted_cdf")
         span = number(low) if low == high else f"{number(low)} to {number(high)}"
         share = float(np.mean((values >= low) & (values <= high)))
-        yield Trait(feature.column, f"{name} is {span}", share, _within(profile, slot, low, high))
+        fitted = _within(profile, slot, low, high)
+        yield Trait(feature.column, f"{name} is {span}", share, fitted, is_bound=0 < fitted < 1)
 
 
 def _within(profile: Profile, slot: int, low: float, high: float) -> float:
-    """The share of fitted rows in the profile's bins that meet this range: a little too many."""
+    """The share of fitted rows in the profile's bins that meet this range."""
     quantiles = profile.quantiles[slot]
     first, last = (2 * np.searchsorted(quantiles, end) + (end in quantiles) for end in (low, high))
     return float(profile.counts[slot, first : last + 1].sum() / profile.rows)
