@@ -22,7 +22,7 @@ class State(IntEnum):
     VARIANT = 4  # a level that differs from a far commoner one only by case or spaces
 
 
-class Feature(Part, frozen=True):
+class Feature(Part, frozen=True, eq=True):
     """One column of `Cells`. A date gives up to three: its hour, its weekday and its moment.
 
     A moment is in days since 1970, and counts only as a gross slip. Categories and weekdays hold

@@ -5,7 +5,7 @@ from backcheck.errors import InputError
 MAX_COLUMNS = 20_000
 MAX_ROW_BYTES = 16 * 2**20
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
-MAX_SHEET_CELLS = 50_000_000
+MAX_SHEET_CELLS = 25_000_000
 MAX_LEVELS = 20_000  # no refusal: a column's further levels count as new
 
 

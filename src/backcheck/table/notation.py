@@ -1,7 +1,7 @@
 """Which decimal mark and which order of day and month a table uses."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from backcheck.errors import warn
 from backcheck.table.dates import order_votes
 from backcheck.table.numbers import decimal_votes
 from backcheck.table.text import quoted
+from backcheck.table.values import spread
 
 Votes = dict[Any, list[str]]
 WAYS: dict[str | bool, str] = {
@@ -49,46 +50,66 @@ class Evidence:
         self.notation = notation
 
     def decimal(self, name: str) -> Choice:
-        return _choose(self.notation.decimal, self._decimal_votes, name)
+        return self._marks.choice(name, self.notation.decimal)
 
     def day_first(self, name: str) -> Choice:
-        return _choose(self.notation.day_first, self._order_votes, name)
+        return self._orders.choice(name, self.notation.day_first)
 
     def is_percent(self, name: str) -> bool | None:
         """None for a column with no cells to go by."""
-        return self._mostly(name, r"[0-9]\s?%\s*$") if self._frame[name].count() else None
+        if not self._frame[name].count():
+            return None
+        return self._mostly(name, lambda text: text.rstrip().endswith("%"))
 
     def is_padded(self, name: str) -> bool:
-        return self._mostly(name, "^ | $")
+        return self._mostly(name, lambda text: text != text.strip(" "))
 
-    def _mostly(self, name: str, pattern: str) -> bool:
+    def _mostly(self, name: str, holds: Callable[[str], bool]) -> bool:
         cells = self._frame[name]
-        if cells.dtype != pl.String:
-            return False
-        hits = cells.drop_nulls().head(2000).str.contains(pattern)
-        return hits.sum() > len(hits) / 2
+        texts = spread(cells) if cells.dtype == pl.String else []
+        return 2 * sum(map(holds, texts)) > len(texts)
 
     @cached_property
-    def _decimal_votes(self) -> dict[str, Votes]:
-        return self._hear(r"^[^0-9]{0,6}[0-9 ']*[.,][0-9]", decimal_votes)
+    def _marks(self) -> "_Poll":
+        return _Poll(self._frame, r"^[^0-9]{0,6}[0-9 ']*[.,][0-9]", decimal_votes)
 
     @cached_property
-    def _order_votes(self) -> dict[str, Votes]:
-        return self._hear(r"^[^0-9]{0,12}[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}", order_votes)
+    def _orders(self) -> "_Poll":
+        shape = r"^[^0-9]{0,12}[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}"
+        return _Poll(self._frame, shape, order_votes)
 
-    def _hear(self, pattern: str, count: Callable[[list[str]], Votes]) -> dict[str, Votes]:
-        votes = {}
-        for cells in self._frame.get_columns():
-            if cells.dtype == pl.String and (heard := cells.str.contains(pattern)).any():
-                distinct = cells.filter(heard).unique(maintain_order=True)
-                step = len(distinct) // _WITNESSES + 1
-                votes[cells.name] = count(distinct.gather_every(step).to_list())
-        return votes
+
+class _Poll:
+    """The votes, column by column, of the cells that match a pattern."""
+
+    def __init__(self, frame: pl.DataFrame, pattern: str, vote: Callable[[list[str]], Votes]):
+        texts = pl.col(pl.String)
+        heard = frame.select(texts.filter(texts.str.contains(pattern)).implode())
+        self._votes = {
+            cells.name: vote(spread(cells[0].unique(maintain_order=True), _WITNESSES))
+            for cells in heard.get_columns()
+            if len(cells[0])
+        }
+        self._overall = sum(map(_count, self._votes.values()), Counter[Any]())
+
+    def choice(self, name: str, stated: Any) -> Choice:
+        own = self._votes.get(name, {None: []})
+        doubtful = own[None][0] if own[None] else None
+        if stated is not None:
+            return Choice(stated, doubtful, firm=True, stated=True)
+        counts = _count(own)
+        is_thin = counts.total() < _FIRM
+        counts = counts or self._overall
+        if not counts or (is_thin and len(counts) > 1):
+            return Choice(None, doubtful)
+        ((choice, count),) = counts.most_common(1)
+        backing = self._overall[choice] if len(counts) == 1 else count
+        return Choice(choice, doubtful, firm=backing >= min(_FIRM, len(own[None])))
 
 
 def warn_if_contrary(name: str, votes: Votes, fitted: Any) -> None:
     """For cells that reach a model as a frame, whose notation no reader of files has settled."""
-    ((choice, count),) = _count([votes]).most_common(1) or [(fitted, 0)]
+    ((choice, count),) = _count(votes).most_common(1) or [(fitted, 0)]
     if choice != fitted and count >= _FIRM and votes[None]:
         warn(
             f"column {quoted(name)} seems to be written {WAYS[choice]}, but cells that fit both "
@@ -96,25 +117,5 @@ def warn_if_contrary(name: str, votes: Votes, fitted: Any) -> None:
         )
 
 
-def _choose(stated: Any, votes: dict[str, Votes], name: str) -> Choice:
-    own = votes.get(name, {None: []})
-    doubtful = own[None][0] if own[None] else None
-    if stated is not None:
-        return Choice(stated, doubtful, firm=True, stated=True)
-    counts = _count([own])
-    if counts.total() < _FIRM:
-        counts = counts or _count(votes.values())
-        if len(counts) > 1:
-            return Choice(None, doubtful)
-    if not counts:
-        return Choice(None, doubtful)
-    ((choice, count),) = counts.most_common(1)
-    backing = _count(votes.values())[choice] if len(counts) == 1 else count
-    return Choice(choice, doubtful, firm=backing >= min(_FIRM, len(own[None])))
-
-
-def _count(columns: Iterable[Votes]) -> Counter[Any]:
-    counts: Counter[Any] = Counter()
-    for votes in columns:
-        counts.update({choice: len(cells) for choice, cells in votes.items() if choice is not None})
-    return +counts
+def _count(votes: Votes) -> Counter[Any]:
+    return +Counter({choice: len(cells) for choice, cells in votes.items() if choice is not None})

@@ -25,7 +25,7 @@ from backcheck.table.dates import (
 from backcheck.table.levels import Levels
 from backcheck.table.notation import warn_if_contrary
 from backcheck.table.numbers import decimal_votes, parse_number, parse_numbers
-from backcheck.table.values import ANSWERS, each_distinct, is_gap, text_of, texts_of
+from backcheck.table.values import ANSWERS, each_distinct, is_gap, spread, text_of, texts_of
 
 Encoded = tuple[np.ndarray, np.ndarray]  # values and states
 _NUMBERS = (float, bool, np.floating, np.integer, np.bool_)
@@ -68,7 +68,7 @@ class NumberReader:
         texts = texts_of(cells)
         quick = parse_numbers(texts, self._decimal)
         if _is_unusual(texts, quick):
-            warn_if_contrary(cells.name, decimal_votes(_some(texts)), self._decimal)
+            warn_if_contrary(cells.name, decimal_votes(spread(texts)), self._decimal)
         return [_complete(texts, quick, self._parse)]
 
     def _parse(self, text: str) -> float | None:
@@ -129,7 +129,7 @@ class DateReader:
         texts = texts_of(cells)
         quick = parse_dates(texts, self._day_first)
         if _is_unusual(texts, quick):
-            warn_if_contrary(cells.name, order_votes(_some(texts)), self._day_first)
+            warn_if_contrary(cells.name, order_votes(spread(texts)), self._day_first)
         return _complete(texts, quick, self._parse)
 
     def _parse(self, text: str) -> int | None:
@@ -149,10 +149,6 @@ def level_texts(cells: pl.Series, padded: bool) -> pl.Series:
 
 def _is_unusual(texts: pl.Series, quick: pl.Series) -> bool:
     return quick.count() < 0.8 * texts.count()
-
-
-def _some(texts: pl.Series) -> list[str]:
-    return texts.drop_nulls().gather_every(len(texts) // 100 + 1).to_list()
 
 
 def _settle(text: str, parsed: float | None) -> tuple[float, int]:

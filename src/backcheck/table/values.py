@@ -72,6 +72,12 @@ def texts_of(cells: pl.Series) -> pl.Series:
     return pl.Series(cells.name, [text_of(value) for value in cells.to_list()], pl.String)
 
 
+def spread(texts: pl.Series, most: int = 100) -> list[str]:
+    """A few of the filled cells, taken evenly from first to last."""
+    texts = texts.drop_nulls() if texts.has_nulls() else texts
+    return (texts if len(texts) <= most else texts.gather_every(len(texts) // most + 1)).to_list()
+
+
 def each_distinct(texts: pl.Series, read: Callable[[str], Any]) -> np.ndarray:
     """`read` of every cell, called once for each distinct one."""
     distinct = texts.unique()

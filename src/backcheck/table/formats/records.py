@@ -119,7 +119,7 @@ def _fit(lines: list[str], separator: str) -> float:
     start = next(place for place, row in enumerate(rows) if len(row) > 1)
     if start and width == 2 and separator in ", " and not _names_two(rows[start:]):
         return 0.0  # a header, then one column of cells such as 1,5
-    table = rows[start:] if len(rows) - start > 1 else rows
+    table = rows[start:] if 2 * start < len(rows) else rows
     titles = min(start, 40) / 1000  # of two that fit, the one that also splits the header wins
     return (count / len(table) + widths.total() / len(table)) / 2 - titles
 
