@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 
 from backcheck.kernels.bit_search import TIED_ROWS, search
 from backcheck.kernels.bits import BitRows, gaussian_sums, squared_distances
-from backcheck.kernels.quadratic import squared_mahalanobis
+from backcheck.kernels.mahalanobis import squared_mahalanobis
 
 BYTE_TOPS = np.full(2, 0x8080_8080_8080_8080, np.uint64)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from backcheck.kernels.quadratic import squared_mahalanobis
+from backcheck.kernels.mahalanobis import squared_mahalanobis
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
 
 SHRINKAGE = 0.1  # one-hot columns sum to 1, so their own covariance has no inverse
