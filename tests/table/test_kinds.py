@@ -23,6 +23,7 @@ COLUMNS = [
     ("atomic_number", UNIQUE % 90, "number"),
     ("n", [*map(str, UNIQUE[1:]), "twelve"], "number"),
     ("n", [*map(str, UNIQUE[1:]), "007"], "number"),
+    ("n", [*map(str, UNIQUE[:90]), *["not measured"] * 110], "number"),
     ("n", [None] * 200, "number"),
     ("store_id", UNIQUE % 9, "category"),
     ("zip", UNIQUE % 9 + 90210, "category"),

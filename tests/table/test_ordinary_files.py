@@ -61,6 +61,7 @@ FORMS = {
     "all quoted": lambda f: text(f, quoting=csv.QUOTE_ALL),
     "german": german,
     "german code page": lambda f: german(f).encode("cp1252"),
+    "german title": lambda f: "Umsatz, brutto;;\r\n\r\n" + german(f),
     "thousands": lambda f: text(f, amount="{:,}".format, units="{:,}".format),
     "thin spaces": lambda f: text(f, units=lambda n: f"{n:,}".replace(",", "\u202f")),
     "swiss": lambda f: text(f, amount=lambda n: f"CHF {n:,}".replace(",", "'")),

@@ -101,7 +101,8 @@ class _Texts:
         bad = [count for fits, count in parsed if not fits]
         share = sum(bad) / max(sum(good) + sum(bad), 1)
         few = sum(bad) <= 2 or len(good) >= 10 * len(bad)
-        return bool(good) and (share <= 0.05 or (share <= 0.25 and few))
+        placeholders = len(good) >= 20 * len(bad)  # such as "not measured", however often
+        return bool(good) and (share <= 0.05 or (share <= 0.25 and few) or placeholders)
 
     @cached_property
     def _probe(self) -> list[tuple[str, float]]:

@@ -82,7 +82,7 @@ def _first_of_table(rows: Sequence[Row], filled: list[int]) -> int:
     first = filled[0] if is_sparse_row or not starts else starts[0]
     for place in starts:
         if place > first and _heads_a_later_table(rows, first, place, usual):
-            return place
+            first = place
     return first
 
 
