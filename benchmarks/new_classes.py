@@ -3,6 +3,7 @@
 import warnings
 from itertools import combinations
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,48 +12,69 @@ import backcheck as bc
 from benchmarks.common.data import load
 from benchmarks.common.markdown import print_table
 
-SETS = ["pendigits", "segment"]
+SETS = ["segment", "pendigits"]
+RATES = [0.01, 0.05]
 LARGEST = 2
+HEADER = [
+    "Unfamiliar rate",
+    "Left-out rows unfamiliar, %",
+    "Groups a pair",
+    "Mean purity, %",
+    "Lowest purity, %",
+    "Pairs with both / one / neither found",
+    "Groups with no class left out",
+]
+
+
+class Outcome(NamedTuple):
+    unfamiliar: float
+    groups: int
+    purities: list[float]
+    found: int
 
 
 def run(data: Path) -> None:
     warnings.simplefilter("ignore", bc.BackcheckWarning)
-    rows = [_every_pair(name, *load(data / "classify" / f"{name}.parquet")) for name in SETS]
-    header = ["Set", "Pairs", "Left-out rows unfamiliar, %", "Groups a pair", "Mean purity, %"]
-    header += ["Lowest purity, %", "Pairs with both / one / neither found"]
-    header += ["Groups with no class left out"]
-    print_table(header, rows, digits=1)
+    for name in SETS:
+        table, labels = load(data / "classify" / f"{name}.parquet")
+        pairs = list(combinations(np.unique(labels), 2))
+        by_pair = [_leave_out(table, labels, pair) for pair in [(), *pairs]]
+        rows = [
+            [f"{rate:g}", *_summary(outcomes), control.groups]
+            for rate, control, *outcomes in zip(RATES, *by_pair, strict=True)
+        ]
+        print_table(HEADER, rows, title=f"{name}, {len(pairs)} pairs", digits=1)
 
 
-def _every_pair(name: str, table: pl.DataFrame, labels: np.ndarray) -> list[object]:
+def _leave_out(table: pl.DataFrame, labels: np.ndarray, pair: tuple[Any, ...]) -> list[Outcome]:
     train = np.random.default_rng(0).random(len(table)) < 0.5
-    batch, truth = table.filter(~train), labels[~train]
+    known = train & ~np.isin(labels, pair)
+    guard = bc.BackgroundCheck().fit(table.filter(known), labels[known])
+    guards = (guard.with_budget(unfamiliar_rate=rate) for rate in RATES)
+    return [_outcome(bc.new_classes(g, table.filter(~train)), labels[~train], pair) for g in guards]
 
-    def search(left_out: tuple[object, ...]):
-        known = train & ~np.isin(labels, left_out)
-        return bc.new_classes(bc.BackgroundCheck().fit(table.filter(known), labels[known]), batch)
 
-    purities, caught, groups, found = [], [], [], []
-    for pair in combinations(np.unique(labels), 2):
-        result = search(pair)
-        caught.append(
-            np.isin(truth[result.members["row"]], pair).sum() / np.isin(truth, pair).sum()
-        )
-        groups.append(len(result.groups))
-        leaders = set()
-        for group in result.groups["group"][:LARGEST]:
-            members = truth[result.members.filter(group=group)["row"]]
-            purity, leader = max((np.mean(members == label), label) for label in pair)
-            purities.append(100 * purity)
-            leaders |= {leader} if purity > 0.5 else set()
-        found.append(len(leaders))
+def _outcome(result: Any, truth: np.ndarray, pair: tuple[Any, ...]) -> Outcome:
+    leaders = [
+        max((np.mean(truth[result.members.filter(group=group)["row"]] == c), c) for c in pair)
+        for group in result.groups["group"][: LARGEST if pair else 0]
+    ]
+    is_new = np.isin(truth, pair)
+    return Outcome(
+        unfamiliar=is_new[result.members["row"]].sum() / max(is_new.sum(), 1),
+        groups=len(result.groups),
+        purities=[purity for purity, _ in leaders],
+        found=len({label for purity, label in leaders if purity > 0.5}),
+    )
+
+
+def _summary(outcomes: list[Outcome]) -> list[object]:
+    purities = [100 * purity for outcome in outcomes for purity in outcome.purities]
+    found = [outcome.found for outcome in outcomes]
     return [
-        name,
-        len(found),
-        100 * np.mean(caught),
-        np.mean(groups),
+        100 * np.mean([outcome.unfamiliar for outcome in outcomes]),
+        np.mean([outcome.groups for outcome in outcomes]),
         np.mean(purities),
         min(purities),
         " / ".join(str(found.count(count)) for count in (2, 1, 0)),
-        len(search(()).groups),
     ]

@@ -18,7 +18,7 @@ from backcheck.table.text import quoted
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
 from backcheck.workflows.evaluate.labelled import read_labelled
 from backcheck.workflows.evaluate.trial import Trial
-from backcheck.workflows.fit import _check_labels
+from backcheck.workflows.fit import check_labels
 from backcheck.workflows.passes import Passes
 
 MOST_ROWS = 20_000
@@ -33,7 +33,7 @@ def evaluate_guard(
         raise InputError("a frozen classifier cannot be cross-validated; pass it unfrozen")
     apart = [target] if groups is None else [target, groups]
     rows, schema, (y, *by) = read_labelled(passes, guard, apart, MOST_ROWS)
-    _check_labels(passes, target)
+    check_labels(passes, target)
     labels, codes = Labels.of(y)
     together = by[0].rank("dense").fill_null(0).to_numpy() if by else None
     is_ours = guard.classifier is None
