@@ -185,7 +185,8 @@ class BackgroundCheck(ClassifierMixin, BaseEstimator):
         return self._judgement(X, probabilities).columns()
 
     def _judgement(self, X: Any, probabilities: Any) -> Judgement:
-        check_is_fitted(self)
+        if not hasattr(self, "fitted_"):  # the check alone is a twentieth of one row's time
+            check_is_fitted(self)
         return Judgement(self, X).served(probabilities)
 
     def _wishes(self) -> Wishes | None:

@@ -113,8 +113,8 @@ class Discriminator(BaseEstimator):
             self.classifier_ = clone(self.classifier).fit(points, is_real)
             return None
         # Large leaves make the odds smooth, so that their peak is no accident.
-        split = max(2, int(2 * np.sqrt(min(len(real), len(others)))))
-        return grow(points, is_real, 2, seed, min_samples_split=split, max_features=0.5)
+        least_split = int(2 * np.sqrt(min(len(real), len(others))))
+        return grow(points, is_real, 2, seed, least_split)
 
     def score_samples(self, X: Any) -> Floats:
         """The log odds that a row is real. Lower is odder, and -inf is outside the region."""

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from msgspec.structs import astuple
 
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons import Explainer
@@ -48,8 +47,7 @@ class FittedGuard(Part, frozen=True):
         require(len(self.scorers) in (0, checks), "checks are amiss")
         require((self.classifier == "forest") == (self.forest is not None), "a forest is amiss")
         features = self.schema.features if self.schema else ()
-        explained = self.explainer.features if self.explainer else features
-        require([*map(astuple, explained)] == [*map(astuple, features)], "features disagree")
+        require(not self.explainer or self.explainer.features == features, "features disagree")
         for part in (self.forest, self.neighbourhoods):
             require(part is None or part.coordinates.suits(features), "features disagree")
         if self.forest is not None:

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from backcheck.detect.base import FIT_ROWS, MIN_ROWS
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons import Explainer
-from backcheck.errors import InputError
+from backcheck.errors import InputError, warn
 from backcheck.guard import calibration, scorers
 from backcheck.guard.bias import as_bias
 from backcheck.guard.budgets import Budget
@@ -58,6 +58,8 @@ class Fitting:
         self.given = self.known = examples_of(given, y, guard.classifier, self.labels, "X")
         if table is not None:
             self.known = examples_of(rows, table_y, guard.classifier, self.labels, "reference")
+        if rows.schema and any(f.column == self.target for f in rows.schema.features):
+            warn(f"The label column {self.target!r} is among the features too. Drop it from X.")
         self.per_class = bool(guard.per_class) or self.kind == "detector"
 
     def run(self, groups: Any) -> tuple[FittedGuard, Any, Any]:

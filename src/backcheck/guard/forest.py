@@ -1,20 +1,20 @@
 """The guard's default classifier: extremely randomised trees on a table's coordinates."""
 
-from typing import Any
+import math
 
 import numpy as np
 
 from backcheck.guard.coordinates import Coordinates
 from backcheck.guard.sampling import sample
-from backcheck.kernels.runtime import in_threads
+from backcheck.kernels.extra_trees import extra_trees
 from backcheck.kernels.trees import Forest
 from backcheck.parts import Floats, Ints, Part, require
 from backcheck.table.cells import Cells
 
 TREES = 100
 FIT_ROWS = 100_000
-_THREADED_CELLS = 20_000  # below this a tree is mostly Python, and threads only queue
-_LEAVES = 2500  # leaves grow with the rows past about this many a tree, which bounds the model
+# Leaves hold more rows once a tree has about this many leaves, or class shares in them.
+_LEAVES, _LEAF_SHARES = 2500, 200_000
 
 
 class TableForest(Part, frozen=True):
@@ -33,9 +33,8 @@ class TableForest(Part, frozen=True):
     ) -> "TableForest":
         kept = sample(len(codes), FIT_ROWS, seed)
         inputs = _inputs(coordinates, cells.take(kept))
-        split = max(2, len(kept) // _LEAVES)
-        forest = grow(inputs, codes[kept], classes, seed, min_samples_split=split, max_features=0.3)
-        return cls(coordinates, forest)
+        least_split = len(kept) // min(_LEAVES, _LEAF_SHARES // classes)
+        return cls(coordinates, grow(inputs, codes[kept], classes, seed, least_split))
 
     def probabilities(self, cells: Cells) -> Floats:
         return self.coordinates.in_blocks(
@@ -43,27 +42,11 @@ class TableForest(Part, frozen=True):
         )
 
 
-def grow(inputs: Floats, codes: Ints, classes: int, seed: int, **settings: Any) -> Forest:
-    """A forest with an output for each of `classes`, also for those that `codes` lacks."""
-    from sklearn import config_context
-    from sklearn.tree import ExtraTreeClassifier
-
-    singles = np.asfortranarray(inputs, np.float32)
-
-    def tree(tree_seed: int) -> Any:
-        with config_context(skip_parameter_validation=True):
-            model = ExtraTreeClassifier(random_state=tree_seed, **settings)
-            return model.fit(singles, codes, check_input=False)
-
-    def shares(model: Any) -> Floats:
-        spread = np.zeros((model.tree_.node_count, classes))
-        spread[:, model.classes_] = model.tree_.value[:, 0]
-        return spread
-
-    seeds = np.random.default_rng(seed).integers(2**31, size=TREES if classes > 1 else 1)
-    is_large = inputs.size > _THREADED_CELLS
-    trees = in_threads(tree, seeds.tolist()) if is_large else list(map(tree, seeds.tolist()))
-    return Forest.from_sklearn(trees, [shares(model) for model in trees])
+def grow(inputs: Floats, codes: Ints, classes: int, seed: int, least_split: int) -> Forest:
+    width = inputs.shape[1]
+    tries = math.ceil(min(0.3 * width, 2 * math.sqrt(width)))
+    seeds = np.random.default_rng(seed).integers(2**62, size=TREES if classes > 1 else 1)
+    return extra_trees(inputs, codes, classes, seeds, tries, max(least_split, 2))
 
 
 def _inputs(coordinates: Coordinates, cells: Cells) -> Floats:

@@ -1,16 +1,17 @@
 """A fitted guard's answers for one batch of rows, each worked out only if it is asked for."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from backcheck.errors import InputError
 from backcheck.guard import rule
 from backcheck.guard.classifiers import probabilities_of
 from backcheck.guard.density import log_densities
 from backcheck.guard.examples import with_served
 from backcheck.guard.fitted import RANKING_BIAS, FittedGuard
+from backcheck.guard.lazy import lazy
 from backcheck.guard.reasons import reasons
 from backcheck.guard.rows import Rows
 from backcheck.guard.scorers import oddness_by_check
@@ -24,23 +25,33 @@ class Judgement:
         self.classifier = self.fitted.forest or guard.classifier_
         theirs = guard.detector_
         self.detector = self.fitted.detector or (theirs if isinstance(theirs, list) else [theirs])
+        self._check_whole()
         self.rows = Rows(table, self.fitted.schema)
+
+    def _check_whole(self) -> None:
+        lacking = {
+            "classifier": self.fitted.classifier == "borrowed" and self.classifier is None,
+            "detector": self.detector == [None],
+            "bias": self.bias is None and self.fitted.budget.unfamiliar_rate is None,
+        }
+        for name in filter(lacking.__getitem__, lacking):
+            raise InputError(f"This guard lacks the {name} that it was fitted with.")
 
     def served(self, probabilities: Any) -> Self:
         with_served(self.rows, probabilities, self.fitted.classifier, self.fitted.labels)
         return self
 
-    @cached_property
+    @lazy
     def log_q(self) -> Floats:
         return log_densities(self.fitted.densities, oddness_by_check(self.detector, self.rows))
 
-    @cached_property
+    @lazy
     def probabilities(self) -> Floats:
         if self.fitted.has_classifier:
             return probabilities_of(self.classifier, self.rows, self.fitted.labels)
         return rule.from_checks(self.log_q, (self.bias or RANKING_BIAS).odds)[0]
 
-    @cached_property
+    @lazy
     def odds(self) -> Floats:
         return self.fitted.odds(self.bias, self.log_q, self.probabilities.argmax(axis=1))
 
@@ -49,7 +60,6 @@ class Judgement:
         return self.fitted.labels.array[self.probabilities.argmax(axis=1)]
 
     def columns(self) -> dict[str, np.ndarray]:
-        # Our detector goes first, since its message for a missing column is the plainer one.
         log_q, top = self.log_q.max(axis=1), self.probabilities.max(axis=1)
         held_out = self.fitted.held_out
         return {

@@ -112,6 +112,8 @@ def _of_one_type(labels: np.ndarray, title: str) -> np.ndarray:
         labels = labels.astype(object) if True in are_text else np.array(labels.tolist())
         if True in are_text:
             return labels
+    if labels.dtype.kind == "c":
+        raise InputError("Complex data not supported")
     if labels.dtype.kind not in "Ubiuf":
         raise InputError(f"Unknown label type: {title} must hold text, whole numbers or booleans.")
     if labels.dtype.kind == "f" and not np.all(np.isfinite(labels) & (labels == np.floor(labels))):

@@ -1,9 +1,11 @@
 """Why a row was not accepted, in a sentence."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
+from backcheck.errors import InputError
 from backcheck.guard import rule
 from backcheck.guard.fitted import FittedGuard
 from backcheck.guard.labels import Labels
@@ -18,18 +20,21 @@ def reasons(
     fitted: FittedGuard, rows: Rows, status: np.ndarray, probabilities: Floats, odds: Floats
 ) -> list[str | None]:
     """None for an accepted row."""
-    sentences: list[str | None] = [None] * len(status)
+    sentences = np.full(len(status), None)
     ambiguous = np.flatnonzero(status == rule.AMBIGUOUS)
-    leaders = np.argsort(-probabilities[ambiguous], axis=1, kind="stable")[:, :_RIVALS]
-    shares = np.take_along_axis(probabilities[ambiguous], leaders, axis=1)
-    contests = zip(leaders.tolist(), shares.tolist(), odds[ambiguous].tolist(), strict=True)
-    for row, contest in zip(ambiguous.tolist(), contests, strict=True):
-        sentences[row] = _contest(fitted.labels, *contest)
+    if len(ambiguous):
+        sentences[ambiguous] = _contests(fitted.labels, probabilities[ambiguous], odds[ambiguous])
     unfamiliar = np.flatnonzero(status == rule.UNFAMILIAR)
     if len(unfamiliar):
-        for row, sentence in zip(unfamiliar, _strange(fitted, rows.take(unfamiliar)), strict=True):
-            sentences[row] = sentence
-    return sentences
+        sentences[unfamiliar] = _strange(fitted, rows.take(unfamiliar))
+    return sentences.tolist()
+
+
+def _contests(labels: Labels, probabilities: Floats, odds: Floats) -> list[str]:
+    leaders = np.argsort(-probabilities, axis=1, kind="stable")[:, :_RIVALS]
+    shares = np.take_along_axis(probabilities, leaders, axis=1)
+    contests = zip(leaders.tolist(), shares.tolist(), odds.tolist(), strict=True)
+    return [_contest(labels, *contest) for contest in contests]
 
 
 def _contest(labels: Labels, codes: list[int], shares: list[float], needed: float) -> str:
@@ -47,6 +52,8 @@ def _contest(labels: Labels, codes: list[int], shares: list[float], needed: floa
 
 
 def _strange(fitted: FittedGuard, rows: Rows) -> list[str]:
-    if fitted.explainer is None or fitted.schema is None:
-        return ["the detector finds this row unlike the fitted rows"] * len(rows)
-    return fitted.explainer.reasons(rows.cells, fitted.schema.rows)["reason"].to_list()
+    if fitted.explainer is not None and fitted.schema is not None:
+        # The caller's own models may take rows that lack some of the fitted table's columns.
+        with suppress(InputError):
+            return fitted.explainer.reasons(rows.cells, fitted.schema.rows)["reason"].to_list()
+    return ["the detector finds this row unlike the fitted rows"] * len(rows)

@@ -1,12 +1,12 @@
 """A caller's rows, kept untouched for their own models and read into cells for ours."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from backcheck.guard.lazy import lazy
 from backcheck.parts import Floats, Ints
 from backcheck.table.cells import Cells
 from backcheck.table.frames import as_frame, is_path
@@ -25,12 +25,12 @@ class Rows:
         self.schema = schema
         self.served = served
 
-    @cached_property
+    @lazy
     def cells(self) -> Cells:
         assert self.schema is not None
         return self.schema.encode(self.given)
 
-    @cached_property
+    @lazy
     def table(self) -> Any:
         """What a caller's model gets. A dict, which scikit-learn cannot take, becomes a frame."""
         if self.schema is None or not isinstance(self.given, Mapping):
@@ -54,11 +54,11 @@ class _Taken(Rows):
         self.whole, self.positions, self.schema = whole, positions, whole.schema
         self.served = None if whole.served is None else whole.served[positions]
 
-    @cached_property
+    @lazy
     def given(self) -> Any:  # type: ignore[override]
         return _take(self.whole.table, self.positions)
 
-    @cached_property
+    @lazy
     def cells(self) -> Cells:
         return self.whole.cells.take(self.positions)
 

@@ -1,9 +1,10 @@
 """Distance from a row to the patch of space that a class's nearest rows span.
 
 After Vincent and Bengio's local hyperplane distance (2001). With v the offsets from the row to its
-neighbours, it is the least value of |sum w v|^2 + sum w^2 |v|^2 over weights that sum to 1. A row
+neighbours, its square is the least |sum w v|^2 + sum w^2 |v|^2 over weights that sum to 1. A row
 between its neighbours is nearer than one beside them, and the second term stops the patch from
-reaching far past them.
+reaching far past them. In few dimensions that value jumps with the nearest row alone, so a little
+of the distance to the middle neighbour is added. A row that equals a reference is at no distance.
 
 Every sum runs in a fixed order, so a row's result cannot depend on its batch as a BLAS call's may.
 """
@@ -14,7 +15,7 @@ from backcheck.kernels.runtime import kernel, over_rows, summing_kernel
 from backcheck.parts import Floats, Ints, Singles
 
 NEIGHBOURS = 10
-_FLOOR = 1e-12  # keeps the system solvable where a row equals a neighbour
+_SMOOTHING = 0.08
 
 
 def damped(rows: Floats, directions: Floats, damping: Floats) -> Singles:
@@ -106,10 +107,14 @@ def _measure(
         _squares(rows[row], columns, squares)
         for group in range(len(starts) - 1):
             found = _select(squares, starts[group], starts[group + 1], nearest)
+            if found == 0 or squares[nearest[0]] == 0:
+                result[row, group] = 0.0 if found else np.inf
+                continue
             for column in range(width):
                 for index in range(found):
                     offsets[index, column] = columns[column, nearest[index]] - rows[row, column]
-            result[row, group] = _hull(offsets, found, factor)
+            middle = squares[nearest[(found - 1) // 2]]
+            result[row, group] = np.sqrt(_hull(offsets, found, factor) + _SMOOTHING * middle)
 
 
 @kernel
@@ -141,7 +146,7 @@ def _hull(offsets: Floats, count: int, factor: Floats) -> float:
         for column in range(row + 1):
             value = _dot(offsets[row], offsets[column])
             if column == row:
-                value = 2 * value + _FLOOR
+                value = 2 * value
             for inner in range(column):
                 value -= factor[row, inner] * factor[column, inner]
             factor[row, column] = (
@@ -152,4 +157,4 @@ def _hull(offsets: Floats, count: int, factor: Floats) -> float:
             value -= factor[row, inner] * solved[inner]
         solved[row] = value / factor[row, row]
         total += solved[row] * solved[row]
-    return 1 / np.sqrt(total)
+    return 1 / total

@@ -1,0 +1,162 @@
+"""Growing extremely randomised trees (Geurts, Ernst and Wehenkel 2006) straight into a `Forest`.
+
+A guard grows six forests a fit. On small tables scikit-learn spends more on checking its input
+for each tree than on growing it.
+"""
+
+import numpy as np
+
+from backcheck.kernels.runtime import in_threads, kernel
+from backcheck.kernels.trees import Forest
+from backcheck.parts import Floats, Indices, Ints, Singles
+
+
+def extra_trees(
+    rows: Floats, codes: Ints, classes: int, seeds: Ints, tries: int, least_split: int
+) -> Forest:
+    """A tree for each seed. A node of `least_split` rows takes the best of `tries` random cuts."""
+    columns = np.ascontiguousarray(rows.T, np.float32)
+    codes = np.require(codes, np.int64, ["C", "W"])
+
+    def grow(seed: int) -> tuple[Indices, Singles, Indices, Floats]:
+        features, thresholds = np.empty(len(codes), np.int32), np.empty(len(codes), np.float32)
+        links, leaf_of = np.empty(2 * len(codes), np.int32), np.empty(len(codes), np.int64)
+        settings = classes, tries, least_split, np.array([seed], np.uint64)
+        splits = _grow(columns, codes, *settings, features, thresholds, links, leaf_of)
+        counts = np.bincount(leaf_of * classes + codes, minlength=(splits + 1) * classes)
+        links, mixed = _share_pure_leaves(links[: 2 * splits + 1], counts.reshape(-1, classes))
+        return features[:splits].copy(), thresholds[:splits].copy(), links, mixed
+
+    features, thresholds, links, mixed = zip(*in_threads(grow, seeds.tolist()), strict=True)
+    next_split, first_leaf = 0, sum(map(len, features))
+    next_mixed, numbered = first_leaf, []
+    for tree, leaves in zip(links, mixed, strict=True):
+        leaf = ~tree + np.where(~tree < classes, first_leaf, next_mixed)
+        numbered.append(np.where(tree < 0, leaf, tree + next_split).astype(np.int32))
+        next_split, next_mixed = next_split + len(tree) // 2, next_mixed + len(leaves)
+    return Forest(
+        width=len(columns),
+        roots=np.array([tree[0] for tree in numbered]),
+        features=np.concatenate(features),
+        thresholds=np.concatenate(thresholds),
+        blank_goes_left=np.zeros(first_leaf, np.bool_),
+        children=np.concatenate([tree[1:] for tree in numbered]).reshape(-1, 2),
+        leaves=np.concatenate([np.eye(classes), *mixed]),
+    )
+
+
+def _share_pure_leaves(links: Indices, counts: Ints) -> tuple[Indices, Floats]:
+    """Renumber a pure leaf as its class and the mixed ones after those, and give their shares."""
+    sizes = counts.sum(axis=1)
+    is_mixed = counts.max(axis=1) < sizes
+    numbers = np.where(is_mixed, counts.shape[1] + np.cumsum(is_mixed) - 1, counts.argmax(axis=1))
+    links[links < 0] = ~numbers[~links[links < 0]]
+    return links.copy(), counts[is_mixed] / sizes[is_mixed, None]
+
+
+@kernel
+def _uniform(state: np.ndarray) -> float:
+    """The next number in [0, 1) from Knuth's 64-bit congruential generator."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return (state[0] >> np.uint64(11)) / 2.0**53
+
+
+@kernel
+def _grow(
+    columns: Singles,
+    codes: Ints,
+    classes: int,
+    tries: int,
+    least_split: int,
+    state: np.ndarray,
+    features: Indices,
+    thresholds: Singles,
+    links: Indices,
+    leaf_of: Ints,
+) -> int:
+    """Return the number of splits. Link 0 is the root, and split s has links 2s + 1 and 2s + 2.
+
+    A link holds a split's number, or the complement of a leaf's.
+    """
+    order, deck = np.empty(len(codes), np.int64), np.empty(len(columns), np.int64)
+    for index in range(len(order)):
+        order[index] = index
+    for index in range(len(deck)):
+        deck[index] = index
+    counts = np.empty(2 * classes, np.int64)
+    stack = np.empty(3 * len(codes) + 3, np.int64)  # start, stop and link of each waiting node
+    stack[0], stack[1], stack[2] = 0, len(codes), 0
+    top, splits, leaves = 3, 0, 0
+    while top:
+        top -= 3
+        start, stop, link = stack[top], stack[top + 1], stack[top + 2]
+        feature, threshold = -1, np.float32(0)
+        if stop - start >= least_split:
+            rows = order[start:stop]
+            feature, threshold = _best_cut(columns, codes, rows, tries, state, deck, counts)
+        if feature < 0:
+            for index in range(start, stop):
+                leaf_of[order[index]] = leaves
+            links[link] = ~leaves
+            leaves += 1
+            continue
+        middle = start
+        for index in range(start, stop):
+            if columns[feature, order[index]] <= threshold:
+                order[index], order[middle] = order[middle], order[index]
+                middle += 1
+        features[splits], thresholds[splits], links[link] = feature, threshold, splits
+        stack[top], stack[top + 1], stack[top + 2] = middle, stop, 2 * splits + 2
+        stack[top + 3], stack[top + 4], stack[top + 5] = start, middle, 2 * splits + 1
+        top += 6
+        splits += 1
+    return splits
+
+
+@kernel
+def _best_cut(
+    columns: Singles,
+    codes: Ints,
+    rows: Ints,
+    tries: int,
+    state: np.ndarray,
+    deck: Ints,
+    counts: Ints,
+) -> tuple[int, np.float32]:
+    """The feature and threshold with the least Gini impurity; -1 if the rows cannot be parted."""
+    best, best_feature, best_threshold = -1.0, -1, np.float32(0)
+    is_mixed = False
+    for row in rows:
+        is_mixed |= codes[row] != codes[rows[0]]
+    for drawn in range(len(deck) if is_mixed else 0):
+        pick = drawn + int(_uniform(state) * (len(deck) - drawn))
+        deck[drawn], deck[pick] = deck[pick], deck[drawn]
+        values = columns[deck[drawn]]
+        low = high = values[rows[0]]
+        for row in rows:
+            low, high = min(low, values[np.uint64(row)]), max(high, values[np.uint64(row)])
+        if low == high:
+            continue
+        threshold = np.float32(low + _uniform(state) * (high - low))
+        threshold = threshold if low <= threshold < high else low
+        purity = _purity(values, threshold, codes, rows, counts)
+        if purity > best:
+            best, best_feature, best_threshold = purity, deck[drawn], threshold
+        tries -= 1
+        if not tries:
+            break
+    return best_feature, best_threshold
+
+
+@kernel
+def _purity(values: Singles, threshold: np.float32, codes: Ints, rows: Ints, counts: Ints) -> float:
+    for index in range(len(counts)):
+        counts[index] = 0
+    for row in rows:
+        counts[np.uint64(2 * codes[np.uint64(row)] + (values[np.uint64(row)] > threshold))] += 1
+    left = left_squares = right_squares = 0
+    for index in range(0, len(counts), 2):
+        left += counts[index]
+        left_squares += counts[index] * counts[index]
+        right_squares += counts[index + 1] * counts[index + 1]
+    return left_squares / left + right_squares / (len(rows) - left)
