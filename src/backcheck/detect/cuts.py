@@ -5,6 +5,11 @@ import numpy as np
 from backcheck.errors import warn
 from backcheck.parts import Floats, Ints
 
+_TAIL_QUANTILES = (0.9, 0.97)
+_TAIL_STEPS = 1.5
+_MARGIN = 0.6
+_STANDOUT_BOUNDS = (5.3, 7.2)
+
 
 def top_threshold(scores: Floats, count: int) -> float:
     """The threshold that flags the `count` oddest rows, or fewer where equal scores straddle it.
@@ -43,6 +48,10 @@ def ranks(scores: Floats) -> Ints:
 
 
 def standout_threshold(scores: Floats) -> float:
-    """Where the tail of the ordinary scores would have ended."""
-    low, high = np.quantile(scores, [0.75, 0.95])
-    return float(high + 4 * max(high - low, 1.0))
+    """Where the tail of `Detector`'s scores would have ended, had it gone on as it began.
+
+    Its scores mean the same on every table, so the cut has fixed bounds: below them chance is
+    enough to explain a row, and above them a row stands out however many others do.
+    """
+    low, high = np.quantile(scores, _TAIL_QUANTILES)
+    return float(np.clip(high + _TAIL_STEPS * (high - low) + _MARGIN, *_STANDOUT_BOUNDS))

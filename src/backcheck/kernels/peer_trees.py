@@ -5,7 +5,7 @@ import numpy as np
 from backcheck.kernels.runtime import kernel
 
 STAY = -1  # no child for this bin: the row stays at the node
-QUANTILES = (0.1, 0.5, 0.9)
+QUANTILES = (0.03, 0.1, 0.5, 0.9, 0.97)
 
 _SPLIT_PRICE = 6.0  # in nats: pays for the search over columns and cuts
 _VARIANCE_FLOOR = 1e-4  # of ranks that run from 0 to 1
@@ -53,6 +53,7 @@ def find_leaves(
     leaves: np.ndarray,
 ) -> None:
     for tree in range(len(roots)):
+        cell, view = divmod(tree, len(leaves))
         for row in range(start, stop):
             node = roots[tree]
             while splits[node] >= 0:
@@ -60,7 +61,7 @@ def find_leaves(
                 if child == STAY:
                     break
                 node = child
-            leaves[row, tree] = node
+            leaves[view, row, cell] = node
 
 
 @kernel
@@ -198,8 +199,10 @@ def grow(
         own = rows[nodes[node, 3] : nodes[node, 4]]
         nodes[node, 0] = -1
         if numeric:
+            ends = min(2, len(own) // 10)  # two errors in a group must not set its range
             for index, share in enumerate(QUANTILES):
-                summaries[node, index] = own[int(share * (len(own) - 1) + 0.5)]
+                place = int(share * (len(own) - 1) + 0.5)
+                summaries[node, index] = own[min(max(place, ends), len(own) - 1 - ends)]
         else:
             for row in own:
                 summaries[node, int(target[row])] += 1

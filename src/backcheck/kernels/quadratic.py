@@ -1,36 +1,48 @@
-"""Mahalanobis distances of rows that are mostly zeros."""
+"""Matrix products whose result for a row, unlike BLAS's, does not depend on its batch."""
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, over_rows
-from backcheck.parts import Floats, Singles, require_array
+from backcheck.kernels.runtime import kernel
 
-
-def squared_mahalanobis(rows: Singles, centre: Floats, precision: Floats) -> Floats:
-    """Only pairs of non-zero cells cost time. Unlike BLAS, the batch cannot change the rounding."""
-    require_array(rows, np.float32, None, len(centre))
-    require_array(precision, np.float64, len(centre), len(centre))
-    pull = (precision * centre).sum(axis=1)
-    distances = np.empty(len(rows))
-    over_rows(_forms, len(rows), rows, np.require(precision, None, "W"), pull, distances)
-    return np.maximum(distances + (pull * centre).sum(), 0)
+_BLOCK = 128
 
 
 @kernel
-def _forms(
-    start: int, stop: int, rows: Singles, precision: Floats, pull: Floats, forms: Floats
+def project(rows: np.ndarray, axes: np.ndarray, projected: np.ndarray) -> None:
+    """Add `rows @ axes` to `projected`."""
+    for row in range(len(rows)):
+        own = projected[row]
+        for column in range(rows.shape[1]):
+            value, weights = rows[row, column], axes[column]
+            for axis in range(len(own)):
+                own[axis] += value * weights[axis]
+
+
+@kernel
+def whitened_squares(
+    rows: np.ndarray, factors: np.ndarray, shifts: np.ndarray, squares: np.ndarray
 ) -> None:
-    columns, values = np.empty(len(pull), np.uint64), np.empty(len(pull))
-    for row in range(start, stop):
-        size = 0
-        for column in range(len(pull)):
-            columns[np.uint64(size)], values[np.uint64(size)] = column, rows[row, column]
-            size += rows[row, column] != 0
-        total = 0.0
-        for first in range(size):
-            column = columns[first]
-            half = 0.5 * precision[column, column] * values[first] - pull[column]
-            for second in range(first):
-                half += precision[column, columns[second]] * values[second]
-            total += 2 * half * values[first]
-        forms[row] = total
+    """`squares[row, part]` is the squared length of `tril(factors[part]) @ row - shifts[part]`."""
+    width = rows.shape[1]
+    block = np.empty((width, _BLOCK), np.float32)
+    along, total = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
+    for start in range(0, len(rows), _BLOCK):
+        size = min(_BLOCK, len(rows) - start)
+        for row in range(size):
+            for column in range(width):
+                block[column, row] = rows[start + row, column]
+        for part in range(len(factors)):
+            for row in range(size):
+                total[row] = 0.0
+            for axis in range(width):
+                shift = shifts[part, axis]
+                for row in range(size):
+                    along[row] = -shift
+                for column in range(axis + 1):
+                    weight = factors[part, axis, column]
+                    for row in range(size):
+                        along[row] += weight * block[column, row]
+                for row in range(size):
+                    total[row] += along[row] * along[row]
+            for row in range(size):
+                squares[start + row, part] = total[row]

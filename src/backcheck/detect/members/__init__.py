@@ -1,1 +1,5 @@
-"""The default detector's members, a file each."""
+"""The default detector's whole-row members, a file each.
+
+Each is a part with `fit(points)` and `score(points)`, where a higher score is odder, and with
+`check(numbers, codes)`, which refuses points of another shape than it was fitted on.
+"""

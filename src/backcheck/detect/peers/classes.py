@@ -17,6 +17,8 @@ from backcheck.parts import Floats, Ints, Part, Singles, require, require_array,
 _MAX_CLASSES = 48
 _PRIOR_ROWS = 2.0  # how many rows' worth of its parent's shares a group starts from
 _MARGINAL_SHARE = 0.2
+_FULL_CLASH = 3.0
+_OWN_WEIGHT = 0.9
 
 
 class ClassPeers(Part, frozen=True):
@@ -24,6 +26,7 @@ class ClassPeers(Part, frozen=True):
     classes: Ints  # by feature and bin
     trees: PeerTrees
     log_shares: Singles  # by node and class, each node's run as long as its feature has classes
+    firmness: Singles  # by node: how nearly its peers fix the cell, in nats
 
     def __post_init__(self) -> None:
         require_array(self.features, np.int64, len(self.trees.roots) // VIEWS)
@@ -31,6 +34,7 @@ class ClassPeers(Part, frozen=True):
         require_array(self.classes, np.int64, len(self.features), 256)
         require_within(self.classes, 0, _MAX_CLASSES + 1)
         require_array(self.log_shares, np.float32, int(self._runs.sum()))
+        require_array(self.firmness, np.float32, len(self.trees.splits))
         require(np.isfinite(self.log_shares).all(), "a share is not a number")
 
     @classmethod
@@ -44,9 +48,14 @@ class ClassPeers(Part, frozen=True):
             return grower.views(feature, np.arange(len(bins)), target, count)
 
         trees = [tree for views in in_threads(grow, features) for tree in views]
-        shares = np.concatenate([np.empty(0), *(_log_shares(tree).ravel() for tree in trees)])
-        joined = PeerTrees.join(grid.widths, trees)
-        return cls(features, lookups[features], joined, shares.astype(np.float32))
+        shares = [_log_shares(tree) for tree in trees]
+        return cls(
+            features,
+            lookups[features],
+            PeerTrees.join(grid.widths, trees),
+            np.concatenate([np.empty(0), *map(np.ravel, shares)]).astype(np.float32),
+            np.concatenate([np.empty(0), *map(_firmness, trees, shares)]).astype(np.float32),
+        )
 
     @cached_property
     def _runs(self) -> Ints:
@@ -56,24 +65,26 @@ class ClassPeers(Part, frozen=True):
     def _starts(self) -> Ints:
         return np.cumsum(self._runs) - self._runs
 
-    def judge(self, bins: Bins) -> tuple[Singles, Singles]:
-        """Log share of each cell's class among its peers (rows, features, views) and in all rows."""
+    def judge(self, bins: Bins) -> Singles:
+        """How much each cell clashes with its peers: the log of how much rarer they make it.
+
+        A clash counts for more where the peers all but fix the cell, as a country does a currency.
+        """
         lookup_starts = 256 * np.arange(len(self.features))
         classes = self.classes.take(bins.take(self.features, axis=1) + lookup_starts)
-        starts = self._starts.take(self.trees.leaves(bins)).reshape(*classes.shape, VIEWS)
-        overall = self._starts[self.trees.roots[::VIEWS]]
-        return self.log_shares.take(starts + classes[..., None]), self.log_shares.take(
-            overall + classes
-        )
+        overall = self.log_shares.take(self._starts[self.trees.roots[::VIEWS]] + classes)
+        leaves = self.trees.leaves(bins)
+        losses = overall - self.log_shares.take(self._starts.take(leaves) + classes)
+        return (losses + self.firmness.take(leaves) * (losses / _FULL_CLASH).clip(0, 1)).max(axis=0)
 
     def likeliest(self, bins: Bins) -> Iterator[Ints]:
         """For each feature, the bin of each row's likeliest class, or -1 for class 0."""
-        starts = self._starts.take(self.trees.leaves(bins)).reshape(
-            len(bins), len(self.features), VIEWS
-        )
+        leaves = self.trees.leaves(bins)
+        starts, weights = self._starts.take(leaves), 1 + self.firmness.take(leaves)
         for index, classes in enumerate(self.classes):
             choices = np.arange(classes.max() + 1)
-            shares = self.log_shares.take(starts[:, index, :, None] + choices).sum(axis=1)
+            shares = self.log_shares.take(starts[:, :, index, None] + choices)
+            shares = (shares * weights[:, :, index, None]).sum(axis=0)
             bin_of_class = np.where(choices > 0, (classes == choices[:, None]).argmax(axis=1), -1)
             yield bin_of_class[shares.argmax(axis=1)]
 
@@ -100,8 +111,17 @@ def _log_shares(tree: Tree) -> Floats:
     while len(generation := np.flatnonzero(np.isin(tree.parents, generation))):
         prior = (1 - _MARGINAL_SHARE) * shares[tree.parents[generation]] + _MARGINAL_SHARE * overall
         # A row must not vouch for itself, so each count gives up most of one.
-        others = np.maximum(counts[generation] - 0.9, 0)
+        others = np.maximum(counts[generation] - _OWN_WEIGHT, 0)
         shares[generation] = (others + _PRIOR_ROWS * prior) / (
             others.sum(axis=1, keepdims=True) + _PRIOR_ROWS
         )
     return np.log(shares)
+
+
+def _firmness(tree: Tree, log_shares: Floats) -> Floats:
+    """The log of how many times fewer mistakes the tree makes than a guess, in its pure nodes."""
+    resting = tree.summaries.copy()
+    np.subtract.at(resting, tree.parents[1:], tree.summaries[1:])
+    misses, floor = 1 - np.exp(log_shares), 0.003 * tree.sizes[0]
+    gain = np.log((tree.summaries[0] @ misses[0] + floor) / ((resting * misses).sum() + floor))
+    return max(gain, 0) * np.clip(1.2 - 4 * misses.min(axis=1), 0, 1)

@@ -40,7 +40,9 @@ class Grid(Part, frozen=True):
     @classmethod
     def fit(cls, cells: Cells) -> "Grid":
         marks = [
-            _level_marks(values) if feature.is_coded else _number_marks(values)
+            _level_marks(values)
+            if feature.is_coded
+            else _number_marks(values, feature.role == "hour")
             for feature, values in zip(cells.features, cells.values.T, strict=True)
         ]
         coded = np.array([feature.is_coded for feature in cells.features])
@@ -76,13 +78,15 @@ def _level_marks(codes: Floats) -> Floats:
     return np.sort(commonest[counts[commonest] >= _LEVEL_ROWS]).astype(np.float64)
 
 
-def _number_marks(values: Floats) -> Floats:
+def _number_marks(values: Floats, hours: bool) -> Floats:
     values = np.sort(values[np.abs(values) < 1e300])
     if len(values) == 0:
         return values
     distinct, counts = np.unique(values, return_counts=True)
     common = counts >= max(_LEVEL_ROWS, 0.005 * len(values))
-    if common.sum() <= _DISCRETE_VALUES and counts[common].sum() >= _DISCRETE_COVER * len(values):
+    if hours:
+        spikes, edges = distinct[:24], values[:0]
+    elif common.sum() <= _DISCRETE_VALUES and counts[common].sum() >= _DISCRETE_COVER * len(values):
         spikes, edges = distinct[common], values[:0]
     else:
         spikes = distinct[counts >= max(_LEVEL_ROWS, _SPIKE_SHARE * len(values))]

@@ -14,6 +14,10 @@ from backcheck.detect.peers.trees import Grower
 from backcheck.parts import Floats, Ints, Part, require, require_within
 from backcheck.table.cells import Cells
 
+_RELATION_ROWS = 4096
+_RUNNER_UP = 0.5
+_BELIEVED = 16.0
+
 
 class Verdicts(NamedTuple):
     """Rows by features: each test's surprise, or minus infinity where it does not apply."""
@@ -22,11 +26,12 @@ class Verdicts(NamedTuple):
     clash: Floats
     distance: Floats
     relation: Floats
-    strain: Floats  # by row: minus the log likelihood of all its cells, each given the others
 
     @property
     def surprise(self) -> Floats:
-        return np.maximum(self.rarity + self.clash, np.maximum(self.distance, self.relation))
+        return np.maximum(
+            np.maximum(self.rarity, self.clash), np.maximum(self.distance, self.relation)
+        )
 
 
 class CellModel(Part, frozen=True):
@@ -42,7 +47,8 @@ class CellModel(Part, frozen=True):
             require(np.array_equal(trees.widths, widths), "trees and bins disagree")
         require(self.rarity.limits.shape[1] == len(widths), "features disagree")
         require_within(self.relations.features, 0, len(widths))
-        require_within(self.relations.terms, 0, len(widths))
+        require_within(self.relations.products, 0, len(widths))
+        require_within(self.relations.terms, 0, len(widths) + len(self.relations.products))
 
     @classmethod
     def fit(cls, cells: Cells, level_counts: Sequence[Ints]) -> "CellModel":
@@ -51,35 +57,48 @@ class CellModel(Part, frozen=True):
         grid = Grid.fit(cells)
         bins = grid.bins(cells.values)
         grower = Grower(grid, bins, predictors=roles != "moment")
+        # Hours go round, so they are judged as classes and not by distance.
+        numbers = NumberPeers.fit(grid, cells.values, bins, roles == "number", grower)
+        some = cells.values[:_RELATION_ROWS]
+        middles = np.full(some.shape, np.nan)
+        middles[:, numbers.features] = numbers.middles(bins[:_RELATION_ROWS])
         return cls(
             grid,
             Rarity.fit(cells, level_counts, grid, bins),
             ClassPeers.fit(grid, bins, grower),
-            NumberPeers.fit(grid, cells.values, bins, np.isin(roles, ["number", "hour"]), grower),
-            Relations.fit(cells.values, roles == "number"),
+            numbers,
+            Relations.fit(some, middles),
         )
 
     def judge(self, values: Floats, states: np.ndarray) -> Verdicts:
         bins = self.grid.bins(values)
         rarity = self.rarity.judge(values, states, bins, self.grid.coded)
         clash = np.zeros(values.shape)
-        among_peers, overall = self.classes.judge(bins)
-        clash[:, self.classes.features] = overall - _blend(among_peers)
+        clash[:, self.classes.features] = self.classes.judge(bins)
         honest, error = self.numbers.judge(values, bins)
-        distance = _spread_out(error - _blend(honest), self.numbers.features, values.shape)
-        strain = (rarity + clash).sum(axis=1) - np.nansum(_blend(honest), axis=1)
-        honest, error = self.relations.judge(values)
-        relation = _spread_out(error - honest, self.relations.features, values.shape)
-        return Verdicts(rarity, clash, distance, relation, strain)
+        distance = _spread_out(error - honest, self.numbers.features, values.shape)
+        relation = _spread_out(
+            self.relations.surprises(values), self.relations.features, values.shape
+        )
+        return Verdicts(rarity, clash, distance, relation)
+
+    def row_surprise(self, values: Floats, states: np.ndarray) -> Floats:
+        """The oddest cell's surprise and part of the next one's, as an error often upsets two."""
+        surprise, rows = self.judge(values, states).surprise, np.arange(len(values))
+        oddest = surprise.argmax(axis=1)
+        first = surprise[rows, oddest]
+        surprise[rows, oddest] = 0
+        return _damped(first) + _RUNNER_UP * _damped(surprise.max(axis=1))
 
     def expected(self, values: Floats) -> Floats:
         """For each cell, the value or level code that the rest of its row leads to."""
         bins = self.grid.bins(values)
         expected = np.full(values.shape, np.nan)
         expected[:, self.numbers.features] = self.numbers.middles(bins)
+        related, broken = self.relations.features, self.relations.surprises(values) > 0
         implied = self.relations.implied(values)
-        related = self.relations.features
-        expected[:, related] = np.where(np.isfinite(implied), implied, expected[:, related])
+        telling = np.isfinite(implied) & (broken | np.isnan(values[:, related]))
+        expected[:, related] = np.where(telling, implied, expected[:, related])
         for feature, likeliest in zip(
             self.classes.features, self.classes.likeliest(bins), strict=True
         ):
@@ -90,8 +109,9 @@ class CellModel(Part, frozen=True):
         return expected
 
 
-def _blend(views: np.ndarray) -> np.ndarray:
-    return (views[..., 0] + views[..., 1]) / 2
+def _damped(surprise: Floats) -> Floats:
+    """No model of the tails deserves belief for very many nats."""
+    return _BELIEVED * np.arcsinh(surprise / _BELIEVED)
 
 
 def _spread_out(surprises: Floats, features: Ints, shape: tuple[int, ...]) -> Floats:

@@ -35,7 +35,7 @@ class NumberPeers(Part, frozen=True):
     knees: Floats
     trees: PeerTrees
     spreads: Floats  # by node: the middle, and the spread below and above it
-    tails: Ints  # by tree
+    tails: Ints  # by tree: below the middle, and above it
 
     def __post_init__(self) -> None:
         require_array(self.features, np.int64, len(self.trees.roots) // VIEWS)
@@ -44,7 +44,7 @@ class NumberPeers(Part, frozen=True):
         require_array(self.knees, np.float64, len(self.features))
         require_array(self.spreads, np.float64, 3, len(self.trees.splits))
         require(np.all(self.knees > 0) and np.all(self.spreads[1:] > 0), "a spread is not positive")
-        require_array(self.tails, np.int64, len(self.trees.roots))
+        require_array(self.tails, np.int64, 2 * len(self.trees.roots))
         require_within(self.tails, 0, len(tails.FREEDOMS))
 
     @classmethod
@@ -65,7 +65,7 @@ class NumberPeers(Part, frozen=True):
         )
 
     def judge(self, values: Floats, bins: Bins) -> tuple[Floats, Floats]:
-        """Log density of each cell among its peers (rows, features, views) and as an error.
+        """Log density of each cell among its peers, and as an error.
 
         Both are per unit of the column's spread, and NaN for a cell that is not judged here.
         """
@@ -73,16 +73,16 @@ class NumberPeers(Part, frozen=True):
         own = _bend(np.where(own == self.spikes, np.nan, own), self.knees)
         middle, below, above = self.spreads[:, self.trees.roots[::VIEWS]]
         unit = (below + above) / 2
-        leaves = self.trees.leaves(bins).reshape(*own.shape, VIEWS)
-        z, width = _standardise(own[..., None], self.spreads, leaves)
-        honest = tails.log_density(z, self.tails.reshape(-1, VIEWS)) - np.log(width / unit[:, None])
-        return honest, tails.log_error_density((own - middle) / unit)
+        z, width = _standardise(own, self.spreads, self.trees.leaves(bins))
+        lower, upper = self.tails.reshape(-1, VIEWS, 2).T[:, :, None, :]
+        honest = tails.log_density(z, np.where(z < 0, lower, upper)) - np.log(width / unit)
+        return honest.mean(axis=0), tails.log_error_density((own - middle) / unit)
 
     def middles(self, bins: Bins) -> Floats:
         """Rows by features: the median of the row's tightest peer group."""
-        leaves = self.trees.leaves(bins).reshape(len(bins), len(self.features), VIEWS)
-        tightest = self.spreads[1:].sum(axis=0).take(leaves).argmin(axis=2, keepdims=True)
-        bent = self.spreads[0].take(np.take_along_axis(leaves, tightest, axis=2)[..., 0])
+        leaves = self.trees.leaves(bins)
+        tightest = self.spreads[1:].sum(axis=0).take(leaves).argmin(axis=0, keepdims=True)
+        bent = self.spreads[0].take(np.take_along_axis(leaves, tightest, axis=0)[0])
         return np.sinh(bent) * self.knees
 
 
@@ -115,7 +115,7 @@ def _fit_column(
     trees = grower.views(feature, rows, ranks / (2 * len(rows)), 0)
 
     tuning = rows[:: -(-len(rows) // _TUNING_ROWS)]
-    leaves = PeerTrees.join(grid.widths, trees).leaves(bins[tuning])
+    leaves = PeerTrees.join(grid.widths, trees).leaves(bins[tuning])[:, :, 0].T
     step = _step(distinct, counts)
     knees = _knees(ascending, step)[: 1 if discrete else 2]
     fits = [_fit_scale(values, tuning, leaves, trees, knee, step) for knee in knees]
@@ -148,17 +148,22 @@ def _fit_scale(
     z, width = _standardise(bent[:, None], spreads, leaves)
     unit = spreads[1:, 0].mean()
     errors = tails.log_error_density((bent - spreads[0, 0]) / unit)[:, None] + np.log(width / unit)
-    fits = [tails.best_tail(z[:, view], errors[:, view]) for view in range(VIEWS)]
+    fits = [
+        tails.best_tail(own[side], own_errors[side])
+        for own, own_errors in zip(z.T, errors.T, strict=True)
+        for side in (own < 0, own >= 0)
+    ]
     stretch = np.log(np.hypot(values[rows], knee)) + np.log(width[:, 0])
-    return fits[0][1] - float(stretch.sum()), spreads, [tail for tail, _ in fits]
+    return fits[0][1] + fits[1][1] - float(stretch.sum()), spreads, [tail for tail, _ in fits]
 
 
 def _spreads(quantiles: Floats, tree: Tree, knee: float, step: float) -> Floats:
-    low, middle, high = _bend(quantiles, knee)
+    lowest, low, middle, high, highest = _bend(quantiles, knee)
     sides = np.array([middle - low, high - middle])
     # A small group's spread is a poor estimate, so it leans on the other groups'.
     typical = np.average(sides.mean(axis=0), weights=tree.sizes * (tree.splits < 0) + 1e-9)
     trust = tree.sizes / (tree.sizes + 8.0)
     sides = trust * (0.85 * sides + 0.15 * sides[::-1]) + (1 - trust) * typical
-    floor = 0.5 * step / np.hypot(quantiles[1], knee) + 0.005 * (high[0] - low[0])
+    sides = np.maximum(sides, np.array([middle - lowest, highest - middle]) / tails.COMPANY_REACH)
+    floor = 0.5 * step / np.hypot(quantiles[2], knee) + 0.005 * (high[0] - low[0])
     return np.vstack([middle, np.maximum(np.hypot(sides, floor), 1 / tails.LARGEST)])

@@ -10,6 +10,8 @@ from backcheck.table.cells import Cells, State
 
 SURELY_WRONG = 16.0  # in nats, as every surprise is
 
+_RARITY_WEIGHT = 0.75  # honest rare levels outnumber wrong ones
+_SLIP_SHARE = 0.02
 _SLIP_SPANS = 2.0
 _SLIP_DAYS = 15 * 365.25
 
@@ -57,13 +59,24 @@ class Rarity(Part, frozen=True):
 
 
 def _level_surprises(counts: Ints) -> Floats:
-    """Log odds of error for each level, if an error is as often a typical level as any level."""
+    """Log odds of error for a new level and then each level, if errors fall evenly on levels."""
     rows = max(int(counts.sum()), 1)
-    shares = counts[counts > 0] / rows
-    typical = np.exp(shares @ np.log(shares)) ** 0.5 / max(len(shares), 1) ** 0.5
-    # Where many levels occur once, the next new one is no news (Good and Turing).
-    unseen = max(0.2, min(0.9, np.count_nonzero(counts == 1) / 20))
-    return np.log(0.5 + 0.5 * typical * rows / np.maximum(np.append(0, counts), unseen))
+    ascending = np.sort(counts[counts > 0])
+    shares = ascending / rows
+    typical = np.sqrt(np.exp(shares @ np.log(shares)) / max(len(shares), 1))
+    # Where many levels occur once, the next new one is less of a surprise.
+    unseen = np.clip(np.count_nonzero(counts == 1) / 20, 0.2, 0.9)
+    sizes = np.maximum(np.append(0, counts), unseen)
+    odds = np.log(0.5 + 0.5 * typical * rows / sizes)
+    return _RARITY_WEIGHT * odds + _cliffs(np.append(unseen, ascending), sizes)
+
+
+def _cliffs(ascending: Floats, sizes: Floats) -> Floats:
+    """The steepest rise in counts above each size. A long tail has none, and typing slips do."""
+    rises = np.maximum(np.diff(np.log(ascending)) - 1.5, 0)
+    rises[np.cumsum(ascending[:-1]) > _SLIP_SHARE * ascending.sum() + 2] = 0
+    steepest = np.maximum.accumulate(np.append(rises, 0)[::-1])[::-1]
+    return steepest[ascending.searchsorted(sizes)]
 
 
 def _bin_surprises(grid: Grid, feature: int, bins: Bins) -> Floats:

@@ -1,212 +1,200 @@
 """Sums and ratios that hold between numeric columns, such as total = fare + tip + tolls."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from backcheck.detect.peers import tails
+from backcheck.detect.peers.relation_search import TERMS, RelationSearch, middle_and_spread
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, require_within
 
-TERMS = 4
-
 _SEARCH_ROWS = 1024
-_LEAST_ROWS = 30
-_CANDIDATES = 48
-_TIGHT = 0.2  # a relation must leave at most this share of the column's spread
-_WORTH_A_TERM = 0.8
-_FINEST = 1e-3
+_LOGS_MUST_BEAT = 0.8  # a sum is easier to check than a product
+_MUST_WIN = 0.5  # the share of rows on which it is nearer than the guess, or as good as
+_EXCEPTIONS = 2
+_EXCEPTION_REACH = 2.5  # in spreads
+_EXCEPTION_SHARE = 0.002
+
+
+class _Relation(NamedTuple):
+    logged: bool
+    terms: list[int]
+    weights: list[float]
+    spreads: list[float]
+    tail: int
+    exceptions: Floats
+
+    @property
+    def looseness(self) -> float:
+        return self.spreads[1] / self.spreads[3]
 
 
 class Relations(Part, frozen=True):
-    """Each says: feature = offset + sum of weight * term, on plain values or on their logs."""
+    """Each says: feature = offset + sum of weight * term, on plain values or on their logs.
 
+    Many rows that miss by the same amount, as with a surcharge or a clock that passes midnight,
+    are an exception to the rule and less of a surprise.
+    """
+
+    products: Ints  # pairs of features whose product can be a term, numbered after the features
     features: Ints
     logged: Mask
     terms: Ints  # unused places repeat the feature, with a weight of 0
     weights: Floats
     spreads: Floats  # the offset, the spread about it, and the feature's own middle and spread
     tails: Ints
+    exceptions: Floats  # each one's miss in spreads, and the most surprise that it can cause
 
     def __post_init__(self) -> None:
         count = len(self.features)
+        require_array(self.products, np.int64, None, 2)
         require_array(self.features, np.int64, count)
         require_array(self.logged, np.bool_, count)
         require_array(self.terms, np.int64, count, TERMS)
         require_array(self.weights, np.float64, count, TERMS)
-        require_array(self.spreads, np.float64, 4, count)
-        require(np.all(self.spreads[1::2] > 0), "a spread is not positive")
+        require_array(self.spreads, np.float64, count, 4)
+        require(np.all(self.spreads[:, 1::2] > 0), "a spread is not positive")
         require_array(self.tails, np.int64, count)
         require_within(self.tails, 0, len(tails.FREEDOMS))
+        require_array(self.exceptions, np.float64, count, _EXCEPTIONS, 2)
 
     @classmethod
-    def fit(cls, values: Floats, numeric: Mask) -> "Relations":
-        plain = np.where(numeric & (np.abs(values) < 1e100), values, np.nan)[:_SEARCH_ROWS]
-        best: dict[int, tuple[float, bool, Ints, Floats, Floats, int]] = {}
-        for logged in (False, True):
-            search = _Search(_log(plain) if logged else plain)
-            for feature in search.usable:
-                if found := search.explain(feature):
-                    looseness, *relation = found
-                    if feature not in best or looseness < _WORTH_A_TERM * best[feature][0]:
-                        best[feature] = (looseness, logged, *relation)  # type: ignore[assignment]
-        kept = [best[feature] for feature in sorted(best)]
+    def fit(cls, values: Floats, guesses: Floats) -> "Relations":
+        """A relation is kept where it beats the `guesses`, which are NaN for all but numbers."""
+        plain = np.where(~np.isnan(guesses) & (np.abs(values) < 1e100), values, np.nan)
+        ratios = list(RelationSearch(_log(plain[:_SEARCH_ROWS])).found())
+        products = _likely_products(ratios)
+        plain = with_products(plain, products)
+        sums = RelationSearch(plain[:_SEARCH_ROWS], products).found()
+        best = {relation[0]: _tune(plain, False, *relation) for relation in sums}
+        logs = _log(plain)
+        for feature, terms, weights in ratios:
+            new = _tune(logs, True, feature, terms, weights)
+            if feature not in best or new.looseness < _LOGS_MUST_BEAT * best[feature].looseness:
+                best[feature] = new
+        found = cls._of(products, best)
+        misses, rivals = (
+            np.nan_to_num(np.abs(guess - plain[:, found.features]), nan=np.inf)
+            for guess in (found.implied(values), guesses[:, found.features])
+        )
+        better = (
+            np.mean(misses <= rivals + 0.01 * found.spreads[:, 3] * ~found.logged, axis=0)
+            >= _MUST_WIN
+        )
+        return cls._of(products, {feature: best[feature] for feature in found.features[better]})
+
+    @classmethod
+    def _of(cls, products: Ints, relations: dict[int, _Relation]) -> "Relations":
+        kept = [relations[feature] for feature in sorted(relations)]
         return cls(
-            np.array(sorted(best), np.int64),
-            np.array([relation[1] for relation in kept], np.bool_),
-            np.array([relation[2] for relation in kept], np.int64).reshape(-1, TERMS),
-            np.array([relation[3] for relation in kept], np.float64).reshape(-1, TERMS),
-            np.array([relation[4] for relation in kept], np.float64).reshape(-1, 4).T.copy(),
-            np.array([relation[5] for relation in kept], np.int64),
+            products,
+            np.array(sorted(relations), np.int64),
+            np.array([relation.logged for relation in kept], np.bool_),
+            np.array([relation.terms for relation in kept], np.int64).reshape(-1, TERMS),
+            np.array([relation.weights for relation in kept], np.float64).reshape(-1, TERMS),
+            np.array([relation.spreads for relation in kept], np.float64).reshape(-1, 4),
+            np.array([relation.tail for relation in kept], np.int64),
+            np.array([relation.exceptions for relation in kept]).reshape(-1, _EXCEPTIONS, 2),
         )
 
     @cached_property
     def _places(self) -> tuple[Ints, Ints]:
-        """The features that need a log, and where `sides` finds each feature and term."""
+        """The features that need a log, and where `_sides` finds each feature and term."""
         wanted = np.column_stack([self.features, self.terms])
         logs = np.unique(wanted[self.logged])
-        return logs, np.where(
-            self.logged[:, None], np.searchsorted(logs, wanted), wanted + len(logs)
-        ).T
+        places = np.where(self.logged[:, None], np.searchsorted(logs, wanted), wanted + len(logs))
+        return logs, places.T.copy()
 
-    def sides(self, values: Floats) -> tuple[Floats, Floats]:
+    def _sides(self, values: Floats) -> tuple[Floats, Floats]:
         """Rows by relations: the feature, and the weighted sum of its terms."""
         logs, places = self._places
-        values = np.clip(values, -1e100, 1e100)
+        values = with_products(values, self.products)
         scaled = np.hstack([_log(values.take(logs, axis=1)), values])
         total = np.zeros((len(values), len(self.features)))
         for place, weights in zip(places[1:], self.weights.T, strict=True):
-            total += scaled.take(place, axis=1) * weights
+            total += np.where(weights == 0, 0, scaled.take(place, axis=1) * weights)
         return scaled.take(places[0], axis=1), total
 
     def implied(self, values: Floats) -> Floats:
-        total = self.sides(values)[1] + self.spreads[0]
+        total = self._sides(values)[1] + self.spreads[:, 0]
         return np.where(self.logged, np.exp(np.minimum(total, 700)), total)
 
-    def judge(self, values: Floats) -> tuple[Floats, Floats]:
-        """As `NumberPeers.judge`, with one view."""
-        own, total = self.sides(values)
-        offset, spread, middle, unit = self.spreads
-        honest = tails.log_density((own - total - offset) / spread, self.tails)
-        return honest - np.log(spread / unit), tails.log_error_density((own - middle) / unit)
+    def surprises(self, values: Floats) -> Floats:
+        """Rows by relations; NaN where a cell is blank."""
+        own, total = self._sides(values)
+        offset, spread, middle, unit = self.spreads.T
+        z = (own - total - offset) / spread
+        honest = tails.log_density(z, self.tails) - np.log(spread / unit)
+        surprises = tails.log_error_density((own - middle) / unit) - honest
+        for miss, most in self.exceptions.transpose(1, 2, 0):
+            np.minimum(surprises, most, out=surprises, where=np.abs(z - miss) < _EXCEPTION_REACH)
+        return surprises
+
+
+def with_products(values: Floats, products: Ints) -> Floats:
+    values = np.clip(values, -1e100, 1e100)
+    first, second = (values.take(features, axis=1) for features in products.T)
+    return np.hstack([values, np.clip(first * second, -1e100, 1e100)])
+
+
+def _likely_products(ratios: list[tuple[int, list[int], Floats]]) -> Ints:
+    """Where total is roughly quantity * price, it may be exactly that plus shipping."""
+    pairs = set()
+    for _, terms, weights in ratios:
+        factors = sorted(
+            term for term, weight in zip(terms, weights, strict=True) if 0.5 < weight < 1.3
+        )
+        if len(factors) == 2:
+            pairs.add(tuple(factors))
+    return np.array(sorted(pairs), np.int64).reshape(-1, 2)
 
 
 def _log(values: Floats) -> Floats:
     return np.log(np.where(values > 0, values, np.nan))
 
 
-def _middle_and_spread(values: Floats) -> tuple[float, float]:
-    ascending = np.sort(values)
-    low, middle, high = ascending[(np.array([0.1, 0.5, 0.9]) * len(values)).astype(np.int64)]
-    return float(middle), float(high - low) / 2
-
-
-class _Search:
-    """Forward selection by least squares, in which rows far from the fit lose their weight."""
-
-    def __init__(self, values: Floats) -> None:
-        self.values, self.known = values.T, ~np.isnan(values.T)
-        self.middles, self.units = np.zeros(len(self.values)), np.ones(len(self.values))
-        self.usable: list[int] = []
-        for feature, known in enumerate(self.known):
-            own = self.values[feature, known]
-            if len(own) >= max(_LEAST_ROWS, 0.8 * len(known)) and own.min() < own.max():
-                middle, spread = _middle_and_spread(own)
-                self.middles[feature] = middle
-                self.units[feature] = max(spread, float(np.abs(own - middle).mean()), 1e-100)
-                self.usable.append(feature)
-        scaled = (self.values - self.middles[:, None]) / self.units[:, None]
-        self.scaled = np.where(self.known, scaled, 0.0)
-        self.leverage = 1 / (1 + (self.scaled / 4) ** 2)
-
-    def explain(self, feature: int) -> tuple[float, Ints, Floats, Floats, int] | None:
-        if len(np.unique(self.scaled[feature])) < 12:
-            return None
-        terms, looseness = self._choose(feature)
-        if looseness > _TIGHT:
-            return None
-        for term in terms[:]:
-            fewer = [other for other in terms if other != term]
-            if fewer and looseness > _WORTH_A_TERM * (loose := self._fit(feature, fewer)[2]):
-                terms, looseness = fewer, loose
-        weights = self._fit(feature, terms)[0][1:] * self.units[feature] / self.units[terms]
-        return self._state(feature, terms, weights)
-
-    def _choose(self, feature: int) -> tuple[list[int], float]:
-        others = np.array([other for other in self.usable if other != feature], np.int64)
-        trust = self.known[feature] * self.leverage[feature]
-        pool = self.scaled[others] * self.leverage[others]
-        terms: list[int] = []
-        looseness = 1.0
-        for step in range(min(TERMS, len(others))):
-            root = np.sqrt(trust)
-            basis = np.linalg.qr((self._design(terms) * root).T)[0]
-            own = self.scaled[feature] * root
-            own -= basis @ (own @ basis)
-            # Candidates are tried both as they are and with their extremes pulled in.
-            gains = [_gains(rest * root, basis, own) for rest in (self.scaled[others], pool)]
-            terms.append(int(others[np.maximum(*gains).argmax()]))
-            _, trust, looseness = self._fit(feature, terms)
-            keep = others != terms[-1]
-            others, pool = others[keep], pool[keep]
-            if looseness <= _FINEST or looseness > (2.0, 0.8, 0.5, 0.0)[step]:
-                break
-        return terms, looseness
-
-    def _design(self, terms: list[int]) -> Floats:
-        return np.vstack([np.ones(self.scaled.shape[1]), self.scaled[terms]])
-
-    def _fit(self, feature: int, terms: list[int]) -> tuple[Floats, Floats, float]:
-        """Weights with the offset first, each row's trust, and the share of spread that is left."""
-        design, own = self._design(terms), self.scaled[feature]
-        known = self.known[[feature, *terms]].all(axis=0)
-        trust = known * self.leverage[[feature, *terms]].min(axis=0) ** 2
-        for _ in range(4):
-            weighted = design * trust
-            gram = weighted @ design.T + 1e-9 * np.eye(len(design))
-            weights = np.linalg.solve(gram, weighted @ own)
-            misses = np.abs(own - weights @ design)
-            usual = (
-                np.partition(misses[known], rank := int(0.9 * known.sum()))[rank]
-                if known.any()
-                else 1.0
-            )
-            usual = max(float(usual), _FINEST)
-            trust = known / (1 + (misses / usual) ** 2) ** 2
-        return weights, trust, usual
-
-    def _state(
-        self, feature: int, terms: list[int], weights: Floats
-    ) -> tuple[float, Ints, Floats, Floats, int]:
-        """The relation with the shortest weights that fit about as well, so that people can check it."""
-        known = self.known[[feature, *terms]].all(axis=0)
-        own, others = self.values[feature, known], self.values[terms][:, known]
-        unit = self.units[feature]
-        floor = _FINEST * unit
-        limit = 1.1 * _middle_and_spread(own - weights @ others)[1] + floor
-        for digits in (1, 2, 3, 4, 8):
-            short = np.array([float(f"{weight:.{digits}g}") for weight in weights])
-            if _middle_and_spread(own - short @ others)[1] <= limit:
-                break
-        misses = own - short @ others
-        offset, spread = _middle_and_spread(misses)
-        spread = float(np.hypot(spread, max(5 * floor, 0.3 * np.median(np.diff(np.unique(own))))))
-        errors = tails.log_error_density((own - self.middles[feature]) / unit) + np.log(
-            spread / unit
-        )
-        tail, _ = tails.best_tail((misses - offset) / spread, errors)
-        padding = TERMS - len(terms)
-        return (
-            spread / unit,
-            np.array(terms + [feature] * padding),
-            np.pad(short, (0, padding)),
-            np.array([offset, spread, self.middles[feature], unit]),
-            tail,
-        )
-
-
-def _gains(candidates: Floats, basis: Floats, own: Floats) -> Floats:
-    """How much of `own` each candidate explains beyond what `basis` spans."""
-    lengths = np.einsum("ij,ij->i", candidates, candidates) - ((candidates @ basis) ** 2).sum(
-        axis=1
+def _tune(
+    values: Floats, logged: bool, feature: int, terms: list[int], weights: Floats
+) -> _Relation:
+    """Take the shortest weights that fit about as well, so that people can check the formula."""
+    values = values[:, [feature, *terms]]
+    values = values[~np.isnan(values).any(axis=1)]
+    own, others = values[:, 0], values[:, 1:]
+    middle, unit = middle_and_spread(own)
+    unit = max(unit, 1e-100)
+    limit = 1.1 * middle_and_spread(own - others @ weights)[1] + 1e-3 * unit
+    for digits in (1, 2, 3, 4, 8):
+        short = [float(f"{weight:.{digits}g}") for weight in weights]
+        offset, spread = middle_and_spread(misses := own - others @ short)
+        if spread <= limit:
+            break
+    step = np.median(np.diff(np.unique(own))) if own.min() < own.max() else unit
+    spread = float(np.hypot(spread, max(0.005 * unit, 0.3 * step)))
+    z = (misses - offset) / spread
+    exceptions = _exceptions(z)
+    excepted = (np.abs(z[:, None] - exceptions[:, 0]) < _EXCEPTION_REACH).any(axis=1)
+    widening = max(np.quantile(np.abs(z) * ~excepted, 0.95) / tails.COMPANY_REACH, 1.0)
+    spread, z, exceptions[:, 0] = spread * widening, z / widening, exceptions[:, 0] / widening
+    errors = tails.log_error_density((own - middle) / unit) + np.log(spread / unit)
+    padding = TERMS - len(terms)
+    return _Relation(
+        logged,
+        terms + [feature] * padding,
+        short + [0.0] * padding,
+        [offset, spread, middle, unit],
+        tails.best_tail(z, errors)[0],
+        exceptions,
     )
-    return (candidates @ own) ** 2 / np.maximum(lengths, 1e-6)
+
+
+def _exceptions(z: Floats) -> Floats:
+    found = np.tile([0.0, np.inf], (_EXCEPTIONS, 1))
+    far = np.sort(z[np.abs(z) > 2 * _EXCEPTION_REACH])
+    for exception in found:
+        company = far.searchsorted(far + 1.0) - far.searchsorted(far - 1.0)
+        if company.max(initial=0) < max(4, _EXCEPTION_SHARE * len(z)):
+            break
+        exception[:] = far[company.argmax()], np.log(len(z) / company.max()) - 1
+        far = far[np.abs(far - exception[0]) >= _EXCEPTION_REACH]
+    return found

@@ -126,8 +126,8 @@ class PeerTrees(Part, frozen=True):
         return np.searchsorted(self.roots, np.arange(len(self.splits)), side="right") - 1
 
     def leaves(self, bins: Bins) -> Ints:
-        """Rows by trees: the node at which each row comes to rest."""
-        leaves = np.empty((len(bins), len(self.roots)), np.int64)
+        """By view, row and predicted cell: the node at which the row comes to rest."""
+        leaves = np.empty((VIEWS, len(bins), len(self.roots) // VIEWS), np.int64)
         peer_trees.find_leaves(
             0, len(bins), bins, self.roots, self.splits, self.offsets, self.children, leaves
         )

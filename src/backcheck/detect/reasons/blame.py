@@ -6,6 +6,8 @@ from backcheck.detect.peers.model import CellModel
 from backcheck.parts import Floats, Ints
 from backcheck.table.cells import State
 
+ODD_CELL = 2.5  # in nats; a row with no cell this surprising is odd only as a whole
+
 _SUSPECTS = 4
 _PLAUSIBLE = 0.4  # a suspect has at least this share of the row's greatest surprise
 
@@ -18,7 +20,9 @@ def culprits(
     own = np.take_along_axis(surprise, suspects, axis=1)
     left = np.full(suspects.shape, np.inf)
     for place, features in enumerate(suspects.T):
-        rows = np.flatnonzero(own[:, place] >= np.minimum(_PLAUSIBLE * own[:, 0], own[:, 0]))
+        rows = np.flatnonzero(
+            own[:, place] >= np.minimum(np.maximum(_PLAUSIBLE * own[:, 0], ODD_CELL), own[:, 0])
+        )
         mended, mended_states = values[rows], states[rows]
         cells = (np.arange(len(rows)), features[rows])
         mended[cells], mended_states[cells] = expected[rows, features[rows]], State.PLAIN

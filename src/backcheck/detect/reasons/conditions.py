@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from backcheck.detect.peers.grid import Grid
 from backcheck.detect.reasons import words
-from backcheck.parts import Mask
+from backcheck.parts import Floats, Mask
 from backcheck.table.cells import Feature
 
 Bits = NDArray[np.uint64]
@@ -16,6 +16,8 @@ Bits = NDArray[np.uint64]
 MOST_CONDITIONS = 3
 _WORTH_A_CONDITION = 2.0  # it must make the cell this many times rarer
 _LEAST_PEERS = 8
+_COMMONPLACE = 0.25
+_FEW_ENOUGH = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,23 +61,28 @@ def sharpest(candidates: Sequence[Condition], start: Bits, alike: Bits) -> list[
     return chosen
 
 
-def scarcest(candidates: Sequence[Condition]) -> list[Condition]:
-    """The conditions that the fewest rows meet together, taken one at a time."""
+def scarcest(candidates: Sequence[Condition], rows: int) -> list[Condition]:
+    """The few conditions, each on its own column, that the fewest of the `rows` meet together."""
     groups = np.array([condition.rows for condition in candidates])
-    chosen: list[int] = []
+    counts = count(groups)
+    # Enough commonplace cells would single out any row, so they are a last resort.
+    handicaps = np.where(counts > _COMMONPLACE * rows, _WORTH_A_CONDITION, 1.0)
+    names = np.array([condition.name for condition in candidates])
+    chosen: list[Condition] = []
     left = np.inf
-    while len(chosen) < MOST_CONDITIONS and left > 1:
-        counts = count(groups)
-        best = int(counts.argmin())
-        if counts[best] >= left:
+    while len(chosen) < MOST_CONDITIONS and left > max(1, _FEW_ENOUGH * rows):
+        costs = (count(groups) + 1 + counts / rows) * handicaps
+        best = int(costs.argmin())
+        if costs[best] >= left:
             break
-        chosen.append(best)
-        left, groups = counts[best], groups & groups[best]
-    return [candidates[index] for index in chosen]
+        chosen.append(candidates[best])
+        left, groups = count(groups[best]), groups & groups[best]
+        handicaps[names == names[best]] = np.inf
+    return chosen
 
 
-def phrase(grid: Grid, index: int, feature: Feature, allowed: Mask) -> str:
-    """The bins that a path allows, in words."""
+def phrase(grid: Grid, index: int, feature: Feature, allowed: Mask, held: Floats) -> str:
+    """The bins that a path allows, in words. `held` are the fitted rows' values in those bins."""
     values = grid.value_of(index)
     if feature.is_coded:
         # The last bin stands for every level without a bin, so it can only be said by exclusion.
@@ -84,23 +91,31 @@ def phrase(grid: Grid, index: int, feature: Feature, allowed: Mask) -> str:
         return f"{feature.name} is {'not ' if allowed[-1] else ''}{levels}"
     if allowed[0]:
         return f"{feature.name} is blank"
-    inside = np.flatnonzero(allowed)
-    return f"{feature.name} is {_interval(grid, index, int(inside[0]), int(inside[-1]))}"
+    first, last = np.flatnonzero(allowed)[[0, -1]]
+    low = values[first] if first > 1 else -np.inf
+    stop = values[last + 1] if last < len(values) - 1 else np.inf
+    return f"{feature.name} is {_interval(low, stop, held)}"
 
 
-def _interval(grid: Grid, index: int, first: int, last: int) -> str:
-    values, spikes = grid.value_of(index), grid.spikes(index)
-    if first == last and first in spikes:
-        return words.number(values[first])
-    bounds = []
-    if first > 1:
-        after_spike = first - 1 in spikes
-        bounds.append(
-            f"{'above' if after_spike else 'at least'} {words.number(values[first - after_spike])}"
-        )
-    if last < len(values) - 1:
-        at_spike = last in spikes
-        bounds.append(
-            f"{'at most' if at_spike else 'below'} {words.number(values[last + 1 - at_spike])}"
-        )
+def _interval(low: float, stop: float, held: Floats) -> str:
+    """From `low` up to but without `stop`, in the column's own values where those are short."""
+    if len(held) and all(words.is_short(end) for end in (held.min(), held.max())):
+        least, most = words.number(held.min()), words.number(held.max())
+        if least == most:
+            return least
+        if np.isfinite([low, stop]).all():
+            return f"{least} to {most}"
+        if np.isfinite([low, stop]).any():
+            return f"at least {least}" if np.isfinite(low) else f"at most {most}"
+    bounds = [
+        _bound(end, *wording)
+        for end, wording in ((low, ("at least", "above")), (stop, ("below", "at most")))
+        if np.isfinite(end)
+    ]
     return " but ".join(bounds) or "not blank"
+
+
+def _bound(mark: float, at_mark: str, past_value: str) -> str:
+    """A mark that closes a bin of one value is the next float up from that value."""
+    exact, before = words.number(mark), words.number(np.nextafter(mark, -np.inf))
+    return f"{past_value} {before}" if len(before) < len(exact) else f"{at_mark} {exact}"

@@ -25,7 +25,7 @@ class Range(NamedTuple):
 def usual_range(ascending: Floats, value: float) -> Range:
     """The widest of a few central ranges that leaves `value` out, or else the narrowest."""
     for trim in _TRIMS:
-        left_out = max(int(trim * len(ascending)), len(ascending) >= 10)
+        left_out = max(int(trim * len(ascending)), int(len(ascending) >= 10))
         low, high = words.widened(ascending[left_out], ascending[-1 - left_out])
         if not low <= value <= high:
             break
@@ -60,10 +60,12 @@ class Evidence:
 
     def _find_within(self, index: int, allowed_bytes: bytes) -> Condition:
         allowed, feature = np.frombuffer(allowed_bytes, np.bool_), self.features[index]
+        rows = allowed.take(self.bins[index])
+        held = np.empty(0) if feature.is_coded else self.values[index][rows]
         return Condition(
             feature.name,
-            conditions.phrase(self.grid, index, feature, allowed),
-            pack(allowed.take(self.bins[index])),
+            conditions.phrase(self.grid, index, feature, allowed, held),
+            pack(rows),
             is_level=feature.is_coded and not allowed[-1],
         )
 

@@ -75,18 +75,20 @@ class Explainer(Part, frozen=True):
         verdicts, bins = self.model.judge(values, states), self.model.grid.bins(values)
         surprise, expected = verdicts.surprise, self.model.expected(values)
         expected = np.where(states == State.VARIANT, values, expected)
-        tests = np.stack(verdicts[:4], axis=2)
+        tests = np.stack(verdicts, axis=2)
         records = []
         for row, index in enumerate(
             culprits(self.model, values, states, surprise, expected).tolist()
         ):
             cell, likely = self._cell(cells, row, index), expected[row, index]
             reason = writer.reason(
-                cell, states[row, index], values[row], bins[row], tests[row, index], likely
+                cell, states[row, index], values[row], bins[row], tests[row, index]
             )
             if reason is None:
                 name, reason = writer.whole_row(values[row], surprise[row])
                 index = next(at for at, feature in enumerate(self.features) if feature.name == name)
+                likely = math.nan
+            elif likely == cell.value and states[row, index] != State.VARIANT:
                 likely = math.nan
             feature = self.features[index]
             number = (

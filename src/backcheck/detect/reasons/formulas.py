@@ -4,41 +4,76 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from backcheck.detect.peers.relations import Relations, with_products
 from backcheck.detect.reasons import words
 from backcheck.parts import Floats
 
 
-def written(names: Sequence[str], weights: Floats, logged: bool) -> str:
+class Formula:
+    """`gaps` are the fitted rows' sorted differences from it or, if `logged`, their ratios to it."""
+
+    def __init__(
+        self, relations: Relations, feature: int, names: Sequence[str], rows: Floats
+    ) -> None:
+        place = int(relations.features.searchsorted(feature))
+        used = relations.weights[place] != 0
+        self._products = relations.products
+        self._terms, self._weights = relations.terms[place, used], relations.weights[place, used]
+        self.logged = bool(relations.logged[place])
+        self._constant = _constant(*relations.spreads[place, :2], self.logged)
+        self.is_simple = bool(np.all(np.abs(self._weights) == 1))
+
+        factors = [[name] for name in names] + [[names[a], names[b]] for a, b in self._products]
+        self.columns = sorted({name for term in self._terms for name in factors[term]})
+        terms = [" * ".join(factors[term]) for term in self._terms]
+        self.text = written(terms, self._weights, self._constant, self.logged)
+        gaps = self.gap(rows[:, feature], self.of(rows))
+        self.gaps = np.sort(gaps[np.isfinite(gaps)])
+
+    def of(self, rows: Floats) -> Floats:
+        terms = with_products(rows, self._products).take(self._terms, axis=1)
+        with np.errstate(all="ignore"):
+            if self.logged:
+                powers = np.where(terms > 0, terms, np.nan) ** self._weights
+                return self._constant * powers.prod(axis=1)
+            return self._constant + (terms * self._weights).sum(axis=1)
+
+    def gap(self, own: Floats, results: Floats) -> Floats:
+        """Less the rounding error that would hide an exact relation."""
+        with np.errstate(all="ignore"):
+            gaps = own / results if self.logged else own - results
+            size = 1.0 if self.logged else np.maximum(np.abs(own), np.abs(results)).clip(1e-100)
+            grain = 10.0 ** (np.floor(np.log10(size)) - 10)
+            return np.round(gaps / grain) / np.round(1 / grain, 100)
+
+
+def _constant(offset: float, spread: float, logged: bool) -> float:
+    """The factor or offset to as many digits as matter, and none where the spread covers it."""
+    if abs(offset) <= 3 * spread:
+        return float(logged)
+    if logged:
+        return words.rounded(float(np.exp(np.clip(offset, -600, 600))), 3)
+    return words.rounded(offset, min(int(np.log10(abs(offset) / spread)) + 2, 10))
+
+
+def written(names: Sequence[str], weights: Floats, constant: float, logged: bool) -> str:
     """
-    >>> written(["tip", "fare"], np.array([-1.0, 2.5]), logged=False)
-    '2.5 * fare - tip'
-    >>> written(["hours", "miles"], np.array([-1.0, 1.0]), logged=True)
+    >>> written(["tip", "fare"], np.array([-1.0, 2.5]), 3.0, logged=False)
+    '2.5 * fare - tip + 3'
+    >>> written(["hours", "miles"], np.array([-1.0, 1.0]), 1.0, logged=True)
     'miles / hours'
     """
-    formula = ""
-    for weight, name in sorted(zip(weights, names, strict=True), key=lambda term: term[0] < 0):
-        size = words.number(abs(weight))
-        if logged:
-            sign = (" * " if formula else "") if weight > 0 else (" / " if formula else "1 / ")
-            formula += sign + (name if size == "1" else f"{name}^{size}")
-        else:
-            sign = (" + " if formula else "") if weight > 0 else (" - " if formula else "-")
-            formula += sign + (name if size == "1" else f"{size} * {name}")
-    return formula
-
-
-def computed(terms: Floats, weights: Floats, logged: bool) -> Floats:
-    """`terms` has a row for each weight."""
-    with np.errstate(all="ignore"):
-        if logged:
-            return np.prod(np.where(terms > 0, terms, np.nan) ** weights[:, None], axis=0)
-        return (terms * weights[:, None]).sum(axis=0)
-
-
-def gaps(own: Floats, totals: Floats, logged: bool) -> Floats:
-    """Sorted ratios or differences, less the rounding error that would hide an exact relation."""
-    with np.errstate(all="ignore"):
-        found = own / totals if logged else own - totals
-        size = 1.0 if logged else max(float(np.nanmedian(np.abs(own))), 1e-100)
-        found = np.round(found, 9 - int(np.log10(size)))
-    return np.sort(found[np.isfinite(found)])
+    terms = sorted(zip(weights, names, strict=True), key=lambda term: term[0] < 0)
+    if logged:
+        text = words.number(constant)
+        for weight, name in terms:
+            power = "" if abs(weight) == 1 else f"^{words.number(abs(weight))}"
+            text += f" {'*' if weight > 0 else '/'} {name}{power}"
+        return text.removeprefix("1 * ")
+    text = ""
+    for weight, name in terms:
+        factor = "" if abs(weight) == 1 else f"{words.number(abs(weight))} * "
+        text += f" {'+' if weight > 0 else '-'} {factor}{name}"
+    if constant:
+        text += f" {'+' if constant > 0 else '-'} {words.number(abs(constant))}"
+    return text[3:] if text[1:2] == "+" else f"-{text[3:]}"

@@ -10,13 +10,14 @@ import numpy as np
 from backcheck.detect.reasons import conditions, words
 from backcheck.detect.reasons.conditions import Condition
 from backcheck.detect.reasons.evidence import Evidence, usual_range
+from backcheck.detect.reasons.formulas import Formula
 from backcheck.parts import Floats
 
 _FEW_LEVELS = 50  # past this, a column's rare levels are one cause and not one each
 
 
 class Cell(NamedTuple):
-    index: int  # type: ignore[assignment]
+    feature: int
     name: str
     value: float
     text: str
@@ -37,7 +38,7 @@ class Reason:
 
 
 def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason | None:
-    ascending = evidence.peer_values(cell.index, tuple(where))
+    ascending = evidence.peer_values(cell.feature, tuple(where))
     if len(ascending) == 0:
         return None
     usual = usual_range(ascending, cell.value)
@@ -62,15 +63,15 @@ def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> 
 def clash(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason:
     """A value, or a blank, that is scarce among its peers."""
     own = None if math.isnan(cell.value) else cell.value
-    peers, commonest, commonest_count = evidence.peer_counts(cell.index, tuple(where))
-    same = int(conditions.count(evidence.meeting([*where, evidence.equal_to(cell.index, own)])))
+    peers, commonest, commonest_count = evidence.peer_counts(cell.feature, tuple(where))
+    same = int(conditions.count(evidence.meeting([*where, evidence.equal_to(cell.feature, own)])))
     blank = cell.text == "blank"
     claim = f"{_of(same, evidence.rows(peers))} {'has' if same <= 1 else 'have'} {'a blank' if blank else 'that'}"
-    if commonest != own and 2 * commonest_count > peers:
-        usual = evidence.show(cell.index, commonest)
+    if where and commonest != own and 2 * commonest_count > peers:
+        usual = evidence.show(cell.feature, commonest)
         claim += f" and {commonest_count:,} have {'a blank' if usual == 'blank' else usual}"
     kind = "blank" if blank else "clash" if where else "rare"
-    named = blank or 0 < len(evidence.features[cell.index].levels) <= _FEW_LEVELS
+    named = blank or 0 < len(evidence.features[cell.feature].levels) <= _FEW_LEVELS
     return Reason(
         kind,
         f"{cell.name} is {cell.text if named else 'unusual'}{_context(cell, where)}",
@@ -83,7 +84,7 @@ def clash(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason:
 
 def rare_level(evidence: Evidence, cell: Cell) -> Reason:
     """Levels are counted over all rows, also where the others' evidence is a sample."""
-    counts = evidence.features[cell.index].counts
+    counts = evidence.features[cell.feature].counts
     same, rows = counts[int(cell.value)] if cell.value >= 0 else 0, sum(counts)
     kind = "rare" if same else "new"
     cause = f"is {cell.text}" if len(counts) <= _FEW_LEVELS else f"has a {kind} level"
@@ -92,8 +93,8 @@ def rare_level(evidence: Evidence, cell: Cell) -> Reason:
     return Reason(kind, f"{cell.name} {cause}", sentence, rows, same)
 
 
-def variant(evidence: Evidence, cell: Cell, code: int) -> Reason:
-    feature = evidence.features[cell.index]
+def variant(evidence: Evidence, cell: Cell) -> Reason:
+    feature, code = evidence.features[cell.feature], int(cell.value)
     same, rows = feature.counts[code], sum(feature.counts)
     return Reason(
         "variant",
@@ -106,9 +107,9 @@ def variant(evidence: Evidence, cell: Cell, code: int) -> Reason:
 
 
 def stray(evidence: Evidence, cell: Cell) -> Reason:
-    feature = evidence.features[cell.index]
+    feature = evidence.features[cell.feature]
     holds = "number" if feature.role == "number" else "date or time"
-    values = evidence.peer_values(cell.index, ())
+    values = evidence.peer_values(cell.feature, ())
     good = int(np.count_nonzero(values)) if feature.is_coded else len(values)
     return Reason(
         "stray",
@@ -121,7 +122,7 @@ def stray(evidence: Evidence, cell: Cell) -> Reason:
 
 
 def date_slip(evidence: Evidence, cell: Cell) -> Reason:
-    usual = usual_range(np.floor(evidence.peer_values(cell.index, ())), cell.value)
+    usual = usual_range(np.floor(evidence.peer_values(cell.feature, ())), cell.value)
     return Reason(
         "date",
         f"{cell.name} is far in the {'past' if cell.value < usual.low else 'future'}",
@@ -132,12 +133,12 @@ def date_slip(evidence: Evidence, cell: Cell) -> Reason:
     )
 
 
-def broken_relation(
-    evidence: Evidence, cell: Cell, formula: str, logged: bool, total: float, gaps: Floats
-) -> Reason | None:
-    """`gaps` are the fitted rows' differences from the formula or, if `logged`, their ratios."""
-    gap = cell.value / total if logged else cell.value - total
-    usual = usual_range(gaps, gap)
+def broken_relation(evidence: Evidence, cell: Cell, formula: Formula, row: Floats) -> Reason | None:
+    totals, logged = formula.of(row[None]), formula.logged
+    total, gap = float(totals[0]), float(formula.gap(np.array([cell.value]), totals)[0])
+    if len(formula.gaps) == 0 or not math.isfinite(gap):
+        return None
+    usual = usual_range(formula.gaps, gap)
     if usual.low <= gap <= usual.high:
         return None
     if usual.low == usual.high == float(logged):
@@ -147,8 +148,8 @@ def broken_relation(
     share = words.share(usual.inside, usual.peers)
     return Reason(
         "relation",
-        f"{cell.name} does not match {formula}",
-        f"{cell.name} is {cell.text}, but {formula} is {words.number(words.rounded(total, 5))}; "
+        f"{cell.name} does not match {words.listed(formula.columns)}",
+        f"{cell.name} is {cell.text}, but {formula.text} is {words.number(words.rounded(total, 5))}; "
         f"in {share} of {evidence.rows(usual.peers)} {claim}",
         usual.peers,
         usual.inside,
@@ -159,11 +160,11 @@ def broken_relation(
 
 def whole_row(evidence: Evidence, where: Sequence[Condition]) -> Reason:
     same = int(conditions.count(evidence.meeting(where)))
-    names = words.listed(sorted(condition.name for condition in where))
     return Reason(
         "whole",
-        f"unusual {'mix of ' if len(where) > 1 else ''}{names}",
-        f"no cell is wrong by itself, but {_filter(where)}, as in {_of(same, evidence.rows(evidence.size))}",
+        f"odd as a whole, most of all in {where[0].name}",
+        f"odd as a whole: {_filter(where)}; "
+        f"{_of(same, evidence.rows(evidence.size))} {'is' if same <= 1 else 'are'} like that",
         evidence.size,
         same,
         _filter(where),
@@ -187,8 +188,8 @@ def _where(where: Sequence[Condition]) -> str:
 
 
 def _context(cell: Cell, where: Sequence[Condition]) -> str:
-    """A cause names no cut points, which move from one month's table to the next."""
+    """A cause names no ranges, which move from one month's table to the next."""
     others = [condition for condition in where if condition.name != cell.name]
     if not others:
         return ""
-    return f" where {others[0].phrase}" if others[0].is_level else f" for its {others[0].name}"
+    return f" where {others[0].phrase}" if others[0].is_level else " for its row"

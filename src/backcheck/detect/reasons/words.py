@@ -18,6 +18,11 @@ def number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def is_short(value: float) -> bool:
+    """Whole, or in cents."""
+    return abs(value) < 1e16 and value == round(float(value), 2)
+
+
 def rounded(value: float, digits: int = 6) -> float:
     """Without the noise in its last digits. Whole digits are all kept."""
     if not math.isfinite(value):
@@ -47,7 +52,7 @@ def bracket(value: float) -> tuple[float, float]:
 
 def _outward(value: float, spare: int, rounding: str) -> float:
     """Round to a multiple of 10**spare, but leave whole numbers and cents alone."""
-    if abs(value) < 1e16 and value == round(value, 2):
+    if is_short(value):
         return value
     digits = max(math.floor(math.log10(abs(value))) - spare + 1, 1)
     return float(Context(prec=digits, rounding=rounding).create_decimal(repr(value)))

@@ -1,0 +1,57 @@
+"""Value coupling: a rare value counts for more when it keeps company with other rare values.
+
+After Pang, Cao and Chen's coupled biased random walks (IJCAI 2016).
+"""
+
+import numpy as np
+
+from backcheck.detect.members.space import Points
+from backcheck.parts import Floats, Ints, Part, require, require_array
+
+_FIT_ROWS = 4096
+_SLOTS = 64  # values in a column: the first is for a new level, the last for all the rarest
+_STEPS = 12
+_RESTART = 0.05
+_NUMBER_STEP = 0.7  # in spreads
+
+
+class Coupling(Part, frozen=True):
+    weights: Floats  # by column and value
+
+    def __post_init__(self) -> None:
+        require_array(self.weights, np.float64, None, _SLOTS)
+
+    @classmethod
+    def fit(cls, points: Points) -> "Coupling":
+        values = _values(points.head(_FIT_ROWS))
+        rows, columns = values.shape
+        counts = np.bincount(values.ravel(), minlength=columns * _SLOTS).reshape(columns, _SLOTS)
+        seen = (counts > 0) & (counts < rows)
+        commonest = counts.max(axis=1, keepdims=True)
+        rarity = seen * (2 - counts / commonest - commonest / rows) / 2
+        pull = rarity / np.maximum(counts, 1)
+
+        def company(of: Floats) -> Floats:
+            """For each value, the sum of `of` over the other cells of the rows that hold it."""
+            cells = of.take(values)
+            others = cells.sum(axis=1, keepdims=True) - cells
+            return np.bincount(values.ravel(), others.ravel(), of.size).reshape(of.shape)
+
+        start = seen / max(seen.sum(), 1)
+        outflow, visits = np.maximum(company(pull), 1e-12), start
+        for _ in range(_STEPS):
+            visits = _RESTART * start + (1 - _RESTART) * pull * company(visits / outflow)
+        visits = np.where(counts > 0, visits, 1.2 * visits.max(axis=1, keepdims=True))
+        return cls(visits * (visits * seen).sum(axis=1, keepdims=True))
+
+    def check(self, numbers: int, codes: int) -> None:
+        require(len(self.weights) == numbers + codes, "columns disagree")
+
+    def score(self, points: Points) -> Floats:
+        return self.weights.take(_values(points)).sum(axis=1)
+
+
+def _values(points: Points) -> Ints:
+    steps = np.rint(points.numbers / _NUMBER_STEP).clip(-4, 4).astype(np.int16) + 4
+    slots = np.hstack([steps, (points.codes + 1).clip(0, _SLOTS - 1)])
+    return slots + _SLOTS * np.arange(slots.shape[1])

@@ -1,0 +1,88 @@
+"""Mixtures: mean log density of the numbers under Gaussian mixtures of several sizes."""
+
+import numpy as np
+
+from backcheck.detect.members.space import Points
+from backcheck.kernels.quadratic import project, whitened_squares
+from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
+
+_SIZES = (2, 4, 8, 16)
+_FIT_ROWS = 4096
+_MOST_AXES = 48
+_LLOYD_STEPS = 4
+_SHRINKAGE = 0.01
+_LEAST_SHARE = 0.25  # of an even share; a smaller part may be a clique of odd rows
+
+
+class Mixtures(Part, frozen=True):
+    axes: Singles  # principal axes to project a wide table on; otherwise empty
+    factors: Singles  # by part: the lower-triangular matrix that whitens it
+    shifts: Singles
+    log_weights: Singles
+    starts: Ints  # each mixture's first part
+
+    def __post_init__(self) -> None:
+        require_array(self.axes, np.float32, None, None)
+        require_array(self.shifts, np.float32, None, None)
+        parts, width = self.shifts.shape
+        require_array(self.factors, np.float32, parts, width, width)
+        require_array(self.log_weights, np.float32, parts)
+        require_array(self.starts, np.int64, len(_SIZES))
+        require(self.starts[0] == 0 and np.all(np.diff(self.starts, append=parts) > 0), "bad parts")
+
+    @classmethod
+    def fit(cls, points: Points) -> "Mixtures":
+        rows, axes = points.numbers[:_FIT_ROWS], np.empty((0, 0), np.float32)
+        if rows.shape[1] > _MOST_AXES:
+            axes = np.linalg.eigh(np.cov(rows.T))[1][:, -_MOST_AXES:].astype(np.float32, order="C")
+        exact = _projected(rows, axes).astype(np.float64)
+        variance = max(float(exact.var(axis=0).mean()), 1e-3)
+        mixtures = [
+            [_gaussian(part, variance) for part in _clusters(exact, size)] for size in _SIZES
+        ]
+        parts = [part for mixture in mixtures for part in mixture]
+        arrays = (np.array(values, np.float32) for values in zip(*parts, strict=True))
+        factors, shifts, log_weights = arrays
+        return cls(axes, factors, shifts, log_weights, np.cumsum([0, *map(len, mixtures[:-1])]))
+
+    def check(self, numbers: int, codes: int) -> None:
+        width = self.shifts.shape[1]
+        fits = self.axes.shape == (numbers, width - 1) if self.axes.size else numbers == width
+        require(fits, "columns disagree")
+
+    def score(self, points: Points) -> Floats:
+        squares = np.empty((len(points.numbers), len(self.factors)), np.float32)
+        whitened_squares(_projected(points.numbers, self.axes), self.factors, self.shifts, squares)
+        # The likeliest part stands for its mixture: the rest would add at most a few nats.
+        best = np.minimum.reduceat(squares / 2 - self.log_weights, self.starts, axis=1)
+        return best.mean(axis=1, dtype=np.float64)
+
+
+def _projected(rows: Singles, axes: Singles) -> Singles:
+    """On the axes, with the length of what they miss as one more column."""
+    if axes.size == 0:
+        return rows
+    along = np.zeros((len(rows), axes.shape[1]), np.float32)
+    project(rows, axes, along)
+    missed = np.maximum((rows * rows).sum(axis=1) - (along * along).sum(axis=1), 0)
+    return np.column_stack([along, np.sqrt(missed)])
+
+
+def _clusters(rows: Floats, size: int) -> list[Floats]:
+    """A few steps of k-means from random rows, which unlike k-means++ do not seek out outliers."""
+    centres = rows[size - 2 : 2 * size - 2] if len(rows) >= 2 * size else rows[:1]
+    for _ in range(_LLOYD_STEPS + 1):
+        labels = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
+        clusters = [rows[labels == label] for label in np.flatnonzero(np.bincount(labels))]
+        centres = np.array([cluster.mean(axis=0) for cluster in clusters])
+    least = max(5, _LEAST_SHARE * len(rows) / size)
+    return [cluster for cluster in clusters if len(cluster) >= least] or [rows]
+
+
+def _gaussian(rows: Floats, variance: float) -> tuple[Floats, Floats, float]:
+    size, width = rows.shape
+    mean = rows.mean(axis=0)
+    ridge = variance * (_SHRINKAGE + 0.1 * width / (width + size))
+    covariance = (rows - mean).T @ (rows - mean) / size + ridge * np.eye(width)
+    factor = np.linalg.inv(np.linalg.cholesky(covariance))
+    return factor, factor @ mean, np.log(size) + np.log(factor.diagonal()).sum()

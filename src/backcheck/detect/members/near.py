@@ -1,0 +1,61 @@
+"""Near neighbours: how far a row lies from the weighted mean of the trusted rows around it.
+
+A row between its neighbours is ordinary even where they are sparse; one off to their side is not.
+"""
+
+import numpy as np
+
+from backcheck.detect.members.reference import Reference
+from backcheck.detect.members.space import Points
+from backcheck.kernels.mixed_neighbours import nearest, residuals
+from backcheck.parts import Floats, Ints, Part, Singles, require
+
+_NEIGHBOURS = 16
+_MOST_ROWS = 8192
+_LEAST_ROWS = 2048
+_MOST_CELLS = 200_000
+_TUNING_ROWS = 1024
+_BANDWIDTHS = np.array([0.25, 0.5, 1.0, 2.0])  # in squared distances to the nearest row
+
+
+class NearNeighbours(Part, frozen=True):
+    reference: Reference
+    bandwidth: float
+
+    def __post_init__(self) -> None:
+        require(self.bandwidth > 0, "the bandwidth is not positive")
+
+    @classmethod
+    def fit(cls, points: Points) -> "NearNeighbours":
+        width = max(points.numbers.shape[1] + points.codes.shape[1], 1)
+        rows = max(_LEAST_ROWS, min(_MOST_ROWS, _MOST_CELLS // width))
+        reference, some = Reference.of(points.head(rows)), points.head(_TUNING_ROWS)
+        found, squares = _search(reference, some, skip=1)
+        bandwidths = _BANDWIDTHS * (float(np.sqrt(squares[:, 0]).mean()) ** 2 + 1e-3)
+        misses = [_residuals(reference, some, found, squares, each).mean() for each in bandwidths]
+        return cls(reference, float(bandwidths[np.argmin(misses)]))
+
+    def check(self, numbers: int, codes: int) -> None:
+        self.reference.check(numbers, codes)
+
+    def score(self, points: Points, skip: int = 0) -> Floats:
+        """`skip=1` scores reference rows as if each had been left out."""
+        found, squares = _search(self.reference, points, skip)
+        return _residuals(self.reference, points, found, squares, self.bandwidth)
+
+
+def _search(reference: Reference, points: Points, skip: int) -> tuple[Ints, Singles]:
+    shape = len(points.numbers), min(_NEIGHBOURS + skip, reference.size)
+    found, squares = np.empty(shape, np.int64), np.empty(shape, np.float32)
+    nearest(*points, reference.numbers, reference.codes, found, squares)
+    return np.ascontiguousarray(found[:, skip:]), squares[:, skip:]
+
+
+def _residuals(
+    reference: Reference, points: Points, found: Ints, squares: Singles, bandwidth: float
+) -> Floats:
+    weights = np.exp((squares[:, :1] - squares).astype(np.float64) / bandwidth)
+    weights /= weights.sum(axis=1, keepdims=True)
+    lengths = np.empty(len(found))
+    residuals(*points, reference.numbers, reference.codes, found, weights, lengths)
+    return lengths
