@@ -8,14 +8,16 @@ from backcheck.errors import BackcheckWarning
 
 
 @contextmanager
-def overheard() -> Iterator[list[str]]:
-    """Hold back our warnings. The list is filled on leaving, and the caller passes it on."""
+def overheard(held_back: bool = False) -> Iterator[list[str]]:
+    """A list that holds our warnings on leaving. Unless `held_back`, they are then raised too."""
     notices: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", BackcheckWarning)
-        yield notices
-    for one in caught:
-        if one.category is BackcheckWarning:
-            notices.append(str(one.message))
-        else:
-            warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", BackcheckWarning)
+            yield notices
+    finally:
+        for one in caught:
+            is_ours = one.category is BackcheckWarning
+            notices += [str(one.message)] * is_ours
+            if not (is_ours and held_back):
+                warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)

@@ -119,9 +119,9 @@ def run_scan(
             detector.kinds = {id: "identifier", **(kinds or {})}
         with overheard() as notices:
             learn(passes, detector)
+        notices = passes.source.notices + notices
         if trusting:
             passes = open_passes(table, options, cluster, detector.fitted_.schema)
-        passes.source.notify(notices)
         found = judge(
             passes,
             detector,
@@ -134,6 +134,7 @@ def run_scan(
             keeps_rows=keeps_rows,
             library=table._meta if is_dask(table) else table,
         )
+    found.notices = list(dict.fromkeys(notices + found.notices))
     set_threshold(detector, found._overview.threshold)
     if report is not None:
         progress.begin("Drawing the report")

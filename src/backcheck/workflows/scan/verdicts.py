@@ -64,7 +64,7 @@ def decide(
     scores = shares[0] if len(shares) == 1 else np.concatenate(shares)
     if not len(scores):
         raise InputError("the table has no rows")
-    with overheard() as notices:
+    with overheard(held_back=True) as notices:
         threshold = _threshold(scores, fitted, cut)
     flagged, ranks = scores > threshold, cuts.ranks(scores)
     whole = Verdicts(0, scores, ranks, flagged, _first(ranks, int(flagged.sum()) + NEXT_ODDEST))
