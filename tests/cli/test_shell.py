@@ -1,0 +1,140 @@
+"""Faults around a command. Those that only a real process can meet run in one."""
+
+import errno
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numba
+import pytest
+
+from backcheck.cli import progress
+from backcheck.workflows.scan import job
+
+COMMAND = [sys.executable, "-m", "backcheck"]
+STALLING = """
+import time
+from backcheck.cli import main
+from backcheck.table.writing import TableWriter
+write = TableWriter.write
+TableWriter.write = lambda *given: (write(*given), print("writing", flush=True), time.sleep(60))
+main()
+"""
+
+
+@pytest.fixture
+def small(tmp_path):
+    (tmp_path / "in.csv").write_text("a,b\n" + "1.5,x\n2.5,y\n" * 500)
+    return tmp_path / "in.csv"
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "rows.csv").write_text("earlier")
+    yield tmp_path / "out" / "rows.csv"
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "scan", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "polars", "sklearn", "numba", "rich.console"}
+
+
+def test_usage(run):
+    assert run("--version").stdout.startswith("backcheck ")
+    assert "No such option" in run("scan", "in.csv", "--tpo", status=2).stderr
+
+
+def test_an_output_that_is_an_input_is_refused_under_any_name(refused, small, tmp_path):
+    before = small.read_bytes()
+    Path("link.csv").symlink_to(small)
+    Path("twin.csv").hardlink_to(small)
+    for name in ["in.csv", "./link.csv", "twin.csv"]:
+        assert "also an input" in refused("scan", small, "--out", name)
+    assert "also an input" in refused("scan", tmp_path, "--out", small)
+    assert "also an input" in refused("scan", "x.csv", "--reference", small, "--report", small)
+    assert "two outputs" in refused("scan", small, "--out", "o.csv", "--report", "o.csv")
+    assert small.read_bytes() == before
+
+
+def test_an_unwritable_place_is_found_before_the_work_starts(refused, small, monkeypatch):
+    def deny(dir):  # permissions would not stop a test that runs as root
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.delattr(job, "open_passes")
+    assert "folder does not exist" in refused("scan", small, "--out", "absent/rows.csv")
+    assert "is a folder" in refused("scan", small, "--report", tempfile.mkdtemp(dir="."))
+    monkeypatch.setattr(tempfile, "TemporaryFile", deny)
+    assert "rows.csv: Permission denied" in refused("scan", small, "--out", "rows.csv")
+
+
+def test_a_full_disk_loses_nothing(run, refused, small, earlier):
+    run("scan", small)  # so that no kernel is left to be cached under the limit
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (600, limits[1]))
+    try:
+        messages = [
+            refused("scan", small, "--out", earlier),
+            refused("scan", small, "--report", earlier),
+            refused("fit", small, "--out", earlier),
+        ]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert all("cannot write" in message for message in messages)
+
+
+def test_a_closed_pipe_ends_quietly_with_the_files_written(small, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [*COMMAND, "scan", small, "--out", tmp_path / "rows.csv"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert done.returncode == 141
+    assert all(line.startswith("note: ") for line in done.stderr.splitlines())
+    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1001
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_the_earlier_output_whole(small, earlier, stop):
+    with subprocess.Popen(
+        [sys.executable, "-c", STALLING, "scan", small, "--out", earlier],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.readline() == "writing\n"
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate(timeout=50)[1]
+    assert process.returncode == 128 + stop
+
+
+def test_compiling_is_announced_once(capsys):
+    with progress.working():
+        assert capsys.readouterr().err == ""
+        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
+    assert capsys.readouterr().err.count("compiling") == 1
+
+
+def test_a_terminal_shows_rows_done_and_time_left(capsys, monkeypatch):
+    from backcheck.workflows.progress import advance, begin
+
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.working():
+        begin("Scoring", 8000)
+        time.sleep(0.01)
+        advance(2000)
+    shown = capsys.readouterr()
+    assert "2,000 of 8,000 rows" in shown.err
+    assert " left" in shown.err
+    assert shown.out == ""
