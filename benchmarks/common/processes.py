@@ -1,0 +1,36 @@
+"""Whole processes: their time and their peak memory."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+# A child's peak starts from its parent's size, so the parent has to be a small one.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_gb: float
+
+
+def run_python(*arguments: object, repeats: int = 1) -> Cost:
+    """The quickest of some runs."""
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    costs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        cpu, peak = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()
+        costs.append(Cost(time.perf_counter() - start, float(cpu), int(peak) / 1e9))
+    return min(costs)
+
+
+def scan(table: Path, out: Path, repeats: int = 1) -> Cost:
+    return run_python("-m", "backcheck", "scan", table, "--out", out, repeats=repeats)
