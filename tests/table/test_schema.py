@@ -1,4 +1,5 @@
 import datetime as dt
+import multiprocessing
 import pickle
 from decimal import Decimal
 
@@ -66,6 +67,19 @@ def test_cells_of_any_type_get_a_verdict_in_any_column(schema, column):
 def test_a_long_table_is_read_as_its_parts_are(schema, sales):
     long = schema.encode(pl.concat([sales] * 200))
     np.testing.assert_array_equal(long.values, np.tile(schema.encode(sales).values, (200, 1)))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_reads_tables_too(schema, sales, assert_same):
+    cells = schema.encode(sales)
+    tables = [sales, sales.rows(), sales.to_pandas().astype({"city": "category"})]
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: [assert_same(schema.encode(table), cells) for table in tables]
+    )
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_column_order_and_level_names_change_nothing(schema, sales, assert_same):

@@ -1,5 +1,6 @@
 """Reading a table by a fitted schema."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,8 @@ from backcheck.table.values import text_of
 
 _FEW_ROWS = 16  # up to here, reading cell by cell beats the fixed cost of each polars call
 _MANY_ROWS = 10_000  # from here, columns are worth sharing among threads
+# A forked child has none of polars' threads, and would wait for them for ever.
+_FIRST_PROCESS = os.getpid()
 
 
 class Encoder:
@@ -63,7 +66,7 @@ class Encoder:
         check_known(self._readers, frame.columns)
         columns = {cells.name: cells for cells in frame.get_columns()}
         shape = len(frame), len(self._features)
-        if len(frame) <= _FEW_ROWS:
+        if len(frame) <= _FEW_ROWS or os.getpid() != _FIRST_PROCESS:
             rows = zip(*(columns[name].to_list() for name in self._readers), strict=True)
             pairs = [self._pairs(dict(zip(self._readers, row, strict=True))) for row in rows]
             values, states = np.array(pairs, np.float64).reshape(*shape, 2).T

@@ -147,8 +147,8 @@ def _from_pandas(name: str, cells: Any) -> pl.Series:
     if dtype.kind == "c":
         raise InputError("Complex data not supported")
     if dtype.name == "category":
-        levels = pl.Series([*map(text_of, dtype.categories), None], dtype=pl.String)
-        return levels.gather(cells.cat.codes.to_numpy().astype(np.int64)).cast(pl.Categorical)
+        levels = np.array([*map(text_of, dtype.categories), None], dtype=object)
+        return pl.Series(name, levels[cells.cat.codes].tolist(), pl.Categorical)
     if getattr(dtype, "tz", None):
         cells = cells.dt.tz_localize(None)
     if isinstance(cells.dtype, np.dtype) and dtype.kind in "fiubMm":

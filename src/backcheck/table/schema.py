@@ -137,7 +137,10 @@ class Schema(Part, frozen=True):
     def with_names(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The frame with its columns under the names that this schema knows them by."""
         renames = self.renames(frame.columns)
-        return frame.rename(renames) if renames else frame
+        if not renames:
+            return frame
+        # Not `frame.rename`, which needs the threads that a forked child lacks.
+        return pl.DataFrame([cells.alias(renames.get(cells.name, cells.name)) for cells in frame])
 
     def renames(self, given: list[str]) -> dict[str, str]:
         """Columns match by name, or by position if either table came without names."""
