@@ -13,5 +13,10 @@ def show_new_classes(result: NewClasses) -> None:
         for group, size, description, typical in result.groups.head(LINES).rows()
     ]
     if rows:
-        headers = ["group", "size", "typical rows", "share of the group, against the fitted rows"]
+        headers = [
+            "group",
+            "size",
+            "typical, from 0",
+            "share of the group, against the fitted rows",
+        ]
         show(grid(headers, rows, right=["group", "size"]))

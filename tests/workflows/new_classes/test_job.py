@@ -65,6 +65,13 @@ def test_a_batch_with_no_familiar_rows(model):
     assert bc.new_classes(model, noise(200)).groups.is_empty()
 
 
+@pytest.mark.parametrize("stretched", [["a"], NAMES])
+def test_a_far_class_may_be_much_wider_than_the_known_ones(model, stretched):
+    wide = blob(150, 0, 3).with_columns(pl.col(stretched) * 40 + 500)
+    [size] = bc.new_classes(model, pl.concat([known(600, 2), wide, noise(40)])).groups["size"]
+    assert 135 <= size <= 150
+
+
 def test_one_fault_repeated_is_a_group(model):
     broken = blob(1, 0, 1).with_columns(a=None, b=np.inf)[[0] * 40]
     result = bc.new_classes(model, pl.concat([known(400, 2), broken], how="vertical_relaxed"))

@@ -10,6 +10,7 @@ from backcheck.report.page import Page
 from backcheck.report.wording import percent
 from backcheck.workflows.plain import as_json
 
+WORTH_CUTTING = 2 / 3  # the most of the unguarded error that a suggested budget may leave
 WORTH_ANSWERING = (0.8, 0.5)  # the coverage that a suggested budget should keep, or at least keeps
 
 
@@ -55,7 +56,8 @@ class GuardEvaluation(Page):
         """The tightest error budget that is met, within chance, and leaves most rows answered."""
         budget = pl.col("max_error")
         chance = 2 * (budget * (1 - budget) / (pl.col("coverage") * self.rows)).sqrt()
-        met = self.budgets.filter(pl.col("error") <= budget + chance)
+        worthwhile = budget <= WORTH_CUTTING * self.unguarded_error
+        met = self.budgets.filter(worthwhile, pl.col("error") <= budget + chance)
         kept = (
             row for floor in WORTH_ANSWERING for row in met.to_dicts() if row["coverage"] >= floor
         )

@@ -1,4 +1,6 @@
-"""Groups among unfamiliar points: hills of density about as tight as the familiar points are."""
+"""Groups among unfamiliar points: hills of density that are tight, or far from the familiar."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -11,6 +13,7 @@ MIN_GROUP = 10
 VALLEY = 5.0  # two hills are one unless the density between them falls by this factor
 SLACK = 1.75  # how much further apart than familiar points a class's may lie
 MOAT = 2.5  # a group stands alone when other points are this much further off than its own
+REMOTE = 3.0  # in its own radii
 
 
 def find_groups(
@@ -20,39 +23,64 @@ def find_groups(
 
     `false_alarms` is how many of the unfamiliar points should be ordinary rows. `familiar` is a
     sample in random order, and each of its points stands for `weight` times as many rows of the
-    batch: none, if it only shows how far apart familiar rows lie.
+    batch: none, if it only shows where familiar rows lie.
     """
     groups = np.full(len(unfamiliar), NO_GROUP)
     if len(unfamiliar) < MIN_GROUP:
         return groups
-    distances, nearest = _neighbours(unfamiliar)
-    reach = distances[:, -1]
-    hills = _hills(reach, nearest, VALLEY ** (1 / _dimension(distances)))
-    to_familiar = _reach_into(familiar, unfamiliar, weight)
-    spacing = _spacing(familiar, len(unfamiliar))
+    land = _Landscape(unfamiliar, familiar, weight)
+    found = [hill for hill in land.hills(VALLEY, MOAT) if land.is_tight(hill, false_alarms)]
+    taken = np.concatenate([np.empty(0, np.int64), *found])
+    for island in land.hills(VALLEY**3, MOAT**2):
+        if not np.isin(island, taken).any() and land.is_remote(island):
+            found.append(island)
+    for group, members in enumerate(sorted(found, key=len, reverse=True)):
+        groups[members] = group
+    return groups
 
-    def is_class(members: Ints) -> bool:
-        typical = np.median(reach[members])
-        adjoins_familiar = np.median(to_familiar[members]) < MOAT * typical
+
+class _Landscape:
+    """A point's `reach` is the distance to its last neighbour, so it is short where it is dense."""
+
+    def __init__(self, points: Floats, familiar: Floats, weight: float) -> None:
+        self.points, self.familiar = points, familiar
+        distances, self.nearest = _neighbours(points)
+        self.reach, self.dimension = distances[:, -1], _dimension(distances)
+        self.to_familiar = _reach_into(familiar, points, weight)
+        self.spacing = _spacing(familiar, len(points))
+
+    def hills(self, valley: float, foot: float) -> Iterator[Ints]:
+        """Each hill's points, down to where their reach is `foot` times that near its top."""
+        peaks = _peaks(self.reach, self.nearest, valley ** (1 / self.dimension))
+        # A point with more familiar rows than unfamiliar ones around it is a known class's fringe.
+        own = self.reach <= self.to_familiar
+        for peak in np.flatnonzero(np.bincount(peaks) >= MIN_GROUP):
+            top = max(float(np.quantile(self.reach[peaks == peak], 0.25)), self.spacing)
+            members = np.flatnonzero((peaks == peak) & own & (self.reach <= foot * top))
+            if len(members) >= MIN_GROUP:
+                yield members
+
+    def is_tight(self, members: Ints, false_alarms: float) -> bool:
+        typical = np.median(self.reach[members])
+        adjoins_familiar = np.median(self.to_familiar[members]) < MOAT * typical
         if adjoins_familiar and len(members) < false_alarms / 2:
             return False
         # Enough noise is dense too. A class is as dense as all the unfamiliar points would be if
         # they were familiar, or else is tight for its own size and stands clear of the rest.
-        return typical <= SLACK * spacing or (
-            typical <= SLACK * _spacing(familiar, len(members))
-            and _clearance(unfamiliar, members, reach) >= MOAT * typical
+        return typical <= SLACK * self.spacing or (
+            typical <= SLACK * _spacing(self.familiar, len(members)) and self._is_clear(members)
         )
 
-    found = []
-    for hill in np.flatnonzero(np.bincount(hills) >= MIN_GROUP):
-        foot = MOAT * max(float(np.quantile(reach[hills == hill], 0.25)), spacing)
-        # A point with more familiar rows than unfamiliar ones around it is a known class's fringe.
-        members = np.flatnonzero((hills == hill) & (reach <= foot) & (reach <= to_familiar))
-        if len(members) >= MIN_GROUP and is_class(members):
-            found.append(members)
-    for group, members in enumerate(sorted(found, key=len, reverse=True)):
-        groups[members] = group
-    return groups
+    def is_remote(self, members: Ints) -> bool:
+        """Whether a group, however loose, is small beside its distance from the familiar rows."""
+        centre = np.median(self.points[members], axis=0)
+        radius = np.median(np.linalg.norm(self.points[members] - centre, axis=1))
+        distance = np.quantile(np.linalg.norm(self.familiar - centre, axis=1), 0.05)
+        return distance >= REMOTE * radius and self._is_clear(members)
+
+    def _is_clear(self, members: Ints) -> bool:
+        clearance = _clearance(self.points, members, self.reach)
+        return bool(clearance >= MOAT * np.median(self.reach[members]))
 
 
 def _neighbours(points: Floats) -> tuple[Floats, Ints]:
@@ -75,7 +103,7 @@ def _dimension(distances: Floats) -> float:
     return 1 / float(np.clip(growth, 0.1, 1))
 
 
-def _hills(reach: Floats, nearest: Ints, valley: float) -> Ints:
+def _peaks(reach: Floats, nearest: Ints, valley: float) -> Ints:
     """Each point's peak. Points join their densest neighbour, densest first (as in ToMATo)."""
     parent = np.arange(len(reach))
     placed = np.zeros(len(reach), bool)
