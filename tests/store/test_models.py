@@ -34,7 +34,8 @@ given = {name: script["answers"](model) for name, model in models.items()}
 def serve():
     rows = script["ROWS"][:5]
     detector, guard = models["detector"], models["guard"]
-    return [(detector.score_samples(row).tolist(), guard.decide(row).rows()) for row in rows]
+    singly = [(detector.score_samples(row).tolist(), guard.decide(row).rows()) for row in rows]
+    return singly, detector.score_samples(script["ROWS"] * 10).tolist()
 before = serve()
 if not os.fork():
     signal.alarm(40)

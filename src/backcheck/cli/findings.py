@@ -15,6 +15,7 @@ COLUMNS = 40
 FINDINGS = 20
 ODDEST_ROWS = 10
 NEXT_ODDEST_ROWS = 3
+_LONGEST_REASON = 600
 
 Record = dict[str, Any]
 
@@ -44,7 +45,7 @@ def show_scan(found: ScanResult) -> None:
     if others := [row for row in rows if not row["flagged"]]:
         title = "Next oddest rows" if found._flagged else "Oddest rows"
         shown = others[: NEXT_ODDEST_ROWS if found._flagged else ODDEST_ROWS]
-        lines = [(row["rank"], _entry(found, row["reason"], [row], 1)) for row in shown]
+        lines = [(f"{row['rank']:>2,}", _entry(found, row["reason"], [row], 1)) for row in shown]
         show(heading(title, "by rank; not flagged"), grid(["", ""], lines))
 
 
@@ -54,7 +55,8 @@ def _show_findings(found: ScanResult, flagged: list[Record]) -> None:
     for number, finding in enumerate(findings.head(FINDINGS).to_dicts(), 1):
         rows = [row for row in flagged if row["cause"] == finding["cause"]][:ROWS_PER_FINDING]
         entry = _entry(found, finding["reason"], rows, finding["count"])
-        entry.append("\n").append(plain(f"cause: {as_listed(finding['cause'])}", "dim"))
+        cause = _clipped(as_listed(finding["cause"]), _LONGEST_REASON)
+        entry.append("\n").append(plain(f"cause: {cause}", "dim"))
         lines.append((f"{number:>2}", entry))
     aside = f"the worst {FINDINGS}; --json lists them all" if len(findings) > FINDINGS else ""
     show(heading("Findings", aside or "worst first"), grid(["", ""], lines))
@@ -70,7 +72,8 @@ def _entry(found: ScanResult, reason: str, rows: list[Record], count: int) -> Te
         facts.append(f"p {first['p_value']:.2g}")
     if first["expected"] is not None:
         facts.insert(0, f"expected {_clipped(first['expected'])}")
-    return Text.assemble(plain(reason), "\n", plain(places, "cyan"), plain("; " + ", ".join(facts)))
+    said = plain(_clipped(reason, _LONGEST_REASON))
+    return Text.assemble(said, "\n", plain(places, "cyan"), plain("; " + ", ".join(facts)))
 
 
 def _place(found: ScanResult, row: Record) -> str:

@@ -39,7 +39,7 @@ def fit(
     json: options.Json = False,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Fit a detector, or with --target a guarded classifier, and save it."""
+    """Fit and save a detector, or with --target a guard."""
     from backcheck.cli import progress
     from backcheck.cli.info import info
     from backcheck.store.models import save

@@ -8,7 +8,7 @@ CLASSES = 20
 
 
 def info(model: options.Model, json: options.Json = False) -> None:
-    """Show what a model file holds: its kind, settings, columns and measured rates."""
+    """Show a model's kind, settings, columns and measured rates."""
     from backcheck.cli.findings import show_columns
     from backcheck.cli.terminal import grid, heading, plain, show, show_json
     from backcheck.workflows.info import describe_file

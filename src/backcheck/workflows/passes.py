@@ -1,6 +1,7 @@
 """Passes over a table. A workflow is written once, and runs in this process or on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -121,12 +122,23 @@ class LocalPasses:
         self._rows = rows
 
     def _read(self) -> Iterator[Batch]:
-        kept, room = [], KEPT_BYTES if self._rows is None else 0
-        for batch in self.source.batches(batch_rows(len(self.source.names))):
-            room -= batch.cells.estimated_size() + _BYTES_PER_CELL * len(batch) * batch.cells.width
-            kept = [*kept, batch] if room > 0 else []
+        kept: list[Batch] | None = [] if self._rows is None else None
+        size = 0.0
+        for batch in _read_ahead(self.source.batches(batch_rows(len(self.source.names)))):
+            size += batch.cells.estimated_size() + _BYTES_PER_CELL * len(batch) * batch.cells.width
+            on_course = size < KEPT_BYTES * min(2 * batch.done, 1)
+            kept = [*kept, batch] if kept is not None and on_course else None
             yield batch
         self._kept = kept
+
+
+def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Read the next batch while this one is worked on, which keeps a second core busy."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
 def _built(build: Callable[..., pl.DataFrame], arguments: list, original: Any) -> Any:

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 
 import dask.dataframe as dd
 import pandas as pd
@@ -12,13 +13,13 @@ from polars.testing import assert_frame_equal
 import backcheck as bc
 from backcheck.table.formats import base
 from backcheck.workflows import learning, progress
-from backcheck.workflows.cluster.connecting import local_cluster
+from backcheck.workflows.cluster import connecting
 from backcheck.workflows.cluster.folders import replacing_folder
 
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster() as cluster, Client(cluster, set_as_default=False) as client:
+    with connecting.local_cluster() as cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
 
@@ -85,6 +86,14 @@ def test_a_scan_is_the_same_when_a_worker_is_killed_part_way(client, orders, tmp
     assert many.to_dict() == one.to_dict()
     written = pl.read_csv(tmp_path / "one.csv", infer_schema=False)
     assert_frame_equal(read_parts(tmp_path / "many.csv"), written)
+
+
+def test_a_scheduler_that_does_not_answer(refused, orders, monkeypatch):
+    monkeypatch.setattr(connecting, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert "no Dask scheduler answers" in refused("scan", orders, "--scheduler", address)
 
 
 def test_a_dask_frame_gives_a_dask_frame_with_its_index(orders):
