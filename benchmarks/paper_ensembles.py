@@ -9,10 +9,11 @@ from sklearn.metrics import log_loss
 from backcheck.guard.ensemble import ConfidentEnsemble
 from backcheck.guard.voting import Ballot, best_prefix
 from benchmarks.common.markdown import print_table
-from benchmarks.common.paper import folds, paper_sets, published
+from benchmarks.common.paper import first_folds, paper_sets, published
 from benchmarks.peers import ep_cc
 
-TEST_ROWS = 500  # folds stop once this many rows have been tested
+MAX_ROWS = 3_000  # larger sets are cut to a stratified sample
+TEST_ROWS = 300  # folds stop once this many rows have been tested
 
 
 class Recording(ConfidentEnsemble):
@@ -43,8 +44,8 @@ def ep_cc_probabilities(
 
 def measure(rows: np.ndarray, labels: np.ndarray) -> list[float]:
     """Accuracy of BC and of EP-CC, their log-losses, and the number of folds."""
-    classes, results, tested = np.unique(labels), [], 0
-    for seed, (train, test) in enumerate(folds(labels)):
+    classes, results = np.unique(labels), []
+    for seed, (train, test) in enumerate(first_folds(labels, TEST_ROWS)):
         ensemble = Recording(random_state=seed).fit(rows[train], labels[train])
         both = np.zeros((2, len(test), len(classes)))
         both[:, :, ensemble.classes_] = [
@@ -53,14 +54,12 @@ def measure(rows: np.ndarray, labels: np.ndarray) -> list[float]:
         ]
         accuracies = 100 * (both.argmax(axis=2) == labels[test]).mean(axis=1)
         results.append([*accuracies, *(log_loss(labels[test], p, labels=classes) for p in both)])
-        if (tested := tested + len(test)) >= TEST_ROWS:
-            break
     return [*np.mean(results, axis=0), len(results)]
 
 
 def run(data: Path) -> None:
     paper, names, figures, counts = published(data), [], [], []
-    for name, rows, labels in paper_sets(data):
+    for name, rows, labels in paper_sets(data, MAX_ROWS):
         ours, theirs, *losses, count = measure(rows, labels)
         row = paper[name]
         figures.append([ours, row["ensemble_bc"], theirs, row["ensemble_epcc"], *losses])

@@ -46,6 +46,12 @@ def folds(labels: np.ndarray, seed: int = 0) -> list[tuple[np.ndarray, np.ndarra
         return list(StratifiedKFold(5, shuffle=True, random_state=seed).split(labels, labels))
 
 
+def first_folds(labels: np.ndarray, test_rows: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """As few of the five folds as test at least `test_rows` rows between them."""
+    every = folds(labels)
+    return every[: np.searchsorted(np.cumsum([len(test) for _, test in every]), test_rows) + 1]
+
+
 def with_gaussian_rows(
     rows: np.ndarray, labels: np.ndarray, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
