@@ -15,6 +15,7 @@ class Column(Part, frozen=True):
     distinct: int = 0
     decimal: Literal[".", ","] = "."  # settles 1,234
     day_first: bool = False  # settles 01/02/2026
+    clock_numbers: bool = False  # times of day written as 517 for 05:17
     percent: bool = False  # written as 12%, which is read as 12
     binary: bool = False  # 0 and 1 only, so that true and false mean the same
     padded: bool = False  # spaces around a level are layout, and mean nothing

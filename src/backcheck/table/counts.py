@@ -29,7 +29,7 @@ class Counts:
         for column in self._columns:
             name, cells = column.name, frame[column.name]
             if column.kind == "date":
-                reader = DateReader(column.day_first, [Feature(name, "moment")])
+                reader = DateReader(column, [Feature(name, "moment")])
                 self._admit(name, weekday_tallies(reader.seconds(cells)[0]).items())
                 continue
             counted = tally(level_texts(cells, column.padded))

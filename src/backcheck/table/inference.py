@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from backcheck.errors import InputError, warn
 from backcheck.table.cells import Feature, State
+from backcheck.table.clock_numbers import as_numbers, holds_clock_numbers
 from backcheck.table.columns import Column, Kind
 from backcheck.table.counts import weekday_tallies
 from backcheck.table.dates import DAY
@@ -60,13 +61,17 @@ def _learn_number(cells: pl.Series, column: Column, evidence: Evidence) -> Learn
 
 def _learn_date(cells: pl.Series, column: Column, evidence: Evidence) -> Learned:
     name = column.name
-    if holds_times(cells):
+    if not cells.dtype.is_temporal():
+        numbers = as_numbers(cells).drop_nulls().drop_nans().to_numpy()
+        column = replace(column, clock_numbers=holds_clock_numbers(numbers))
+    if column.clock_numbers or holds_times(cells):
         features = [Feature(name, "hour")]
-        seconds, states = DateReader(False, features).seconds(cells)
-        return _summed_up(column, cells, seconds, states, ["time of day"]), features
+        seconds, states = DateReader(column, features).seconds(cells)
+        note = "time of day" + ", as 517 for 05:17" * column.clock_numbers
+        return _summed_up(column, cells, seconds, states, [note]), features
     column, notes = _settle_order(column, evidence)
     features = [Feature(name, "moment")]
-    seconds, states = DateReader(column.day_first, features).seconds(cells)
+    seconds, states = DateReader(column, features).seconds(cells)
     known = seconds[states == State.PLAIN]
     if len(np.unique(known // DAY)) >= ENOUGH_DAYS:
         features.insert(0, Feature(name, "weekday", *rank_levels(weekday_tallies(seconds))))

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from backcheck.table.clock_numbers import holds_clock_numbers
 from backcheck.table.columns import Kind
 from backcheck.table.dates import parse_date, parse_time
 from backcheck.table.names import suggests_code, suggests_serial
@@ -50,6 +51,8 @@ def holds_times(cells: pl.Series) -> bool:
 
 def _kind_of_numbers(cells: pl.Series, total: int) -> Verdict:
     numbers = cells.drop_nulls().drop_nans().to_numpy()
+    if not suggests_code(cells.name) and holds_clock_numbers(numbers):
+        return "date", ""
     if not len(numbers) or not np.all((np.abs(numbers) < 2**64) & (numbers == np.floor(numbers))):
         return "number", ""
     distinct = len(np.unique(numbers))
@@ -113,6 +116,12 @@ class _Texts:
         return ranked.head(50).rows() + [(text, count * step) for text, count in rest]
 
     def _kind_of_digits(self) -> Verdict:
+        numbers = parse_numbers(self._cells.str.strip_chars())
+        is_plain = numbers.count() >= 0.75 * self._filled and not self._share("[0-9],[0-9]")
+        verdict: Verdict = _kind_of_numbers(numbers, self._total) if is_plain else ("number", "")
+        return verdict if verdict[0] == "date" else self._kind_of_codes() or verdict
+
+    def _kind_of_codes(self) -> Verdict | None:
         if self._share(r"^[0-9]+$") >= 0.9:
             widths = self._counted.filter(_has("^[0-9]+$"))["text"].str.len_bytes()
             zeros = self._share(r"^0[0-9]+$")
@@ -120,10 +129,7 @@ class _Texts:
                 return self._unique() or ("category", "codes with leading zeros")
             if self._share(r"^[0-9]{16,}$") >= 0.9 and widths.n_unique() == 1:
                 return self._unique() or ("category", "codes, too long to be amounts")
-        numbers = parse_numbers(self._cells.str.strip_chars())
-        if numbers.count() < 0.75 * self._filled or self._share("[0-9],[0-9]") > 0:
-            return "number", ""
-        return _kind_of_numbers(numbers, self._total)
+        return None
 
     def _kind_of_words(self) -> Verdict:
         varied = self._filled >= ENOUGH_ROWS and len(self._counted) > self._filled / 2

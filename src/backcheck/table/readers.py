@@ -12,6 +12,7 @@ import polars as pl
 
 from backcheck.parts import Floats
 from backcheck.table.cells import BLANK_CODE, Feature, State
+from backcheck.table.clock_numbers import parse_clock_number, parse_clock_numbers
 from backcheck.table.columns import Column
 from backcheck.table.dates import (
     DAY,
@@ -42,7 +43,7 @@ def reader_for(column: Column, features: Sequence[Feature]) -> Reader:
         return NumberReader(column)
     if column.kind == "category":
         return CategoryReader(column, features[0])
-    return DateReader(column.day_first, features)
+    return DateReader(column, features)
 
 
 class NumberReader:
@@ -90,8 +91,8 @@ class CategoryReader:
 
 
 class DateReader:
-    def __init__(self, day_first: bool, features: Sequence[Feature]) -> None:
-        self._day_first = day_first
+    def __init__(self, column: Column, features: Sequence[Feature]) -> None:
+        self._day_first, self._clock_numbers = column.day_first, column.clock_numbers
         self._roles = [feature.role for feature in features]
         weekdays = Levels(next((f.levels for f in features if f.is_coded), ("",)))
         self._weekdays = [weekdays.find(day) for day in WEEKDAYS]
@@ -112,9 +113,12 @@ class DateReader:
         seconds, states = self.seconds(cells)
         known = states == _PLAIN
         whole = np.where(known, seconds, 0).astype(np.int64)
+        hours = np.where(known, whole % DAY // 3600, np.nan), states
+        if self._roles == ["hour"]:
+            return [hours]
         codes, day_states = np.array(self._weekdays).T[:, weekday_of(whole)]
         found = {
-            "hour": (np.where(known, whole % DAY // 3600, np.nan), states),
+            "hour": hours,
             "weekday": (np.where(known, codes, BLANK_CODE), np.where(known, day_states, states)),
             "moment": (seconds / DAY, states),
         }
@@ -127,12 +131,16 @@ class DateReader:
             values = cells.dt.epoch("s").cast(pl.Float64).to_numpy()
             return values, np.isnan(values).view(np.uint8)
         texts = texts_of(cells)
+        if self._clock_numbers:
+            return _complete(texts, parse_clock_numbers(cells), self._parse)
         quick = parse_dates(texts, self._day_first)
         if _is_unusual(texts, quick):
             warn_if_contrary(cells.name, order_votes(spread(texts)), self._day_first)
         return _complete(texts, quick, self._parse)
 
     def _parse(self, text: str) -> int | None:
+        if self._clock_numbers and (seconds := parse_clock_number(text)) is not None:
+            return seconds
         seconds = parse_date(text, self._day_first)
         if seconds is not None:
             return seconds

@@ -15,7 +15,7 @@ BLANKS = frozenset({
 })  # fmt: skip
 # Blank among numbers or dates, where they cannot be a value.
 _GAPS = {word.lower() for word in BLANKS} | {
-    "na", "n.a.", "none", "nil", "missing", "-", "--", "\u2013", "\u2014", ".", "-nan",
+    "na", "n.a.", "none", "nil", "missing", "-", "--", "\u2013", "\u2014", ".", "-nan", "+nan",
 }  # fmt: skip
 
 # A spreadsheet writes a boolean in the language of its user.
