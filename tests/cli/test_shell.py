@@ -12,19 +12,14 @@ from pathlib import Path
 
 import numba
 import pytest
+from typer.testing import CliRunner
 
 from backcheck.cli import progress
+from backcheck.cli.app import app
+from backcheck.table.writing import TableWriter
 from backcheck.workflows.scan import job
 
 COMMAND = [sys.executable, "-m", "backcheck"]
-STALLING = """
-import time
-from backcheck.cli import main
-from backcheck.table.writing import TableWriter
-write = TableWriter.write
-TableWriter.write = lambda *given: (write(*given), print("writing", flush=True), time.sleep(60))
-main()
-"""
 
 
 @pytest.fixture
@@ -104,18 +99,24 @@ def test_a_closed_pipe_ends_quietly_with_the_files_written(small, tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_the_earlier_output_whole(small, earlier, stop):
-    with subprocess.Popen(
-        [sys.executable, "-c", STALLING, "scan", small, "--out", earlier],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        assert process.stdout.readline() == "writing\n"
-        process.send_signal(stop)
-        assert "Traceback" not in process.communicate(timeout=50)[1]
-    assert process.returncode == 128 + stop
+def test_an_interrupt_leaves_the_earlier_output_whole(run, small, earlier, monkeypatch, stop):
+    def write_and_stop(*given, write=TableWriter.write):
+        write(*given)
+        signal.raise_signal(stop)
+
+    monkeypatch.setattr(TableWriter, "write", write_and_stop)
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        run("scan", small, "--out", earlier, status=128 + stop)
+    finally:
+        signal.signal(signal.SIGINT, inherited)
+
+
+def test_a_fault_of_ours_is_not_taken_for_a_finding(small, monkeypatch):
+    monkeypatch.delattr(job, "open_passes")
+    result = CliRunner().invoke(app, ["scan", str(small), "--fail-on-findings"])
+    assert result.exit_code == 3
+    assert "a fault in backcheck" in result.stderr
 
 
 def test_compiling_is_announced_once(capsys):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,7 @@ import polars as pl
 
 from backcheck.parts import Mask
 from backcheck.table.batches import Batch
-from backcheck.table.writing import TableWriter
-from backcheck.workflows.outputs import GUARD_COLUMNS, PathLike, joined, renamed_inputs
+from backcheck.workflows.outputs import GUARD_COLUMNS, PathLike, RowWriter, renamed_inputs
 from backcheck.workflows.passes import Passes
 
 STATUSES = ("accepted", "ambiguous", "unfamiliar")
@@ -74,11 +72,11 @@ def _decide(
     target: Path | None,
 ) -> Counter:
     counts: Counter = Counter()
-    with TableWriter(target, verbatim) if target else nullcontext() as writer:
+    with RowWriter(target, renamed, verbatim) as writer:
         for batch in batches:
-            if writer:
+            if target:
                 decided = guard.decide(batch.table)
-                writer.write(joined(batch.cells, decided, renamed))
+                writer.write(batch.cells, decided)
             else:
                 columns = guard._judge(batch.table)
                 decided = pl.DataFrame({k: columns[k].tolist() for k in ("label", "status")})

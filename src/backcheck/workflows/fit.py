@@ -19,7 +19,6 @@ from backcheck.workflows.learning import (
     learn,
     read_schema,
     set_threshold,
-    share_to_flag,
     take_sample,
 )
 from backcheck.workflows.passes import Passes
@@ -34,9 +33,12 @@ _NO_LABEL = sorted({""} | (BLANKS & {"?", "NaN", "nan", "NULL", "null", "#N/A"})
 def fit_detector(passes: Passes, detector: TableDetector) -> TableDetector:
     """The detector that a scan of this table would use, with the same cut."""
     learn(passes, detector)
-    if (share := share_to_flag(detector)) is not None:
+    cut = Cut.of(detector)
+    if cut.rate is not None:
+        return detector.with_budget(unfamiliar_rate=cut.rate)
+    if cut.share is not None:
         fitted = passes.hold(detector.fitted_)
-        overview, _ = cut_table(passes, detector, fitted, Cut(share=share), is_fitted_table=True)
+        overview, _ = cut_table(passes, detector, fitted, cut, is_fitted_table=True)
         set_threshold(detector, overview.threshold)
     return detector
 

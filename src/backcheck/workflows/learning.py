@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from backcheck.detect.base import FIT_ROWS, TableDetector
-from backcheck.errors import InputError, warn
+from backcheck.errors import InputError
 from backcheck.table.batches import Batch
 from backcheck.table.counts import Counts
 from backcheck.table.sampling import Sample
@@ -47,20 +47,16 @@ def check_seed(seed: int) -> None:
         raise InputError(f"the seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
 
 
-def share_to_flag(detector: TableDetector) -> float | None:
-    return None if detector.contamination == "auto" else float(detector.contamination)
-
-
 def learn(passes: Passes, detector: TableDetector) -> None:
-    """Fit the detector. If it flags a share, the caller sets the cut from every row's score."""
+    """Fit the detector. Unless it flags what stands out, the caller then sets its threshold."""
     sample = take_sample(passes, FIT_ROWS, detector.random_state)
     schema = read_schema(passes, sample, detector.kinds, detector.ignore)
     progress.begin("Fitting")
-    asked = detector.contamination
-    if share_to_flag(detector) is not None:
-        detector.contamination = 0.0  # or a tie among the sample's scores would be reported
-    detector._fit_cells(schema, schema.encode(sample.frame))
-    detector.contamination = asked
+    (name,) = detector._budget_names()
+    asked = getattr(detector, name)
+    # A budget of nothing, so that there is no warning about a cut that will not be used.
+    detector.set_params(**{name: asked if asked == "auto" else 0.0})
+    detector._fit_cells(schema, schema.encode(sample.frame)).set_params(**{name: asked})
 
 
 def set_threshold(detector: TableDetector, threshold: float) -> None:
@@ -83,7 +79,7 @@ def read_schema(
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
     stated = {*ignored, *(kinds or ())}
     if earlier := [name for name in sample.frame.columns if name in OUR_COLUMNS - stated]:
-        warn(f"{listed(earlier)} came from an earlier run, and will not be judged")
+        passes.source.notify([f"{listed(earlier)} came from an earlier run, and are not judged"])
     schema = passes.source.infer(sample, kinds=kinds, ignore=ignored + earlier)
     schema = replace(schema, named=schema.named or named)
     if sample.total == len(sample.frame) or not any(f.is_coded for f in schema.features):

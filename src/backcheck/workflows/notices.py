@@ -8,16 +8,13 @@ from backcheck.errors import BackcheckWarning
 
 
 @contextmanager
-def overheard(held_back: bool = False) -> Iterator[list[str]]:
-    """A list that holds our warnings on leaving. Unless `held_back`, they are then raised too."""
+def overheard() -> Iterator[list[str]]:
+    """Hold back our warnings, in a list that is filled on leaving.
+
+    This changes state that all threads share, so wrap only a short step in it.
+    """
     notices: list[str] = []
-    try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", BackcheckWarning)
-            yield notices
-    finally:
-        for one in caught:
-            is_ours = one.category is BackcheckWarning
-            notices += [str(one.message)] * is_ours
-            if not (is_ours and held_back):
-                warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", BackcheckWarning)
+        yield notices
+    notices += [str(one.message) for one in caught if one.category is BackcheckWarning]

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from backcheck.errors import InputError, warn
 from backcheck.table.files import find_files
 from backcheck.table.frames import is_path
 from backcheck.table.text import listed, printable
-from backcheck.table.writing import check_format
+from backcheck.table.writing import TableWriter, check_format
 
 PathLike = str | os.PathLike[str]
 
@@ -72,9 +72,19 @@ def renamed_inputs(names: Sequence[str], ours: Iterable[str]) -> dict[str, str]:
     return renamed
 
 
-def joined(cells: pl.DataFrame, ours: pl.DataFrame, renamed: dict[str, str]) -> pl.DataFrame:
-    theirs = cells.rename(renamed) if renamed else cells
-    return theirs.hstack([column.alias(PREFIX + column.name) for column in ours.get_columns()])
+class RowWriter(ExitStack):
+    """Writes the input's cells and then our columns. A share with no rows leaves no file."""
+
+    def __init__(self, target: Path | None, renamed: dict[str, str], verbatim: bool) -> None:
+        super().__init__()
+        self._target, self._renamed, self._verbatim = target, renamed, verbatim
+        self._writer: TableWriter | None = None
+
+    def write(self, cells: pl.DataFrame, ours: pl.DataFrame) -> None:
+        assert self._target
+        self._writer = self._writer or self.enter_context(TableWriter(self._target, self._verbatim))
+        theirs = cells.rename(self._renamed) if self._renamed else cells
+        self._writer.write(theirs.hstack([column.alias(PREFIX + column.name) for column in ours]))
 
 
 def _files(given: PathLike) -> list[Path]:

@@ -45,8 +45,8 @@ def test_a_local_cluster_listens_on_loopback_only(client):
 
 def test_a_guard_is_fitted_and_applied_as_in_one_process(client, run, clean_orders, tmp_path):
     on_cluster = ["--scheduler", client.scheduler.address]
-    run("fit", clean_orders, "--target", "channel", "--out", "one.bck")
-    run("fit", clean_orders, "--target", "channel", "--out", "many.bck", *on_cluster)
+    run("fit", clean_orders, "--target", "currency", "--out", "one.bck")
+    run("fit", clean_orders, "--target", "currency", "--out", "many.bck", *on_cluster)
     assert (tmp_path / "many.bck").read_bytes() == (tmp_path / "one.bck").read_bytes()
     one = run("predict", "one.bck", clean_orders, "--out", "one.csv", "--json")
     many = run("predict", "one.bck", clean_orders, "--out", "many.csv", "--json", *on_cluster)
@@ -96,11 +96,13 @@ def test_a_scheduler_that_does_not_answer(refused, orders, monkeypatch):
         assert "no Dask scheduler answers" in refused("scan", orders, "--scheduler", address)
 
 
-def test_a_dask_frame_gives_a_dask_frame_with_its_index(orders):
+def test_a_dask_frame_gives_a_dask_frame_with_its_index(orders, tmp_path):
     frame = pd.read_csv(orders).set_index("order_id")
     parts = dd.from_pandas(frame, npartitions=4)
     kept = frame.index > "A100400"  # which leaves the first partition empty
-    many, one = bc.scan(parts[parts.index > "A100400"]), bc.scan(frame[kept])
+    many = bc.scan(parts[parts.index > "A100400"], out=tmp_path / "rows.parquet")
+    one = bc.scan(frame[kept])
+    assert pl.read_parquet(tmp_path / "rows.parquet")["bc_rank"].to_list() == list(one.rows["rank"])
     assert isinstance(many.rows, dd.DataFrame)
     expected = one.rows.astype(many.rows.dtypes)
     pd.testing.assert_frame_equal(many.rows.compute(), expected, check_index_type=False)

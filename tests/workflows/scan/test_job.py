@@ -78,7 +78,8 @@ def test_the_sample_spans_the_table_and_every_level_is_counted(monkeypatch):
     assert found.columns.filter(column="colour")["distinct"].item() == 22
     assert "new" not in found.findings["kind"]
     assert found.rows["flagged"].sum() == 100
-    assert 20 < found.rows["flagged"][5000:].sum() < 90
+    probes = [{"size": size, "colour": "red"} for size in (0.0, 100.0, 1000.0)]
+    assert found.detector.predict(probes).tolist() == [1, 1, -1]
 
 
 def test_results_come_back_in_the_callers_library(orders, found):

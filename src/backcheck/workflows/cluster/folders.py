@@ -26,13 +26,8 @@ def replacing_folder(path: Path, shares: int) -> Iterator[list[Path]]:
     try:
         parts = [fresh / f"part-{share:05}{suffix}" for share in range(shares)]
         yield parts
-        if not all(part.exists() for part in parts):
-            raise InputError(f"the workers do not share the folder of {printable(str(path))}")
         for leftover in set(fresh.iterdir()) - set(parts):  # of a worker that was killed
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-        for part in parts:
-            if not part.stat().st_size:
-                part.unlink()
         if target.exists():
             target.rename(earlier)
         fresh.rename(target)

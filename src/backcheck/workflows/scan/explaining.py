@@ -1,7 +1,6 @@
 """A scan's last pass: reasons for the rows that need one, and the output file."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +14,8 @@ from backcheck.errors import InputError
 from backcheck.parts import Floats
 from backcheck.table.batches import Batch
 from backcheck.table.values import texts_of
-from backcheck.table.writing import TableWriter
 from backcheck.workflows.accepted import as_listed
-from backcheck.workflows.outputs import joined
+from backcheck.workflows.outputs import RowWriter
 from backcheck.workflows.scan.digest import Digest
 from backcheck.workflows.scan.verdicts import Verdicts
 
@@ -50,7 +48,7 @@ def explain(
 ) -> Explained:
     digests: list[Digest] = []
     kept, done = [_NO_REASONS], 0
-    with TableWriter(target, plan.verbatim) if target else nullcontext() as writer:
+    with RowWriter(target, plan.renamed, plan.verbatim) as writer:
         for batch in batches:
             part = verdicts.part(done, done := done + len(batch))
             _check_rows(len(batch), part)
@@ -61,9 +59,8 @@ def explain(
                 digests = [Digest.merged([*digests, digest])]
                 reasons = explained.select(_NO_REASONS.columns)
                 kept += [reasons] * plan.keeps_reasons
-            if writer:
-                ours = our_columns(part, reasons, fitted.held_out)
-                writer.write(joined(batch.cells, ours, plan.renamed))
+            if target:
+                writer.write(batch.cells, our_columns(part, reasons, fitted.held_out))
         _check_rows(done, verdicts)
     return Explained(digests[0] if digests else None, pl.concat(kept))
 

@@ -7,8 +7,7 @@ from backcheck.errors import InputError
 from backcheck.table.options import ReadOptions
 from backcheck.workflows import progress
 from backcheck.workflows.accepted import Accepted, read_accepted
-from backcheck.workflows.learning import learn, new_detector, set_threshold, share_to_flag
-from backcheck.workflows.notices import overheard
+from backcheck.workflows.learning import learn, new_detector, set_threshold
 from backcheck.workflows.outputs import PathLike, check_outputs
 from backcheck.workflows.passes import connected, is_dask, open_passes
 from backcheck.workflows.scan.judging import judge
@@ -103,12 +102,10 @@ def run_scan(
     trusting = reference is not None
     budget = {"contamination": contamination, "unfamiliar_rate": unfamiliar_rate}
     _check_cut(trusting, top=top, fdr=fdr, **budget)
-    if top is not None or fdr is not None:  # so that the detector has nothing to warn of
-        budget = {"unfamiliar_rate": 0.0} if trusting else {}
     detector = new_detector(
         method, novelty=trusting, seed=seed, ignore=ignore, kinds=kinds, **budget
     )
-    cut, options = Cut(top, share_to_flag(detector), fdr), ReadOptions(**reading)
+    cut, options = Cut.of(detector, top, fdr), ReadOptions(**reading)
     causes = read_accepted(accepted)
     on_cluster = scheduler is not None or is_dask(table)
     check_outputs([report], [table, reference, accepted], rows=out, on_cluster=on_cluster)
@@ -117,9 +114,8 @@ def run_scan(
         passes = open_passes(reference if trusting else table, options, cluster)
         if id is not None and (id in passes.source.names or not trusting):
             detector.kinds = {id: "identifier", **(kinds or {})}
-        with overheard() as notices:
-            learn(passes, detector)
-        notices = passes.source.notices + notices
+        learn(passes, detector)
+        notices = passes.source.notices
         if trusting:
             passes = open_passes(table, options, cluster, detector.fitted_.schema)
         found = judge(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,18 @@ _PLOTTED_SCORES = 100_000
 
 @dataclass(frozen=True)
 class Cut:
-    """How to choose the flagged rows. With nothing set, it is by the detector's own threshold."""
+    """How to choose the flagged rows. The first that is set counts, or else the detector's own."""
 
     top: int | None = None
     share: float | None = None
     fdr: float | None = None
+    rate: float | None = None  # of false alarms
+
+    @classmethod
+    def of(cls, detector: Any, top: int | None = None, fdr: float | None = None) -> "Cut":
+        if getattr(detector, "novelty", False):
+            return cls(top, None, fdr, detector.unfamiliar_rate)
+        return cls(top, None if detector.contamination == "auto" else detector.contamination, fdr)
 
     def __post_init__(self) -> None:
         if self.top is not None and not (isinstance(self.top, Integral) and self.top >= 0):
@@ -64,7 +71,7 @@ def decide(
     scores = shares[0] if len(shares) == 1 else np.concatenate(shares)
     if not len(scores):
         raise InputError("the table has no rows")
-    with overheard(held_back=True) as notices:
+    with overheard() as notices:
         threshold = _threshold(scores, fitted, cut)
     flagged, ranks = scores > threshold, cuts.ranks(scores)
     whole = Verdicts(0, scores, ranks, flagged, _first(ranks, int(flagged.sum()) + NEXT_ODDEST))
@@ -82,6 +89,8 @@ def _threshold(scores: Floats, fitted: FittedDetector, cut: Cut) -> float:
     if cut.fdr is not None:
         selected = conformal.select(fitted.p_values(scores), cut.fdr, len(fitted.held_out))
         return cuts.top_threshold(scores, int(selected.sum()))
+    if cut.rate is not None:
+        return conformal.rate_threshold(fitted.held_out, cut.rate)
     return fitted.threshold
 
 
