@@ -17,7 +17,7 @@ from backcheck.detect.reasons import Explainer
 from backcheck.errors import InputError
 from backcheck.parts import Floats, Ints, Part, require, require_array
 from backcheck.table.cells import Cells
-from backcheck.table.frames import as_frame, like
+from backcheck.table.frames import like
 from backcheck.table.schema import Schema
 
 FIT_ROWS = 65_536
@@ -136,12 +136,13 @@ class TableDetector(OutlierMixin, BaseEstimator):
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def explain(self, X: Any) -> Any:
-        """A table of each row's oddest `column`, the `reason`, what was `expected`, and its data."""
+        """A table of each row's oddest `column`, the `reason` and what was `expected`."""
         cells = self._encode(X)
         return like(self.fitted_.reasons(cells), X)
 
     def _encode(self, X: Any) -> Cells:
-        check_is_fitted(self)
+        if not hasattr(self, "fitted_"):  # the full check costs as much as scoring a row
+            check_is_fitted(self)
         return self.fitted_.schema.encode(X)
 
     @property

@@ -29,13 +29,14 @@ _DIRTY: list[tuple[str, type[Member], float, float]] = [
     ("coupling", Coupling, 0.4, 0.7),
 ]
 _TRUSTED: list[tuple[str, type[Member], float, float]] = [
-    ("near_neighbours", NearNeighbours, 1.5, 0.5),
-    ("wide_neighbours", WideNeighbours, 0.3, 0.6),
+    ("near_neighbours", NearNeighbours, 1.5, 0.25),
+    ("wide_neighbours", WideNeighbours, 0.3, 1.0),
     ("mixtures", Mixtures, 1.0, 1.0),
-    ("coupling", Coupling, 0.0, 0.6),
+    ("coupling", Coupling, 0.0, 0.4),
 ]
 # The nats by which cell surprise must lead. Trusted rows make the whole-row members sharper.
 _CELL_HANDICAP = {False: 1.7, True: 4.0}
+_RARITY_POWER = {False: 0.0, True: 1.0}
 _WHOLE_ROW_GAIN = 2.0
 _SCALE_ROWS = 2048
 _CHUNK_CELLS = 40_000  # keeps a chunk's working arrays in the processor's cache
@@ -71,7 +72,7 @@ class Committee(Part, frozen=True):
         """Scores learn only from the rows in `order`. Reasons count all of `cells`."""
         sample = cells.take(order[: learning_rows(cells)])
         model = CellModel.fit(sample, _level_counts(cells, order if trusted else None))
-        space = Space.fit(sample)
+        space = Space.fit(sample, _RARITY_POWER[trusted])
         points = space.points(sample.values)
         numeric = len(space.numeric) / max(len(space.numeric) + len(space.coded), 1)
         plan = [
@@ -129,7 +130,7 @@ def _seat(kind: type[Member], weight: float, points: Points) -> Seat:
 
 
 def _level_counts(cells: Cells, rows: Ints | None) -> list[Ints]:
-    """Over all rows that the schema counted, or over `rows` alone: held-out ones must stay unseen."""
+    """Over all rows that the schema counted, or over `rows` alone where others are held out."""
     counts = [np.array(feature.counts, np.int64) for feature in cells.features]
     for index, feature in enumerate(cells.features):
         if rows is not None and feature.is_coded:

@@ -46,7 +46,8 @@ def select(p_values: Floats, fdr: float, reference_rows: int) -> Mask:
     if len(passing):
         return p_values <= passing[-1]
     warn(
-        f"No row is selected at a false discovery rate of {fdr:g}: {_why(ascending, fdr, reference_rows)}"
+        f"No row is selected at a false discovery rate of {fdr:g}: "
+        f"{_why(ascending, fdr, reference_rows)}"
     )
     return np.zeros(len(p_values), np.bool_)
 

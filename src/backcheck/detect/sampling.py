@@ -17,3 +17,13 @@ def shuffled(cells: Cells, seed: int) -> Ints:
 def learning_rows(cells: Cells) -> int:
     """Enough rows to learn what is usual; more would cost time and change little."""
     return max(_LEAST_ROWS, min(_MOST_ROWS, _MOST_CELLS // len(cells.features)))
+
+
+def commonest_first(codes: np.ndarray) -> tuple[Ints, Ints]:
+    """The codes that occur and their counts. Ties go by position, and never by code.
+
+    Codes are numbered by counts over all rows, so their order would betray held-out ones.
+    """
+    distinct, firsts, counts = np.unique(codes[codes >= 0], return_index=True, return_counts=True)
+    order = np.lexsort((firsts, -counts))
+    return distinct[order].astype(np.int64), counts[order]

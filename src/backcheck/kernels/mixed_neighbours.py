@@ -1,38 +1,41 @@
 """Distances between rows of scaled numbers and level codes.
 
-Reference rows are stored column by column, so that the loops over them vectorise.
+Rows are a triple of numbers, codes and the codes' weights. Two levels that differ add both their
+weights to the squared distance, as one-hot columns would. Reference rows are stored column by
+column, so that the loops over them vectorise.
 """
 
 import numpy as np
 
 from backcheck.kernels.runtime import kernel, summing_kernel
 
-MISMATCH = np.float32(2.0)  # the squared distance between two one-hot levels
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-_BISECTIONS = 9
+_BISECTIONS = 7
 
 
-@kernel
-def _squared_distances(
-    numbers: np.ndarray,
-    codes: np.ndarray,
-    reference_numbers: np.ndarray,
-    reference_codes: np.ndarray,
-    differing: np.ndarray,
-    squares: np.ndarray,
-) -> None:
+@summing_kernel
+def _squared_distances(rows: Rows, row: int, reference: Rows, squares: np.ndarray) -> None:
+    numbers, codes, weights = reference
     for other in range(len(squares)):
-        differing[other] = 0
+        squares[other] = 0.0
     for column in range(len(codes)):
-        code, others = codes[column], reference_codes[column]
+        code, weight = rows[1][row, column], rows[2][row, column]
         for other in range(len(squares)):
-            differing[other] += others[other] != code
-    for other in range(len(squares)):
-        squares[other] = MISMATCH * np.float32(differing[other])
-    for column in range(len(numbers)):
-        number, others_numbers = numbers[column], reference_numbers[column]
+            differs = np.float32(codes[column, other] != code)
+            squares[other] += differs * (weight + weights[column, other])
+    # Four columns at a time, as storing the sum costs more than adding to it.
+    whole_fours = len(numbers) // 4 * 4
+    for column in range(0, whole_fours, 4):
+        a, b, c, d = rows[0][row, column : column + 4]
         for other in range(len(squares)):
-            gap = others_numbers[other] - number
+            first, second = numbers[column, other] - a, numbers[column + 1, other] - b
+            third, fourth = numbers[column + 2, other] - c, numbers[column + 3, other] - d
+            squares[other] += first * first + second * second + third * third + fourth * fourth
+    for column in range(whole_fours, len(numbers)):
+        number = rows[0][row, column]
+        for other in range(len(squares)):
+            gap = numbers[column, other] - number
             squares[other] += gap * gap
 
 
@@ -48,35 +51,27 @@ def _mean_of_smallest(
     low, high = np.float32(0.0), ceiling
     for _ in range(_BISECTIONS):
         middle = np.float32(0.5) * (low + high)
-        below = np.float32(0.0)
+        below = np.int32(0)
         for other in range(len(distances)):
-            below += np.float32(1.0) if distances[other] <= middle else np.float32(0.0)
+            below = np.int32(below + np.int32(distances[other] <= middle))
         if below >= count:
             high = middle
         else:
             low = middle
     slack = np.float32(0.0)
     for other in range(len(distances)):
-        slack += max(high - distances[other], np.float32(0.0))
+        room = high - distances[other]
+        slack += room if room > 0 else np.float32(0.0)
     return max(high - slack / count, 0.0), high
 
 
 @summing_kernel
-def wide_distances(
-    numbers: np.ndarray,
-    codes: np.ndarray,
-    reference_numbers: np.ndarray,
-    reference_codes: np.ndarray,
-    counts: np.ndarray,
-    means: np.ndarray,
-) -> None:
+def wide_distances(rows: Rows, reference: Rows, counts: np.ndarray, means: np.ndarray) -> None:
     """Mean distance to the nearest `counts` rows, which descend. One exact match is left out."""
-    size = reference_numbers.shape[1]
-    distances, differing = np.empty(size, np.float32), np.empty(size, np.int16)
-    for row in range(len(numbers)):
-        _squared_distances(
-            numbers[row], codes[row], reference_numbers, reference_codes, differing, distances
-        )
+    size = reference[0].shape[1]
+    distances = np.empty(size, np.float32)
+    for row in range(len(means)):
+        _squared_distances(rows, row, reference, distances)
         total, matches = np.float32(0.0), np.float32(0.0)
         for other in range(size):
             distances[other] = np.sqrt(distances[other])
@@ -91,21 +86,12 @@ def wide_distances(
 
 
 @kernel
-def nearest(
-    numbers: np.ndarray,
-    codes: np.ndarray,
-    reference_numbers: np.ndarray,
-    reference_codes: np.ndarray,
-    found: np.ndarray,
-    found_squares: np.ndarray,
-) -> None:
+def nearest(rows: Rows, reference: Rows, found: np.ndarray, found_squares: np.ndarray) -> None:
     """Each row's nearest reference rows in order, and their squared distances."""
-    size, last = reference_numbers.shape[1], found.shape[1] - 1
-    squares, differing = np.empty(size, np.float32), np.empty(size, np.int16)
-    for row in range(len(numbers)):
-        _squared_distances(
-            numbers[row], codes[row], reference_numbers, reference_codes, differing, squares
-        )
+    size, last = reference[0].shape[1], found.shape[1] - 1
+    squares = np.empty(size, np.float32)
+    for row in range(len(found)):
+        _squared_distances(rows, row, reference, squares)
         best, best_squares = found[row], found_squares[row]
         for place in range(last + 1):
             best[place], best_squares[place] = 0, np.inf
@@ -122,27 +108,20 @@ def nearest(
 
 @kernel
 def residuals(
-    numbers: np.ndarray,
-    codes: np.ndarray,
-    reference_numbers: np.ndarray,
-    reference_codes: np.ndarray,
-    found: np.ndarray,
-    weights: np.ndarray,
-    lengths: np.ndarray,
+    rows: Rows, reference: Rows, found: np.ndarray, shares: np.ndarray, lengths: np.ndarray
 ) -> None:
-    """Each row's distance from the weighted mean of the reference rows `found` for it."""
-    for row in range(len(numbers)):
+    """Each row's distance from the mean, by `shares`, of the reference rows `found` for it."""
+    numbers, codes, weights = rows
+    for row in range(len(found)):
         square = 0.0
         for column in range(numbers.shape[1]):
             gap = 0.0
             for place, other in enumerate(found[row]):
-                gap += weights[row, place] * (
-                    reference_numbers[column, other] - numbers[row, column]
-                )
+                gap += shares[row, place] * (reference[0][column, other] - numbers[row, column])
             square += gap * gap
         for column in range(codes.shape[1]):
             gap = 0.0
             for place, other in enumerate(found[row]):
-                gap += weights[row, place] * (reference_codes[column, other] != codes[row, column])
-            square += MISMATCH * gap * gap
+                gap += shares[row, place] * (reference[1][column, other] != codes[row, column])
+            square += 2 * weights[row, column] * gap * gap
         lengths[row] = np.sqrt(square)

@@ -1,4 +1,4 @@
-"""Small trees over binned cells. A node looks its child up by bin, so any kind of split will do."""
+"""Growing small trees on binned cells. A node looks its child up by bin, so any split will do."""
 
 import numpy as np
 
@@ -10,58 +10,6 @@ QUANTILES = (0.03, 0.1, 0.5, 0.9, 0.97)
 _SPLIT_PRICE = 6.0  # in nats: pays for the search over columns and cuts
 _VARIANCE_FLOOR = 1e-4  # of ranks that run from 0 to 1
 _EVERY_LEVEL, _ONE_BIN, _THRESHOLD = 0, 1, 2
-
-
-@kernel
-def bin_rows(
-    start: int,
-    stop: int,
-    values: np.ndarray,
-    coded: np.ndarray,
-    starts: np.ndarray,
-    marks: np.ndarray,
-    widths: np.ndarray,
-    bins: np.ndarray,
-) -> None:
-    """A feature's marks are a number's bin edges, or the sorted codes that have a bin each."""
-    for feature in range(values.shape[1]):
-        first, count = starts[feature], starts[feature + 1] - starts[feature]
-        for row in range(start, stop):
-            value = values[row, feature]
-            low, span = first, count
-            while span > 1:
-                half = span >> 1
-                low += half * (marks[low + half] <= value)
-                span -= half
-            passed = low - first + (count > 0 and marks[low] <= value)
-            if coded[feature]:
-                known = count > 0 and marks[low] == value
-                bins[row, feature] = passed - 1 if known else widths[feature] - 1
-            else:
-                bins[row, feature] = 0 if np.isnan(value) else passed + 1
-
-
-@kernel
-def find_leaves(
-    start: int,
-    stop: int,
-    bins: np.ndarray,
-    roots: np.ndarray,
-    splits: np.ndarray,
-    offsets: np.ndarray,
-    children: np.ndarray,
-    leaves: np.ndarray,
-) -> None:
-    for tree in range(len(roots)):
-        cell, view = divmod(tree, len(leaves))
-        for row in range(start, stop):
-            node = roots[tree]
-            while splits[node] >= 0:
-                child = children[offsets[node] + bins[row, splits[node]]]
-                if child == STAY:
-                    break
-                node = child
-            leaves[view, row, cell] = node
 
 
 @kernel

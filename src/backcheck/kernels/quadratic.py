@@ -19,10 +19,15 @@ def project(rows: np.ndarray, axes: np.ndarray, projected: np.ndarray) -> None:
 
 
 @kernel
-def whitened_squares(
-    rows: np.ndarray, factors: np.ndarray, shifts: np.ndarray, squares: np.ndarray
+def least_costs(
+    rows: np.ndarray,
+    factors: np.ndarray,
+    shifts: np.ndarray,
+    log_weights: np.ndarray,
+    mixtures: np.ndarray,
+    costs: np.ndarray,
 ) -> None:
-    """`squares[row, part]` is the squared length of `tril(factors[part]) @ row - shifts[part]`."""
+    """Lower `costs` to each part's `|tril(factor) @ row - shift|^2 / 2 - log_weight`."""
     width = rows.shape[1]
     block = np.empty((width, _BLOCK), np.float32)
     along, total = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
@@ -44,5 +49,7 @@ def whitened_squares(
                         along[row] += weight * block[column, row]
                 for row in range(size):
                     total[row] += along[row] * along[row]
+            mixture, log_weight = mixtures[part], log_weights[part]
             for row in range(size):
-                squares[start + row, part] = total[row]
+                cost = np.float32(0.5) * total[row] - log_weight
+                costs[start + row, mixture] = min(costs[start + row, mixture], cost)

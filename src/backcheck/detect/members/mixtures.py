@@ -3,7 +3,7 @@
 import numpy as np
 
 from backcheck.detect.members.space import Points
-from backcheck.kernels.quadratic import project, whitened_squares
+from backcheck.kernels.quadratic import least_costs, project
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
 
 _SIZES = (2, 4, 8, 16)
@@ -19,7 +19,7 @@ class Mixtures(Part, frozen=True):
     factors: Singles  # by part: the lower-triangular matrix that whitens it
     shifts: Singles
     log_weights: Singles
-    starts: Ints  # each mixture's first part
+    mixtures: Ints  # which of them each part belongs to
 
     def __post_init__(self) -> None:
         require_array(self.axes, np.float32, None, None)
@@ -27,8 +27,8 @@ class Mixtures(Part, frozen=True):
         parts, width = self.shifts.shape
         require_array(self.factors, np.float32, parts, width, width)
         require_array(self.log_weights, np.float32, parts)
-        require_array(self.starts, np.int64, len(_SIZES))
-        require(self.starts[0] == 0 and np.all(np.diff(self.starts, append=parts) > 0), "bad parts")
+        require_array(self.mixtures, np.int64, parts)
+        require(set(self.mixtures) == set(range(len(_SIZES))), "bad parts")
 
     @classmethod
     def fit(cls, points: Points) -> "Mixtures":
@@ -43,7 +43,8 @@ class Mixtures(Part, frozen=True):
         parts = [part for mixture in mixtures for part in mixture]
         arrays = (np.array(values, np.float32) for values in zip(*parts, strict=True))
         factors, shifts, log_weights = arrays
-        return cls(axes, factors, shifts, log_weights, np.cumsum([0, *map(len, mixtures[:-1])]))
+        owners = np.repeat(np.arange(len(_SIZES)), list(map(len, mixtures)))
+        return cls(axes, factors, shifts, log_weights, owners)
 
     def check(self, numbers: int, codes: int) -> None:
         width = self.shifts.shape[1]
@@ -51,11 +52,11 @@ class Mixtures(Part, frozen=True):
         require(fits, "columns disagree")
 
     def score(self, points: Points) -> Floats:
-        squares = np.empty((len(points.numbers), len(self.factors)), np.float32)
-        whitened_squares(_projected(points.numbers, self.axes), self.factors, self.shifts, squares)
+        costs = np.full((len(points.numbers), len(_SIZES)), np.inf, np.float32)
+        parts = (self.factors, self.shifts, self.log_weights, self.mixtures)
         # The likeliest part stands for its mixture: the rest would add at most a few nats.
-        best = np.minimum.reduceat(squares / 2 - self.log_weights, self.starts, axis=1)
-        return best.mean(axis=1, dtype=np.float64)
+        least_costs(_projected(points.numbers, self.axes), *parts, costs)
+        return costs.sum(axis=1, dtype=np.float64) / len(_SIZES)
 
 
 def _projected(rows: Singles, axes: Singles) -> Singles:

@@ -47,7 +47,7 @@ class NearNeighbours(Part, frozen=True):
 def _search(reference: Reference, points: Points, skip: int) -> tuple[Ints, Singles]:
     shape = len(points.numbers), min(_NEIGHBOURS + skip, reference.size)
     found, squares = np.empty(shape, np.int64), np.empty(shape, np.float32)
-    nearest(*points, reference.numbers, reference.codes, found, squares)
+    nearest(points[:], reference.columns, found, squares)
     return np.ascontiguousarray(found[:, skip:]), squares[:, skip:]
 
 
@@ -57,5 +57,5 @@ def _residuals(
     weights = np.exp((squares[:, :1] - squares).astype(np.float64) / bandwidth)
     weights /= weights.sum(axis=1, keepdims=True)
     lengths = np.empty(len(found))
-    residuals(*points, reference.numbers, reference.codes, found, weights, lengths)
+    residuals(points[:], reference.columns, found, weights, lengths)
     return lengths

@@ -6,20 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backcheck.detect.peers.tails import LARGEST
+from backcheck.detect.sampling import commonest_first
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
 from backcheck.table.cells import Cells
 
 Codes = NDArray[np.int16]
 
+_COMMON_WEIGHT = 0.3
 _KNEE = 3.0  # in spreads; past it, distances grow as a logarithm
 
 
 class Points(NamedTuple):
     numbers: Singles
     codes: Codes
+    weights: Singles
 
     def head(self, rows: int) -> "Points":
-        return Points(self.numbers[:rows], self.codes[:rows])
+        return Points(*(array[:rows] for array in self))
 
 
 class Space(Part, frozen=True):
@@ -29,6 +32,9 @@ class Space(Part, frozen=True):
     middles: Floats
     spreads: Floats
     coded: Ints
+    ranks: Codes  # a run for each coded feature: a new level, then each code; -1 if not fitted on
+    weights: Singles  # in the same runs; a rare level lies further from the others
+    starts: Ints
     with_blanks: Ints
 
     def __post_init__(self) -> None:
@@ -36,18 +42,33 @@ class Space(Part, frozen=True):
             require_array(features, np.int64, None)
         require_array(self.middles, np.float64, len(self.numeric))
         require_array(self.spreads, np.float64, len(self.numeric))
+        require_array(self.starts, np.int64, len(self.coded) + 1)
+        require_array(self.ranks, np.int16, int(self.starts[-1]))
+        require_array(self.weights, np.float32, len(self.ranks))
+        require(self.starts[0] == 0 and np.all(np.diff(self.starts) > 0), "bad runs")
         require(np.all(self.spreads > 0), "a spread is not positive")
 
     @classmethod
-    def fit(cls, cells: Cells) -> "Space":
+    def fit(cls, cells: Cells, rarity_power: float) -> "Space":
         roles = np.array([feature.role for feature in cells.features])
         numeric = np.flatnonzero(np.isin(roles, ["number", "hour"]))
         scales = np.array([_scale(cells.values[:, index]) for index in numeric]).reshape(-1, 2)
+        coded = np.flatnonzero(np.isin(roles, ["category", "weekday"]))
+        runs = [
+            _ranks(cells.values[:, index], len(cells.features[index].levels)) for index in coded
+        ]
+        ranks = np.concatenate([np.empty(0, np.int16), *(ranks for ranks, _ in runs)])
+        shares = np.concatenate([np.empty(0), *(counts / len(cells) for _, counts in runs)])
+        weights = (_COMMON_WEIGHT - np.log(np.maximum(shares, 0.5 / len(cells)))) ** rarity_power
+        weights *= len(coded) / max(weights @ shares, 1e-9)
         return cls(
             numeric,
             scales[:, 0].copy(),
             scales[:, 1].copy(),
-            np.flatnonzero(np.isin(roles, ["category", "weekday"])),
+            coded,
+            ranks,
+            weights.astype(np.float32),
+            np.cumsum([0, *(len(ranks) for ranks, _ in runs)]),
             np.flatnonzero(np.isnan(cells.values).any(axis=0)),
         )
 
@@ -57,8 +78,20 @@ class Space(Part, frozen=True):
         bounded = scaled.clip(-1e30, 1e30).astype(np.float32)
         bounded[np.isnan(bounded)] = 0
         blanks = np.isnan(values.take(self.with_blanks, axis=1))
-        codes = np.hstack([values.take(self.coded, axis=1).astype(np.int16), blanks])
-        return Points(np.float32(_KNEE) * np.arcsinh(bounded), codes)
+        places = values.take(self.coded, axis=1).astype(np.int64) + 1 + self.starts[:-1]
+        codes = np.hstack([self.ranks.take(places, mode="clip"), blanks])
+        weights = np.hstack(
+            [self.weights.take(places, mode="clip"), np.ones(blanks.shape, np.float32)]
+        )
+        return Points(np.float32(_KNEE) * np.arcsinh(bounded), codes, weights)
+
+
+def _ranks(codes: Floats, levels: int) -> tuple[Codes, Ints]:
+    """The rank and count of a new level and then of each code."""
+    ranks, counts = np.full(levels + 1, -1, np.int16), np.zeros(levels + 1, np.int64)
+    seen, counts_seen = commonest_first(codes)
+    ranks[seen + 1], counts[seen + 1] = np.arange(len(seen)), counts_seen
+    return ranks, counts
 
 
 def _scale(values: Floats) -> tuple[float, float]:

@@ -24,5 +24,5 @@ class WideNeighbours(Part, frozen=True):
     def score(self, points: Points) -> Floats:
         counts = np.ceil(_SHARES * self.reference.size).astype(np.int64)
         means = np.empty((len(points.numbers), len(counts)))
-        wide_distances(*points, self.reference.numbers, self.reference.codes, counts, means)
+        wide_distances(points[:], self.reference.columns, counts, means)
         return (means[:, 0] + means[:, 1]) / 2

@@ -11,6 +11,7 @@ import numpy as np
 
 from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
+from backcheck.detect.sampling import commonest_first
 from backcheck.kernels.runtime import in_threads
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_array, require_within
 
@@ -18,7 +19,7 @@ _MAX_CLASSES = 48
 _PRIOR_ROWS = 2.0  # how many rows' worth of its parent's shares a group starts from
 _MARGINAL_SHARE = 0.2
 _FULL_CLASH = 3.0
-_OWN_WEIGHT = 0.9
+_OWN_WEIGHT = 0.6  # a row should not vouch for itself, so each count gives up this much
 
 
 class ClassPeers(Part, frozen=True):
@@ -93,7 +94,7 @@ def _classes(grid: Grid, feature: int, bins: Bins) -> Ints:
     """Each bin's class. Class 0 takes all that has no class of its own."""
     counts = np.bincount(bins, minlength=256)
     if grid.coded[feature]:
-        named = np.argsort(-counts[: grid.widths[feature] - 1], kind="stable")[:_MAX_CLASSES]
+        named = commonest_first(bins[bins < grid.widths[feature] - 1])[0][:_MAX_CLASSES]
     else:
         named = np.append(0, grid.spikes(feature))
     named = named[counts[named] > 0]
@@ -110,7 +111,6 @@ def _log_shares(tree: Tree) -> Floats:
     generation = np.zeros(1, np.int64)
     while len(generation := np.flatnonzero(np.isin(tree.parents, generation))):
         prior = (1 - _MARGINAL_SHARE) * shares[tree.parents[generation]] + _MARGINAL_SHARE * overall
-        # A row must not vouch for itself, so each count gives up most of one.
         others = np.maximum(counts[generation] - _OWN_WEIGHT, 0)
         shares[generation] = (others + _PRIOR_ROWS * prior) / (
             others.sum(axis=1, keepdims=True) + _PRIOR_ROWS

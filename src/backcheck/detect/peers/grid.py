@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from backcheck.kernels.peer_trees import bin_rows
+from backcheck.detect.sampling import commonest_first
+from backcheck.kernels.peer_lookups import bin_rows
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
 from backcheck.table.cells import BLANK_CODE, Cells
 
@@ -67,15 +68,13 @@ class Grid(Part, frozen=True):
 
     def bins(self, values: Floats) -> Bins:
         bins = np.empty(values.shape, np.uint8)
-        bin_rows(0, len(values), values, self.coded, self.starts, self.marks, self.widths, bins)
+        bin_rows(values, self.coded, self.starts, self.marks, bins)
         return bins
 
 
 def _level_marks(codes: Floats) -> Floats:
-    counts = np.bincount(codes[codes >= 0].astype(np.int64), minlength=1)
-    counts[BLANK_CODE] = len(codes) + _LEVEL_ROWS
-    commonest = np.argsort(-counts, kind="stable")[:_LEVEL_BINS]
-    return np.sort(commonest[counts[commonest] >= _LEVEL_ROWS]).astype(np.float64)
+    levels, counts = commonest_first(codes)
+    return np.union1d([BLANK_CODE], levels[counts >= _LEVEL_ROWS][:_LEVEL_BINS]).astype(np.float64)
 
 
 def _number_marks(values: Floats, hours: bool) -> Floats:

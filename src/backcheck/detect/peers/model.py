@@ -75,8 +75,9 @@ class CellModel(Part, frozen=True):
         rarity = self.rarity.judge(values, states, bins, self.grid.coded)
         clash = np.zeros(values.shape)
         clash[:, self.classes.features] = self.classes.judge(bins)
-        honest, error = self.numbers.judge(values, bins)
-        distance = _spread_out(error - honest, self.numbers.features, values.shape)
+        distance = _spread_out(
+            self.numbers.surprises(values, bins), self.numbers.features, values.shape
+        )
         relation = _spread_out(
             self.relations.surprises(values), self.relations.features, values.shape
         )

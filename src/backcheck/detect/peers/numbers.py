@@ -1,5 +1,6 @@
 """How far a number lies from its peers' values."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
+from backcheck.kernels.peer_lookups import tail_terms
 from backcheck.kernels.runtime import in_threads
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, require_within
 
@@ -64,19 +66,37 @@ class NumberPeers(Part, frozen=True):
             np.array([tail for column in columns for tail in column.tails], np.int64),
         )
 
-    def judge(self, values: Floats, bins: Bins) -> tuple[Floats, Floats]:
-        """Log density of each cell among its peers, and as an error.
-
-        Both are per unit of the column's spread, and NaN for a cell that is not judged here.
-        """
-        own = values.take(self.features, axis=1)
-        own = _bend(np.where(own == self.spikes, np.nan, own), self.knees)
+    @cached_property
+    def _overall(self) -> tuple[Floats, Floats]:
+        """Each feature's middle and spread over all rows."""
         middle, below, above = self.spreads[:, self.trees.roots[::VIEWS]]
-        unit = (below + above) / 2
-        z, width = _standardise(own, self.spreads, self.trees.leaves(bins))
-        lower, upper = self.tails.reshape(-1, VIEWS, 2).T[:, :, None, :]
-        honest = tails.log_density(z, np.where(z < 0, lower, upper)) - np.log(width / unit)
-        return honest.mean(axis=0), tails.log_error_density((own - middle) / unit)
+        return middle, (below + above) / 2
+
+    @cached_property
+    def _sides(self) -> Floats:
+        """By node, as `tail_terms` takes them. Densities are per unit of the column's spread."""
+        middle, *sides = self.spreads
+        trees = self.trees.tree_of_node
+        log_width = np.log(np.mean(sides, axis=0) / self._overall[1][trees // VIEWS])
+        columns = [middle]
+        for spread, tail in zip(sides, self.tails.reshape(-1, 2)[trees].T, strict=True):
+            columns += [
+                np.sqrt(tails.STRETCH[tail]) / spread,
+                tails.POWER[tail],
+                tails.LOG_PEAK[tail] - log_width,
+            ]
+        return np.column_stack(columns)
+
+    def surprises(self, values: Floats, bins: Bins) -> Floats:
+        """Rows by features: the log odds of an error. NaN for a cell that is not judged here."""
+        own = values.take(self.features, axis=1)
+        own[own == self.spikes] = np.nan
+        bent, leaves = _bend(own, self.knees), self.trees.leaves(bins)
+        squares, powers, peaks = np.empty((3, *leaves.shape))
+        tail_terms(bent, leaves, self._sides, squares, powers, peaks)
+        honest = (peaks - powers * np.log(1 + squares)).sum(axis=0) / VIEWS
+        middle, unit = self._overall
+        return tails.log_error_density((bent - middle) / unit) - honest
 
     def middles(self, bins: Bins) -> Floats:
         """Rows by features: the median of the row's tightest peer group."""
@@ -88,7 +108,7 @@ class NumberPeers(Part, frozen=True):
 
 def _bend(values: Floats, knee: Floats | float) -> Floats:
     with np.errstate(over="ignore"):
-        return np.arcsinh(np.clip(values / knee, -tails.LARGEST, tails.LARGEST))
+        return np.arcsinh(np.maximum(np.minimum(values / knee, tails.LARGEST), -tails.LARGEST))
 
 
 def _standardise(bent: Floats, spreads: Floats, leaves: Ints) -> tuple[Floats, Floats]:

@@ -6,11 +6,14 @@ import numpy as np
 
 from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
-from backcheck.table.cells import Cells, State
+from backcheck.table.cells import NEW_CODE, Cells, State
 
 SURELY_WRONG = 16.0  # in nats, as every surprise is
 
+_WRONG_STATES = np.isin(list(State), [State.STRAY, State.VARIANT])
 _RARITY_WEIGHT = 0.75  # honest rare levels outnumber wrong ones
+_CLIFF_WEIGHT = 1.3
+_GENTLE_RISE = 1.1  # a threefold step between counts is no cliff
 _SLIP_SHARE = 0.02
 _SLIP_SPANS = 2.0
 _SLIP_DAYS = 15 * 365.25
@@ -37,7 +40,8 @@ class Rarity(Part, frozen=True):
         runs, limits = [], []
         for index, feature in enumerate(cells.features):
             if feature.is_coded:
-                runs.append(_level_surprises(level_counts[index]))
+                overflows = bool((cells.values[:, index] == NEW_CODE).any())
+                runs.append(_level_surprises(level_counts[index], overflows))
             else:
                 runs.append(_bin_surprises(grid, index, bins[:, index]))
             limits.append(_limits(cells.values[:, index], feature.role))
@@ -47,9 +51,7 @@ class Rarity(Part, frozen=True):
         places = np.where(coded, values + 1, bins).astype(np.int64)
         surprises = self.surprises.take(places + self.starts[:-1], mode="clip")
         low, high = self.limits
-        wrong = (
-            (values < low) | (values > high) | (states == State.STRAY) | (states == State.VARIANT)
-        )
+        wrong = (values < low) | (values > high) | _WRONG_STATES.take(states)
         surprises[wrong] = SURELY_WRONG
         return surprises
 
@@ -58,7 +60,7 @@ class Rarity(Part, frozen=True):
         return int(self.surprises[self.starts[feature] + 1 : self.starts[feature + 1]].argmin())
 
 
-def _level_surprises(counts: Ints) -> Floats:
+def _level_surprises(counts: Ints, overflows: bool = False) -> Floats:
     """Log odds of error for a new level and then each level, if errors fall evenly on levels."""
     rows = max(int(counts.sum()), 1)
     ascending = np.sort(counts[counts > 0])
@@ -66,6 +68,8 @@ def _level_surprises(counts: Ints) -> Floats:
     typical = np.sqrt(np.exp(shares @ np.log(shares)) / max(len(shares), 1))
     # Where many levels occur once, the next new one is less of a surprise.
     unseen = np.clip(np.count_nonzero(counts == 1) / 20, 0.2, 0.9)
+    if overflows and len(ascending):  # the column has more levels than are kept
+        unseen = ascending[0]
     sizes = np.maximum(np.append(0, counts), unseen)
     odds = np.log(0.5 + 0.5 * typical * rows / sizes)
     return _RARITY_WEIGHT * odds + _cliffs(np.append(unseen, ascending), sizes)
@@ -73,7 +77,7 @@ def _level_surprises(counts: Ints) -> Floats:
 
 def _cliffs(ascending: Floats, sizes: Floats) -> Floats:
     """The steepest rise in counts above each size. A long tail has none, and typing slips do."""
-    rises = np.maximum(np.diff(np.log(ascending)) - 1.5, 0)
+    rises = _CLIFF_WEIGHT * np.maximum(np.diff(np.log(ascending)) - _GENTLE_RISE, 0)
     rises[np.cumsum(ascending[:-1]) > _SLIP_SHARE * ascending.sum() + 2] = 0
     steepest = np.maximum.accumulate(np.append(rises, 0)[::-1])[::-1]
     return steepest[ascending.searchsorted(sizes)]

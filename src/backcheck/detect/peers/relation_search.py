@@ -10,6 +10,8 @@ TERMS = 4
 
 _LEAST_ROWS = 30
 _LEAST_VALUES = 12
+_MOST_TARGETS = 32
+_LEAST_LIKENESS = 0.3
 _TIGHT = 0.3  # a relation leaves at most this share of its column's spread
 _HOPELESS = (1.6, 0.8, 0.5, 0.0)  # the share left after each term at which the search gives up
 _WORTH_A_TERM = 0.8
@@ -51,7 +53,7 @@ class RelationSearch:
 
     def found(self) -> Iterator[tuple[int, list[int], Floats]]:
         """Each feature that others give, with those terms and their weights."""
-        for feature in self._targets:
+        for feature in self._promising():
             terms, looseness = self._choose(feature)
             if looseness > _TIGHT:
                 continue
@@ -61,6 +63,16 @@ class RelationSearch:
                     terms, looseness = fewer, loose
             weights = self._fit(feature, terms)[0][1:]
             yield feature, terms, weights * self._units[feature] / self._units[terms]
+
+    def _promising(self) -> list[int]:
+        """The targets that go with some other column, and in a wide table those that do so best."""
+        centred = self._tamed - self._tamed.mean(axis=1, keepdims=True)
+        centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+        likeness = np.abs(centred[self._targets] @ centred.T)
+        likeness[np.arange(len(self._targets)), self._targets] = 0
+        best = likeness.max(axis=1, initial=0)
+        places = np.argsort(-best, kind="stable")[:_MOST_TARGETS]
+        return [self._targets[place] for place in places if best[place] > _LEAST_LIKENESS]
 
     def _choose(self, feature: int) -> tuple[list[int], float]:
         free = np.zeros(len(self._scaled), np.bool_)

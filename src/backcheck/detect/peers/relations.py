@@ -40,7 +40,7 @@ class Relations(Part, frozen=True):
     products: Ints  # pairs of features whose product can be a term, numbered after the features
     features: Ints
     logged: Mask
-    terms: Ints  # unused places repeat the feature, with a weight of 0
+    terms: Ints  # unused places repeat the first, with a weight of 0
     weights: Floats
     spreads: Floats  # the offset, the spread about it, and the feature's own middle and spread
     tails: Ints
@@ -111,10 +111,8 @@ class Relations(Part, frozen=True):
         logs, places = self._places
         values = with_products(values, self.products)
         scaled = np.hstack([_log(values.take(logs, axis=1)), values])
-        total = np.zeros((len(values), len(self.features)))
-        for place, weights in zip(places[1:], self.weights.T, strict=True):
-            total += np.where(weights == 0, 0, scaled.take(place, axis=1) * weights)
-        return scaled.take(places[0], axis=1), total
+        picked = scaled.take(places, axis=1)
+        return picked[:, 0], (picked[:, 1:] * self.weights.T).sum(axis=1)
 
     def implied(self, values: Floats) -> Floats:
         total = self._sides(values)[1] + self.spreads[:, 0]
@@ -122,6 +120,8 @@ class Relations(Part, frozen=True):
 
     def surprises(self, values: Floats) -> Floats:
         """Rows by relations; NaN where a cell is blank."""
+        if len(self.features) == 0:
+            return np.empty((len(values), 0))
         own, total = self._sides(values)
         offset, spread, middle, unit = self.spreads.T
         z = (own - total - offset) / spread
@@ -180,7 +180,7 @@ def _tune(
     padding = TERMS - len(terms)
     return _Relation(
         logged,
-        terms + [feature] * padding,
+        terms + terms[:1] * padding,
         short + [0.0] * padding,
         [offset, spread, middle, unit],
         tails.best_tail(z, errors)[0],

@@ -9,16 +9,16 @@ LARGEST = 1e150  # values are clipped here, so that a square is still finite
 COMPANY_REACH = 2.5  # in spreads: what 3% of a group does is never counted as further out
 FREEDOMS = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])
 
-_STRETCH = stdtrit(FREEDOMS, 0.9) ** 2 / FREEDOMS
-_LOG_PEAK = gammaln((FREEDOMS + 1) / 2) - gammaln(FREEDOMS / 2) + 0.5 * np.log(_STRETCH / np.pi)
-_POWER = (FREEDOMS + 1) / 2
+STRETCH = stdtrit(FREEDOMS, 0.9) ** 2 / FREEDOMS
+LOG_PEAK = gammaln((FREEDOMS + 1) / 2) - gammaln(FREEDOMS / 2) + 0.5 * np.log(STRETCH / np.pi)
+POWER = (FREEDOMS + 1) / 2
 _ERROR_SHARE = 0.04
 
 
 def log_density(z: Floats, tail: Ints) -> Floats:
     """Student's t with `FREEDOMS[tail]`, scaled so that 80% lies within `z` of 1."""
     z = np.minimum(np.abs(z), LARGEST)
-    return _LOG_PEAK.take(tail) - _POWER.take(tail) * np.log1p(_STRETCH.take(tail) * z * z)
+    return LOG_PEAK.take(tail) - POWER.take(tail) * np.log1p(STRETCH.take(tail) * z * z)
 
 
 def log_error_density(z: Floats) -> Floats:

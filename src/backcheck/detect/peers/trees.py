@@ -8,6 +8,7 @@ import numpy as np
 
 from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.kernels import peer_trees
+from backcheck.kernels.peer_lookups import find_leaves
 from backcheck.kernels.peer_trees import STAY
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, require_within
 
@@ -125,12 +126,24 @@ class PeerTrees(Part, frozen=True):
     def tree_of_node(self) -> Ints:
         return np.searchsorted(self.roots, np.arange(len(self.splits)), side="right") - 1
 
+    @cached_property
+    def _walk(self) -> tuple[Ints, np.ndarray, np.ndarray]:
+        """Depths, nodes and steps for `find_leaves`. To stay is to step to the same node."""
+        own, inner = np.arange(len(self.splits)), self.splits >= 0
+        owners = np.repeat(own[inner], self.widths[self.splits[inner]])
+        steps = np.where(self.children == STAY, owners, self.children)
+        offsets = np.where(inner, self.offsets, len(steps) + own)
+        nodes = np.column_stack([self.splits * inner, 255 * inner, offsets])
+        depths, generation = np.zeros(len(self.roots), np.int64), np.isin(own, self.roots)
+        for depth in range(1, _MAX_DEPTH + 1):
+            born = self.children[generation[owners] & (self.children != STAY)]
+            depths[self.tree_of_node[born]], generation = depth, np.isin(own, born)
+        return depths, nodes.astype(np.uint32), np.append(steps, own).astype(np.uint32)
+
     def leaves(self, bins: Bins) -> Ints:
         """By view, row and predicted cell: the node at which the row comes to rest."""
         leaves = np.empty((VIEWS, len(bins), len(self.roots) // VIEWS), np.int64)
-        peer_trees.find_leaves(
-            0, len(bins), bins, self.roots, self.splits, self.offsets, self.children, leaves
-        )
+        find_leaves(bins, self.roots, *self._walk, leaves)
         return leaves
 
     def path(self, tree: int, bins: Bins) -> dict[int, Mask]:

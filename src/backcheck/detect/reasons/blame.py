@@ -9,23 +9,24 @@ from backcheck.table.cells import State
 ODD_CELL = 2.5  # in nats; a row with no cell this surprising is odd only as a whole
 
 _SUSPECTS = 4
+_OWN_SURPRISE = 0.25  # settles a tie between two cells that clash
 _PLAUSIBLE = 0.4  # a suspect has at least this share of the row's greatest surprise
 
 
 def culprits(
     model: CellModel, values: Floats, states: np.ndarray, surprise: Floats, expected: Floats
 ) -> Ints:
-    """One wrong cell makes its neighbours look wrong too. Blame the one whose mending helps most."""
+    """One wrong cell makes others look wrong too. Blame the one whose mending helps most."""
     suspects = np.argsort(-surprise, axis=1, kind="stable")[:, :_SUSPECTS]
     own = np.take_along_axis(surprise, suspects, axis=1)
+    least = np.minimum(np.maximum(_PLAUSIBLE * own[:, :1], ODD_CELL), own[:, :1])
+    plausible = own >= least
+    rows, places = np.nonzero(plausible & (plausible.sum(axis=1, keepdims=True) > 1))
     left = np.full(suspects.shape, np.inf)
-    for place, features in enumerate(suspects.T):
-        rows = np.flatnonzero(
-            own[:, place] >= np.minimum(np.maximum(_PLAUSIBLE * own[:, 0], ODD_CELL), own[:, 0])
-        )
-        mended, mended_states = values[rows], states[rows]
-        cells = (np.arange(len(rows)), features[rows])
-        mended[cells], mended_states[cells] = expected[rows, features[rows]], State.PLAIN
+    if len(rows):
+        mended, mended_states, features = values[rows], states[rows], suspects[rows, places]
+        cells = (np.arange(len(rows)), features)
+        mended[cells], mended_states[cells] = expected[rows, features], State.PLAIN
         after = np.logaddexp(0, model.judge(mended, mended_states).surprise).sum(axis=1)
-        left[rows, place] = after - 0.25 * own[rows, place]
+        left[rows, places] = after - _OWN_SURPRISE * own[rows, places]
     return suspects[np.arange(len(values)), left.argmin(axis=1)]

@@ -81,8 +81,8 @@ def scarcest(candidates: Sequence[Condition], rows: int) -> list[Condition]:
     return chosen
 
 
-def phrase(grid: Grid, index: int, feature: Feature, allowed: Mask, held: Floats) -> str:
-    """The bins that a path allows, in words. `held` are the fitted rows' values in those bins."""
+def phrase(grid: Grid, index: int, feature: Feature, allowed: Mask, ascending: Floats) -> str:
+    """The bins that a path allows, in words. `ascending` are a number's fitted values."""
     values = grid.value_of(index)
     if feature.is_coded:
         # The last bin stands for every level without a bin, so it can only be said by exclusion.
@@ -94,13 +94,14 @@ def phrase(grid: Grid, index: int, feature: Feature, allowed: Mask, held: Floats
     first, last = np.flatnonzero(allowed)[[0, -1]]
     low = values[first] if first > 1 else -np.inf
     stop = values[last + 1] if last < len(values) - 1 else np.inf
+    held = ascending[slice(*ascending.searchsorted([low, stop]))]
     return f"{feature.name} is {_interval(low, stop, held)}"
 
 
 def _interval(low: float, stop: float, held: Floats) -> str:
     """From `low` up to but without `stop`, in the column's own values where those are short."""
-    if len(held) and all(words.is_short(end) for end in (held.min(), held.max())):
-        least, most = words.number(held.min()), words.number(held.max())
+    if len(held) and all(words.is_short(end) for end in (held[0], held[-1])):
+        least, most = words.number(held[0]), words.number(held[-1])
         if least == most:
             return least
         if np.isfinite([low, stop]).all():

@@ -1,7 +1,7 @@
-"""Counts and ranges of the fitted rows, remembered for the length of one call."""
+"""Counts and ranges of the fitted rows, with the latest ones remembered."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from backcheck.detect.reasons.conditions import Bits, Condition, pack
 from backcheck.parts import Floats, Mask
 from backcheck.table.cells import Feature
 
+_REMEMBERED = 2048
 _TRIMS = (0.01, 0.025, 0.05, 0.1)
 
 
@@ -42,11 +43,12 @@ class Evidence:
         self.features, self.grid, self.values, self.bins = features, grid, values, bins
         self.size, self.counted = values.shape[1], counted
         self.everyone = pack(np.ones(self.size, np.bool_))
-        self._within = cache(self._find_within)
-        self.equal_to = cache(self._find_equal_to)
-        self.beyond = cache(self._find_beyond)
-        self.peer_values = cache(self._find_peer_values)
-        self.peer_counts = cache(self._find_peer_counts)
+        self._within = lru_cache(_REMEMBERED)(self._find_within)
+        self.equal_to = lru_cache(_REMEMBERED)(self._find_equal_to)
+        self.unspiked = lru_cache(_REMEMBERED)(self._find_unspiked)
+        self.beyond = lru_cache(_REMEMBERED)(self._find_beyond)
+        self.peer_values = lru_cache(_REMEMBERED // 16)(self._find_peer_values)
+        self.peer_counts = lru_cache(_REMEMBERED)(self._find_peer_counts)
 
     def rows(self, count: int) -> str:
         sampled = "sampled " if self.size < self.counted else ""
@@ -61,10 +63,10 @@ class Evidence:
     def _find_within(self, index: int, allowed_bytes: bytes) -> Condition:
         allowed, feature = np.frombuffer(allowed_bytes, np.bool_), self.features[index]
         rows = allowed.take(self.bins[index])
-        held = np.empty(0) if feature.is_coded else self.values[index][rows]
+        ascending = np.empty(0) if feature.is_coded else self.peer_values(index, ())
         return Condition(
             feature.name,
-            conditions.phrase(self.grid, index, feature, allowed, held),
+            conditions.phrase(self.grid, index, feature, allowed, ascending),
             pack(rows),
             is_level=feature.is_coded and not allowed[-1],
         )
@@ -76,6 +78,10 @@ class Evidence:
         wording = f"{feature.name} is {'not ' if negated else ''}{self.show(index, value)}"
         return Condition(feature.name, wording, pack(equal != negated))
 
+    def _find_unspiked(self, index: int) -> Bits:
+        """The rows whose number is neither blank nor one of the values that many rows share."""
+        return pack(~np.isin(self.bins[index], np.append(0, self.grid.spikes(index))))
+
     def _find_beyond(self, index: int, bound: float, above: bool) -> Condition:
         values, name = self.values[index], self.features[index].name
         wording = f"{name} is at {'least' if above else 'most'} {words.number(bound)}"
@@ -83,7 +89,7 @@ class Evidence:
 
     def _find_peer_values(self, index: int, where: tuple[Condition, ...]) -> Floats:
         """Sorted, without blanks."""
-        values = self.values[index][conditions.unpack(self.meeting(where), self.size)]
+        values = self.values[index].compress(conditions.unpack(self.meeting(where), self.size))
         return np.sort(values[~np.isnan(values)])
 
     def _find_peer_counts(

@@ -1,18 +1,18 @@
 """Reasons for a table of rows, from a cell model and the fitted rows that it keeps as evidence."""
 
 import math
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from backcheck.detect.peers.grid import Bins
 from backcheck.detect.peers.model import CellModel
 from backcheck.detect.reasons import words
 from backcheck.detect.reasons.blame import culprits
 from backcheck.detect.reasons.evidence import Evidence
-from backcheck.detect.reasons.sentences import Cell
+from backcheck.detect.reasons.sentences import Cell, Reason
 from backcheck.detect.reasons.writer import Writer
 from backcheck.detect.sampling import learning_rows, shuffled
 from backcheck.parts import Floats, Part, require, require_array
@@ -56,55 +56,36 @@ class Explainer(Part, frozen=True):
         return cls(cells.features, model, cells.values[np.sort(kept)].T.copy(), len(cells))
 
     @cached_property
-    def _evidence_bins(self) -> Bins:
-        return self.model.grid.bins(self.evidence.T.copy()).T.copy()
+    def _writer(self) -> Callable[[int], Writer]:
+        """By the size of the table. A writer remembers its counts from one batch to the next."""
+        grid = self.model.grid
+        evidence = (self.features, grid, self.evidence, grid.bins(self.evidence.T.copy()).T.copy())
+        model = self.model
+        return cache(lambda counted: Writer(model, Evidence(*evidence, counted)))
 
     def reasons(self, cells: Cells, counted: int = 0) -> pl.DataFrame:
         """`counted` is the size of the table, where the fitted rows were only a sample of it."""
-        counted = max(counted, self.fitted_rows)
-        evidence = Evidence(
-            self.features, self.model.grid, self.evidence, self._evidence_bins, counted
-        )
-        writer = Writer(self.model, evidence)
+        writer = self._writer(max(counted, self.fitted_rows))
         batches = np.split(np.arange(len(cells)), range(_BATCH_ROWS, len(cells), _BATCH_ROWS))
         records = [record for rows in batches for record in self._records(writer, cells.take(rows))]
-        return pl.DataFrame(records, schema=COLUMNS, orient="row")
+        return pl.DataFrame(records, schema=COLUMNS)
 
-    def _records(self, writer: Writer, cells: Cells) -> list[tuple[Any, ...]]:
+    def _records(self, writer: Writer, cells: Cells) -> list[dict[str, Any]]:
         values, states = cells.values, cells.states
         verdicts, bins = self.model.judge(values, states), self.model.grid.bins(values)
         surprise, expected = verdicts.surprise, self.model.expected(values)
         expected = np.where(states == State.VARIANT, values, expected)
         tests = np.stack(verdicts, axis=2)
+        blamed = culprits(self.model, values, states, surprise, expected)
         records = []
-        for row, index in enumerate(
-            culprits(self.model, values, states, surprise, expected).tolist()
-        ):
-            cell, likely = self._cell(cells, row, index), expected[row, index]
-            reason = writer.reason(
-                cell, states[row, index], values[row], bins[row], tests[row, index]
-            )
+        for row, index in enumerate(blamed.tolist()):
+            cell, state = self._cell(cells, row, index), states[row, index]
+            reason = writer.reason(cell, state, values[row], bins[row], tests[row, index])
+            mends = reason and (expected[row, index] != cell.value or state == State.VARIANT)
+            likely = self._expected(index, expected[row, index]) if mends else None
             if reason is None:
-                name, reason = writer.whole_row(values[row], surprise[row])
-                index = next(at for at, feature in enumerate(self.features) if feature.name == name)
-                likely = math.nan
-            elif likely == cell.value and states[row, index] != State.VARIANT:
-                likely = math.nan
-            feature = self.features[index]
-            number = (
-                None if feature.is_coded or np.isnan(values[row, index]) else values[row, index]
-            )
-            records.append(
-                (
-                    feature.column,
-                    reason.sentence,
-                    self._expected(index, likely),
-                    reason.kind,
-                    reason.cause,
-                )
-                + (cells.written(row, feature.column), number, reason.where)
-                + (reason.peers, reason.matches, reason.low, reason.high)
-            )
+                index, reason = writer.whole_row(values[row], surprise[row])
+            records.append(_record(reason, cells, row, index, likely))
         return records
 
     def _cell(self, cells: Cells, row: int, index: int) -> Cell:
@@ -136,3 +117,16 @@ class Explainer(Part, frozen=True):
             [(np.round(some, places) == some).mean(axis=1) > 0.95 for places in range(7)]
         )
         return np.where(exact.any(axis=0), exact.argmax(axis=0), 300).tolist()
+
+
+def _record(
+    reason: Reason, cells: Cells, row: int, index: int, expected: str | None
+) -> dict[str, Any]:
+    feature, value = cells.features[index], float(cells.values[row, index])
+    return vars(reason) | {
+        "column": feature.column,
+        "reason": reason.sentence,
+        "expected": expected,
+        "value": cells.written(row, feature.column),
+        "number": None if feature.is_coded or math.isnan(value) else value,
+    }

@@ -10,7 +10,7 @@ from backcheck.parts import Floats
 
 
 class Formula:
-    """`gaps` are the fitted rows' sorted differences from it or, if `logged`, their ratios to it."""
+    """`gaps` are the fitted rows' sorted differences from it or, if `logged`, ratios to it."""
 
     def __init__(
         self, relations: Relations, feature: int, names: Sequence[str], rows: Floats

@@ -13,6 +13,7 @@ from backcheck.detect.reasons.evidence import Evidence, usual_range
 from backcheck.detect.reasons.formulas import Formula
 from backcheck.parts import Floats
 
+_SCARCE = 0.05
 _FEW_LEVELS = 50  # past this, a column's rare levels are one cause and not one each
 
 
@@ -35,6 +36,16 @@ class Reason:
     where: str | None = None
     low: float | None = None
     high: float | None = None
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether hardly any peer is as the cell is."""
+        exceptions = self.matches if self.low is None else self.peers - self.matches
+        return exceptions <= 2 + _SCARCE * self.peers
+
+    def misses_widely(self, value: float) -> bool:
+        low, high = self.low or 0.0, self.high or 0.0
+        return abs(value - (low / 2 + high / 2)) > high - low
 
 
 def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason | None:
@@ -66,7 +77,7 @@ def clash(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason:
     peers, commonest, commonest_count = evidence.peer_counts(cell.feature, tuple(where))
     same = int(conditions.count(evidence.meeting([*where, evidence.equal_to(cell.feature, own)])))
     blank = cell.text == "blank"
-    claim = f"{_of(same, evidence.rows(peers))} {'has' if same <= 1 else 'have'} {'a blank' if blank else 'that'}"
+    claim = f"{_have(same, evidence.rows(peers))} {'a blank' if blank else 'that'}"
     if where and commonest != own and 2 * commonest_count > peers:
         usual = evidence.show(cell.feature, commonest)
         claim += f" and {commonest_count:,} have {'a blank' if usual == 'blank' else usual}"
@@ -88,8 +99,7 @@ def rare_level(evidence: Evidence, cell: Cell) -> Reason:
     same, rows = counts[int(cell.value)] if cell.value >= 0 else 0, sum(counts)
     kind = "rare" if same else "new"
     cause = f"is {cell.text}" if len(counts) <= _FEW_LEVELS else f"has a {kind} level"
-    claim = f"{_of(same, f'{rows:,} rows')} {'has' if same <= 1 else 'have'} it"
-    sentence = f"{cell.name} is {cell.text}, a {kind} level; {claim}"
+    sentence = f"{cell.name} is {cell.text}, a {kind} level; {_have(same, f'{rows:,} rows')} it"
     return Reason(kind, f"{cell.name} {cause}", sentence, rows, same)
 
 
@@ -100,7 +110,7 @@ def variant(evidence: Evidence, cell: Cell) -> Reason:
         "variant",
         f"{cell.name} is a variant of {words.text(feature.levels[code])}",
         f"{cell.name} is {cell.text}; {same:,} of {rows:,} rows have "
-        f"{words.text(feature.levels[code])}, which differs only in case or spaces",
+        f"{words.text(feature.levels[code])}, give or take case and spaces",
         rows,
         same,
     )
@@ -127,7 +137,8 @@ def date_slip(evidence: Evidence, cell: Cell) -> Reason:
         "date",
         f"{cell.name} is far in the {'past' if cell.value < usual.low else 'future'}",
         f"{cell.name} is {cell.text}; {words.share(usual.inside, usual.peers)} of "
-        f"{evidence.rows(usual.peers)} with a date are {words.day(usual.low)} to {words.day(usual.high)}",
+        f"{evidence.rows(usual.peers)} with a date are "
+        f"{words.day(usual.low)} to {words.day(usual.high)}",
         usual.peers,
         usual.inside,
     )
@@ -145,11 +156,11 @@ def broken_relation(evidence: Evidence, cell: Cell, formula: Formula, row: Float
         claim = "the two are equal"
     else:
         claim = f"the {'ratio' if logged else 'difference'} is {_span(usual.low, usual.high)}"
-    share = words.share(usual.inside, usual.peers)
+    share, result = words.share(usual.inside, usual.peers), words.number(words.rounded(total, 5))
     return Reason(
         "relation",
         f"{cell.name} does not match {words.listed(formula.columns)}",
-        f"{cell.name} is {cell.text}, but {formula.text} is {words.number(words.rounded(total, 5))}; "
+        f"{cell.name} is {cell.text}, but {formula.text} is {result}; "
         f"in {share} of {evidence.rows(usual.peers)} {claim}",
         usual.peers,
         usual.inside,
@@ -173,6 +184,10 @@ def whole_row(evidence: Evidence, where: Sequence[Condition]) -> Reason:
 
 def _of(part: int, rows: str) -> str:
     return f"{part:,} of {rows}" if part else f"none of {rows}"
+
+
+def _have(part: int, rows: str) -> str:
+    return f"{_of(part, rows)} {'has' if part <= 1 else 'have'}"
 
 
 def _span(low: float, high: float) -> str:

@@ -16,9 +16,8 @@ from backcheck.detect.reasons.evidence import Evidence
 from backcheck.detect.reasons.formulas import Formula
 from backcheck.detect.reasons.sentences import Cell, Reason
 from backcheck.parts import Floats, Ints
-from backcheck.table.cells import BLANK_CODE, State
+from backcheck.table.cells import BLANK_CODE, NEW_CODE, State
 
-_SCARCE = 0.05
 _PLAIN_TO_SEE = 7.0
 _WHOLE_ROW_FEATURES = 24
 
@@ -38,49 +37,46 @@ class Writer:
             return sentences.stray(evidence, cell)
         if state == State.VARIANT:
             return sentences.variant(evidence, cell)
-        if state == State.NEW:
-            return sentences.rare_level(evidence, cell)
         if max(tests) < ODD_CELL:
             return None
         if feature.role == "moment" and state == State.PLAIN:
             return sentences.date_slip(evidence, cell)
-        if feature.is_coded and cell.value != BLANK_CODE and rarity > clash:
+        if feature.is_coded and cell.value != BLANK_CODE and (rarity > clash or state == State.NEW):
             return sentences.rare_level(evidence, cell)
-        found = None
+        attempts = []
         if relation > ODD_CELL:
+            attempts.append(lambda: self._relation(cell, row))
+        if distance > min(ODD_CELL, max(rarity, clash)):
             # A plain sum says more than a range does, and a fitted curve says less.
-            formula = self._formula(cell.feature)
-            if formula.is_simple or distance < min(relation, _PLAIN_TO_SEE):
-                found = sentences.broken_relation(evidence, cell, formula, row)
-        if found is None and distance > min(ODD_CELL, max(rarity, clash)):
-            found = self._range(cell, bins)
-        if found is None and relation > ODD_CELL:
-            found = sentences.broken_relation(evidence, cell, self._formula(cell.feature), row)
-        if found is None and max(rarity, clash) > ODD_CELL / 2:
-            found = self._clash(cell, bins)
-            if found.low is None and found.matches > 1 + _SCARCE * found.peers:
-                return None
-        return found
+            sum_first = attempts and self._formula(cell.feature).is_simple
+            range_first = not sum_first and distance >= min(relation, _PLAIN_TO_SEE)
+            attempts.insert(0 if range_first else 1, lambda: self._range(cell, bins))
+        if max(rarity, clash) > ODD_CELL / 2:
+            attempts.append(lambda: self._clash(cell, bins))
+        return next(filter(None, (attempt() for attempt in attempts)), None)
 
-    def whole_row(self, row: Floats, surprise: Floats) -> tuple[str, Reason]:
-        """The few cells that are scarcest together, and the name of the first."""
-        candidates = []
-        for index in np.argsort(-surprise, kind="stable")[:_WHOLE_ROW_FEATURES].tolist():
-            value, feature = float(row[index]), self.evidence.features[index]
-            if feature.is_coded or math.isnan(value):
-                candidates.append(
-                    self.evidence.equal_to(index, value if feature.is_coded else None)
-                )
-            elif feature.role == "moment":
-                candidates.append(self.evidence.equal_to(index, None, True))
-            else:
-                low, high = words.bracket(value)
-                candidates += [
-                    self.evidence.beyond(index, low, True),
-                    self.evidence.beyond(index, high, False),
-                ]
-        where = conditions.scarcest(candidates, self.evidence.size)
-        return where[0].name, sentences.whole_row(self.evidence, where)
+    def whole_row(self, row: Floats, surprise: Floats) -> tuple[int, Reason]:
+        """The few cells that are scarcest together, and the feature of the first."""
+        features = np.argsort(-surprise, kind="stable")[:_WHOLE_ROW_FEATURES].tolist()
+        candidates = {self._describing(index, float(row[index])): index for index in features}
+        where = conditions.scarcest(list(candidates), self.evidence.size)
+        return candidates[where[0]], sentences.whole_row(self.evidence, where)
+
+    def _describing(self, index: int, value: float) -> Condition:
+        evidence, feature = self.evidence, self.evidence.features[index]
+        if feature.is_coded:
+            is_new = value == NEW_CODE  # and no surprise, or it would have been the reason
+            return evidence.equal_to(index, BLANK_CODE if is_new else value, is_new)
+        if math.isnan(value) or feature.role == "moment":
+            return evidence.equal_to(index, None, not math.isnan(value))
+        ascending, (low, high) = evidence.peer_values(index, ()), words.bracket(value)
+        above = ascending.searchsorted(value) >= len(ascending) - ascending.searchsorted(
+            value, "right"
+        )
+        return evidence.beyond(index, low if above else high, bool(above))
+
+    def _relation(self, cell: Cell, row: Floats) -> Reason | None:
+        return sentences.broken_relation(self.evidence, cell, self._formula(cell.feature), row)
 
     def _paths(
         self, trees: PeerTrees, features: Ints, feature: int, bins: Bins
@@ -92,32 +88,20 @@ class Writer:
         paths = (trees.path(place * VIEWS + view, bins) for view in range(VIEWS))
         return [[self.evidence.within(*step) for step in path.items()] for path in paths]
 
-    def _clash(self, cell: Cell, bins: Bins) -> Reason:
-        evidence, classes = self.evidence, self.model.classes
-        paths = self._paths(classes.trees, classes.features, cell.feature, bins)
-        own = bins[cell.feature]
-        if (
-            evidence.features[cell.feature].is_coded
-            or own == 0
-            or own in self.model.grid.spikes(cell.feature)
-        ):
-            alike = evidence.equal_to(
-                cell.feature, None if math.isnan(cell.value) else cell.value
-            ).rows
-        else:
-            others = np.ones(self.model.grid.widths[cell.feature], np.bool_)
-            others[np.append(0, self.model.grid.spikes(cell.feature))] = False
-            alike = conditions.pack(others.take(evidence.bins[cell.feature]))
+    def _clash(self, cell: Cell, bins: Bins) -> Reason | None:
+        evidence, classes, index = self.evidence, self.model.classes, cell.feature
+        is_number = evidence.features[index].role == "number" and not math.isnan(cell.value)
+        alike = evidence.equal_to(index, None if math.isnan(cell.value) else cell.value).rows
+        if is_number and bins[index] not in self.model.grid.spikes(index):
+            alike = evidence.unspiked(index)
+        paths = self._paths(classes.trees, classes.features, index, bins)
         where = conditions.sharpest(list(chain(*paths)), evidence.everyone, alike)
-        if evidence.features[cell.feature].is_coded or math.isnan(cell.value):
-            return sentences.clash(evidence, cell, where)
-        mostly_blank = evidence.peer_counts(cell.feature, tuple(where))[1] is None
-        ranged = (
-            None
-            if mostly_blank or evidence.features[cell.feature].role != "number"
-            else sentences.out_of_range(evidence, cell, where)
-        )
-        return ranged or sentences.clash(evidence, cell, where)
+        if is_number and evidence.peer_counts(index, tuple(where))[1] is not None:
+            ranged = sentences.out_of_range(evidence, cell, where)
+            if ranged and ranged.is_firm:
+                return ranged
+        found = sentences.clash(evidence, cell, where)
+        return found if found.is_firm else None
 
     def _range(self, cell: Cell, bins: Bins) -> Reason | None:
         evidence, numbers = self.evidence, self.model.numbers
@@ -125,11 +109,8 @@ class Writer:
         spike = float(numbers.spikes[place])
         given = [] if math.isnan(spike) else [evidence.equal_to(cell.feature, spike, True)]
         overall = sentences.out_of_range(evidence, cell, given)
-        if overall and overall.low is not None and overall.high is not None:
-            reach = (overall.high - overall.low) / 2
-            far = not overall.low - reach <= cell.value <= overall.high + reach
-            if far and overall.matches >= (1 - _SCARCE) * overall.peers:
-                return overall
+        if overall and overall.is_firm and overall.misses_widely(cell.value):
+            return overall
         # Rows even half as far out count as alike, so that the range leaves a clear gap.
         middle = float(numbers.middles(bins[None])[0, place])
         halfway = words.rounded(cell.value / 2 + middle / 2, 3)
@@ -140,7 +121,7 @@ class Writer:
         for where in (conditions.sharpest(list(chain(*paths)), start, alike), *paths):
             if reason := sentences.out_of_range(evidence, cell, where + given):
                 found.append(reason)
-                if reason.matches >= (1 - _SCARCE) * reason.peers:
+                if reason.is_firm:
                     break
         return max(found, key=lambda reason: reason.matches / reason.peers, default=None)
 

@@ -1,0 +1,74 @@
+"""The binning and tree kernels, against plain NumPy."""
+
+import numpy as np
+import pytest
+from scipy.stats import t as student
+
+from backcheck.detect.peers import tails
+from backcheck.detect.peers.grid import Grid
+from backcheck.detect.peers.trees import Grower, PeerTrees
+from backcheck.detect.reasons import Explainer
+from backcheck.table.schema import Schema
+
+
+@pytest.fixture
+def binned(generate, random):
+    table = generate(random, 1500)
+    cells = Schema.infer(table).encode(table)
+    cells.values[:40, [not feature.is_coded for feature in cells.features]] = np.nan
+    grid = Grid.fit(cells)
+    return cells.values, grid, grid.bins(cells.values)
+
+
+def test_bins_match_searchsorted(binned):
+    values, grid, bins = binned
+    for feature, own in enumerate(values.T):
+        marks = grid.marks_of(feature)
+        if grid.coded[feature]:
+            expected = np.where(np.isin(own, marks), marks.searchsorted(own), len(marks))
+        else:
+            expected = np.where(np.isnan(own), 0, marks.searchsorted(own, "right") + 1)
+        np.testing.assert_array_equal(bins[:, feature], expected)
+
+
+def test_a_leaf_counts_the_rows_that_meet_its_path(binned):
+    _, grid, bins = binned
+    target = (bins[:, 0] > np.median(bins[:, 0])).astype(np.int64)
+    grower = Grower(grid, bins, np.ones(bins.shape[1], bool))
+    grown = grower.views(1, np.arange(len(bins)), target.astype(float), 2)
+    trees = PeerTrees.join(grid.widths, grown)
+    assert grown[0].splits[0] == 0
+    assert grown[1].splits[0] != 0
+    for view, leaves in enumerate(trees.leaves(bins)[:, :, 0] - trees.roots[:, None]):
+        for row in range(0, len(bins), 50):
+            peers = np.ones(len(bins), bool)
+            for feature, allowed in trees.path(view, bins[row]).items():
+                peers &= allowed[bins[:, feature]]
+            counts = np.bincount(target[peers], minlength=2)
+            np.testing.assert_array_equal(grown[view].summaries[leaves[row]], counts)
+
+
+def test_a_numeric_root_holds_the_target_s_quantiles(binned, random):
+    _, grid, bins = binned
+    target = random.random(len(bins))
+    tree = Grower(grid, bins, np.ones(bins.shape[1], bool)).views(0, target.argsort(), target, 0)[0]
+    expected = np.quantile(target, [0.03, 0.1, 0.5, 0.9, 0.97])
+    np.testing.assert_allclose(target[tree.summaries[0]], expected, atol=0.003)
+
+
+def test_a_number_s_surprise_is_student_s_t_against_the_error_density(expenses):
+    cells = Schema.infer(expenses).encode(expenses)
+    model = Explainer.fit(cells, 0).model
+    numbers, bins = model.numbers, model.grid.bins(cells.values)
+    bent = np.arcsinh(cells.values[:, numbers.features[0]] / numbers.knees[0])
+    middle, unit = numbers.spreads[0, 0], numbers.spreads[1:, 0].mean()
+    honest = []
+    for view, leaves in enumerate(numbers.trees.leaves(bins)[:, :, 0]):
+        own_middle, below, above = numbers.spreads[:, leaves]
+        is_above = bent >= own_middle
+        freedom = tails.FREEDOMS[numbers.tails[2 * view + is_above]]
+        z = (bent - own_middle) / np.where(is_above, above, below)
+        density = student.logpdf(z, freedom, scale=1 / student.ppf(0.9, freedom))
+        honest.append(density - np.log((below + above) / 2 / unit))
+    expected = tails.log_error_density((bent - middle) / unit) - np.mean(honest, axis=0)
+    np.testing.assert_allclose(numbers.surprises(cells.values, bins)[:, 0], expected, atol=1e-9)
