@@ -143,6 +143,9 @@ def test_saving_and_loading(wine, tmp_path):
     np.testing.assert_array_equal(loaded.predict_proba(-rows), theirs.predict_proba(-rows))
     with pytest.raises(bc.InputError, match="classifiers_"):
         bc.load(path, classifier=LogisticRegression(), bias=np.sqrt)
+    loaded.classifiers_ = None
+    with pytest.raises(bc.InputError, match="lacks its classifiers"):
+        loaded.predict(rows)
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ class FittedEnsemble(Part, frozen=True):
         require(self.coordinates.suits(self.schema.features), "features disagree")
         require_array(self.weights, np.float64, len(self.voters))
         require(self.voters and np.all(self.weights > 0), "a weight is not positive")
+        kinds = {(type(voter.classifier), type(voter.detector)) for voter in self.voters}
+        require(len(kinds) == 1, "members differ in kind")
         for voter in self.voters:
             if svm := voter.classifier:
                 require(svm.classes == len(self.labels), "classes disagree")
@@ -184,7 +186,11 @@ class ConfidentEnsemble(ClassifierMixin, BaseEstimator):
     def _members(self) -> list[Member]:
         ours = [None] * len(self.fitted_.voters)
         theirs = (getattr(self, name, None) or ours for name in ("classifiers_", "detectors_"))
-        return list(map(Member, self.fitted_.voters, *theirs))
+        members = list(map(Member, self.fitted_.voters, *theirs))
+        for name in ("classifier", "detector"):
+            if getattr(members[0].voter, name) is None and getattr(members[0], name) is None:
+                raise InputError(f"This ensemble lacks its {name}s; pass them to load as {name}.")
+        return members
 
     def _borrowed(self) -> dict[str, Any]:
         _, classifiers, detectors = zip(*self._members(), strict=True)

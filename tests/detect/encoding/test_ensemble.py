@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sklearn.preprocessing import minmax_scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -152,3 +152,12 @@ def test_a_date_counts_by_its_weekday_and_not_by_its_place_in_time():
     np.testing.assert_array_equal(-model.score_samples(later), model.scores_)
     with pytest.raises(bc.InputError, match="dates alone"):
         bc.EncodingEnsemble().fit(days[[0, 1] * 10])
+
+
+def test_a_scorer_whose_rows_are_packed_for_the_other_encoding_is_refused(model):
+    scorer = model.fitted_.scorer
+    mixed = replace(
+        scorer.onehot, neighbours=scorer.binary.neighbours, support=scorer.binary.support
+    )
+    with pytest.raises(ValueError, match="packed differently"):
+        type(scorer)(**asdict(scorer) | {"onehot": mixed})

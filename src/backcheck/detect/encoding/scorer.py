@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from backcheck.detect.encoding.codebook import Codebook
+from backcheck.detect.encoding.codebook import Codebook, Rows
 from backcheck.detect.encoding.encodings import BinaryEncoding, Encoding, OneHotEncoding
 from backcheck.detect.encoding.panel import DETECTORS, Panel
 from backcheck.detect.encoding.tally import collapse
@@ -33,6 +33,13 @@ class EncodingScorer(Part, frozen=True):
         for bits in (onehot.binary, binary):
             require(np.array_equal(bits.level_counts, self.codebook.level_counts), "bad levels")
             require(bits.numbers == self.codebook.ranges.width, "numeric columns disagree")
+        no_rows = Rows(
+            np.empty((0, len(binary.level_counts)), np.int32),
+            np.empty((0, binary.numbers), np.float32),
+        )
+        for panel in (self.onehot, self.binary):
+            packed = panel.encoding.packed(no_rows)
+            require(packed.is_like(panel.neighbours.reference), "the rows are packed differently")
         for by_member in (self.lows, self.spans, self.weights):
             require_array(by_member, np.float64, len(MEMBERS))
 
