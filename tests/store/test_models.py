@@ -35,7 +35,8 @@ def serve():
     rows = script["ROWS"][:5]
     detector, guard = models["detector"], models["guard"]
     singly = [(detector.score_samples(row).tolist(), guard.decide(row).rows()) for row in rows]
-    return singly, detector.score_samples(script["ROWS"] * 10).tolist()
+    together = detector.explain(rows).rows(), guard.decide(rows).rows()
+    return singly, together, detector.score_samples(script["ROWS"] * 10).tolist()
 before = serve()
 if not os.fork():
     signal.alarm(40)

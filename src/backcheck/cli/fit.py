@@ -51,7 +51,7 @@ def fit(
 
     settings: dict[str, Any] = {"unfamiliar_rate": unfamiliar_rate, "seed": seed}
     settings |= {"ignore": tuple(ignore or ()), "kinds": options.parse_kinds(kind)}
-    for_guard = {"max_error": max_error, "min_probability": min_probability}
+    for_guard: dict[str, Any] = {"max_error": max_error, "min_probability": min_probability}
     for_guard |= {"per_class": per_class or None}
     if target is None:
         options.refuse("needs --target", **for_guard, groups=groups)

@@ -50,7 +50,7 @@ class Verdicts(NamedTuple):
     explained: Mask
 
     def part(self, start: int, stop: int) -> "Verdicts":
-        return Verdicts(self.first_row + start, *(values[start:stop] for values in self[1:]))
+        return self._make([self.first_row + start, *(values[start:stop] for values in self[1:])])
 
 
 class Overview(NamedTuple):
