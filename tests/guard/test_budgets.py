@@ -30,8 +30,8 @@ def test_the_unfamiliar_rate_holds_on_new_rows(overlapping, rate):
 def test_the_error_budget_is_met_and_not_wasted(overlapping, rate):
     guard, rows, labels = overlapping
     guard = guard.with_budget(max_error=0.05, unfamiliar_rate=rate)
-    assert 0.048 < reached(guard, "error")["value"] <= 0.05
-    assert bc.metrics.accepted_error(labels, guard._judge(rows)) == pytest.approx(0.05, abs=0.012)
+    assert 0.04 < reached(guard, "error")["value"] <= 0.05
+    assert bc.metrics.accepted_error(labels, guard._judge(rows)) == pytest.approx(0.045, abs=0.012)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +109,16 @@ def test_groups_keep_a_customers_rows_from_vouching_for_each_other(blobs):
     assert rates[1] < 0.08 < 0.5 < rates[0]
 
 
+def test_twin_rows_with_opposite_labels_cannot_break_the_budget(blobs):
+    rows, labels = blobs(300, [(0, 0), (9, 0)])
+    twins = rows[labels == 1] + 1e-6
+    rows, labels = np.vstack([rows, twins]), np.append(labels, np.full(len(twins), 2))
+    guard = bc.BackgroundCheck(max_error=0.05).fit(rows[::2], labels[::2])
+    decided = guard._judge(rows[1::2])
+    assert bc.metrics.coverage(decided) > 0.25
+    assert bc.metrics.accepted_error(labels[1::2], decided) < 0.12
+
+
 def test_a_splitter_says_which_rows_are_held_out(blobs):
     guard = bc.BackgroundCheck(LogisticRegression(), cv=TimeSeriesSplit(3)).fit(*blobs(400))
     assert reached(guard, "coverage")["rows"] == 300
@@ -128,7 +138,7 @@ def test_training_rows_can_be_the_reference(blobs, no_warnings, labelled):
     guard = bc.BackgroundCheck(frozen, max_error=0.1)
     guard.fit(*blobs(1500, seed=1), reference=seen if labelled else seen[0])
     assert reached(guard, "coverage")["rows"] == 1500
-    assert bc.metrics.accepted_error(labels, guard._judge(rows)) == pytest.approx(0.1, abs=0.025)
+    assert bc.metrics.accepted_error(labels, guard._judge(rows)) == pytest.approx(0.09, abs=0.025)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +147,7 @@ def test_training_rows_can_be_the_reference(blobs, no_warnings, labelled):
         (60, {}, "Too few rows to hold an unfamiliar rate of 0.01: it takes 99"),
         (150, {"per_class": True}, r"there are \d+ of 0, \d+ of 1"),
         (60, {"max_error": 0.1, "unfamiliar_rate": 0.05}, "Too few rows to be sure of max_error"),
-        (150, {"classifier": DummyClassifier(), "max_error": 0.03}, r"lets only \d of 150"),
+        (150, {"classifier": DummyClassifier(), "max_error": 0.03}, "lets only 0 of 150"),
         (150, {"classifier": KNeighborsClassifier(1), "max_error": 0.03}, "cannot be met"),
     ],
 )

@@ -90,13 +90,18 @@ def test_threads_do_not_wait_for_each_other(blobs):
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 def test_a_forked_child_gets_the_same_answers(barista, orders):
-    rows, expected = orders[:12].to_dicts(), barista.decide(orders)[:12].rows()
+    batches = [*orders[:12].to_dicts(), orders]
+
+    def answers():
+        return [barista.decide(batch).rows() for batch in batches]
+
+    expected = answers()
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
-    child = context.Process(target=lambda: theirs.send([barista.decide(r).row(0) for r in rows]))
+    child = context.Process(target=lambda: theirs.send(answers()))
     child.start()
     try:
-        assert ours.poll(60)
+        assert ours.poll(30)
         assert ours.recv() == expected
     finally:
         child.kill()

@@ -123,15 +123,17 @@ def _highest_thresholds(held_out: HeldOut, rate: float) -> Floats:
 
 
 def _threshold_for(highest: Floats, wrong: Mask, max_error: float) -> float:
-    """The lowest threshold whose accepted rows meet the budget, even with one more error."""
+    """The lowest threshold whose accepted rows meet the budget with a standard error to spare."""
+    if not wrong.any():
+        return 0.0
     values, group = np.unique(-highest, return_inverse=True)
     accepted, errors = np.cumsum(np.bincount(group)), np.cumsum(np.bincount(group, wrong))
-    for spare in (1, 0):
-        meeting = np.flatnonzero(errors + spare <= max_error * (accepted + spare))
-        if len(meeting):
-            last = meeting[-1]
-            return 0.0 if last == len(values) - 1 else float(-values[last : last + 2].mean())
-    return _STRICTEST
+    spare = np.sqrt(accepted * max_error * (1 - max_error))
+    meeting = np.flatnonzero(errors + spare <= max_error * accepted)
+    if not len(meeting):
+        return _STRICTEST
+    last = meeting[-1]
+    return 0.0 if last == len(values) - 1 else float(-values[last : last + 2].mean())
 
 
 def _warn_of_error(wrong: Mask, accepted: Mask, max_error: float) -> None:

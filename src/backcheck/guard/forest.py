@@ -13,6 +13,8 @@ from backcheck.table.cells import Cells
 
 TREES = 100
 FIT_ROWS = 100_000
+# One near copy of a row is no ground for certainty, and no budget can reject a probability of 1.
+_PRIOR = 0.2
 # Leaves hold more rows once a tree has about this many leaves, or class shares in them.
 _LEAVES, _LEAF_SHARES = 2500, 200_000
 
@@ -46,7 +48,7 @@ def grow(inputs: Floats, codes: Ints, classes: int, seed: int, least_split: int)
     width = inputs.shape[1]
     tries = math.ceil(min(0.3 * width, 2 * math.sqrt(width)))
     seeds = np.random.default_rng(seed).integers(2**62, size=TREES if classes > 1 else 1)
-    return extra_trees(inputs, codes, classes, seeds, tries, max(least_split, 2))
+    return extra_trees(inputs, codes, classes, seeds, tries, max(least_split, 2), _PRIOR)
 
 
 def _inputs(coordinates: Coordinates, cells: Cells) -> Floats:

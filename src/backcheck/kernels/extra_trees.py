@@ -10,15 +10,21 @@ from backcheck.kernels.runtime import in_threads, kernel
 from backcheck.kernels.trees import Forest
 from backcheck.parts import Floats, Indices, Ints, Singles
 
+_SIZES = 6  # pure leaves are shared by class and size: 1, 2 to 3, 4 to 7, ..., 32 or more
+
 
 def extra_trees(
-    rows: Floats, codes: Ints, classes: int, seeds: Ints, tries: int, least_split: int
+    rows: Floats, codes: Ints, classes: int, seeds: Ints, tries: int, least_split: int, prior: float
 ) -> Forest:
-    """A tree for each seed. A node of `least_split` rows takes the best of `tries` random cuts."""
+    """A tree for each seed. A node of `least_split` rows takes the best of `tries` random cuts.
+
+    Each leaf also holds `prior` rows, spread evenly over the classes.
+    """
+    pure = (np.eye(classes)[:, None] * 2 ** np.arange(_SIZES)[:, None]).reshape(-1, classes)
     columns = np.ascontiguousarray(rows.T, np.float32)
     codes = np.require(codes, np.int64, ["C", "W"])
 
-    def grow(seed: int) -> tuple[Indices, Singles, Indices, Floats]:
+    def grow(seed: int) -> tuple[Indices, Singles, Indices, Ints]:
         features, thresholds = np.empty(len(codes), np.int32), np.empty(len(codes), np.float32)
         links, leaf_of = np.empty(2 * len(codes), np.int32), np.empty(len(codes), np.int64)
         settings = classes, tries, least_split, np.array([seed], np.uint64)
@@ -31,9 +37,10 @@ def extra_trees(
     next_split, first_leaf = 0, sum(map(len, features))
     next_mixed, numbered = first_leaf, []
     for tree, leaves in zip(links, mixed, strict=True):
-        leaf = ~tree + np.where(~tree < classes, first_leaf, next_mixed)
+        leaf = ~tree + np.where(~tree < len(pure), first_leaf, next_mixed)
         numbered.append(np.where(tree < 0, leaf, tree + next_split).astype(np.int32))
         next_split, next_mixed = next_split + len(tree) // 2, next_mixed + len(leaves)
+    counts = np.concatenate([pure, *mixed]) + prior / classes
     return Forest(
         width=len(columns),
         roots=np.array([tree[0] for tree in numbered]),
@@ -41,17 +48,18 @@ def extra_trees(
         thresholds=np.concatenate(thresholds),
         blank_goes_left=np.zeros(first_leaf, np.bool_),
         children=np.concatenate([tree[1:] for tree in numbered]).reshape(-1, 2),
-        leaves=np.concatenate([np.eye(classes), *mixed]),
+        leaves=counts / counts.sum(axis=1, keepdims=True),
     )
 
 
-def _share_pure_leaves(links: Indices, counts: Ints) -> tuple[Indices, Floats]:
-    """Renumber a pure leaf as its class and the mixed ones after those, and give their shares."""
+def _share_pure_leaves(links: Indices, counts: Ints) -> tuple[Indices, Ints]:
+    """Renumber pure leaves by class and size, and the mixed ones after those; give their counts."""
     sizes = counts.sum(axis=1)
     is_mixed = counts.max(axis=1) < sizes
-    numbers = np.where(is_mixed, counts.shape[1] + np.cumsum(is_mixed) - 1, counts.argmax(axis=1))
+    shared = _SIZES * counts.argmax(axis=1) + np.minimum(np.log2(sizes).astype(int), _SIZES - 1)
+    numbers = np.where(is_mixed, _SIZES * counts.shape[1] + np.cumsum(is_mixed) - 1, shared)
     links[links < 0] = ~numbers[~links[links < 0]]
-    return links.copy(), counts[is_mixed] / sizes[is_mixed, None]
+    return links.copy(), counts[is_mixed]
 
 
 @kernel
