@@ -8,15 +8,15 @@ def test_the_bars_past_the_cut_hold_exactly_the_flagged_rows():
     scores = np.random.default_rng(0).exponential(size=2000)
     threshold = np.sort(scores)[-38]
     chart = charts.histogram(scores, threshold, len(scores))
-    assert sum(bar.count for bar in chart.bars) == 2000
-    assert sum(bar.count for bar in chart.bars if bar.flagged) == 37
+    assert sum(bar.rows for bar in chart.bars) == 2000
+    assert sum(bar.rows for bar in chart.bars if bar.flagged) == 37
     assert all(bar.flagged == (bar.left >= chart.cut) for bar in chart.bars)
     assert min(bar.height for bar in chart.bars) > 5
 
 
 def test_a_sample_of_scores_is_scaled_to_the_table():
     chart = charts.histogram(np.arange(100.0), 90, 1000)
-    assert sum(bar.count for bar in chart.bars) == 1000
+    assert sum(bar.rows for bar in chart.bars) == 1000
 
 
 @pytest.mark.parametrize("value", [-np.inf, -1e300, -3, 9, 1e300, np.inf])

@@ -43,7 +43,7 @@ class Bar(NamedTuple):
     left: float
     width: float
     height: float
-    count: int
+    rows: int
     flagged: bool
 
 
@@ -72,7 +72,7 @@ def histogram(scores: Floats, threshold: float, rows: int) -> Histogram:
             left=axis.at(origin + (end - 1) * width),
             width=round(0.85 * axis.at(axis.low + width), 2),
             height=heights.at(math.log(count)),
-            count=int(count),
+            rows=int(count),
             flagged=bool(origin + (end - 0.5) * width > threshold),
         )
         for end, count in zip(ends, counts, strict=True)

@@ -87,7 +87,9 @@ class Mesh:
                 axes.plot(rows, np.full(len(rows), -0.04), "|", color=style["color"], alpha=0.5)
             else:
                 marker = style["marker"] or "."
-                axes.scatter(*rows.T, s=12, c=style["color"], marker=marker, linewidths=0)
+                axes.scatter(
+                    rows[:, 0], rows[:, 1], s=12, c=style["color"], marker=marker, linewidths=0
+                )
 
     def label(self, axes: Axes) -> None:
         across, up, *_ = *self.names, "probability"

@@ -94,7 +94,11 @@ def cost_surface(guard: Any, X: Any, y: Any, costs: Mapping[str, float]) -> Figu
     shades = axes.pcolormesh(mu0s, mu1s, surface, shading="gouraud", cmap="cividis_r")
     figure.colorbar(shades, label="mean cost of a row")
     row, column = np.unravel_index(surface.argmin(), surface.shape)
-    marks = {"markerfacecolor": "white", "markeredgecolor": "black", "clip_on": False}
+    marks: dict[str, Any] = {
+        "markerfacecolor": "white",
+        "markeredgecolor": "black",
+        "clip_on": False,
+    }
     lowest = f"lowest: {surface.min():.3g}, at ({mu0s[column]:.2g}, {mu1s[row]:.2g})"
     handles = axes.plot(mu0s[column], mu1s[row], "*", markersize=15, label=lowest, **marks)
     if isinstance(bias := guard.bias_, Affine):

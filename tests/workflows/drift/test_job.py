@@ -3,6 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.mixture import GaussianMixture
 
 import backcheck as bc
 from backcheck.workflows import unfamiliar
@@ -53,7 +54,8 @@ def test_levels_that_came_and_went_are_named_with_their_shares(model):
 
 def test_a_tiny_shift_in_many_rows_shows_its_size_and_only_a_large_one_is_an_alarm():
     random = np.random.default_rng(0)
-    model = fit(random.normal(size=(60_000, 1)))
+    model = bc.BackgroundCheck("detector", detector=GaussianMixture())
+    model.fit(random.normal(size=(100_000, 1)))
     rows = random.normal(size=(500_000, 1))
     tiny, large = bc.drift(model, rows + 0.01), bc.drift(model, rows + 1)
     assert (tiny.drifted, large.drifted) == (False, True)

@@ -43,10 +43,25 @@ def test_figures_are_those_of_a_plain_cross_validation(result):
     assert shares.to_list() == pytest.approx([1] * 3)
 
 
+@pytest.mark.filterwarnings("ignore:Too few rows")
 def test_the_suggested_budget_does_what_the_table_says(result):
     budget = result.budgets.filter(max_error=result.suggested["max_error"])
     assert budget.row(0)[1:] == pytest.approx(cross_validated(**result.suggested))
-    assert budget["coverage"][0] >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("errors", "coverages", "suggested"),
+    [
+        ([0.01, 0.02, 0.05, 0.1], [0.7, 0.85, 0.9, 0.99], 0.02),
+        ([0.01, 0.09, 0.05, 0.1], [0.7, 0.85, 0.9, 0.99], 0.05),
+        ([0.01, 0.02, 0.05, 0.1], [0.4, 0.6, 0.7, 0.99], 0.05),
+        ([0.01, 0.02, 0.05, 0.1], [0.1, 0.2, 0.3, 0.99], None),
+    ],
+)
+def test_a_suggested_budget_is_met_and_worth_its_rejections(result, errors, coverages, suggested):
+    budgets = {"max_error": [0.01, 0.02, 0.05, 0.1], "coverage": coverages, "error": errors}
+    trial = replace(result, unguarded_error=0.12, budgets=pl.DataFrame(budgets))
+    assert trial.suggested.get("max_error") == suggested
 
 
 def test_a_class_that_bears_the_unfamiliar_rate_suggests_a_check_per_class(result):

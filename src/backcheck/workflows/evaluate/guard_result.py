@@ -11,7 +11,7 @@ from backcheck.report.wording import percent
 from backcheck.workflows.plain import as_json
 
 WORTH_CUTTING = 2 / 3  # the most of the unguarded error that a suggested budget may leave
-WORTH_ANSWERING = (0.8, 0.5)  # the coverage that a suggested budget should keep, or at least keeps
+AMPLE, ENOUGH = 0.8, 0.5  # coverage
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,15 +53,13 @@ class GuardEvaluation(Page):
 
     @property
     def _budget(self) -> dict[str, float] | None:
-        """The tightest error budget that is met, within chance, and leaves most rows answered."""
+        """Of the budgets that are met, the tightest with ample coverage, or else the loosest."""
         budget = pl.col("max_error")
         chance = 2 * (budget * (1 - budget) / (pl.col("coverage") * self.rows)).sqrt()
         worthwhile = budget <= WORTH_CUTTING * self.unguarded_error
         met = self.budgets.filter(worthwhile, pl.col("error") <= budget + chance)
-        kept = (
-            row for floor in WORTH_ANSWERING for row in met.to_dicts() if row["coverage"] >= floor
-        )
-        return next(kept, None)
+        ample, enough = (met.filter(pl.col("coverage") >= least) for least in (AMPLE, ENOUGH))
+        return next(iter([*ample.to_dicts(), *enough.reverse().to_dicts()]), None)
 
     @property
     def _burdened(self) -> list[str]:

@@ -37,7 +37,7 @@ class Trial:
     def evaluation(self, name: str, target: str) -> GuardEvaluation:
         progress.begin("Cross-validating", len(self.y))
         tests = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
-        pieces = []
+        pieces: list[list[Judged]] = []
         for test in tests:
             with _quiet() if pieces else nullcontext():  # later folds would only say it again
                 guard = self.fit(np.setdiff1d(np.arange(len(self.y)), test))

@@ -61,22 +61,22 @@ class _Landscape:
                 yield members
 
     def is_tight(self, members: Ints, false_alarms: float) -> bool:
-        typical = np.median(self.reach[members])
+        typical = float(np.median(self.reach[members]))
         adjoins_familiar = np.median(self.to_familiar[members]) < MOAT * typical
         if adjoins_familiar and len(members) < false_alarms / 2:
             return False
         # Enough noise is dense too. A class is as dense as all the unfamiliar points would be if
         # they were familiar, or else is tight for its own size and stands clear of the rest.
-        return typical <= SLACK * self.spacing or (
-            typical <= SLACK * _spacing(self.familiar, len(members)) and self._is_clear(members)
-        )
+        if typical <= SLACK * self.spacing:
+            return True
+        return typical <= SLACK * _spacing(self.familiar, len(members)) and self._is_clear(members)
 
     def is_remote(self, members: Ints) -> bool:
         """Whether a group, however loose, is small beside its distance from the familiar rows."""
         centre = np.median(self.points[members], axis=0)
         radius = np.median(np.linalg.norm(self.points[members] - centre, axis=1))
         distance = np.quantile(np.linalg.norm(self.familiar - centre, axis=1), 0.05)
-        return distance >= REMOTE * radius and self._is_clear(members)
+        return bool(distance >= REMOTE * radius) and self._is_clear(members)
 
     def _is_clear(self, members: Ints) -> bool:
         clearance = _clearance(self.points, members, self.reach)

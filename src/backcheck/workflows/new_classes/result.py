@@ -10,7 +10,7 @@ from backcheck.report.wording import counted
 from backcheck.workflows.new_classes.traits import Trait
 
 GROUPS = pl.Schema(
-    {"group": pl.Int64, "size": pl.Int64, "description": pl.String, "typical": pl.List(pl.Int64)}
+    {"group": pl.Int64(), "size": pl.Int64(), "description": pl.String(), "typical": pl.List(int)}
 )
 
 
