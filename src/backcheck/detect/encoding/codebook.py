@@ -82,6 +82,7 @@ class NumberRanges(Part, frozen=True):
         for numbers in (self.lows, self.highs, self.fills):
             require_array(numbers, np.float64, len(self.features))
             require(np.isfinite(numbers).all(), "a range is not finite")
+        require(np.all(np.abs(self.fills) <= max(abs(_STRANGE), 1)), "a fill is out of range")
         for flags in (self.has_blanks, self.has_infinities):
             require_array(flags, np.bool_, len(self.features))
 
