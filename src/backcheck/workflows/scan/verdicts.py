@@ -50,7 +50,8 @@ class Verdicts(NamedTuple):
     explained: Mask
 
     def part(self, start: int, stop: int) -> "Verdicts":
-        return self._make([self.first_row + start, *(values[start:stop] for values in self[1:])])
+        arrays: list[Any] = [values[start:stop] for values in self[1:]]
+        return Verdicts(self.first_row + start, *arrays)
 
 
 class Overview(NamedTuple):
