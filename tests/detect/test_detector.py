@@ -52,6 +52,7 @@ def test_a_date_is_odd_for_its_hour_or_a_gross_slip_and_never_for_being_later(ra
 
     assert score(2026, 3, 2, 12) == score(2029, 3, 5, 12)
     assert score(2026, 3, 2, 3) < detector.offset_ < score(2026, 3, 2, 12)
+    assert detector.explain({"at": datetime(1970, 1, 1)})["kind"].item() == "date"
     assert max(score(1900, 3, 5, 12), score(2206, 3, 3, 12)) < detector.offset_
 
 

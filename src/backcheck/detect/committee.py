@@ -25,8 +25,8 @@ CELL = "cell_surprise"
 # Name, kind, and weight on a table of numbers and on one of categories; others lie between.
 _DIRTY: list[tuple[str, type[Member], float, float]] = [
     ("wide_neighbours", WideNeighbours, 1.0, 1.0),
-    ("mixtures", Mixtures, 1.0, 1.0),
-    ("coupling", Coupling, 0.4, 0.7),
+    ("mixtures", Mixtures, 1.0, 2.0),
+    ("coupling", Coupling, 0.35, 0.5),
 ]
 _TRUSTED: list[tuple[str, type[Member], float, float]] = [
     ("near_neighbours", NearNeighbours, 1.5, 0.25),
@@ -35,9 +35,10 @@ _TRUSTED: list[tuple[str, type[Member], float, float]] = [
     ("coupling", Coupling, 0.0, 0.4),
 ]
 # The nats by which cell surprise must lead. Trusted rows make the whole-row members sharper.
-_CELL_HANDICAP = {False: 1.7, True: 4.0}
+_CELL_HANDICAP = {False: 2.1, True: 4.0}
 _RARITY_POWER = {False: 0.0, True: 1.0}
 _WHOLE_ROW_GAIN = 2.0
+_FAR, _FAR_SLOPE = 5.0, 0.4
 _SCALE_ROWS = 2048
 _CHUNK_CELLS = 40_000  # keeps a chunk's working arrays in the processor's cache
 
@@ -115,6 +116,8 @@ class Committee(Part, frozen=True):
             seat.weight * np.arcsinh((member_scores[name] - seat.middle) / seat.spread)
             for name, seat in self.seats.items()
         )
+        # An honest minority, such as the one dear product, is far from the rest as a whole too.
+        whole = np.minimum(whole, _FAR + _FAR_SLOPE * (whole - _FAR))
         return np.logaddexp(whole, member_scores[CELL] - self.cell_offset)
 
 

@@ -8,7 +8,7 @@ from backcheck.parts import Floats, Ints
 _TAIL_QUANTILES = (0.9, 0.97)
 _TAIL_STEPS = 1.5
 _MARGIN = 0.6
-_STANDOUT_BOUNDS = (5.3, 7.2)
+_STANDOUT_BOUNDS = (5.2, 6.0)
 
 
 def top_threshold(scores: Floats, count: int) -> float:

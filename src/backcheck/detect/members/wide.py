@@ -22,7 +22,9 @@ class WideNeighbours(Part, frozen=True):
         self.reference.check(numbers, codes)
 
     def score(self, points: Points) -> Floats:
-        counts = np.ceil(_SHARES * self.reference.size).astype(np.int64)
+        # Without numbers there are few different distances, and the nearest rows all tie.
+        shares = _SHARES if points.numbers.shape[1] else _SHARES[:1]
+        counts = np.ceil(shares * self.reference.size).astype(np.int64)
         means = np.empty((len(points.numbers), len(counts)))
         wide_distances(points[:], self.reference.columns, counts, means)
-        return (means[:, 0] + means[:, 1]) / 2
+        return (means[:, 0] + means[:, -1]) / 2

@@ -32,6 +32,7 @@ class ClassPeers(Part, frozen=True):
     def __post_init__(self) -> None:
         require_array(self.features, np.int64, len(self.trees.roots) // VIEWS)
         require_within(self.features, 0, len(self.trees.widths))
+        require(np.all(np.diff(self.features) > 0), "features are out of order")
         require_array(self.classes, np.int64, len(self.features), 256)
         require_within(self.classes, 0, _MAX_CLASSES + 1)
         require_array(self.log_shares, np.float32, int(self._runs.sum()))

@@ -15,6 +15,7 @@ from backcheck.parts import Floats, Ints, Part, require, require_within
 from backcheck.table.cells import Cells
 
 _RELATION_ROWS = 4096
+_BORNE_OUT = 3.0
 _RUNNER_UP = 0.5
 _BELIEVED = 16.0
 
@@ -78,9 +79,10 @@ class CellModel(Part, frozen=True):
         distance = _spread_out(
             self.numbers.surprises(values, bins), self.numbers.features, values.shape
         )
-        relation = _spread_out(
-            self.relations.surprises(values), self.relations.features, values.shape
-        )
+        broken = self.relations.surprises(values)
+        relation = _spread_out(broken, self.relations.features, values.shape)
+        # A number that an exact sum bears out is less likely to be wrong, however large it is.
+        distance[:, self.relations.features] += np.fmin(broken + _BORNE_OUT, 0)
         return Verdicts(rarity, clash, distance, relation)
 
     def row_surprise(self, values: Floats, states: np.ndarray) -> Floats:

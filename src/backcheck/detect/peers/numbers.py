@@ -15,6 +15,7 @@ from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, re
 _LEAST_ROWS = 8
 _TUNING_ROWS = 2048
 _SPIKE_SHARE = 0.25
+_LEAST_OF_TYPICAL = 0.25
 
 
 class _Column(NamedTuple):
@@ -42,6 +43,7 @@ class NumberPeers(Part, frozen=True):
     def __post_init__(self) -> None:
         require_array(self.features, np.int64, len(self.trees.roots) // VIEWS)
         require_within(self.features, 0, len(self.trees.widths))
+        require(np.all(np.diff(self.features) > 0), "features are out of order")
         require_array(self.spikes, np.float64, len(self.features))
         require_array(self.knees, np.float64, len(self.features))
         require_array(self.spreads, np.float64, 3, len(self.trees.splits))
@@ -181,9 +183,15 @@ def _spreads(quantiles: Floats, tree: Tree, knee: float, step: float) -> Floats:
     lowest, low, middle, high, highest = _bend(quantiles, knee)
     sides = np.array([middle - low, high - middle])
     # A small group's spread is a poor estimate, so it leans on the other groups'.
-    typical = np.average(sides.mean(axis=0), weights=tree.sizes * (tree.splits < 0) + 1e-9)
+    leaves = tree.splits < 0
+    typical = np.median(np.repeat(sides.mean(axis=0)[leaves], tree.sizes[leaves]))
     trust = tree.sizes / (tree.sizes + 8.0)
     sides = trust * (0.85 * sides + 0.15 * sides[::-1]) + (1 - trust) * typical
     sides = np.maximum(sides, np.array([middle - lowest, highest - middle]) / tails.COMPANY_REACH)
-    floor = 0.5 * step / np.hypot(quantiles[2], knee) + 0.005 * (high[0] - low[0])
+    # A group that happens to share one value, as a timetable does, is not bound to it.
+    floor = (
+        _LEAST_OF_TYPICAL * typical
+        + 0.5 * step / np.hypot(quantiles[2], knee)
+        + 0.005 * (high[0] - low[0])
+    )
     return np.vstack([middle, np.maximum(np.hypot(sides, floor), 1 / tails.LARGEST)])

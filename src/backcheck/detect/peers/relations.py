@@ -50,6 +50,7 @@ class Relations(Part, frozen=True):
         count = len(self.features)
         require_array(self.products, np.int64, None, 2)
         require_array(self.features, np.int64, count)
+        require(np.all(np.diff(self.features) > 0), "features are out of order")
         require_array(self.logged, np.bool_, count)
         require_array(self.terms, np.int64, count, TERMS)
         require_array(self.weights, np.float64, count, TERMS)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from backcheck.detect.peers.model import CellModel
+from backcheck.detect.peers.model import CellModel, Verdicts
+from backcheck.detect.peers.rarity import SURELY_WRONG
 from backcheck.parts import Floats, Ints
 from backcheck.table.cells import State
 
@@ -14,9 +15,10 @@ _PLAUSIBLE = 0.4  # a suspect has at least this share of the row's greatest surp
 
 
 def culprits(
-    model: CellModel, values: Floats, states: np.ndarray, surprise: Floats, expected: Floats
+    model: CellModel, values: Floats, states: np.ndarray, verdicts: Verdicts, expected: Floats
 ) -> Ints:
     """One wrong cell makes others look wrong too. Blame the one whose mending helps most."""
+    surprise, sure = verdicts.surprise, verdicts.rarity == SURELY_WRONG
     suspects = np.argsort(-surprise, axis=1, kind="stable")[:, :_SUSPECTS]
     own = np.take_along_axis(surprise, suspects, axis=1)
     least = np.minimum(np.maximum(_PLAUSIBLE * own[:, :1], ODD_CELL), own[:, :1])
@@ -29,4 +31,5 @@ def culprits(
         mended[cells], mended_states[cells] = expected[rows, features], State.PLAIN
         after = np.logaddexp(0, model.judge(mended, mended_states).surprise).sum(axis=1)
         left[rows, places] = after - _OWN_SURPRISE * own[rows, places]
-    return suspects[np.arange(len(values)), left.argmin(axis=1)]
+    likeliest = suspects[np.arange(len(values)), left.argmin(axis=1)]
+    return np.where(sure.any(axis=1), sure.argmax(axis=1), likeliest)

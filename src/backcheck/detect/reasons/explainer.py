@@ -76,7 +76,7 @@ class Explainer(Part, frozen=True):
         surprise, expected = verdicts.surprise, self.model.expected(values)
         expected = np.where(states == State.VARIANT, values, expected)
         tests = np.stack(verdicts, axis=2)
-        blamed = culprits(self.model, values, states, surprise, expected)
+        blamed = culprits(self.model, values, states, verdicts, expected)
         records = []
         for row, index in enumerate(blamed.tolist()):
             cell, state = self._cell(cells, row, index), states[row, index]

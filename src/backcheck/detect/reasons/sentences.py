@@ -43,9 +43,10 @@ class Reason:
         exceptions = self.matches if self.low is None else self.peers - self.matches
         return exceptions <= 2 + _SCARCE * self.peers
 
-    def misses_widely(self, value: float) -> bool:
+    def misses_by(self, value: float, widths: float) -> bool:
+        """Whether `value` is outside the usual range by this many times its width."""
         low, high = self.low or 0.0, self.high or 0.0
-        return abs(value - (low / 2 + high / 2)) > high - low
+        return max(low - value, value - high) > widths * (high - low)
 
 
 def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason | None:

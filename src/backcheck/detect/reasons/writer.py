@@ -20,6 +20,7 @@ from backcheck.table.cells import BLANK_CODE, NEW_CODE, State
 
 _PLAIN_TO_SEE = 7.0
 _WHOLE_ROW_FEATURES = 24
+_TELLING_LEVELS = 100
 
 
 class Writer:
@@ -57,7 +58,10 @@ class Writer:
 
     def whole_row(self, row: Floats, surprise: Floats) -> tuple[int, Reason]:
         """The few cells that are scarcest together, and the feature of the first."""
-        features = np.argsort(-surprise, kind="stable")[:_WHOLE_ROW_FEATURES].tolist()
+        # Among thousands of levels each is scarce, which says nothing about the row.
+        telling = [len(each.levels) <= _TELLING_LEVELS for each in self.evidence.features]
+        order = np.argsort(-surprise, kind="stable").tolist()
+        features = ([index for index in order if telling[index]] or order)[:_WHOLE_ROW_FEATURES]
         candidates = {self._describing(index, float(row[index])): index for index in features}
         where = conditions.scarcest(list(candidates), self.evidence.size)
         return candidates[where[0]], sentences.whole_row(self.evidence, where)
@@ -108,18 +112,21 @@ class Writer:
         place = int(numbers.features.searchsorted(cell.feature))
         spike = float(numbers.spikes[place])
         given = [] if math.isnan(spike) else [evidence.equal_to(cell.feature, spike, True)]
-        overall = sentences.out_of_range(evidence, cell, given)
-        if overall and overall.is_firm and overall.misses_widely(cell.value):
-            return overall
         # Rows even half as far out count as alike, so that the range leaves a clear gap.
         middle = float(numbers.middles(bins[None])[0, place])
         halfway = words.rounded(cell.value / 2 + middle / 2, 3)
         alike = evidence.beyond(cell.feature, halfway, cell.value > middle).rows
         paths = self._paths(numbers.trees, numbers.features, cell.feature, bins)
         start = evidence.meeting([*given, evidence.equal_to(cell.feature, None, True)])
+        sharpest = conditions.sharpest(list(chain(*paths)), start, alike)
+        if not (sharpest and sharpest[0].is_level):
+            overall = sentences.out_of_range(evidence, cell, given)
+            if overall and overall.is_firm and overall.misses_by(cell.value, 0.5):
+                return overall
         found = []
-        for where in (conditions.sharpest(list(chain(*paths)), start, alike), *paths):
-            if reason := sentences.out_of_range(evidence, cell, where + given):
+        for where in (sharpest, *paths):
+            reason = sentences.out_of_range(evidence, cell, where + given)
+            if reason and reason.misses_by(cell.value, 0.1):
                 found.append(reason)
                 if reason.is_firm:
                     break
