@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo screenshot test test-browser lint bench pin
+.PHONY: demo screenshot test test-oldest test-browser lint bench pin
 
 demo: .venv/.product
 	mkdir -p build
@@ -18,6 +18,13 @@ screenshot: demo
 
 test: .venv/.tools
 	$(BIN)/pytest -n 2 -q
+
+# The oldest versions that pyproject.toml allows.
+test-oldest: | $(UV)
+	$(UV) venv --quiet --clear --python .venv build/oldest
+	$(UV) pip install --compile-bytecode --quiet --python build/oldest --resolution lowest-direct -e ".[dask]"
+	$(UV) pip install --compile-bytecode --quiet --python build/oldest -r requirements/dev.in
+	build/oldest/bin/pytest -n 2 -q
 
 test-browser: .venv/.tools
 	$(BIN)/pytest -q -m browser

@@ -71,7 +71,7 @@ FORMS = {
     "scientific": lambda f: text(f, amount="{:.8E}".format),
     "bom": lambda f: text(f).encode("utf-8-sig"),
     "utf-16": lambda f: text(f, "\t", "\r\n").encode("utf-16"),
-    "utf-16 without a mark": lambda f: text(f).encode("utf-16-be"),
+    "utf-16 big-endian": lambda f: ("\ufeff" + text(f)).encode("utf-16-be"),
     "split accents": lambda f: unicodedata.normalize("NFD", text(f)),
     "gzip": lambda f: gzip.compress(text(f).encode()),
     "gzip of utf-16": lambda f: gzip.compress(text(f).encode("utf-16")),
@@ -154,3 +154,10 @@ def test_cells_are_kept_as_written(sales, save, read):
     content = german(sales)
     frame = read(save(content), Schema.infer(sales)).frame
     assert text(frame, ";", "\r\n") == content
+
+
+def test_utf_16_without_a_mark_names_the_option_that_settles_it(sales, save, read):
+    path = save(text(sales).encode("utf-16-be"))
+    with pytest.raises(ValueError, match="set the encoding option"):
+        read(path)
+    assert_same(read(path, encoding="utf-16-be").cells, Schema.infer(sales).encode(sales))

@@ -23,3 +23,7 @@ class Column(Part, frozen=True):
     @property
     def is_used(self) -> bool:
         return self.kind in ("number", "category", "date")
+
+    @property
+    def remark(self) -> str:
+        return self.note if self.is_used else f"set aside: {self.note}".removesuffix(": ")

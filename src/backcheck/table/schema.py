@@ -154,7 +154,7 @@ class Schema(Part, frozen=True):
 
     def describe(self) -> pl.DataFrame:
         """A row for each column: column, kind, note, blanks, distinct."""
-        rows = [(c.name, c.kind, c.note, c.blanks, c.distinct) for c in self.columns]
+        rows = [(c.name, c.kind, c.remark, c.blanks, c.distinct) for c in self.columns]
         return pl.DataFrame(rows, ["column", "kind", "note", "blanks", "distinct"], orient="row")
 
     @property

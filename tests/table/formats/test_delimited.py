@@ -56,7 +56,7 @@ def test_a_row_of_totals_is_pointed_out(save, read):
 
 @pytest.mark.parametrize(
     ("encoding", "word"),
-    [("utf-8", "👩‍🔬 ✅"), ("cp1252", "São £3"), ("cp1251", "Москва"), ("utf-16", "東京")],
+    [("utf-8", "👩‍🔬 ✅"), ("cp1252", "São £3"), ("utf-16", "東京")],
 )
 def test_the_first_accent_may_come_in_the_last_row(encoding, word, save):
     content = "city,n\n" + "Paris,1\n" * 150_000 + f"{word},2\n"

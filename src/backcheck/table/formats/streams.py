@@ -1,27 +1,24 @@
 """Any text file as plain UTF-8 that can be read many times, and from any offset."""
 
-import codecs
 import gzip
 import io
-import re
 import shutil
 import tempfile
 import weakref
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
+
+import chardet
 
 from backcheck.errors import InputError
 from backcheck.table.limits import MAX_ROW_BYTES
 
 _CHUNK = 2**20
+_SAMPLE = 2**16
 NOT_TEXT = "it does not look like text; if it is, set the encoding option"
-_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_WIDE = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
-_CODE_PAGES = ["cp1252", "cp1251"]
-# Cells are too short to tell Latin code pages apart, so scattered accents mean the Western one.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+# Cells are too short to tell code pages apart, so the Western one is the only one guessed.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 class Spool:
@@ -109,36 +106,23 @@ def decoded_lines(data: bytes, first_line: int) -> list[str]:
         raise InputError(f"line {line} is not UTF-8 text; set the encoding option") from None
 
 
-def has_many_nuls(data: bytes) -> bool:
-    return 8 * data[:4096].count(b"\0") > len(data[:4096])
-
-
 def check_row_length(length: int) -> None:
     if length > MAX_ROW_BYTES:
         raise InputError(f"it has a row longer than the limit of {MAX_ROW_BYTES // 2**20} MB")
 
 
 def _guess_encoding(path: Path) -> str:
-    sample = next(_telling_chunks(path), b"")
-    is_wide = has_many_nuls(sample) or sample.startswith(_MARKS)
-    if not is_wide and sample.decode(errors="ignore").encode() == sample:
-        return "utf-8"
-    if not is_wide and not _OTHER_SCRIPT.search(sample):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample, cp_isolation=_WIDE if is_wide else _CODE_PAGES).best()
-    if best is None:
+    sample = _telling_sample(path)
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if guess is None:
         raise InputError(NOT_TEXT)
-    return best.encoding
+    return guess.removesuffix("-sig")  # a mark is skipped as the file is opened
 
 
-def _telling_chunks(path: Path) -> Iterator[bytes]:
-    """Stretches that are more than ASCII, since the first accent may come in the last row."""
+def _telling_sample(path: Path) -> bytes:
+    """The first stretch that is more than ASCII text, as the first accent may be in the last row."""
     with path.open("rb") as file:
-        while chunk := file.read(_CHUNK):
-            if has_many_nuls(chunk) or chunk.startswith(_MARKS):
-                yield chunk
-            elif not chunk.isascii():
-                lines = (chunk + file.readline(_CHUNK)).splitlines()
-                yield b"\n".join(line for line in lines if not line.isascii())
+        while chunk := file.read(_SAMPLE):
+            if not chunk.isascii() or chunk.count(b"\0") > len(chunk) // 8:
+                return chunk + file.read(_SAMPLE)
+    return b""

@@ -19,7 +19,7 @@ _LOOPBACK = "127.0.0.1"
 @contextmanager
 def client_of(scheduler: str) -> Iterator[Any]:
     if not find_spec("distributed"):
-        raise InputError('a scheduler needs Dask: pip install "backcheck[dask]"')
+        raise InputError('a scheduler needs Dask: pip install "dask[dataframe,distributed]"')
     from distributed import Client, KilledWorker
 
     progress.begin("Connecting")
