@@ -53,6 +53,16 @@ def test_reasons_name_the_rivals_and_the_strange_cell(barista, drinks):
     assert "ml is blank" in ml
 
 
+def test_a_clear_winner_that_falls_short_is_not_said_to_compete(blobs):
+    rows, labels = blobs(200)
+    guard = bc.BackgroundCheck("precomputed", unfamiliar_rate=0, min_probability=0.98)
+    guard.fit(rows, labels, probabilities=np.full((200, 2), 0.5))
+    assert guard.decide([[0, 0]] * 2, [[0.97, 0.03], [0.4, 0.6]])["reason"].to_list() == [
+        "0 (97%) is well ahead of 1 (3%), but at its familiarity it needs 98%",
+        "1 (60%) and 0 (40%) compete; this row needs 98%",
+    ]
+
+
 def test_everyday_blanks_do_not_blind_the_guard(barista, drinks):
     table = drinks(1000, seed=1)[0]
     assert share(barista, table.with_columns(heat=None), "unfamiliar") < 0.02

@@ -60,7 +60,8 @@ def warn_if_too_good(trial: Trial, held_out: HeldOut) -> None:
         return
     suspect = errors == 0
     if trial.oddness.shape[1] > 1:
-        suspect = 5 * errors + 3 <= np.count_nonzero(trial.oddness.argmin(axis=1) != trial.codes)
+        nearest_errors = int(np.count_nonzero(trial.oddness.argmin(axis=1) != trial.codes))
+        suspect = 5 * errors + 3 <= nearest_errors
     if suspect:
         warn(
             f"The classifier looks too good: it is wrong on {errors:,} of these {rows:,} rows. "

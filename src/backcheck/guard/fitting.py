@@ -180,5 +180,5 @@ def _listed(names: Any) -> list[str]:
 def _width(rows: Rows) -> int | None:
     if rows.schema is not None:
         return len(rows.schema.columns)
-    shape = getattr(rows.given, "shape", ())
+    shape: tuple[int, ...] = getattr(rows.given, "shape", ())
     return int(shape[1]) if len(shape) > 1 else None

@@ -103,4 +103,4 @@ def _level_groups(codes: Floats, levels: int) -> tuple[Ints, Floats, Mask]:
     groups = np.where(known, 1 + np.minimum(ranks, _LEVELS + missing), 0)
     groups[0] = 0
     groups = np.unique(groups, return_inverse=True)[1].astype(np.int64)
-    return groups, np.bincount(groups, counts)[groups], missing & known
+    return groups, np.bincount(groups, counts).astype(np.float64)[groups], missing & known

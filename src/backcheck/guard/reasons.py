@@ -13,6 +13,7 @@ from backcheck.guard.rows import Rows
 from backcheck.parts import Floats
 
 _RIVALS = 3
+_FAR_BEHIND = 0.1
 _RIVAL_SHARE = 0.5  # a third class is named if it has this much of the second's probability
 
 
@@ -45,10 +46,11 @@ def _contest(labels: Labels, codes: list[int], shares: list[float], needed: floa
         for place, (code, share) in enumerate(zip(codes, shares, strict=True))
         if place < 2 or share > _RIVAL_SHARE * shares[1]
     ]
+    needs = f"{math.ceil(needed * steps - 1e-12) * 100 / steps:g}%"
+    if shares[1] < _FAR_BEHIND * shares[0]:
+        return f"{named[0]} is well ahead of {named[1]}, but at its familiarity it needs {needs}"
     contenders = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
-    return (
-        f"{contenders} compete; this row needs {math.ceil(needed * steps - 1e-12) * 100 / steps:g}%"
-    )
+    return f"{contenders} compete; this row needs {needs}"
 
 
 def _strange(fitted: FittedGuard, rows: Rows) -> list[str]:

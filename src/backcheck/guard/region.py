@@ -33,7 +33,7 @@ class Region(Part, frozen=True):
     def holds(self, points: Floats) -> Mask:
         within = (points >= self.low) & (points <= self.high)
         if self.radius is None:
-            return within.all(axis=1)
+            return np.asarray(within.all(axis=1))
         offsets = points[:, : self.numbers] - self._centre
         return within[:, self.numbers :].all(axis=1) & ((offsets**2).sum(axis=1) <= self.radius**2)
 

@@ -55,7 +55,7 @@ class _Taken(Rows):
         self.served = None if whole.served is None else whole.served[positions]
 
     @lazy
-    def given(self) -> Any:  # type: ignore[override]
+    def given(self) -> Any:
         return _take(self.whole.table, self.positions)
 
     @lazy

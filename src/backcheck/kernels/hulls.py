@@ -118,7 +118,7 @@ def _measure(
 
 
 @kernel
-def _select(squares: Singles, start: int, stop: int, nearest: Ints) -> int:
+def _select(squares: Singles, start: int | np.int64, stop: int, nearest: Ints) -> int:
     """Put the positions of the smallest squares in `nearest`, and return how many there are."""
     found, worst = 0, np.float32(np.inf)
     for position in range(start, stop):
