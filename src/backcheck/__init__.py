@@ -1,7 +1,26 @@
 """Find the rows that don't belong, say why, and stop classifiers from guessing."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from backcheck.detect.detector import Detector as Detector
+    from backcheck.detect.encoding.ensemble import EncodingEnsemble as EncodingEnsemble
+    from backcheck.errors import BackcheckWarning as BackcheckWarning
+    from backcheck.errors import InputError as InputError
+    from backcheck.guard import bias as bias
+    from backcheck.guard import metrics as metrics
+    from backcheck.guard.check import BackgroundCheck as BackgroundCheck
+    from backcheck.guard.discriminator import Discriminator as Discriminator
+    from backcheck.guard.ensemble import ConfidentEnsemble as ConfidentEnsemble
+    from backcheck.report import plots as plots
+    from backcheck.store.models import load as load
+    from backcheck.store.models import save as save
+    from backcheck.workflows.drift.job import drift as drift
+    from backcheck.workflows.evaluate.job import evaluate as evaluate
+    from backcheck.workflows.new_classes.job import new_classes as new_classes
+    from backcheck.workflows.scan.job import scan as scan
+    from backcheck.workflows.scan.result import ScanResult as ScanResult
 
 # Names load on first use, so that `backcheck --help` imports nothing heavy.
 _HOMES = {

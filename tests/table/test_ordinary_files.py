@@ -156,7 +156,7 @@ def test_cells_are_kept_as_written(sales, save, read):
     assert text(frame, ";", "\r\n") == content
 
 
-def test_utf_16_without_a_mark_names_the_option_that_settles_it(sales, save, read):
+def test_utf_16_without_a_mark_names_the_option_that_settles_it(sales, save, read, assert_same):
     path = save(text(sales).encode("utf-16-be"))
     with pytest.raises(ValueError, match="set the encoding option"):
         read(path)

@@ -62,7 +62,7 @@ def _mean_of_smallest(
     for other in range(len(distances)):
         room = high - distances[other]
         slack += room if room > 0 else np.float32(0.0)
-    return max(high - slack / count, 0.0), high
+    return max(float(high - slack / count), 0.0), high
 
 
 @summing_kernel

@@ -31,7 +31,7 @@ class Coupling(Part, frozen=True):
         rarity = seen * (2 - counts / commonest - commonest / rows) / 2
         pull = rarity / np.maximum(counts, 1)
 
-        def company(of: Floats) -> Floats:
+        def company(of: Floats) -> np.ndarray:
             """For each value, the sum of `of` over the other cells of the rows that hold it."""
             cells = of.take(values)
             others = cells.sum(axis=1, keepdims=True) - cells

@@ -22,7 +22,7 @@ class Points(NamedTuple):
     weights: Singles
 
     def head(self, rows: int) -> "Points":
-        return Points(*(array[:rows] for array in self))
+        return Points(self.numbers[:rows], self.codes[:rows], self.weights[:rows])
 
 
 class Space(Part, frozen=True):

@@ -49,7 +49,7 @@ class ClassPeers(Part, frozen=True):
             target, count = targets[feature].astype(np.float64), int(lookups[feature].max()) + 1
             return grower.views(feature, np.arange(len(bins)), target, count)
 
-        trees = [tree for views in in_threads(grow, features) for tree in views]
+        trees = [tree for views in in_threads(grow, features.tolist()) for tree in views]
         shares = [_log_shares(tree) for tree in trees]
         return cls(
             features,

@@ -107,7 +107,7 @@ class CellModel(Part, frozen=True):
         ):
             named = likeliest >= 0
             expected[named, feature] = self.grid.value_of(feature)[likeliest[named]]
-        for feature in np.flatnonzero(self.grid.coded):
+        for feature in np.flatnonzero(self.grid.coded).tolist():
             expected[np.isnan(expected[:, feature]), feature] = self.rarity.commonest(feature)
         return expected
 

@@ -58,7 +58,7 @@ class NumberPeers(Part, frozen=True):
         def fit_one(feature: int) -> _Column | None:
             return _fit_column(feature, values[:, feature], grid, bins, grower)
 
-        columns = [column for column in in_threads(fit_one, np.flatnonzero(numeric)) if column]
+        columns = list(filter(None, in_threads(fit_one, np.flatnonzero(numeric).tolist())))
         return cls(
             np.array([column.feature for column in columns], np.int64),
             np.array([column.spike for column in columns], np.float64),

@@ -13,7 +13,7 @@ _LEAST_VALUES = 12
 _MOST_TARGETS = 32
 _LEAST_LIKENESS = 0.3
 _TIGHT = 0.3  # a relation leaves at most this share of its column's spread
-_HOPELESS = (1.6, 0.8, 0.5, 0.0)  # the share left after each term at which the search gives up
+_HOPELESS = [1.6, 0.8, 0.5, 0.0]  # the share left after each term at which the search gives up
 _WORTH_A_TERM = 0.8
 _EXACT = 1e-3
 
@@ -81,7 +81,7 @@ class RelationSearch:
         trust = self._known[feature] * self._calm[feature]
         terms: list[int] = []
         looseness = 1.0
-        for hopeless in _HOPELESS[: free.sum()]:
+        for hopeless in _HOPELESS[: int(free.sum())]:
             root = np.sqrt(trust)
             basis = np.linalg.qr((self._design(terms) * root).T)[0]
             left = self._scaled[feature] * root
@@ -96,7 +96,7 @@ class RelationSearch:
         return terms, looseness
 
     def _design(self, terms: list[int]) -> Floats:
-        return np.vstack([np.ones(self._scaled.shape[1]), self._scaled[terms]])
+        return np.vstack([np.ones_like(self._scaled[0]), self._scaled[terms]])
 
     def _fit(self, feature: int, terms: list[int]) -> tuple[Floats, Floats, float]:
         """Weights with the offset first, each row's trust, and the share of spread that is left."""

@@ -63,8 +63,19 @@ class Grower:
         nodes = np.zeros((_MAX_NODES, 6), np.int64)
         summaries = np.zeros((_MAX_NODES, task[1] or len(peer_trees.QUANTILES)), np.int64)
         children = np.empty(_MAX_NODES * 128, np.int64)
+        target, classes, least, x_log_x = task
         count, used = peer_trees.grow(
-            *self._layout, candidates, rows.copy(), *task, _MAX_DEPTH, nodes, summaries, children
+            *self._layout,
+            candidates,
+            rows.copy(),
+            target,
+            classes,
+            least,
+            x_log_x,
+            _MAX_DEPTH,
+            nodes,
+            summaries,
+            children,
         )
         splits, offsets, parents, firsts, ends, _ = nodes[:count].T
         return Tree(

@@ -76,7 +76,7 @@ def scarcest(candidates: Sequence[Condition], rows: int) -> list[Condition]:
         if costs[best] >= left:
             break
         chosen.append(candidates[best])
-        left, groups = count(groups[best]), groups & groups[best]
+        left, groups = int(count(groups[best])), groups & groups[best]
         handicaps[names == names[best]] = np.inf
     return chosen
 

@@ -40,7 +40,7 @@ class Explainer(Part, frozen=True):
         coded = [feature.is_coded for feature in self.features]
         require(self.model.grid.coded.tolist() == coded, "features disagree")
         require(self.evidence.size > 0, "no rows")
-        for index in np.flatnonzero(coded):
+        for index in np.flatnonzero(coded).tolist():
             levels = len(self.features[index].levels)
             codes = np.append(self.evidence[index], self.model.grid.marks_of(index))
             require(np.all((codes >= -1) & (codes < levels)), "a level is out of range")

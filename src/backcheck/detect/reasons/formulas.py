@@ -20,7 +20,8 @@ class Formula:
         self._products = relations.products
         self._terms, self._weights = relations.terms[place, used], relations.weights[place, used]
         self.logged = bool(relations.logged[place])
-        self._constant = _constant(*relations.spreads[place, :2], self.logged)
+        offset, spread = relations.spreads[place, :2]
+        self._constant = _constant(offset, spread, self.logged)
         self.is_simple = bool(np.all(np.abs(self._weights) == 1))
 
         factors = [[name] for name in names] + [[names[a], names[b]] for a, b in self._products]

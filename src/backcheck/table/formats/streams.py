@@ -120,7 +120,7 @@ def _guess_encoding(path: Path) -> str:
 
 
 def _telling_sample(path: Path) -> bytes:
-    """The first stretch that is more than ASCII text, as the first accent may be in the last row."""
+    """The first stretch that is more than ASCII text: the first accent may be in the last row."""
     with path.open("rb") as file:
         while chunk := file.read(_SAMPLE):
             if not chunk.isascii() or chunk.count(b"\0") > len(chunk) // 8:

@@ -40,7 +40,7 @@ def drift(
     columns, shares = survey.columns(tolerance)
     expected = reference.expected_rate
     return DriftResult(
-        name=name,
+        table=name,
         rows=survey.rows,
         unfamiliar_rate=survey.unfamiliar / survey.rows,
         expected_rate=expected,

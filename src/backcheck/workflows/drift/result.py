@@ -36,7 +36,7 @@ LEVELS = pl.Schema(
 class DriftResult(Page):
     """`expected_rate` is the model's promise if `promised`, or else its rate on the fitted rows."""
 
-    name: str
+    table: str
     rows: int
     unfamiliar_rate: float
     expected_rate: float | None

@@ -29,7 +29,7 @@ class DetectorEvaluation(Page):
     `automatic` has the same figures for the cut that the detector makes when given no share.
     """
 
-    name: str
+    table: str
     rows: int
     outliers: int
     marked_by: str
@@ -82,7 +82,7 @@ def evaluate_detector(
         ]
     own_cut = _measure(truth, detector.scores_, detector.fitted_.threshold)
     return DetectorEvaluation(
-        name=passes.source.name,
+        table=passes.source.name,
         rows=len(truth),
         outliers=int(truth.sum()),
         marked_by=marked_by,

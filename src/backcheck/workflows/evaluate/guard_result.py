@@ -18,7 +18,7 @@ AMPLE, ENOUGH = 0.8, 0.5  # coverage
 class GuardEvaluation(Page):
     """Every figure is from rows that the guard had not seen. `error` is among accepted rows."""
 
-    name: str
+    table: str
     target: str
     rows: int
     folds: int

@@ -53,7 +53,7 @@ class Trial:
             if max_error < unguarded and max_error * len(y) >= 3
         ]
         return GuardEvaluation(
-            name=name,
+            table=name,
             target=target,
             rows=len(y),
             folds=len(tests),

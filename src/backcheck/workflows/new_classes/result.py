@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 class NewClasses(Page):
     """`members` has each unfamiliar `row`'s position from 0 and its `group`, null if scattered."""
 
-    name: str
+    table: str
     rows: int
     unfamiliar: int
     members: pl.DataFrame
@@ -49,7 +49,7 @@ class NewClasses(Page):
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values, but for `members`."""
-        figures = {"name": self.name, "rows": self.rows, "unfamiliar": self.unfamiliar}
+        figures = {"table": self.table, "rows": self.rows, "unfamiliar": self.unfamiliar}
         return figures | {"groups": self.groups.to_dicts()}
 
     def __repr__(self) -> str:
