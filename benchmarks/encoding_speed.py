@@ -12,7 +12,7 @@ from benchmarks.common.markdown import print_table
 from benchmarks.common.timing import best_seconds
 from benchmarks.peers import encoding_twin as twin
 
-SVM_LIMIT = 75.0  # seconds; the twin's SVMs are stopped then, which leaves a lower bound
+SVM_LIMIT = 120.0  # seconds; the twin's SVMs are stopped then, which leaves a lower bound
 
 
 def svm_seconds(matrices: dict[str, np.ndarray]) -> float:
