@@ -132,6 +132,14 @@ def test_slips_outrank_a_long_honest_tail(random):
     assert not set(slips.tolist()) & set(np.argsort(-amount)[:20].tolist())
 
 
+def test_a_broken_exact_sum_is_flagged_though_each_cell_is_ordinary(random):
+    fare, tip = np.round(random.uniform(5, 50, (2, 2000)), 2)
+    total = fare + tip
+    total[0] += 8 if total[0] < 55 else -8
+    table = pl.DataFrame({"fare": fare, "tip": tip, "total": total})
+    assert np.flatnonzero(bc.Detector().fit_predict(table) == -1).tolist() == [0]
+
+
 @pytest.mark.parametrize("novelty", [False, True])
 def test_further_out_is_odder(random, novelty):
     detector = bc.Detector(novelty=novelty).fit(random.random((500, 2)))

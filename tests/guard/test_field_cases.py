@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -96,6 +97,9 @@ def test_a_fitted_pipeline_gets_the_original_frame_and_is_not_refitted(by_name, 
     assert np.array_equal(decided["probability"], expected.max(axis=1))
 
 
+@pytest.mark.skipif(
+    sklearn.__version__.startswith("1.6."), reason="it cannot pick columns of a polars 2 frame"
+)
 def test_a_pipeline_can_be_asked_about_a_dict(by_name):
     guard, model, frame = by_name
     row = dict(reversed(frame.iloc[0].to_dict().items()))

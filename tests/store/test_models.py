@@ -62,7 +62,9 @@ def test_a_loaded_model_gives_the_same_answers_and_saves_to_the_same_bytes(scrip
 def test_a_file_from_an_earlier_release_gives_its_answers(script, path):
     answers = script.answers(bc.load(path))
     for name, values in expected(path).items():
-        assert answers[name] == pytest.approx(values, rel=1e-5, abs=1e-7), name
+        is_measured = isinstance(values[0], float)
+        wanted = pytest.approx(values, rel=1e-5, abs=1e-7) if is_measured else values
+        assert answers[name] == wanted, name
 
 
 def test_the_same_answers_in_a_new_process_and_after_a_fork(saved):

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+import sklearn
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
@@ -77,6 +78,9 @@ def test_the_guard_catches_a_far_class_that_a_threshold_misses(result):
     assert far["auroc"] > 0.9 > far["threshold_auroc"]
 
 
+@pytest.mark.skipif(
+    sklearn.__version__.startswith("1.6."), reason="it cannot pick columns of a polars 2 frame"
+)
 def test_a_pipeline_gets_frames_of_the_callers_library():
     columns = make_column_transformer(("passthrough", lambda rows: rows.columns.drop("b")))
     table = TABLE[:400].with_columns(pl.col("kind") == "near").to_pandas()

@@ -12,6 +12,8 @@ from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, re
 _SEARCH_ROWS = 1024
 _LOGS_MUST_BEAT = 0.8  # a sum is easier to check than a product
 _MUST_WIN = 0.5  # the share of rows on which it is nearer than the guess, or as good as
+_EXACT_SHARE = 0.95
+_EXACT_TAIL = 3  # an index into tails.FREEDOMS
 _EXCEPTIONS = 2
 _EXCEPTION_REACH = 2.5  # in spreads
 _EXCEPTION_SHARE = 0.002
@@ -178,13 +180,15 @@ def _tune(
     widening = max(np.quantile(np.abs(z) * ~excepted, 0.95) / tails.COMPANY_REACH, 1.0)
     spread, z, exceptions[:, 0] = spread * widening, z / widening, exceptions[:, 0] / widening
     errors = tails.log_error_density((own - middle) / unit) + np.log(spread / unit)
+    # Misses that are all but nil would choose the heaviest tail, for its sharp peak alone.
+    is_exact = np.mean(np.abs(z) < 0.1) > _EXACT_SHARE
     padding = TERMS - len(terms)
     return _Relation(
         logged,
         terms + terms[:1] * padding,
         short + [0.0] * padding,
         [offset, spread, middle, unit],
-        tails.best_tail(z, errors)[0],
+        _EXACT_TAIL if is_exact else tails.best_tail(z, errors)[0],
         exceptions,
     )
 
