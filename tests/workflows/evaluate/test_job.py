@@ -79,7 +79,7 @@ def test_the_guard_catches_a_far_class_that_a_threshold_misses(result):
 
 
 @pytest.mark.skipif(
-    sklearn.__version__.startswith("1.6."), reason="it cannot pick columns of a polars 2 frame"
+    sklearn.__version__.startswith("1.6."), reason="it cannot take pandas 3 column names"
 )
 def test_a_pipeline_gets_frames_of_the_callers_library():
     columns = make_column_transformer(("passthrough", lambda rows: rows.columns.drop("b")))
