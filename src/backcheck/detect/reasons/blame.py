@@ -10,6 +10,7 @@ from backcheck.table.cells import State
 ODD_CELL = 2.5  # in nats; a row with no cell this surprising is odd only as a whole
 
 _SUSPECTS = 4
+_ALWAYS_SUSPECT = 6.0
 _OWN_SURPRISE = 0.25  # settles a tie between two cells that clash
 _PLAUSIBLE = 0.4  # a suspect has at least this share of the row's greatest surprise
 
@@ -21,7 +22,7 @@ def culprits(
     surprise, sure = verdicts.surprise, verdicts.rarity == SURELY_WRONG
     suspects = np.argsort(-surprise, axis=1, kind="stable")[:, :_SUSPECTS]
     own = np.take_along_axis(surprise, suspects, axis=1)
-    least = np.minimum(np.maximum(_PLAUSIBLE * own[:, :1], ODD_CELL), own[:, :1])
+    least = np.minimum(np.clip(_PLAUSIBLE * own[:, :1], ODD_CELL, _ALWAYS_SUSPECT), own[:, :1])
     plausible = own >= least
     rows, places = np.nonzero(plausible & (plausible.sum(axis=1, keepdims=True) > 1))
     left = np.full(suspects.shape, np.inf)
