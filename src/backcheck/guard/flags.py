@@ -48,7 +48,7 @@ class Flags(Part, frozen=True):
             gaps = missing & (shares >= _GAP_SHARES[0]) & (shares <= _GAP_SHARES[1]) & (counts > 0)
             lengths = np.sqrt(np.abs(2 * np.log(shares)))
             runs.append((np.where(groups < 0, 0, free + groups), lengths, gaps))
-            free += groups.max() + 1
+            free += int(groups.max()) + 1
         starts = np.cumsum([0, *map(_run_length, cells.features[:-1])], dtype=np.int64)
         return cls(starts, *map(np.concatenate, zip(*runs, strict=True)))
 

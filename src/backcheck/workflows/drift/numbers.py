@@ -63,7 +63,7 @@ class NumberTally:
             words = f"{widest.label} in {percent(widest.batch)}, was {percent(widest.fitted)}"
         else:
             words = _in_words(before, after)
-        scale = sampling_scale(self.fitted.sum(), self.batch.sum())
+        scale = sampling_scale(int(self.fitted.sum()), int(self.batch.sum()))
         shares = [
             share for share in self._ranges(fitted, batch) + gaps if share.fitted + share.batch
         ]
