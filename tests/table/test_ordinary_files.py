@@ -84,7 +84,7 @@ FORMS = {
     "separator hint": lambda f: "sep=;\n" + text(f, ";"),
     "empty rows": lambda f: "\n" + text(f, end="\n\n") + ",,,,,,,\n \n",
     "empty columns": lambda f: each_line(text(f), lambda line: f",{line},,"),
-    "rows end with a comma": lambda f: text(f, end=",\n").replace(",\n", "\n", 1),
+    "rows end with a comma": lambda f: text(f).replace("\n", ",\n").replace(",\n", "\n", 1),
     "header ends with a comma": lambda f: text(f).replace("\n", ",\n", 1),
     "month first": lambda f: text(f, **dated("%m/%d/%Y %I:%M %p")),
     "day first": lambda f: text(f, **dated("%d/%m/%y %H:%M")),
