@@ -1,12 +1,15 @@
-"""Save one model of each kind, with its answers, for later releases to open.
+"""Save models that hold every type of record, with their answers, for later releases to open.
 
-    python tests/store/regenerate.py tests/store/saved/format-1
+    python tests/store/regenerate.py tests/store/saved/format-2
 
 Run it once for each new format. Files of a format that has been released must never change.
+It uses public names only, so it also runs under the code of an earlier release.
 """
 
 import json
 import sys
+import warnings
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -14,59 +17,128 @@ import polars as pl
 
 import backcheck as bc
 
-ROWS = [
-    {"item": "tea", "price": 3.1, "count": 2, "sold": "2026-03-02 09:30"},
-    {"item": "cake", "price": 30.5, "count": 1, "sold": "2026-03-14 15:00"},
-    {"item": "tea", "price": 31.0, "count": 2, "sold": "2026-03-03 10:10"},
-    {"item": "soup", "price": 3.0, "count": None, "sold": "1970-01-01 00:00"},
-    {"item": " Tea", "price": 1e9, "count": "two", "sold": "2026-03-04 03:00"},
-]
+MEASURES = ["score_samples", "p_values", "predict_proba", "predict_open_proba", "familiarities"]
+ITEMS = {"tea": 3.0, "cake": 30.0, "urn": 300.0}
+
+
+def sales(rows, seed):
+    """With a sum that holds a product, a ratio, a dependency, blanks, dates and an identifier."""
+    random = np.random.default_rng(seed)
+    item = random.choice(list(ITEMS), rows, p=[0.5, 0.3, 0.2])
+    country = random.choice(["France", "Japan"], rows)
+    price = (np.array([ITEMS[name] for name in item]) * random.lognormal(0, 0.1, rows)).round(2)
+    count, fee = random.integers(1, 9, rows), random.uniform(0, 9, rows).round(2)
+    km, speed = random.lognormal(3, 0.8, rows).round(2), random.lognormal(3, 0.6, rows).round(2)
+    minutes = random.integers(0, 60, rows) * 1440 + random.integers(480, 1080, rows)
+    return pl.DataFrame(
+        {
+            "sale": [f"S{seed}{number:04}" for number in range(rows)],
+            "item": item,
+            "country": country,
+            "currency": np.where(country == "France", "EUR", "JPY"),
+            "price": price,
+            "count": count,
+            "fee": fee,
+            "total": (price * count + fee).round(2),
+            "km": km,
+            "speed": speed,
+            "hours": (km / speed * random.lognormal(0, 0.003, rows)).round(4),
+            "tip": np.where(random.random(rows) < 0.2, np.nan, random.integers(0, 3, rows)),
+            "sold": [f"{datetime(2026, 3, 1) + timedelta(minutes=int(m))}" for m in minutes],
+        },
+        nan_to_null=True,
+    )
+
+
+def spoilt_rows():
+    """Ordinary new rows, and then rows with one fault or two."""
+    rows = sales(26, seed=1).to_dicts()
+    faults = [
+        {"count": "two"},
+        {"sold": "soon"},
+        {"sold": "1970-01-01 00:00:00"},
+        {"sold": "2206-03-04 12:00:00"},
+        {"sold": "2036-03-04 12:00:00"},
+        {"sold": "2026-03-04 03:00:00"},
+        {"item": " Tea"},
+        {"item": "soup"},
+        {"item": None},
+        {"price": None},
+        {"price": 1e9},
+        {"price": "inf"},
+        {"total": 7777.0},
+        {"hours": 0.0001},
+        {"country": "France", "currency": "JPY"},
+        {"km": -5.0},
+        {"fee": 900.0, "tip": "lots"},
+        {"country": "JAPAN", "speed": "fast"},
+        {"count": "inf", "tip": "lots"},
+        {"fee": 14.0, "km": 300.0, "speed": 150.0, "hours": 2.0, "tip": 3},
+    ]
+    return rows[:6] + [row | fault for row, fault in zip(rows[6:], faults, strict=True)]
 
 
 def models():
-    random = np.random.default_rng(0)
-    is_tea = random.random(150) < 0.6
-    minutes = random.integers(0, 28, 150) * 1440 + random.integers(480, 1080, 150)
-    table = pl.DataFrame(
-        {
-            "item": np.where(is_tea, "tea", "cake"),
-            "price": (np.where(is_tea, 3, 30) * random.normal(1, 0.1, 150)).round(2),
-            "count": random.integers(1, 5, 150),
-            "sold": np.datetime64("2026-03-01", "ms") + minutes.astype("timedelta64[m]"),
-        }
+    table = sales(240, seed=0)
+    X, y = table.drop("currency"), table["item"].replace({"tea": "drinks", "cake": "food"})
+    numbers = table.select("fee", "km")
+    # So many slips that they do not stand out, and the early dates stretch the usual range.
+    messy = table.with_columns(
+        count=pl.when(pl.int_range(240) % 5 > 0)
+        .then(pl.col("count").cast(str))
+        .otherwise(pl.lit("n/k")),
+        item=pl.when(pl.int_range(240) % 80 > 0).then("item").otherwise(pl.lit("TEA")),
+        sold=pl.when(pl.int_range(240) % 60 > 0)
+        .then("sold")
+        .otherwise(pl.lit("1970-01-01 00:00:00")),
     )
-    labels = pl.Series("shelf", np.where(is_tea, "drinks", "food"))
-    trusting = bc.Detector(novelty=True, unfamiliar_rate=0.1, kinds={"count": "number"})
+    trusting = {"novelty": True, "unfamiliar_rate": 0.1}
+    guard = bc.BackgroundCheck
     return {
         "detector": bc.Detector().fit(table),
-        "novelty": trusting.fit(table),
-        "encoding_ensemble": bc.EncodingEnsemble(contamination=0.1).fit(table),
-        "guard": bc.BackgroundCheck(unfamiliar_rate=0.1, max_error=0.1).fit(table, labels),
-        "discriminative_guard": bc.BackgroundCheck(
-            detector=bc.Discriminator(), bias=bc.bias.Affine(0.1, 0.5)
-        ).fit(table, is_tea),
-        "confident_ensemble": bc.ConfidentEnsemble(n_estimators=3).fit(table, is_tea.astype("u1")),
+        "messy": bc.Detector(kinds={"count": "number"}).fit(messy),
+        "novelty": bc.Detector(**trusting).fit(table),
+        "encoding_ensemble": bc.EncodingEnsemble(contamination=0.1).fit(table[:80]),
+        "guard": guard(unfamiliar_rate=0.05, max_error=0.1).fit(X[:120], y[:120]),
+        "guard_per_class": guard(
+            detector=bc.Detector(**trusting), per_class=True, min_probability={"food": 0.9}
+        ).fit(X[:120], y[:120]),
+        "guard_by_checks": guard("detector", unfamiliar_rate=0.1).fit(X, y),
+        "discriminative_guard": guard(
+            "detector", detector=bc.Discriminator(region="sphere"), bias=bc.bias.Affine(0.1, 0.5)
+        ).fit(numbers),
+        "guard_with_background": guard("detector", bias=bc.bias.Constant()).fit(
+            numbers[:60], background=numbers[60:120] * 3
+        ),
+        "confident_ensemble": bc.ConfidentEnsemble(n_estimators=3).fit(X, y == "food"),
     }
 
 
-def answers(model):
-    """Each public answer for `ROWS`, as lists of JSON values."""
-    found = {}
-    for name in ["predict", "score_samples", "p_values", "predict_proba", "predict_open_proba"]:
+def answers(model, rows=None):
+    """Each public answer for the rows, as lists of JSON values. Sentences may be reworded."""
+    rows, found = rows or spoilt_rows(), {}
+    for name in ["predict", *MEASURES]:
         if hasattr(model, name):
-            found[name] = np.ravel(getattr(model, name)(ROWS)).tolist()
-    if hasattr(model, "explain"):
-        found["column"] = model.explain(ROWS)["column"].to_list()
-    if hasattr(model, "decide"):
-        found |= model.decide(ROWS).drop("reason").to_dict(as_series=False)
+            found[name] = np.ravel(getattr(model, name)(rows)).tolist()
+    for name in ["explain", "decide"]:
+        if hasattr(model, name):
+            found |= getattr(model, name)(rows).drop("reason").to_dict(as_series=False)
     return found
+
+
+def read_rows(folder):
+    return [json.loads(line) for line in (folder / "rows.jsonl").read_text().splitlines()]
 
 
 def write(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    for name, model in models().items():
-        bc.save(model, folder / f"{name}.bck")
-        (folder / f"{name}.json").write_text(json.dumps(answers(model), indent=1) + "\n")
+    rows = spoilt_rows()
+    (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    with warnings.catch_warnings(action="ignore", category=bc.BackcheckWarning):
+        for name, model in models().items():
+            bc.save(model, folder / f"{name}.bck")
+            lines = (f"{json.dumps(k)}: {json.dumps(v)}" for k, v in answers(model, rows).items())
+            (folder / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(script, saved, random):
 
 
 def test_changed_shapes_indices_and_fields_never_crash(saved):
-    command = [sys.executable, Path(__file__).with_name("damage.py"), saved, "30"]
+    command = [sys.executable, Path(__file__).with_name("damage.py"), saved, "20"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, (done.stdout.splitlines()[-1:], done.stderr)
     lines = done.stdout.splitlines()

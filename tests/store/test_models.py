@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
@@ -28,15 +29,15 @@ import json, os, runpy, signal, sys
 from pathlib import Path
 import backcheck as bc
 script = runpy.run_path(sys.argv[1])
-script["ROWS"] *= 300
+many = script["spoilt_rows"]() * 60
 models = {path.stem: bc.load(path) for path in Path(sys.argv[2]).glob("*.bck")}
-given = {name: script["answers"](model) for name, model in models.items()}
+given = {name: script["answers"](model, many) for name, model in models.items()}
 def serve():
-    rows = script["ROWS"][:5]
+    rows = many[5:10]
     detector, guard = models["detector"], models["guard"]
     singly = [(detector.score_samples(row).tolist(), guard.decide(row).rows()) for row in rows]
     together = detector.explain(rows).rows(), guard.decide(rows).rows()
-    return singly, together, detector.score_samples(script["ROWS"] * 10).tolist()
+    return singly, together, detector.score_samples(many * 10).tolist()
 before = serve()
 if not os.fork():
     signal.alarm(40)
@@ -60,18 +61,26 @@ def test_a_loaded_model_gives_the_same_answers_and_saves_to_the_same_bytes(scrip
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_file_from_an_earlier_release_gives_its_answers(script, path):
-    answers = script.answers(bc.load(path))
+    answers = script.answers(bc.load(path), script.read_rows(path.parent))
     for name, values in expected(path).items():
-        is_measured = isinstance(values[0], float)
-        wanted = pytest.approx(values, rel=1e-5, abs=1e-7) if is_measured else values
+        wanted = [pytest.approx(v, rel=1e-5, abs=1e-7) if type(v) is float else v for v in values]
         assert answers[name] == wanted, name
+
+
+@pytest.mark.parametrize("name", ["detector", "messy", "novelty", "encoding_ensemble"])
+def test_the_predict_command_keeps_an_earlier_release_s_flags(run, name):
+    path = HERE / "saved" / "format-1-spoilt" / f"{name}.bck"
+    run("predict", path, path.with_name("rows.jsonl"), "--out", "rows.parquet")
+    rows, wanted = pl.read_parquet("rows.parquet"), expected(path)
+    assert rows["bc_flagged"].to_list() == [verdict == -1 for verdict in wanted["predict"]]
+    assert rows["bc_column"].to_list() == wanted["column"]
 
 
 def test_the_same_answers_in_a_new_process_and_after_a_fork(saved):
     command = [sys.executable, "-c", SERVING, HERE / "regenerate.py", saved]
     given, child = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     for path in saved.glob("*.bck"):
-        assert given[path.stem] == {name: 300 * values for name, values in expected(path).items()}
+        assert given[path.stem] == {name: 60 * values for name, values in expected(path).items()}
     assert child == 0
 
 
