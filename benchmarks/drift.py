@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 import backcheck as bc
-from backcheck.table.frames import as_frame
+from backcheck.table.sources.source import in_memory
 from benchmarks.common.markdown import print_table
 
 SEEDS = 2
@@ -16,11 +16,11 @@ CALENDAR = ["year", "month", "day", "time_hour"]
 
 def run(data: Path) -> None:
     warnings.simplefilter("ignore", bc.BackcheckWarning)
-    rows = [[path.name, *_halves(as_frame(path))] for path in sorted((data / "raw").iterdir())]
+    rows = [[path.name, *_halves(in_memory(path))] for path in sorted((data / "raw").iterdir())]
     header = ["File", "Rows", f"Alarms of {2 * SEEDS}", "Largest distance / limit"]
     print_table([*header, "Unfamiliar where 1% is promised, %"], rows, title="Two random halves")
 
-    flights = as_frame(data / "raw" / "flights.csv.gz")
+    flights = in_memory(data / "raw" / "flights.csv.gz")
     january, july = (flights.filter(pl.col("month").cast(int) == month) for month in (1, 7))
     result = bc.drift(bc.Detector(novelty=True, ignore=CALENDAR).fit(january), july)
     moved = result.columns.filter("drifted").select("column", "distance", "limit", "change")

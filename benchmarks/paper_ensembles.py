@@ -6,8 +6,8 @@ import numpy as np
 from scipy.stats import wilcoxon
 from sklearn.metrics import log_loss
 
-from backcheck.guard.ensemble import ConfidentEnsemble
-from backcheck.guard.voting import Ballot, best_prefix
+from backcheck.guard.confident_ensemble.ensemble import ConfidentEnsemble
+from backcheck.guard.confident_ensemble.members import Ballot, best_prefix
 from benchmarks.common.markdown import print_table
 from benchmarks.common.paper import first_folds, paper_sets, published
 from benchmarks.peers import ep_cc

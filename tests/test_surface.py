@@ -19,14 +19,23 @@ from backcheck.cli.app import app
 LISTED = Path(__file__).with_name("surface.txt")
 
 
-def signature(function):
-    """Without annotations, which may be refined."""
+def signature(name, function):
+    """Without annotations, which may be refined.
+
+    A keyword that came after a function's first release has a line of its own.
+    """
+    listed = LISTED.read_text().splitlines()
     bare = [
         parameter.replace(annotation=parameter.empty)
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    return str(inspect.Signature(bare))
+    keywords = {f"{name}(..., {one})": one for one in bare if one.kind == one.KEYWORD_ONLY}
+    later = {line: one for line, one in keywords.items() if line in listed}
+    return [
+        f"{name}{inspect.Signature([one for one in bare if one not in later.values()])}",
+        *later,
+    ]
 
 
 def members(name, kind):
@@ -35,7 +44,8 @@ def members(name, kind):
         if not member.endswith("_request"):  # scikit-learn's metadata routing
             value = inspect.getattr_static(kind, member)
             method = getattr(value, "fn", value)
-            yield f"{name}.{member}{signature(method) if inspect.isfunction(method) else ''}"
+            full = f"{name}.{member}"
+            yield from signature(full, method) if inspect.isfunction(method) else [full]
 
 
 def names(module, prefix):
@@ -44,11 +54,11 @@ def names(module, prefix):
         if inspect.ismodule(value):
             yield from names(value, f"{prefix}.{name}")
         elif inspect.isfunction(value):
-            yield f"{prefix}.{name}{signature(value)}"
+            yield from signature(f"{prefix}.{name}", value)
         elif issubclass(value, Exception) or value is bc.ScanResult:
             yield f"{prefix}.{name}"
         else:
-            yield f"{prefix}.{name}{signature(value)}"
+            yield from signature(f"{prefix}.{name}", value)
             if module is bc:
                 yield from members(f"{prefix}.{name}", value)
 

@@ -10,24 +10,24 @@ if TYPE_CHECKING:
     from backcheck.errors import InputError as InputError
     from backcheck.guard import bias as bias
     from backcheck.guard import metrics as metrics
-    from backcheck.guard.check import BackgroundCheck as BackgroundCheck
-    from backcheck.guard.discriminator import Discriminator as Discriminator
-    from backcheck.guard.ensemble import ConfidentEnsemble as ConfidentEnsemble
+    from backcheck.guard.background_check import BackgroundCheck as BackgroundCheck
+    from backcheck.guard.confident_ensemble.ensemble import ConfidentEnsemble as ConfidentEnsemble
+    from backcheck.guard.discriminator.estimator import Discriminator as Discriminator
     from backcheck.report import plots as plots
     from backcheck.store.models import load as load
     from backcheck.store.models import save as save
     from backcheck.workflows.drift.job import drift as drift
     from backcheck.workflows.evaluate.job import evaluate as evaluate
     from backcheck.workflows.new_classes.job import new_classes as new_classes
-    from backcheck.workflows.scan.job import scan as scan
+    from backcheck.workflows.scan.api import scan as scan
     from backcheck.workflows.scan.result import ScanResult as ScanResult
 
 # Names load on first use, so that `backcheck --help` imports nothing heavy.
 _HOMES = {
     "BackcheckWarning": "errors",
-    "BackgroundCheck": "guard.check",
-    "Discriminator": "guard.discriminator",
-    "ConfidentEnsemble": "guard.ensemble",
+    "BackgroundCheck": "guard.background_check",
+    "Discriminator": "guard.discriminator.estimator",
+    "ConfidentEnsemble": "guard.confident_ensemble.ensemble",
     "Detector": "detect.detector",
     "EncodingEnsemble": "detect.encoding.ensemble",
     "InputError": "errors",
@@ -37,7 +37,7 @@ _HOMES = {
     "ScanResult": "workflows.scan.result",
     "load": "store.models",
     "save": "store.models",
-    "scan": "workflows.scan.job",
+    "scan": "workflows.scan.api",
 }
 _MODULES: dict[str, str] = {
     "bias": "guard.bias",

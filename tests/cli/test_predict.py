@@ -10,7 +10,8 @@ from polars.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
 
 import backcheck as bc
-from backcheck.workflows import fit, learning, passes
+from backcheck.engines import base
+from backcheck.workflows import fit
 
 
 def fruit(rows, seed, kinds=("apple", "melon")):
@@ -34,7 +35,7 @@ def guard(run):
 )
 @pytest.mark.parametrize("sample", [300, 5000])
 def test_a_scan_equals_fit_and_then_predict(run, orders, monkeypatch, options, sample):
-    monkeypatch.setattr(learning, "FIT_ROWS", sample)
+    monkeypatch.setattr(fit, "FIT_ROWS", sample)
     run("scan", orders, "--out", "scanned.csv", *options)
     run("fit", orders, "--out", "model.bck", *options)
     run("predict", "model.bck", orders, "--out", "predicted.csv")
@@ -47,7 +48,7 @@ def test_a_scan_with_a_reference_equals_fit_and_then_predict(run, orders, clean_
     run("fit", clean_orders, "--novelty", "--out", "model.bck")
     run("predict", "model.bck", orders, "--out", "predicted.csv", *rate)
     assert Path("predicted.csv").read_bytes() == Path("scanned.csv").read_bytes()
-    assert Path("predicted.csv").read_text().split("\n")[0].endswith(",bc_p_value")
+    assert Path("predicted.csv").read_text().split("\n")[0].endswith(",bc_p_value,bc_cause")
 
 
 def test_a_guard_decides_as_it_does_in_python(run, guard):
@@ -62,7 +63,7 @@ def test_a_guard_decides_as_it_does_in_python(run, guard):
 
 def test_batches_of_seven_give_the_same_decisions(run, guard, monkeypatch):
     run("predict", guard, "new.csv", "--out", "whole.csv")
-    monkeypatch.setattr(passes, "BATCH_ROWS", 7)
+    monkeypatch.setattr(base, "BATCH_ROWS", 7)
     run("predict", guard, "new.csv", "--out", "batched.csv")
     assert Path("batched.csv").read_bytes() == Path("whole.csv").read_bytes()
 
@@ -98,7 +99,7 @@ def test_a_guard_keeps_the_reading_options_and_needs_no_header(run, monkeypatch)
 
 def test_info(run, guard, orders):
     facts = json.loads(run("info", guard, "--json").stdout)
-    assert (facts["format"], facts["target"], facts["rows"]) == (1, "kind", 400)
+    assert (facts["format"], facts["target"], facts["rows"]) == (2, "kind", 400)
     assert facts["classes"] == ["apple", "melon"]
     assert "coverage" in run("info", guard).stdout
     printed = run("fit", orders, "--contamination", 0.05, "--out", "detector.bck").stdout

@@ -27,7 +27,12 @@ def test_the_page_fits_and_each_finding_can_be_found_again(run, orders, columns)
 
 def test_every_option_is_a_keyword():
     command = next(c.callback for c in app.registered_commands if c.callback.__name__ == "scan")
-    flags = set(inspect.signature(command).parameters) - {"json", "fail_on_findings", "kind"}
+    flags = set(inspect.signature(command).parameters) - {
+        "json",
+        "fail_on",
+        "fail_on_findings",
+        "kind",
+    }
     assert flags | {"kinds"} == set(inspect.signature(bc.scan).parameters)
 
 
@@ -36,7 +41,9 @@ def test_output_holds_each_row_as_written_and_then_our_columns(run, orders, tmp_
     written = (tmp_path / "rows.csv").read_text().splitlines()
     for given, line in zip(orders.read_text().splitlines(), written, strict=True):
         assert line.startswith(f"{given},")
-    assert written[0].endswith("bc_score,bc_rank,bc_flagged,bc_column,bc_reason,bc_expected")
+    assert written[0].endswith(
+        "bc_score,bc_rank,bc_flagged,bc_column,bc_reason,bc_expected,bc_cause"
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["page.html", "rows.csv"]
 
 

@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 from backcheck.cli import progress
 from backcheck.cli.app import app
-from backcheck.table.writing import TableWriter
+from backcheck.table.write.tables import TableWriter
 from backcheck.workflows.scan import job
 
 COMMAND = [sys.executable, "-m", "backcheck"]
@@ -65,7 +65,7 @@ def test_an_unwritable_place_is_found_before_the_work_starts(refused, small, mon
     def deny(dir):  # permissions would not stop a test that runs as root
         raise PermissionError(errno.EACCES, "Permission denied")
 
-    monkeypatch.delattr(job, "open_passes")
+    monkeypatch.delattr(job, "open_engine")
     assert "folder does not exist" in refused("scan", small, "--out", "absent/rows.csv")
     assert "is a folder" in refused("scan", small, "--report", tempfile.mkdtemp(dir="."))
     monkeypatch.setattr(tempfile, "TemporaryFile", deny)
@@ -113,7 +113,7 @@ def test_an_interrupt_leaves_the_earlier_output_whole(run, small, earlier, monke
 
 
 def test_a_fault_of_ours_is_not_taken_for_a_finding(small, monkeypatch):
-    monkeypatch.delattr(job, "open_passes")
+    monkeypatch.delattr(job, "open_engine")
     result = CliRunner().invoke(app, ["scan", str(small), "--fail-on-findings"])
     assert result.exit_code == 3
     assert "a fault in backcheck" in result.stderr
@@ -127,7 +127,7 @@ def test_compiling_is_announced_once(capsys):
 
 
 def test_a_terminal_shows_rows_done_and_time_left(capsys, monkeypatch):
-    from backcheck.workflows.progress import advance, begin
+    from backcheck.engines.progress import advance, begin
 
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")

@@ -7,8 +7,8 @@ from scipy.stats import t as student
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.grid import Grid
 from backcheck.detect.peers.trees import Grower, PeerTrees
-from backcheck.detect.reasons import Explainer
-from backcheck.table.schema import Schema
+from backcheck.detect.reasons.explainer import Explainer
+from backcheck.table.schema.schema import Schema
 
 
 @pytest.fixture
@@ -58,15 +58,15 @@ def test_a_numeric_root_holds_the_target_s_quantiles(binned, random):
 
 def test_a_number_s_surprise_is_student_s_t_against_the_error_density(expenses):
     cells = Schema.infer(expenses).encode(expenses)
-    model = Explainer.fit(cells, 0).model
+    model = Explainer.fit(cells, np.arange(len(cells))).model
     numbers, bins = model.numbers, model.grid.bins(cells.values)
-    bent = np.arcsinh(cells.values[:, numbers.features[0]] / numbers.knees[0])
+    bent = np.arcsinh(cells.values[:, numbers.features[0]] / numbers.logs_from[0])
     middle, unit = numbers.spreads[0, 0], numbers.spreads[1:, 0].mean()
     honest = []
     for view, leaves in enumerate(numbers.trees.leaves(bins)[:, :, 0]):
         own_middle, below, above = numbers.spreads[:, leaves]
         is_above = bent >= own_middle
-        freedom = tails.FREEDOMS[numbers.tails[2 * view + is_above]]
+        freedom = numbers.freedoms[2 * view + is_above]
         z = (bent - own_middle) / np.where(is_above, above, below)
         density = student.logpdf(z, freedom, scale=1 / student.ppf(0.9, freedom))
         honest.append(density - np.log((below + above) / 2 / unit))

@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 
 from backcheck.detect.profile import Profile
-from backcheck.table.cells import Cells, Feature, State
+from backcheck.table.schema.columns import Feature
+from backcheck.table.schema.encoded import EncodedTable, State
 
 
 def cells_of(values, role="number"):
     values = np.asarray(values, float).reshape(-1, 1)
     states = np.where(np.isnan(values), State.BLANK, State.PLAIN).astype(np.uint8)
-    return Cells((Feature("x", role),), values, states, lambda row, column: None)
+    return EncodedTable((), (Feature("x", role),), len(values), values, states, {}.get)
 
 
 def test_bins_add_up_to_the_distribution_function_despite_ties():

@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import false_discovery_control
 
 import backcheck as bc
 from backcheck.detect import conformal, cuts
@@ -67,7 +66,8 @@ def test_a_row_is_flagged_exactly_when_its_p_value_is_within_the_rate(generate, 
 
 def test_selection_is_benjamini_and_hochberg_s(random):
     p_values = np.concatenate([random.random(300), random.random(40) / 200])
-    expected = false_discovery_control(p_values) <= 0.1
+    ascending = np.sort(p_values)
+    expected = p_values <= ascending[ascending <= 0.1 * np.arange(1, 341) / 340].max()
     np.testing.assert_array_equal(conformal.select(p_values, 0.1, 10_000), expected)
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import backcheck as bc
-from backcheck.detect import findings
 from backcheck.detect.reasons import explainer
 
 COUNT = r"(none|[\d,]+) of ([\d,]+) rows?"
@@ -220,8 +219,7 @@ def test_rows_with_one_cause_are_one_finding(expenses):
     slips = [
         {"category": "coffee", "amount": 500.0 + row / 10, "paid": "card"} for row in range(4000)
     ]
-    why = bc.Detector(novelty=True).fit(expenses).explain(slips)
-    grouped = findings.group(why.with_row_index("row").with_columns(score=1.0))
+    grouped = bc.scan(slips, reference=expenses).findings
     assert grouped.select("cause", "count").rows() == [
         ("amount is high where category is coffee", 4000)
     ]

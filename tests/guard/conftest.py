@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import backcheck as bc
-from backcheck.guard import forest
+from backcheck.guard.defaults import forest
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
@@ -72,9 +71,9 @@ def test_a_new_budget_equals_a_refit_and_changes_only_the_verdict(overlapping, b
 
 def test_the_report_has_wilsons_intervals(overlapping):
     line = reached(overlapping[0], "error")
-    count = round(line["value"] * line["rows"])
-    expected = binomtest(count, line["rows"]).proportion_ci(method="wilson")
-    assert (line["low"], line["high"]) == pytest.approx(tuple(expected))
+    for end in (line["low"], line["high"]):  # at each, the share is 1.96 standard errors off
+        error = np.sqrt(end * (1 - end) / line["rows"])
+        assert abs(line["value"] - end) / error == pytest.approx(1.96, abs=1e-3)
 
 
 def test_a_rate_for_each_class_spares_a_rare_one(blobs):

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from backcheck.kernels.hulls import NEIGHBOURS, damped, fill_gaps, hull_distances
+from backcheck.kernels.hulls import damped, fill_gaps, hull_distances
+
+NEIGHBOURS, SMOOTHING = 10, 0.08
 
 
 def plain_hull(row, references):
@@ -11,13 +13,15 @@ def plain_hull(row, references):
     weights = np.linalg.solve(gram + np.diag(np.diag(gram)), np.ones(len(gram)))
     weights /= weights.sum()
     middle = np.diag(gram)[(len(gram) - 1) // 2]
-    return np.sqrt(((weights @ offsets) ** 2).sum() + weights**2 @ np.diag(gram) + 0.08 * middle)
+    return np.sqrt(
+        ((weights @ offsets) ** 2).sum() + weights**2 @ np.diag(gram) + SMOOTHING * middle
+    )
 
 
 @pytest.mark.parametrize("width", [1, 3, 37])
 def test_hull_distances_equal_their_plain_twin(width):
     rows, references = np.random.default_rng(0).standard_normal((2, 300, width), np.float32)
-    found = hull_distances(rows, references.T, np.array([0, 4, 4, 300]))
+    found = hull_distances(rows, references.T, np.array([0, 4, 4, 300]), NEIGHBOURS, SMOOTHING)
     expected = [
         [plain_hull(r, references[:4]), np.inf, plain_hull(r, references[4:])] for r in rows
     ]
@@ -26,7 +30,7 @@ def test_hull_distances_equal_their_plain_twin(width):
 
 def test_a_reference_is_at_no_distance_even_if_it_is_repeated():
     references = np.repeat(np.eye(3, dtype=np.float32), 5, axis=0)
-    assert hull_distances(references, references.T, np.array([0, 15])).max() == 0
+    assert hull_distances(references, references.T, np.array([0, 15]), 10, 0.1).max() == 0
 
 
 def test_damping_equals_a_matrix_product():

@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from backcheck.detect import findings
-from backcheck.report.scan import ScanView
+from backcheck.checks.suspects import findings
+from backcheck.report.scan import ScanSummary
 
 
 @pytest.fixture(scope="session")
@@ -17,14 +17,19 @@ def scan_view():
             pl.lit(text).alias(name) for name in ["reason", "expected", "value", "where", "id"]
         )
         even = pl.col("row") % 2 == 0
-        oddest = oddest.with_columns(
+        lines = oddest.with_columns(
             rank=pl.col("row") + 1,
             line=pl.col("row") + 2,
             file=pl.col("row").cast(pl.String) + text,
             flagged=pl.col("row") < flagged,
+            listed=pl.col("row") < flagged,
+            leads=True,
             column=pl.lit(names[-1]),
             cause=pl.col("row").cast(pl.String) + text,
+            severity=pl.lit("odd"),
             kind=pl.when(even).then(pl.lit("high")).otherwise(pl.lit("rare")),
+            fix=pl.when(pl.col("row") == 3).then(pl.lit(text)),
+            usual=pl.when(pl.col("row") == 3).then(pl.lit(text)),
             number=pl.when(even).then(900.0),
             low=pl.when(even).then(2.5),
             high=pl.when(even).then(6.0),
@@ -33,14 +38,14 @@ def scan_view():
         )
         described = {"column": names, "kind": "category", "note": text, "blanks": 0, "distinct": 1}
         tables = {
-            "oddest": oddest,
-            "cells": pl.DataFrame({name: [text] * rows for name in names}),
-            "findings": findings.group(oddest.filter("flagged")),
+            "lines": lines,
+            "written": pl.DataFrame({name: [text] * rows for name in names}),
+            "findings": findings(lines.filter("listed").with_columns(count=1)),
+            "accepted": pl.DataFrame(schema={"cause": pl.String, "count": pl.Int64}),
             "columns": pl.DataFrame(described),
         }
         figures = {"rows": rows, "flagged": flagged, "threshold": scores[min(flagged, rows - 1)]}
-        return ScanView(
-            **{"name": text, "scores": scores, "notices": [text]} | tables | figures | changes
-        )
+        source = {"name": text, "unit": "line", "files": 2, "notices": [text]}
+        return ScanSummary(**source | {"scores": scores, "errors": 0} | tables | figures | changes)
 
     return make

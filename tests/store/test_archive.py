@@ -65,8 +65,8 @@ def test_changed_shapes_indices_and_fields_never_crash(saved):
 
 
 def test_a_newer_format_asks_for_an_upgrade(rewritten):
-    with pytest.raises(bc.InputError, match=r"has format 2.*upgrade"):
-        rewritten(format=2, fitted="laid out anew", array=b"and so are arrays")
+    with pytest.raises(bc.InputError, match=r"has format 3.*upgrade"):
+        rewritten(format=3, fitted="laid out anew", array=b"and so are arrays")
 
 
 @pytest.mark.parametrize("name", ["save", "os.system", "InputError"])

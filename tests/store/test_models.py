@@ -111,7 +111,7 @@ def test_a_file_holds_only_json_and_numbers(saved):
     for path in saved.glob("*.bck"):
         with zipfile.ZipFile(path) as archive:
             manifest, *arrays = archive.namelist()
-            assert json.loads(archive.read(manifest))["format"] == 1
+            assert json.loads(archive.read(manifest))["format"] == 2
             assert b"backcheck." not in archive.read(manifest)
             assert all(np.load(archive.open(name)).dtype.kind in "biuf" for name in arrays)
 

@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 from backcheck.table.formats import base
-from backcheck.table.options import ReadOptions
-from backcheck.table.source import open_table
+from backcheck.table.formats.options import ReadOptions
+from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.source import open_table
 
 
 @pytest.fixture
@@ -33,11 +34,11 @@ def read():
             warnings.simplefilter("always")
             source = open_table(table, ReadOptions(**options), schema)
             batches = list(source.batches(7))
-            schema = schema or source.infer(source.sample(10_000, seed=0))
+            schema = schema or Schema.infer(source.whole(), notation=source.notation)
             cells = schema.encode(pl.concat(batch.table for batch in batches))
         return SimpleNamespace(
             schema=schema,
-            frame=pl.concat(batch.cells for batch in batches),
+            frame=pl.concat(batch.written for batch in batches),
             lines=[line for batch in batches for line in batch.lines],
             values={f.name: cells.values[:, place] for place, f in enumerate(cells.features)},
             cells=cells,

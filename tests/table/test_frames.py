@@ -10,7 +10,7 @@ from scipy import sparse
 
 from backcheck.errors import InputError
 from backcheck.table.frames import as_frame, like
-from backcheck.table.schema import Schema
+from backcheck.table.schema.schema import Schema
 
 CONVERSIONS = {
     "pandas": pl.DataFrame.to_pandas,
@@ -73,8 +73,9 @@ def test_pyarrow_is_not_needed(sales, tmp_path):
         import sys; sys.modules["pyarrow"] = None
         import pandas as pd
         from backcheck.table.frames import as_frame, like
+        from backcheck.table.sources.source import in_memory
         table = pd.DataFrame({"a": ["x", None], "b": pd.array([1, None])})
-        print(like(as_frame(table), table).shape, as_frame(sys.argv[1]).shape)
+        print(like(as_frame(table), table).shape, in_memory(sys.argv[1]).shape)
     """
     command = [sys.executable, "-c", script, tmp_path / "sales.xlsx"]
     assert subprocess.check_output(command, text=True) == "(2, 2) (60, 8)\n"

@@ -7,7 +7,7 @@ import unicodedata
 
 import pytest
 
-from backcheck.table.schema import Schema
+from backcheck.table.schema.schema import Schema
 
 
 def text(frame, separator=",", end="\n", blank="", quoting=csv.QUOTE_MINIMAL, **spell):

@@ -42,33 +42,36 @@ def fit(
     """Fit and save a detector, or with --target a guard."""
     from backcheck.cli import progress
     from backcheck.cli.info import info
+    from backcheck.detect.cuts import Cut
+    from backcheck.engines.choice import connected, open_engine
     from backcheck.store.models import save
-    from backcheck.table.options import ReadOptions
-    from backcheck.workflows.fit import fit_detector, fit_guard, new_guard
-    from backcheck.workflows.learning import new_detector
+    from backcheck.table.formats.options import ReadOptions
+    from backcheck.workflows.fit import cut_detector, fit_detector, fit_guard
+    from backcheck.workflows.options import ModelOptions
     from backcheck.workflows.outputs import check_outputs
-    from backcheck.workflows.passes import connected, open_passes
 
-    settings: dict[str, Any] = {"unfamiliar_rate": unfamiliar_rate, "seed": seed}
-    settings |= {"ignore": tuple(ignore or ()), "kinds": options.parse_kinds(kind)}
+    wanted = ModelOptions(method, ignore or (), options.parse_kinds(kind), seed)
     for_guard: dict[str, Any] = {"max_error": max_error, "min_probability": min_probability}
     for_guard |= {"per_class": per_class or None}
     if target is None:
         options.refuse("needs --target", **for_guard, groups=groups)
         if not novelty:
             options.refuse("needs --novelty or --target", unfamiliar_rate=unfamiliar_rate)
-        model = new_detector(method, novelty=novelty, contamination=contamination, **settings)
+        cut = Cut(contamination=contamination, unfamiliar_rate=unfamiliar_rate)
+        model = wanted.detector(cut, novelty=novelty)
     else:
         for_detector = {"novelty": novelty or None, "method": None if method == "auto" else method}
         options.refuse("does not go with --target", contamination=contamination, **for_detector)
-        model = new_guard(**settings, **for_guard)
+        model = wanted.guard(unfamiliar_rate=unfamiliar_rate, **for_guard)
     if out.is_char_device() or out.is_fifo():
         raise InputError("a model is written to a file, not to a stream")
     check_outputs([out], [table])
     with progress.working(), connected(scheduler) as client:
-        passes = open_passes(table, ReadOptions(**reading), client)
+        engine = open_engine(table, ReadOptions(**reading), client)
         if target is None:
-            save(fit_detector(passes, model), out)
+            fit_detector(engine, model)
+            cut_detector(engine, model)
         else:
-            save(fit_guard(passes, model, target, groups), out)
+            fit_guard(engine, model, target, groups)
+        save(model, out)
     info(out, json)

@@ -2,7 +2,7 @@
 
 from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -50,6 +50,14 @@ Out = Annotated[
         help="Write every row with our columns: .csv, .tsv, .parquet, .jsonl, .xlsx or -.",
     ),
 ]
+Cells = Annotated[
+    Path | None,
+    Option("--cells", metavar="FILE", help="Write the suspect cells, in any format of --out."),
+]
+FailOn = Annotated[
+    Literal["error", "odd"] | None,
+    Option("--fail-on", help="Exit with status 1 for any error, or for any suspect cell."),
+]
 Method = Annotated[
     str, Option("--method", metavar="NAME", help="The detector: auto or encoding-ensemble.")
 ]
@@ -96,12 +104,14 @@ def parse_kinds(pairs: list[str] | None) -> dict[str, str] | None:
     return dict(pair.rsplit("=", 1) for pair in pairs) if pairs else None
 
 
-def prints_rows(out: Path | None, json: bool) -> bool:
-    """Whether the rows go to standard output, which then has no room for anything else."""
-    wanted = str(out) in ("-", "/dev/stdout")
-    if wanted and json:
-        raise InputError("--json and --out - both want standard output; give only one")
-    return wanted
+def prints_table(json: bool, **outputs: Path | None) -> bool:
+    """Whether a table goes to standard output, which then has no room for anything else."""
+    wanting = [f"--{name} -" for name, path in outputs.items() if str(path) in ("-", "/dev/stdout")]
+    if len(all_wanting := ["--json"] * json + wanting) > 1:
+        raise InputError(
+            f"{' and '.join(all_wanting[:2])} both want standard output; give only one"
+        )
+    return bool(wanting)
 
 
 def refuse(why: str, **options: Any) -> None:

@@ -18,6 +18,7 @@ def predict(
     table: options.Table,
     reading: dict[str, Any],
     out: options.Out = None,
+    cells: options.Cells = None,
     report: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write an HTML page of the findings, or of the new classes."),
@@ -28,6 +29,7 @@ def predict(
     new_classes: Annotated[
         bool, Option("--new-classes", help="Group the unfamiliar rows into candidate classes.")
     ] = False,
+    fail_on: options.FailOn = None,
     fail_on_findings: Annotated[
         bool,
         Option("--fail-on-findings", help="Exit with status 1 if a row is flagged or unfamiliar."),
@@ -38,31 +40,25 @@ def predict(
 ) -> None:
     """Take a table through a saved detector or guard."""
     from backcheck.cli import progress, terminal
-    from backcheck.table.options import ReadOptions
+    from backcheck.table.formats.options import ReadOptions
+    from backcheck.workflows.options import RunOptions
+    from backcheck.workflows.outputs import Outputs
     from backcheck.workflows.predict import predict_table
 
-    prints_rows = options.prints_rows(out, json)
+    prints_table = options.prints_table(json, out=out, cells=cells)
+    outputs = Outputs(out, cells, report, verbatim)
+    run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, fail_on=fail_on)
+    budget = {"unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
     with progress.working():
-        result, candidates = predict_table(
-            model,
-            table,
-            ReadOptions(**reading),
-            budget={"unfamiliar_rate": unfamiliar_rate, "max_error": max_error},
-            new_classes=new_classes,
-            id_column=id,
-            out=out,
-            verbatim=verbatim,
-            report=report,
-            scheduler=scheduler,
-        )
+        result, candidates = predict_table(model, table, run, budget, new_classes)
     if json:
         terminal.show_json(
             result.to_dict() | ({"new_classes": candidates.to_dict()} if candidates else {})
         )
-    elif not prints_rows:
+    elif not prints_table:
         _show(result, candidates)
-        terminal.show_written(out, report)
-    if fail_on_findings and result._flagged:
+        terminal.show_written(out, cells, report)
+    if (fail_on_findings and result.flagged) or (fail_on and result.holds(fail_on)):
         raise Exit(shell.FOUND)
 
 

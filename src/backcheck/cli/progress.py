@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, Ta
 from rich.text import Text
 
 from backcheck.cli.terminal import console, notice
-from backcheck.workflows.progress import watched_by
+from backcheck.engines.progress import watched_by
 
 
 class _Bar:

@@ -12,6 +12,7 @@ def scan(
     table: options.Table,
     reading: dict[str, Any],
     out: options.Out = None,
+    cells: options.Cells = None,
     report: options.Report = None,
     json: options.Json = False,
     top: Annotated[int | None, Option(metavar="N", help="Flag the N oddest rows.")] = None,
@@ -28,6 +29,7 @@ def scan(
     accepted: Annotated[
         Path | None, Option(metavar="FILE", help="Causes to count and leave out, one a line.")
     ] = None,
+    fail_on: options.FailOn = None,
     fail_on_findings: Annotated[
         bool, Option("--fail-on-findings", help="Exit with status 1 if a row is flagged.")
     ] = False,
@@ -39,38 +41,28 @@ def scan(
     verbatim: options.Verbatim = False,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Rank a table's odd rows, flag those that stand out, and say why."""
+    """Find a table's wrong cells and odd rows, and say why."""
     from backcheck.cli import progress, terminal
     from backcheck.cli.findings import show_columns, show_scan
+    from backcheck.detect.cuts import Cut
+    from backcheck.table.formats.options import ReadOptions
+    from backcheck.workflows.options import ModelOptions, RunOptions
+    from backcheck.workflows.outputs import Outputs
     from backcheck.workflows.scan.job import run_scan
 
-    prints_rows = options.prints_rows(out, json)
+    prints_table = options.prints_table(json, out=out, cells=cells)
+    model = ModelOptions(method, ignore or (), options.parse_kinds(kind), seed)
+    cut = Cut(top, fdr, contamination, unfamiliar_rate)
+    run = RunOptions(
+        ReadOptions(**reading), Outputs(out, cells, report, verbatim), scheduler, id, accepted
+    )
     with progress.working():
-        found = run_scan(
-            table,
-            top=top,
-            contamination=contamination,
-            reference=reference,
-            unfamiliar_rate=unfamiliar_rate,
-            fdr=fdr,
-            accepted=accepted,
-            method=method,
-            ignore=ignore or (),
-            kinds=options.parse_kinds(kind),
-            id=id,
-            seed=seed,
-            out=out,
-            verbatim=verbatim,
-            report=report,
-            scheduler=scheduler,
-            keeps_rows=False,
-            **reading,
-        )
+        found = run_scan(table, reference, model, cut, run)._summary
     if json:
         terminal.show_json(found.to_dict())
-    elif not prints_rows:
-        show_columns(found._columns.to_dicts())
+    elif not prints_table:
+        show_columns(found.columns.to_dicts())
         show_scan(found)
-        terminal.show_written(out, report)
-    if fail_on_findings and found._flagged:
+        terminal.show_written(out, cells, report)
+    if (fail_on_findings and found.flagged) or (fail_on and found.holds(fail_on)):
         raise Exit(shell.FOUND)

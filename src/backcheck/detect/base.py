@@ -1,34 +1,38 @@
 """The scikit-learn shell that both detectors share."""
 
 import copy
-from numbers import Real
+from collections.abc import Sequence
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
-import polars as pl
 from msgspec.structs import replace
-from sklearn.base import BaseEstimator, OutlierMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import OutlierMixin
 
-from backcheck.detect import conformal, cuts
+from backcheck.checks.catalogue import learn_checks
+from backcheck.checks.protocols import TableCheck
+from backcheck.checks.suspects import Suspects
+from backcheck.detect import conformal
+from backcheck.detect.cuts import Cut, checked_share
+from backcheck.detect.estimator import TableEstimator
 from backcheck.detect.profile import Profile
-from backcheck.detect.reasons import Explainer
+from backcheck.detect.reasons.explainer import Explainer
 from backcheck.errors import InputError
 from backcheck.parts import Floats, Ints, Part, require, require_array
-from backcheck.table.cells import Cells
 from backcheck.table.frames import like
-from backcheck.table.schema import Schema
+from backcheck.table.schema.encoded import EncodedTable
+from backcheck.table.schema.schema import Schema
 
-FIT_ROWS = 65_536
-MIN_ROWS = 10
+FIT_ROWS = 65_536  # past this a scan fits on a sample, which hardly shows in the ranking benchmark
+MIN_ROWS = 10  # with fewer, no spread or share means anything
 
 
 class Scorer(Protocol):
     @property
     def explainer(self) -> Explainer: ...
 
-    def member_scores(self, cells: Cells) -> dict[str, Floats]: ...
+    def member_scores(
+        self, encoded: EncodedTable, found: Sequence[Suspects]
+    ) -> dict[str, Floats]: ...
 
     def combine(self, member_scores: dict[str, Floats]) -> Floats: ...
 
@@ -36,7 +40,7 @@ class Scorer(Protocol):
 AnyScorer = TypeVar("AnyScorer", bound=Scorer)
 
 
-class FittedDetector(Part, Generic[AnyScorer], frozen=True):
+class FittedDetector(Part, Generic[AnyScorer], tag="fitted_detector", frozen=True):
     """All that a fitted detector knows. Higher scores are odder."""
 
     schema: Schema
@@ -44,7 +48,9 @@ class FittedDetector(Part, Generic[AnyScorer], frozen=True):
     scorer: AnyScorer
     fitted_members: dict[str, Floats]  # each member's scores of the fitted rows
     held_out: Floats  # sorted scores of trusted rows that the scorer has not seen; else empty
+    table_checks: tuple[TableCheck, ...]
     threshold: float
+    flags_errors: bool  # wherever they rank; not under a cut that was asked for, or in format 1
 
     def __post_init__(self) -> None:
         require(self.scorer.explainer.features == self.schema.features, "features disagree")
@@ -56,76 +62,78 @@ class FittedDetector(Part, Generic[AnyScorer], frozen=True):
     def scores(self) -> Floats:
         return self.scorer.combine(self.fitted_members)
 
-    def member_scores(self, cells: Cells) -> dict[str, Floats]:
-        return self.scorer.member_scores(cells)
+    def oddness(self, encoded: EncodedTable, found: Sequence[Suspects] | None = None) -> Floats:
+        """`found` is what the row checks find in these rows, if they have been run already."""
+        found = self.scorer.explainer.check(encoded) if found is None else found
+        return self.scorer.combine(self.scorer.member_scores(encoded, found))
 
-    def oddness(self, cells: Cells) -> Floats:
-        return self.scorer.combine(self.scorer.member_scores(cells))
-
-    def p_values(self, scores: Floats) -> Floats:
-        return conformal.p_values(scores, self.held_out)
-
-    def reasons(self, cells: Cells) -> pl.DataFrame:
-        return self.scorer.explainer.reasons(cells, self.schema.rows)
+    def threshold_for(self, cut: Cut, scores: Floats | None = None) -> float:
+        """`scores` are those of a whole table, where the fitted rows are not that table."""
+        if scores is None or not cut.needs_every_score:
+            was_scored = ~np.isnan(next(iter(self.fitted_members.values())))
+            scores = self.scores[was_scored]
+        return cut.threshold(scores, self.held_out)
 
 
-class TableDetector(OutlierMixin, BaseEstimator):
-    """Subclasses take `contamination`, `ignore`, `kinds` and `random_state`, and add `_learn`."""
+class TableDetector(OutlierMixin, TableEstimator):
+    """Subclasses take `contamination` too, and add `_learn`."""
 
     fitted_: FittedDetector[Any]
     contamination: Any
-    ignore: Any
-    kinds: Any
-    random_state: Any
 
-    def _learn(self, cells: Cells, seed: int) -> tuple[Scorer, dict[str, Floats], Ints]:
-        """The scorer, its `member_scores(cells)`, and the positions of any rows it held out."""
+    def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Scorer, dict[str, Floats], Ints]:
+        """The scorer, its members' scores of these rows, and the positions of any it held out."""
         raise NotImplementedError
 
-    def _check_budget(self) -> None:
-        check_share("contamination", self.contamination)
-
-    def _threshold(self, fitted: FittedDetector[Any]) -> float:
-        return cuts.share_threshold(fitted.scores, self.contamination)
+    def _cut(self) -> Cut:
+        """The cut that the parameters ask for, which also checks them."""
+        return Cut(contamination=checked_share("contamination", self.contamination))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a table: a path, a pandas, polars or Arrow table, or an array."""
-        schema = Schema.infer(X, kinds=self.kinds, ignore=self.ignore)
-        return self._fit_cells(schema, schema.encode(X))
+        cut = self._cut()
+        return self._fit_rows(*self._read(X))._apply(cut)
 
-    def _fit_cells(self, schema: Schema, cells: Cells) -> Self:
-        self._check_budget()
-        if len(cells) < MIN_ROWS:
+    def _fit_rows(self, schema: Schema, rows: Any) -> Self:
+        """Everything but the cut: until one is applied, nothing is flagged."""
+        encoded = schema.encode(rows)
+        if len(encoded) < MIN_ROWS:
             raise InputError(
-                f"Too few rows to tell what is usual: {len(cells)} sample(s), "
+                f"Too few rows to tell what is usual: {len(encoded)} sample(s), "
                 f"and at least {MIN_ROWS} are needed."
             )
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        scorer, members, held_out = self._learn(cells, seed)
-        held_out_scores = np.sort(scorer.combine(members)[held_out])
-        fitted = FittedDetector(schema, Profile.of(cells), scorer, members, held_out_scores, 0.0)
-        self.fitted_ = replace(fitted, threshold=self._threshold(fitted))
+        scorer, members, held_out = self._learn(encoded, self._seed())
+        self.fitted_ = FittedDetector(
+            schema,
+            Profile.of(encoded),
+            scorer,
+            members,
+            held_out=np.sort(scorer.combine(members)[held_out]),
+            table_checks=learn_checks(TableCheck, encoded),
+            threshold=conformal.NOTHING_FLAGGED,
+            flags_errors=False,
+        )
+        return self
+
+    def _apply(self, cut: Cut, threshold: float | None = None) -> Self:
+        """`threshold` is where this cut fell among more rows than were fitted on."""
+        threshold = self.fitted_.threshold_for(cut) if threshold is None else threshold
+        self.fitted_ = replace(self.fitted_, threshold=threshold, flags_errors=not cut.given)
         return self
 
     def with_budget(self, **budget: Any) -> Self:
         """A copy that cuts at another `contamination` or `unfamiliar_rate`, with no refit."""
-        check_is_fitted(self)
-        for name in budget.keys() - self._budget_names():
-            raise InputError(
-                f"{name} is not a budget of this detector; use {self._budget_names()[0]}."
-            )
+        self._check_fitted()
+        own = self._cut().given or ["contamination"]
+        for name in budget.keys() - own:
+            raise InputError(f"{name} is not a budget of this detector; use {own[0]}.")
         twin = copy.copy(self).set_params(**budget)
-        twin._check_budget()
-        twin.fitted_ = replace(self.fitted_, threshold=twin._threshold(self.fitted_))
-        return twin
-
-    def _budget_names(self) -> list[str]:
-        return ["contamination"]
+        return twin._apply(twin._cut())
 
     def score_samples(self, X: Any) -> Floats:
         """One score a row. Lower is odder, as in scikit-learn."""
-        cells = self._encode(X)
-        return -self.fitted_.oddness(cells)
+        encoded = self._encode(X)
+        return -self.fitted_.oddness(encoded)
 
     def decision_function(self, X: Any) -> Floats:
         """Negative for the rows that are flagged."""
@@ -137,13 +145,8 @@ class TableDetector(OutlierMixin, BaseEstimator):
 
     def explain(self, X: Any) -> Any:
         """A table of each row's oddest `column`, the `reason` and what was `expected`."""
-        cells = self._encode(X)
-        return like(self.fitted_.reasons(cells), X)
-
-    def _encode(self, X: Any) -> Cells:
-        if not hasattr(self, "fitted_"):  # the full check costs as much as scoring a row
-            check_is_fitted(self)
-        return self.fitted_.schema.encode(X)
+        encoded = self._encode(X)
+        return like(self.fitted_.scorer.explainer.reasons(encoded), X)
 
     @property
     def scores_(self) -> Floats:
@@ -158,23 +161,3 @@ class TableDetector(OutlierMixin, BaseEstimator):
     @property
     def offset_(self) -> float:
         return -self.fitted_.threshold
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self.fitted_.schema.columns)
-
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        if not self.fitted_.schema.named:
-            raise AttributeError("feature_names_in_ needs a table with named columns")
-        return np.array([column.name for column in self.fitted_.schema.columns], dtype=object)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-
-def check_share(name: str, share: Any) -> None:
-    if not isinstance(share, Real) or not 0 <= float(share) <= 0.5:
-        raise InputError(f"{name} must be a share from 0 to 0.5, not {share!r}.")

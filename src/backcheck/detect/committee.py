@@ -4,19 +4,22 @@ A row can be odd as a whole, or ordinary but for one cell. A mean over both kind
 drown the second, so the score is a soft maximum of the two.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from backcheck.checks.suspects import Suspects
 from backcheck.detect.members.coupling import Coupling
 from backcheck.detect.members.mixtures import Mixtures
 from backcheck.detect.members.near import NearNeighbours
 from backcheck.detect.members.space import Points, Space
 from backcheck.detect.members.wide import WideNeighbours
-from backcheck.detect.peers.model import CellModel
-from backcheck.detect.reasons import Explainer
+from backcheck.detect.peers.model import marks_of
+from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import learning_rows
 from backcheck.kernels.runtime import in_threads
 from backcheck.parts import Floats, Ints, Part, require, require_within
-from backcheck.table.cells import Cells
+from backcheck.table.schema.encoded import EncodedTable
 
 Member = WideNeighbours | NearNeighbours | Mixtures | Coupling
 
@@ -38,13 +41,12 @@ _TRUSTED: list[tuple[str, type[Member], float, float]] = [
 _CELL_HANDICAP = {False: 2.1, True: 4.0}
 _RARITY_POWER = {False: 0.0, True: 1.0}
 _WHOLE_ROW_GAIN = 2.0
-_FAR, _FAR_SLOPE = 5.0, 0.4
 _SCALE_ROWS = 2048
 _CHUNK_CELLS = 40_000  # keeps a chunk's working arrays in the processor's cache
 
 
-class Seat(Part, frozen=True):
-    """A member's vote is `weight * asinh((score - middle) / spread)`."""
+class Vote(Part, tag="vote", frozen=True):
+    """A member with its scale. It adds `weight * asinh((score - middle) / spread)`."""
 
     member: Member
     weight: float
@@ -55,24 +57,26 @@ class Seat(Part, frozen=True):
         require(self.spread > 0, "a spread is not positive")
 
 
-class Committee(Part, frozen=True):
+class Committee(Part, tag="committee", frozen=True):
     explainer: Explainer
     space: Space
-    seats: dict[str, Seat]
+    votes: dict[str, Vote]
     cell_offset: float
+    far: float = 5.0  # just under the default cut: past it, the whole-row score grows more slowly
+    far_slope: float = 0.4  # so that the example's one dear product stays below its plain errors
 
     def __post_init__(self) -> None:
         space = self.space
         for features in (space.numeric, space.coded, space.with_blanks):
             require_within(features, 0, len(self.explainer.features))
-        for seat in self.seats.values():
-            seat.member.check(len(space.numeric), len(space.coded) + len(space.with_blanks))
+        for vote in self.votes.values():
+            vote.member.check(len(space.numeric), len(space.coded) + len(space.with_blanks))
 
     @classmethod
-    def fit(cls, cells: Cells, order: Ints, trusted: bool, seed: int) -> "Committee":
-        """Scores learn only from the rows in `order`. Reasons count all of `cells`."""
-        sample = cells.take(order[: learning_rows(cells)])
-        model = CellModel.fit(sample, _level_counts(cells, order if trusted else None))
+    def fit(cls, encoded: EncodedTable, order: Ints, held_out: int) -> "Committee":
+        """The first `held_out` rows in `order` are trusted ones that scores must not learn from."""
+        trusted, explainer = held_out > 0, Explainer.fit(encoded, order, held_out)
+        sample = encoded.take(order[held_out:][: learning_rows(encoded)])
         space = Space.fit(sample, _RARITY_POWER[trusted])
         points = space.points(sample.values)
         numeric = len(space.numeric) / max(len(space.numeric) + len(space.coded), 1)
@@ -83,60 +87,50 @@ class Committee(Part, frozen=True):
             and (numeric or kind is not Mixtures)
         ]
         total = sum(weight for _, _, weight in plan) / _WHOLE_ROW_GAIN
-        seats = in_threads(lambda step: _seat(step[1], step[2] / total, points), plan)
-        usual = model.row_surprise(sample.values[:_SCALE_ROWS], sample.states[:_SCALE_ROWS])
+        votes = in_threads(lambda step: _vote(step[1], step[2] / total, points), plan)
+        some = sample.take(np.arange(min(len(sample), _SCALE_ROWS)))
+        usual = explainer.model.row_surprise(some.values, marks_of(explainer.check(some), some))
         return cls(
-            Explainer.fit(cells, seed, model),
+            explainer,
             space,
-            {name: seat for (name, _, _), seat in zip(plan, seats, strict=True)},
+            {name: vote for (name, _, _), vote in zip(plan, votes, strict=True)},
             _CELL_HANDICAP[trusted] + 0.5 * float(np.quantile(usual, 0.9)),
         )
 
-    def member_scores(self, cells: Cells) -> dict[str, Floats]:
-        scores = {name: np.empty(len(cells)) for name in (*self.seats, CELL)}
-        size = max(_CHUNK_CELLS // len(cells.features), 256)
+    def member_scores(self, encoded: EncodedTable, found: Sequence[Suspects]) -> dict[str, Floats]:
+        scores = {name: np.empty(len(encoded)) for name in (*self.votes, CELL)}
+        size, marks = max(_CHUNK_CELLS // len(encoded.features), 256), marks_of(found, encoded)
 
         def score_chunk(start: int) -> None:
             rows = slice(start, start + size)
-            values = np.ascontiguousarray(cells.values[rows])
-            scores[CELL][rows] = self.explainer.model.row_surprise(values, cells.states[rows])
+            values = np.ascontiguousarray(encoded.values[rows])
+            marked = marks[rows] if marks is not None and marks[rows].any() else None
+            scores[CELL][rows] = self.explainer.model.row_surprise(values, marked)
             points = self.space.points(values)
-            for name, seat in self.seats.items():
-                scores[name][rows] = seat.member.score(points)
+            for name, vote in self.votes.items():
+                scores[name][rows] = vote.member.score(points)
 
-        if len(cells) <= size:
+        if len(encoded) <= size:
             score_chunk(0)
         else:
-            in_threads(score_chunk, range(0, len(cells), size))
+            in_threads(score_chunk, range(0, len(encoded), size))
         return scores
 
     def combine(self, member_scores: dict[str, Floats]) -> Floats:
-        require(member_scores.keys() == {*self.seats, CELL}, "members disagree")
+        require(member_scores.keys() == {*self.votes, CELL}, "members disagree")
         whole = sum(
-            seat.weight * np.arcsinh((member_scores[name] - seat.middle) / seat.spread)
-            for name, seat in self.seats.items()
+            vote.weight * np.arcsinh((member_scores[name] - vote.middle) / vote.spread)
+            for name, vote in self.votes.items()
         )
         # An honest minority, such as the one dear product, is far from the rest as a whole too.
-        whole = np.minimum(whole, _FAR + _FAR_SLOPE * (whole - _FAR))
+        whole = np.minimum(whole, self.far + self.far_slope * (whole - self.far))
         return np.logaddexp(whole, member_scores[CELL] - self.cell_offset)
 
 
-def _seat(kind: type[Member], weight: float, points: Points) -> Seat:
+def _vote(kind: type[Member], weight: float, points: Points) -> Vote:
     member, some = kind.fit(points), points.head(_SCALE_ROWS)
-    scores = (
-        member.score(some, skip=1) if isinstance(member, NearNeighbours) else member.score(some)
-    )
+    scores = member.score(some, are_fitted=True)
     middle = float(np.median(scores))
     # Where nearly all rows score alike, rounding must not pass for a difference.
     spread = max(float(np.abs(scores - middle).mean()), 0.02 * abs(middle), 1e-6)
-    return Seat(member, weight, middle, spread)
-
-
-def _level_counts(cells: Cells, rows: Ints | None) -> list[Ints]:
-    """Over all rows that the schema counted, or over `rows` alone where others are held out."""
-    counts = [np.array(feature.counts, np.int64) for feature in cells.features]
-    for index, feature in enumerate(cells.features):
-        if rows is not None and feature.is_coded:
-            codes = cells.values[rows, index].astype(np.int64)
-            counts[index] = np.bincount(codes[codes >= 0], minlength=len(feature.levels))
-    return counts
+    return Vote(member, weight, middle, spread)

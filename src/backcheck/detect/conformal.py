@@ -40,16 +40,13 @@ def rate_threshold(held_out: Floats, rate: float) -> float:
 
 def select(p_values: Floats, fdr: float, reference_rows: int) -> Mask:
     """Benjamini and Hochberg's selection. `reference_rows` counts the held-out rows."""
-    ascending = np.sort(p_values)
-    bounds = fdr * np.arange(1, len(ascending) + 1) / len(ascending)
-    passing = ascending[ascending <= bounds * (1 + _ROUNDING)]
-    if len(passing):
-        return p_values <= passing[-1]
-    warn(
-        f"No row is selected at a false discovery rate of {fdr:g}: "
-        f"{_why(ascending, fdr, reference_rows)}"
-    )
-    return np.zeros(len(p_values), np.bool_)
+    from scipy.stats import false_discovery_control
+
+    selected = false_discovery_control(p_values) <= fdr * (1 + _ROUNDING)
+    if not selected.any():
+        why = _why(p_values, fdr, reference_rows)
+        warn(f"No row is selected at a false discovery rate of {fdr:g}: {why}")
+    return selected
 
 
 def _why(p_values: Floats, fdr: float, reference_rows: int) -> str:

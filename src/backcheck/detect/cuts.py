@@ -1,14 +1,78 @@
-"""Where to cut a dirty table's scores. A row is flagged when its score is above the threshold."""
+"""Where to cut the scores. A row is flagged when its score is above the threshold."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
-from backcheck.errors import warn
+from backcheck.detect import conformal
+from backcheck.errors import InputError, warn
 from backcheck.parts import Floats, Ints
 
+# These four were set so that clean generated tables have at most 0.1% of their rows flagged, and
+# gross errors added to them at least 90%, as the tests of the promises require.
 _TAIL_QUANTILES = (0.9, 0.97)
 _TAIL_STEPS = 1.5
 _MARGIN = 0.6
 _STANDOUT_BOUNDS = (5.2, 6.0)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How to choose the flagged rows: by one of these or, with none, by what stands out."""
+
+    top: int | None = None
+    fdr: float | None = None
+    contamination: float | None = None
+    unfamiliar_rate: float | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.given) > 1:
+            raise InputError(f"{' and '.join(self.given)} each set the cut; give only one")
+        if self.top is not None and not (isinstance(self.top, Integral) and self.top >= 0):
+            raise InputError(f"top must be a number of rows, not {self.top!r}")
+        if self.fdr is not None and not (isinstance(self.fdr, Real) and 0 < self.fdr < 1):
+            raise InputError(f"fdr must be a share between 0 and 1, not {self.fdr!r}")
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name, value in vars(self).items() if value is not None]
+
+    @property
+    def needs_every_score(self) -> bool:
+        """The others are set by the fitted rows, so a saved model cuts as its scan did."""
+        return self.given not in ([], ["unfamiliar_rate"])
+
+    def check(self, *, trusted: bool) -> None:
+        if not trusted and self.given in (["fdr"], ["unfamiliar_rate"]):
+            raise InputError(
+                f"{self.given[0]} needs a reference of trusted rows; "
+                "to cut a table that is scanned against itself, use top or contamination"
+            )
+        if trusted and self.contamination is not None:
+            raise InputError("with a reference, set the cut by unfamiliar_rate, fdr or top")
+
+    def threshold(self, scores: Floats, held_out: Floats) -> float:
+        """`held_out` are the sorted scores of trusted rows, if there are any."""
+        if self.top is not None:
+            return top_threshold(scores, self.top)
+        if self.contamination is not None:
+            return top_threshold(scores, round(self.contamination * len(scores)))
+        if self.fdr is not None:
+            selected = conformal.select(
+                conformal.p_values(scores, held_out), self.fdr, len(held_out)
+            )
+            return top_threshold(scores, int(selected.sum()))
+        if self.unfamiliar_rate is not None:
+            return conformal.rate_threshold(held_out, self.unfamiliar_rate)
+        return standout_threshold(scores)
+
+
+def checked_share(name: str, share: Any) -> float:
+    if not isinstance(share, Real) or not 0 <= float(share) <= 0.5:
+        raise InputError(f"{name} must be a share from 0 to 0.5, not {share!r}.")
+    return float(share)
 
 
 def top_threshold(scores: Floats, count: int) -> float:
@@ -28,10 +92,6 @@ def top_threshold(scores: Floats, count: int) -> float:
             f"are flagged, not {count:,}; ask for {flagged + tied:,} to take the tied rows too."
         )
     return threshold
-
-
-def share_threshold(scores: Floats, share: float) -> float:
-    return top_threshold(scores, round(share * len(scores)))
 
 
 def ranks(scores: Floats) -> Ints:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from backcheck.detect import conformal, cuts
-from backcheck.detect.base import FittedDetector, TableDetector, check_share
+from backcheck.detect import conformal
+from backcheck.detect.base import FittedDetector, TableDetector
 from backcheck.detect.committee import Committee
+from backcheck.detect.cuts import Cut, checked_share
 from backcheck.detect.sampling import shuffled
 from backcheck.errors import InputError
 from backcheck.parts import Floats, Ints
-from backcheck.table.cells import Cells
+from backcheck.table.schema.encoded import EncodedTable
 
 _HELD_OUT_SHARE = 0.25
 
@@ -73,39 +74,31 @@ class Detector(TableDetector):
         self.kinds = kinds
         self.random_state = random_state
 
-    def _learn(self, cells: Cells, seed: int) -> tuple[Committee, dict[str, Floats], Ints]:
-        order = shuffled(cells, seed)
-        held_out, order = np.split(
-            order, [int(_HELD_OUT_SHARE * len(cells)) if self.novelty else 0]
+    def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Committee, dict[str, Floats], Ints]:
+        order, held_out = (
+            shuffled(encoded, seed),
+            int(_HELD_OUT_SHARE * len(encoded)) * bool(self.novelty),
         )
-        committee = Committee.fit(cells, order, trusted=bool(self.novelty), seed=seed)
-        return committee, committee.member_scores(cells), held_out
+        committee = Committee.fit(encoded, order, held_out)
+        found = committee.explainer.check(encoded)
+        return committee, committee.member_scores(encoded, found), order[:held_out]
 
-    def _check_budget(self) -> None:
-        check_share("unfamiliar_rate", self.unfamiliar_rate)
+    def _cut(self) -> Cut:
+        rate = checked_share("unfamiliar_rate", self.unfamiliar_rate)
         if self.contamination == "auto":
-            return
-        check_share("contamination", self.contamination)
+            return Cut(unfamiliar_rate=rate if self.novelty else None)
+        cut = super()._cut()
         if self.novelty:
             raise InputError(
                 "contamination is the share of a dirty table to flag. Trusted rows (novelty=True) "
                 "take unfamiliar_rate."
             )
-
-    def _budget_names(self) -> list[str]:
-        return ["unfamiliar_rate" if self.novelty else "contamination"]
-
-    def _threshold(self, fitted: FittedDetector[Committee]) -> float:
-        if self.novelty:
-            return conformal.rate_threshold(fitted.held_out, self.unfamiliar_rate)
-        if self.contamination == "auto":
-            return cuts.standout_threshold(fitted.scores)
-        return super()._threshold(fitted)
+        return cut
 
     @available_if(_is_trusting)
     def p_values(self, X: Any) -> Floats:
         """For each row, the chance that a row like the trusted ones is at least as odd."""
-        return self.fitted_.p_values(-self.score_samples(X))
+        return conformal.p_values(-self.score_samples(X), self.fitted_.held_out)
 
     @available_if(lambda detector: not detector.novelty)
     def fit_predict(self, X: Any, y: Any = None) -> Ints:

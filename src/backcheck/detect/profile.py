@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from backcheck.parts import Floats, Ints, Part, require, require_array
-from backcheck.table.cells import Cells, Feature, State
+from backcheck.table.schema.columns import Feature
+from backcheck.table.schema.encoded import EncodedTable, State
 
 QUANTILES = 51
 
 
-class Profile(Part, frozen=True):
+class Profile(Part, tag="profile", frozen=True):
     """One row for each number and each hour, in feature order. Levels are counted by the schema.
 
     The quantiles are cells of the table, evenly spaced by rank, so the middle one is the median.
@@ -35,17 +36,17 @@ class Profile(Part, frozen=True):
             require(np.all((counts >= 0) & (counts <= self.rows)), "a count is out of range")
 
     @classmethod
-    def of(cls, cells: Cells) -> "Profile":
-        positions = profiled(cells.features)
+    def of(cls, encoded: EncodedTable) -> "Profile":
+        positions = profiled(encoded.features)
         quantiles = np.zeros((len(positions), QUANTILES))
         counts = np.zeros((len(positions), 2 * QUANTILES + 1), np.int64)
         blanks = np.zeros(len(positions), np.int64)
         for slot, position in enumerate(positions):
-            ordered = sorted_numbers(cells.values[:, position])
+            ordered = sorted_numbers(encoded.values[:, position])
             quantiles[slot] = quantiles_of(ordered)
             counts[slot] = bin_counts(ordered, quantiles[slot])
-            blanks[slot] = np.count_nonzero(cells.states[:, position] == State.BLANK)
-        return cls(len(cells), quantiles, counts, blanks)
+            blanks[slot] = np.count_nonzero(encoded.states[:, position] == State.BLANK)
+        return cls(len(encoded), quantiles, counts, blanks)
 
     @property
     def strays(self) -> Ints:

@@ -3,20 +3,20 @@
 import numpy as np
 
 from backcheck.parts import Ints
-from backcheck.table.cells import Cells
+from backcheck.table.schema.encoded import EncodedTable
 
 _MOST_ROWS = 16_384
 _LEAST_ROWS = 1024
 _MOST_CELLS = 1_000_000
 
 
-def shuffled(cells: Cells, seed: int) -> Ints:
-    return np.random.default_rng(seed).permutation(len(cells))
+def shuffled(encoded: EncodedTable, seed: int) -> Ints:
+    return np.random.default_rng(seed).permutation(len(encoded))
 
 
-def learning_rows(cells: Cells) -> int:
+def learning_rows(encoded: EncodedTable) -> int:
     """Enough rows to learn what is usual; more would cost time and change little."""
-    return max(_LEAST_ROWS, min(_MOST_ROWS, _MOST_CELLS // len(cells.features)))
+    return max(_LEAST_ROWS, min(_MOST_ROWS, _MOST_CELLS // len(encoded.features)))
 
 
 def commonest_first(codes: np.ndarray) -> tuple[Ints, Ints]:

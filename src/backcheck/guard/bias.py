@@ -68,7 +68,7 @@ class Monotonic(Function):
             )
 
 
-class Affine(Part, frozen=True, eq=True):
+class Affine(Part, tag="affine", frozen=True, eq=True):
     """A straight line, from `mu0` where there is no foreground to `mu1` at its peak."""
 
     mu0: float
@@ -87,7 +87,7 @@ class Affine(Part, frozen=True, eq=True):
         return affine_odds(self.mu0, self.mu1, log_q)
 
 
-class Constant(Part, frozen=True, eq=True):
+class Constant(Part, tag="constant", frozen=True, eq=True):
     """The same density everywhere: by default half the foreground's peak."""
 
     mu: float = 0.5

@@ -20,7 +20,7 @@ _FEW_ROWS = 5  # a rate is rough until the rows that it rests on are expected to
 _LOW_COVERAGE = 0.1
 
 
-class Budget(Part, frozen=True):
+class Budget(Part, tag="budget", frozen=True):
     """An affine bias for each predicted class, such that r < 1 exactly where q < the rate."""
 
     unfamiliar_rate: float | None  # None, with no thresholds, where the caller gave a bias
@@ -29,7 +29,7 @@ class Budget(Part, frozen=True):
     def __post_init__(self) -> None:
         require_array(self.thresholds, np.float64, 0 if self.unfamiliar_rate is None else None)
         require(np.all((self.thresholds >= 0) & (self.thresholds < 1)), "a bad threshold")
-        require(0 <= (self.unfamiliar_rate or 0) <= 0.5, "a rate is out of range")
+        require(0 <= (self.unfamiliar_rate or 0) < 1, "a rate is out of range")
 
     @property
     def mu0(self) -> Floats:
@@ -41,7 +41,7 @@ class Budget(Part, frozen=True):
 
 
 @dataclass(frozen=True)
-class Wishes:
+class RequestedBudgets:
     """The budgets as the caller gave them."""
 
     unfamiliar_rate: Any
@@ -100,7 +100,7 @@ class Wishes:
         return np.minimum(floors, _STRICTEST)
 
 
-BUDGETS = tuple(field.name for field in fields(Wishes))
+BUDGETS = tuple(field.name for field in fields(RequestedBudgets))
 
 
 def warn_of_rate(rate: float, rows: Mapping[str, int]) -> None:

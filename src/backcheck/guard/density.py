@@ -1,18 +1,16 @@
 """Maps from a detector's oddness to the log of q, the relative foreground density."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
-from backcheck.parts import Floats, Ints, Part, require, require_array
+from backcheck.parts import Floats, Ints, Part, lazy, require, require_array, require_positive
 
-_TAIL_POWER = 4
 _TAIL_ROWS = 20
 _ROUNDING = 1e-6
 
 
-class RatioDensity(Part, frozen=True):
+class RatioDensity(Part, tag="ratio_density", frozen=True):
     """A density over its highest value in training. Oddness is minus the log density."""
 
     peak: float
@@ -25,7 +23,7 @@ class RatioDensity(Part, frozen=True):
         return np.minimum(self.peak - oddness, 0.0)
 
 
-class SigmoidDensity(Part, frozen=True):
+class SigmoidDensity(Part, tag="sigmoid_density", frozen=True):
     """A sigmoid that is one half at the oddest training row."""
 
     origin: float
@@ -38,7 +36,7 @@ class SigmoidDensity(Part, frozen=True):
         return -np.logaddexp(0.0, oddness - self.origin)
 
 
-class RankDensity(Part, frozen=True):
+class RankDensity(Part, tag="rank_density", frozen=True):
     """The share of held-out rows, and the row itself, that are at least as odd.
 
     It is interpolated between held-out scores, and keeps falling past the oddest of them.
@@ -52,6 +50,7 @@ class RankDensity(Part, frozen=True):
     as_odd: Ints  # for each, the held-out rows at least as odd
     rows: int
     tail_scale: float
+    tail_power: float = 4.0  # q falls as a power, so that far rows still differ, and not to 0
 
     def __post_init__(self) -> None:
         require_array(self.scores, np.float64, None)
@@ -59,6 +58,7 @@ class RankDensity(Part, frozen=True):
         require(len(self.scores) and np.isfinite(self.scores).all(), "a score is not finite")
         require(np.all((self.as_odd > 0) & (self.as_odd <= self.rows)), "a count is out of range")
         require(self.rows < 2**53 and 0 < self.tail_scale < math.inf, "a scale is out of range")
+        require_positive(self.tail_power)
 
     @classmethod
     def of(cls, oddness: Floats) -> "RankDensity":
@@ -73,10 +73,10 @@ class RankDensity(Part, frozen=True):
     def log_q(self, oddness: Floats) -> Floats:
         scores, shares = self._curve
         with np.errstate(over="ignore"):
-            beyond = np.maximum(oddness - scores[-1], 0.0) / (_TAIL_POWER * self.tail_scale)
-        return np.log(np.interp(oddness, scores, shares)) - _TAIL_POWER * np.log1p(beyond)
+            beyond = np.maximum(oddness - scores[-1], 0.0) / (self.tail_power * self.tail_scale)
+        return np.log(np.interp(oddness, scores, shares)) - self.tail_power * np.log1p(beyond)
 
-    @cached_property
+    @lazy
     def _curve(self) -> tuple[Floats, Floats]:
         # The drop comes a little past the oddest score, so that rounding cannot break a tie.
         edge = self.scores[-1] + _ROUNDING * self.tail_scale

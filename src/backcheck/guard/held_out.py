@@ -1,19 +1,14 @@
 """How the guard fared on rows that it had not seen. Budgets are solved on this record."""
 
-import math
-from functools import cached_property
-
 import numpy as np
 import polars as pl
 
 from backcheck.guard import rule
 from backcheck.guard.density import RankDensity
-from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
-
-_Z_95 = 1.959964
+from backcheck.parts import Floats, Ints, Mask, Part, lazy, require, require_array
 
 
-class HeldOut(Part, frozen=True):
+class HeldOut(Part, tag="held_out", frozen=True):
     predicted: Ints
     top: Floats  # the predicted class's probability
     log_q: Floats  # one column, or one for each class where the checks stand in for a classifier
@@ -36,7 +31,7 @@ class HeldOut(Part, frozen=True):
         """The log share of held-out rows on which the classifier was at most this sure."""
         return self._doubts.log_q(-top)
 
-    @cached_property
+    @lazy
     def _doubts(self) -> RankDensity:
         return RankDensity.of(-self.top)
 
@@ -56,9 +51,10 @@ class HeldOut(Part, frozen=True):
 
 def share_with_interval(hits: Mask) -> tuple[float | None, float, float]:
     """A share and Wilson's 95% interval for it."""
+    from scipy.stats import binomtest
+
     rows, count = len(hits), int(hits.sum())
     if not rows:
         return None, 0.0, 1.0
-    centre, weight = count + _Z_95**2 / 2, rows + _Z_95**2
-    reach = _Z_95 * math.sqrt(count * (rows - count) / rows + _Z_95**2 / 4)
-    return count / rows, max((centre - reach) / weight, 0.0), min((centre + reach) / weight, 1.0)
+    low, high = binomtest(count, rows).proportion_ci(method="wilson")
+    return count / rows, float(low), float(high)

@@ -1,14 +1,13 @@
 """Class labels: checking them, numbering them, and keeping their type through a model file."""
 
 import warnings
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from backcheck.errors import InputError
-from backcheck.parts import Ints, Part, require
+from backcheck.parts import Ints, Part, lazy, require
 
 MAX_CLASSES = 1000
 ONE_CLASS = "foreground"
@@ -18,7 +17,7 @@ _TYPES = {"str", "object", "bool", "float16", "float32", "float64"} | {
 }
 
 
-class Labels(Part, frozen=True):
+class Labels(Part, tag="labels", frozen=True):
     """The classes, in the order of the probability columns."""
 
     values: tuple[str | bool | int | float, ...]
@@ -51,7 +50,7 @@ class Labels(Part, frozen=True):
         values = (v.item() if isinstance(v, np.generic) else v for v in classes.tolist())
         return cls(tuple(values), "str" if classes.dtype.kind == "U" else classes.dtype.name)
 
-    @cached_property
+    @lazy
     def array(self) -> np.ndarray:
         return np.array(self.values, dtype=self.dtype)
 

@@ -14,7 +14,6 @@ ACCEPTED, AMBIGUOUS, UNFAMILIAR = STATUSES = ("accepted", "ambiguous", "unfamili
 
 _STATUSES = np.array(STATUSES)
 _LOWEST_ODDS = 1e-260
-_ODDNESS_WEIGHT = 0.6
 
 
 def open_probabilities(probabilities: Floats, odds: Floats) -> Floats:
@@ -44,6 +43,6 @@ def from_checks(log_q: Floats, odds_of: Callable[[Floats], Floats]) -> tuple[Flo
     return shares / shares.sum(axis=1, keepdims=True), 1 / np.exp(log_r).sum(axis=1)
 
 
-def risk(log_sureness: Floats, log_q: Floats) -> Floats:
+def risk(log_sureness: Floats, log_q: Floats, oddness_weight: float) -> Floats:
     """One minus a weighted geometric mean of how sure the classifier is and how usual the row."""
-    return 0.0 - np.expm1((1 - _ODDNESS_WEIGHT) * log_sureness + _ODDNESS_WEIGHT * log_q)
+    return 0.0 - np.expm1((1 - oddness_weight) * log_sureness + oddness_weight * log_q)

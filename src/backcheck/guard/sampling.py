@@ -38,7 +38,7 @@ def folds(cv: Any, table: Any, codes: Ints, groups: Any, seed: int) -> Iterator[
         return
     if int(cv) < 2:
         raise InputError(f"cv must be 2 or more folds, or a scikit-learn splitter, not {cv}.")
-    fold_of, held_out = _deal(codes, groups, seed) % int(cv), 0
+    fold_of, held_out = fold_numbers(codes, groups, int(cv), seed), 0
     for fold in np.unique(fold_of):
         test = np.flatnonzero(fold_of == fold)
         yield np.flatnonzero(fold_of != fold), test
@@ -58,14 +58,21 @@ def _given_folds(cv: Any, table: Any, codes: Ints, groups: Any) -> list[tuple[In
     return given
 
 
-def _deal(codes: Ints, groups: Any, seed: int) -> Ints:
-    """Each row's turn in a deal that goes class by class, or that keeps groups whole."""
+def fold_numbers(codes: Ints, groups: Any, count: int, seed: int) -> Ints:
+    """Each row's fold. Rows, or whole groups, are dealt out class by class.
+
+    scikit-learn's stratified splitters refuse a table whose classes all have fewer rows than folds.
+    """
     if groups is None:
-        return np.argsort(_shuffled_by_class(codes, seed))
+        return np.argsort(_shuffled_by_class(codes, seed)) % count
     names, group_of = np.unique(np.asarray(groups).astype(str), return_inverse=True)
     if group_of.shape != codes.shape or len(names) < 2:
         raise InputError("groups must give one group for each row, and at least two in all.")
-    return np.random.default_rng(seed).permutation(len(names))[group_of]
+    # A group counts as its rarest class, which is the one that a fold could go without.
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))[codes]
+    rarest = np.full(len(names), rarity.max())
+    np.minimum.at(rarest, group_of, rarity)
+    return fold_numbers(rarest, None, count, seed)[group_of]
 
 
 def _shuffled_by_class(codes: Ints, seed: int) -> Ints:

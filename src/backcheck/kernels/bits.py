@@ -5,7 +5,6 @@ their XOR. Between one-hot codes it is twice the number of fields that differ, a
 those: adding all ones to a field's lower bits reaches its top bit unless they are all zero.
 """
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,12 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from backcheck.kernels.runtime import kernel, over_rows, summing_kernel
-from backcheck.parts import Floats, Part, Singles, require, require_array
+from backcheck.parts import Floats, Part, Singles, lazy, require, require_array
 
 Words = NDArray[np.uint64]
 
 
-class BitRows(Part, frozen=True):
+class BitRows(Part, tag="bit_rows", frozen=True):
     """Packed rows. With `field_tops` they are as far apart as one-hot rows, else as binary ones."""
 
     words: Words  # rows by words
@@ -51,7 +50,7 @@ class BitRows(Part, frozen=True):
         require(self.is_like(reference), "the rows are packed differently")
         return self.words, self.numbers, *reference._by_column
 
-    @cached_property
+    @lazy
     def _by_column(self) -> tuple[Words, Singles, Words]:
         # Stored column by column, the loop over reference rows vectorises.
         return self.words.T.copy(), self.numbers.T.copy(), self.field_tops.copy()

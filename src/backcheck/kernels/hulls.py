@@ -14,9 +14,6 @@ import numpy as np
 from backcheck.kernels.runtime import kernel, over_rows, summing_kernel
 from backcheck.parts import Floats, Ints, Singles
 
-NEIGHBOURS = 10
-_SMOOTHING = 0.08
-
 
 def damped(rows: Floats, directions: Floats, damping: Floats) -> Singles:
     """The rows, with the share `damping` of their extent along each direction taken away."""
@@ -35,11 +32,13 @@ def fill_gaps(rows: Floats, columns: Singles) -> None:
         rows[gapped] = filled
 
 
-def hull_distances(rows: Singles, columns: Singles, starts: Ints) -> Floats:
+def hull_distances(
+    rows: Singles, columns: Singles, starts: Ints, neighbours: int, smoothing: float
+) -> Floats:
     """Rows by classes. Class c is `columns[:, starts[c]:starts[c + 1]]`; an empty one is at inf."""
     result = np.empty((len(rows), len(starts) - 1))
     arrays = (np.require(array, requirements=["C", "W"]) for array in (rows, columns, starts))
-    over_rows(_measure, len(rows), *arrays, result, grain=128)
+    over_rows(_measure, len(rows), *arrays, neighbours, float(smoothing), result, grain=128)
     return result
 
 
@@ -96,13 +95,20 @@ def _fill(start: int, stop: int, rows: Singles, columns: Singles) -> None:
 
 @kernel
 def _measure(
-    start: int, stop: int, rows: Singles, columns: Singles, starts: Ints, result: Floats
+    start: int,
+    stop: int,
+    rows: Singles,
+    columns: Singles,
+    starts: Ints,
+    neighbours: int,
+    smoothing: float,
+    result: Floats,
 ) -> None:
     width, references = columns.shape
     squares = np.empty(references, np.float32)
-    nearest = np.empty(NEIGHBOURS, np.int64)
-    offsets = np.empty((NEIGHBOURS, width))
-    factor = np.empty((NEIGHBOURS + 1, NEIGHBOURS))
+    nearest = np.empty(neighbours, np.int64)
+    offsets = np.empty((neighbours, width))
+    factor = np.empty((neighbours + 1, neighbours))
     for row in range(start, stop):
         _squares(rows[row], columns, squares)
         for group in range(len(starts) - 1):
@@ -114,7 +120,7 @@ def _measure(
                 for index in range(found):
                     offsets[index, column] = columns[column, nearest[index]] - rows[row, column]
             middle = squares[nearest[(found - 1) // 2]]
-            result[row, group] = np.sqrt(_hull(offsets, found, factor) + _SMOOTHING * middle)
+            result[row, group] = np.sqrt(_hull(offsets, found, factor) + smoothing * middle)
 
 
 @kernel

@@ -1,7 +1,5 @@
 """Decision trees as plain arrays, and the one loop that walks them."""
 
-from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from backcheck.parts import (
     Mask,
     Part,
     Singles,
+    lazy,
     require,
     require_array,
     require_within,
@@ -23,15 +22,10 @@ _BLOCK = 256  # rows that pass through one tree while it is in the cache
 _LANES = 16  # rows that descend in step, so that their loads overlap and nothing branches
 
 
-class Forest(Part, frozen=True):
+class Forest(Part, tag="forest", frozen=True):
     """Trees whose leaves hold vectors. Nodes are numbered splits first, then distinct leaves.
 
     A row goes left where its value, in single precision, is at most the threshold.
-
-    >>> from sklearn.tree import DecisionTreeClassifier
-    >>> tree = DecisionTreeClassifier().fit([[0], [1]], ["low", "high"])
-    >>> Forest.from_sklearn([tree]).total(np.array([[0.9]]))
-    array([[1., 0.]])
     """
 
     width: int
@@ -56,40 +50,6 @@ class Forest(Part, frozen=True):
         require_within(self.children, 0, splits + len(self.leaves))
         require(np.all(self.children > np.arange(splits)[:, None]), "a tree has a loop")
 
-    @classmethod
-    def from_sklearn(cls, trees: Sequence[Any], values: Sequence[Floats] | None = None) -> "Forest":
-        """Export fitted trees, such as a forest's `estimators_`.
-
-        `values` gives each tree an array of nodes by outputs. The default is the trees' own:
-        class shares for a classifier, the mean for a regressor.
-        """
-        parts = [tree.tree_ for tree in trees]
-        if values is None:
-            values = [part.value.reshape(part.node_count, -1) for part in parts]
-
-        def joined(name: str) -> np.ndarray:
-            return np.concatenate([getattr(part, name) for part in parts])
-
-        sizes = [part.node_count for part in parts]
-        firsts = np.cumsum([0, *sizes[:-1]])
-        children = np.column_stack([joined("children_left"), joined("children_right")])
-        is_split = children[:, 0] >= 0
-        children += np.repeat(firsts, sizes)[:, None]
-        leaves, leaf_of = _distinct(
-            [value[part.children_left < 0] for part, value in zip(parts, values, strict=True)]
-        )
-        number = np.cumsum(is_split, dtype=np.int32) - 1
-        number[~is_split] = is_split.sum() + leaf_of
-        return cls(
-            width=int(trees[0].n_features_in_),
-            roots=number[firsts],
-            features=joined("feature")[is_split].astype(np.int32),
-            thresholds=_round_down(joined("threshold")[is_split]),
-            blank_goes_left=joined("missing_go_to_left")[is_split].astype(np.bool_),
-            children=number[children[is_split]],
-            leaves=leaves,
-        )
-
     def total(self, rows: np.ndarray) -> Floats:
         """Each row's leaves, summed over the trees. NaN is a blank, and infinities are allowed."""
         rows = np.require(rows, np.float64, ["C", "W"])
@@ -102,7 +62,7 @@ class Forest(Part, frozen=True):
         """As `total`, averaged over the trees: a classifier's probabilities."""
         return self.total(rows) / len(self.roots)
 
-    @cached_property
+    @lazy
     def _layout(self) -> tuple[Any, ...]:
         """A node in 16 bytes: left, right, cell and threshold. A leaf is its own child."""
         splits = len(self.features)
@@ -113,23 +73,6 @@ class Forest(Part, frozen=True):
         nodes[:splits, 3] = self.thresholds.view(np.uint32)
         flat = nodes.ravel()
         return self.roots.astype(np.uint32), flat, flat.view(np.float32), self.leaves.copy()
-
-
-def _round_down(thresholds: Floats) -> Singles:
-    """The single-precision thresholds that split single-precision values in the same place."""
-    clipped = np.clip(thresholds, -_LARGEST, _LARGEST)
-    singles = clipped.astype(np.float32)
-    too_high = singles > clipped
-    singles[too_high] = np.nextafter(singles[too_high], np.float32(-np.inf))
-    return singles
-
-
-def _distinct(blocks: Sequence[Floats]) -> tuple[Floats, np.ndarray]:
-    """Distinct rows, and where each row went. A classifier's pure leaves shrink to one a class."""
-    rows = np.concatenate(blocks, dtype=np.float64)
-    keys = rows[:, 0] if rows.shape[1] == 1 else rows.view(f"V{rows[0].nbytes}").ravel()
-    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[firsts], inverse
 
 
 @kernel

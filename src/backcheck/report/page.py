@@ -1,14 +1,18 @@
-"""One self-contained HTML file from a template, or a short piece of it for a notebook."""
+"""A result as one self-contained HTML file, as a short piece for a notebook, or as JSON values."""
 
 import base64
 import hashlib
 import os
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import msgspec
+import polars as pl
+
 from backcheck.report import charts, wording
-from backcheck.table.writing import replacing
+from backcheck.table.write.atomic import replacing
 
 if TYPE_CHECKING:
     import jinja2
@@ -61,3 +65,15 @@ def _templates() -> "jinja2.Environment":
         records=lambda frame, most=None: frame[:most].to_dicts(),
     )
     return templates
+
+
+def as_json(result: Any, *properties: str) -> dict[str, Any]:
+    """These properties and the public fields."""
+    names = [*properties, *(field.name for field in fields(result))]
+    public = {name: getattr(result, name) for name in names if not name.startswith("_")}
+    return json_values(public)
+
+
+def json_values(values: Any) -> Any:
+    """A table is a list of rows, and a number that is not finite is `None`."""
+    return msgspec.json.decode(msgspec.json.encode(values, enc_hook=pl.DataFrame.to_dicts))

@@ -1,15 +1,19 @@
-"""The scan report: what goes on the page, cut to a size that can be mailed."""
+"""The one record of a scan that the terminal, JSON and the page all draw."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from backcheck.parts import Floats
-from backcheck.report.page import render
+from backcheck.checks.suspects import Severity, public_cells
+from backcheck.parts import Floats, lazy
+from backcheck.report.page import Page, json_values
+from backcheck.report.wording import clipped, counted
+
+FINDING_COLUMNS = ["cause", "column", "kind", "count", "score", "row", "reason", "severity"]
+ROWS_PER_FINDING = 3  # their places fit on one line of a terminal
 
 # With the template's limits on the length of each text, these keep any page under 5 MB.
 MOST_ROWS = 500
@@ -17,77 +21,121 @@ MOST_COLUMNS = 40
 MOST_CELLS = 8000
 MOST_FINDINGS = 60
 
-FEW_COLUMNS = 12
+FEW_COLUMNS = 12  # fit on a screen in the table's own order
+_IN_JSON = 100  # cells and rows; the output files have them all
+_FOR_US_ALONE = ["due", "accepted", "listed", "leads", "usual"]
 
 Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class ScanView:
-    """A scan as plain tables.
-
-    `oddest` holds the top rows' `row`, `rank`, `score`, `flagged` and reasons, and may hold their
-    `line`, `file` and `id`. `cells` holds the same rows as they were written. `scores` are those
-    of all rows, or a uniform sample. `accepted` counts rows left out for an accepted cause.
-    """
+@dataclass(frozen=True, eq=False)
+class ScanSummary(Page):
+    """A scan as plain tables, none of which grows with the number of rows."""
 
     name: str
+    unit: str  # what a row's place is called: "line" or "row"
+    files: int
     rows: int
     flagged: int
+    errors: int  # cells
     threshold: float
-    scores: Floats
-    oddest: pl.DataFrame
-    cells: pl.DataFrame
-    findings: pl.DataFrame
+    scores: Floats  # of all rows, or a uniform sample
+    lines: pl.DataFrame  # the worst suspect cells with their places, and the next oddest rows
+    written: pl.DataFrame  # each line's row, as the table has it
+    findings: pl.DataFrame  # each cause's worst line, with a `count`
+    accepted: pl.DataFrame
     columns: pl.DataFrame
-    notices: Sequence[str] = ()
-    accepted: int = 0
+    notices: list[str]
 
-    def page(self) -> str:
-        return render("scan.html", self)
+    _template = "scan.html"
 
-    def fragment(self) -> str:
-        return render("scan.html", self, brief=True)
+    @property
+    def headline(self) -> str:
+        rows, findings = counted(self.rows, "row"), counted(len(self.findings), "finding")
+        if not len(self.findings):
+            return f"nothing {'new ' * bool(self.left_out)}stands out in {rows}"
+        errors = f"; {counted(self.errors, 'error')}" * bool(self.errors)
+        return f"{self.flagged:,} of {rows} flagged, in {findings}{errors}"
 
-    @cached_property
+    @property
+    def left_out(self) -> int:
+        return int(self.accepted["count"].sum())
+
+    def holds(self, severity: Severity) -> bool:
+        """Whether any suspect cell is at least this severe."""
+        return bool(self.errors if severity == "error" else len(self.findings))
+
+    def place(self, line: Record) -> str:
+        """Where a person finds this line's row."""
+        if line["row"] is None:
+            return "the whole table"
+        file = f"{clipped(Path(line['file']).name)} " if self.files > 1 else ""
+        identifier = "" if line["id"] is None else f" ({clipped(line['id'])})"
+        return f"{file}{self.unit} {line['line']}{identifier}"
+
+    def examples(self, finding: Record) -> list[Record]:
+        own = self.lines.filter("listed", cause=finding["cause"]).head(ROWS_PER_FINDING)
+        return own.to_dicts() or [finding]
+
+    @property
+    def oddest(self) -> pl.DataFrame:
+        """The line that leads each row, by rank."""
+        return self.lines.filter("leads").sort("rank", "row")
+
+    def to_dict(self) -> dict[str, Any]:
+        cells = self.lines.filter("listed").head(_IN_JSON)
+        return json_values(
+            {
+                "table": self.name,
+                "rows": self.rows,
+                "flagged": self.flagged,
+                "threshold": self.threshold,
+                "columns": self.columns,
+                "findings": self.findings.select(
+                    *FINDING_COLUMNS, "file", "line", "id", "expected"
+                ),
+                "accepted": self.accepted,
+                "oddest": self.oddest.head(_IN_JSON).drop(_FOR_US_ALONE),
+                "notices": self.notices,
+                "errors": self.errors,
+                "cells": public_cells(cells).hstack(cells.select("file", "line", "id")),
+            }
+        )
+
+    @lazy
     def shown_findings(self) -> list[Record]:
-        """The worst findings, each with its oddest row as `example` where that is at hand."""
-        examples = {row["row"]: row for row in self._records}
-        return [
-            finding | {"example": examples.get(finding["row"])}
-            for finding in self.findings.head(MOST_FINDINGS).to_dicts()
-        ]
+        found = self.findings.head(MOST_FINDINGS).to_dicts()
+        return [finding | {"number": _number_in_range(finding)} for finding in found]
 
-    @cached_property
+    @lazy
     def shown_columns(self) -> list[str]:
         """In the table's order, unless it is wide: then those that reasons name come first."""
-        names = dict.fromkeys(self.cells.columns)
+        names = dict.fromkeys(self.written.columns)
         if len(names) <= FEW_COLUMNS:
             return list(names)
-        blamed = [row["column"] for row in self._records if row["column"] in names]
+        blamed = [name for name in self.lines["column"] if name in names]
         return list(dict.fromkeys([*blamed, *names]))[:MOST_COLUMNS]
 
-    @cached_property
+    @lazy
     def shown_rows(self) -> list[Record]:
-        """The flagged rows and the first few past the cut, with their `cells`."""
+        """The rows with suspect cells and the first few past the cut, by rank."""
         room = min(MOST_ROWS, MOST_CELLS // max(len(self.shown_columns), 1))
-        wanted = max(self.flagged + self.accepted + 10, 25)
-        cells = self.cells[:, [self.cells.columns.index(name) for name in self.shown_columns]]
+        lines = self.lines.with_row_index("at").filter(pl.col("listed") | pl.col("leads"))
+        lines = lines.sort(
+            "rank", "row", "leads", descending=[False, False, True], maintain_order=True
+        )
+        spare = max(self.left_out + 10, 25 - self.flagged)
+        lines = lines.filter(pl.col("listed") | ((~pl.col("listed")).cum_sum() <= spare)).head(room)
+        written = self.written[:, [self.written.columns.index(name) for name in self.shown_columns]]
+        rows = (own.to_dicts() for own in lines.partition_by("row"))
         return [
-            row | {"cells": cells.row(row["at"], named=True)}
-            for row in self._records[: min(room, wanted)]
+            own[0] | {"lines": own, "cells": written.row(own[0]["at"], named=True)} for own in rows
         ]
 
-    @cached_property
+    @lazy
     def blamed_columns(self) -> list[str]:
         """The columns of the findings, worst first."""
         return self.findings["column"].drop_nulls().unique(maintain_order=True).to_list()
-
-    @cached_property
-    def _records(self) -> list[Record]:
-        absent = dict.fromkeys(["line", "file", "id"])
-        rows = self.oddest.with_row_index("at").sort("rank").to_dicts()
-        return [absent | row | {"number": _number_in_range(row)} for row in rows]
 
 
 def _number_in_range(row: Record) -> float | None:

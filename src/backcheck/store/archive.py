@@ -14,9 +14,9 @@ from numpy.lib import format as npy
 
 from backcheck.errors import InputError
 from backcheck.parts import require
-from backcheck.table.writing import replacing
+from backcheck.store.migrations import FORMAT
+from backcheck.table.write.atomic import replacing
 
-FORMAT = 1
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_MANIFEST_BYTES = 256 * 2**20
@@ -76,7 +76,7 @@ def _contents(path: Path, archive: zipfile.ZipFile) -> tuple[dict[str, Any], dic
         raise InputError(
             f"{path} has format {number}, and this backcheck reads up to {FORMAT}; upgrade it"
         )
-    require(number == FORMAT, f"there is no format {number}")
+    require(number >= 1, f"there is no format {number}")
     arrays = [entry for entry in entries if entry.filename.endswith(".npy")]
     return msgspec.json.decode(text), {e.filename: _unpacked(_entry(archive, e)) for e in arrays}
 

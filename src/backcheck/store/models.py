@@ -9,12 +9,13 @@ import msgspec
 
 from backcheck.errors import InputError
 from backcheck.store import archive
+from backcheck.store.migrations import migrated
 from backcheck.store.parameters import ESTIMATORS, is_ours, pack_estimator, unpack_estimator
 from backcheck.store.records import Packer, unpack
 
 
 class Manifest(msgspec.Struct):
-    format: int
+    format: int  # as the file has it, before any migration
     written_by: str
     estimator: str
     parameters: dict[str, Any]
@@ -70,7 +71,7 @@ def load_our_part(path: Path) -> tuple[Any, Manifest]:
     """The model without whatever it borrowed from its user, which is enough to describe it."""
     packed, arrays = archive.read(path)
     with archive.blamed_on(path):
-        manifest = msgspec.convert(packed, Manifest)
+        manifest = msgspec.convert(packed := migrated(packed, arrays), Manifest)
         model = unpack_estimator(packed, arrays)
         model.fitted_ = unpack(manifest.fitted, get_type_hints(type(model))["fitted_"], arrays)
     return model, manifest

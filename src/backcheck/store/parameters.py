@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from backcheck.parts import Part, require
+from backcheck.parts import Part, require, tag_of
 from backcheck.store.records import Packer, unpack
 
 # The only classes that a file can ask for. It gives the name, and never the module.
@@ -94,7 +94,6 @@ def _unpack(packed: Any, arrays: Mapping[str, np.ndarray]) -> Any:
 
 
 def _biases() -> dict[str, type[Part]]:
-    from backcheck.guard import bias
+    from backcheck.guard.bias import Affine, Constant
 
-    found = vars(bias).items()
-    return {name: kind for name, kind in found if isinstance(kind, type) and issubclass(kind, Part)}
+    return {tag_of(kind): kind for kind in (Affine, Constant)}

@@ -6,7 +6,9 @@ from typing import Any, get_origin
 import msgspec
 import numpy as np
 
-from backcheck.parts import Part, require
+from backcheck.checks.catalogue import CHECKS
+from backcheck.checks.protocols import RowCheck, TableCheck
+from backcheck.parts import Part, require, tag_of
 from backcheck.store.archive import array_name
 
 
@@ -34,9 +36,13 @@ class Packer:
 def unpack(packed: Any, expected: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     """Rebuild a value of the type `expected`. Each part checks itself as it is built."""
 
-    def fetch(wanted: Any, name: Any) -> np.ndarray:
+    def build(wanted: Any, given: Any) -> Any:
+        if wanted in (RowCheck, TableCheck):
+            known = {tag_of(check): check for check in CHECKS}
+            require(given["type"] in known, f"it names an unknown check, {given['type']!r}")
+            return unpack(given, known[given["type"]], arrays)
         require((get_origin(wanted) or wanted) is np.ndarray, "a field has an unknown type")
-        require(isinstance(name, str) and name in arrays, "an array is missing")
-        return arrays[name]
+        require(isinstance(given, str) and given in arrays, "an array is missing")
+        return arrays[given]
 
-    return msgspec.convert(packed, expected, dec_hook=fetch, str_keys=True)
+    return msgspec.convert(packed, expected, dec_hook=build, str_keys=True)

@@ -10,17 +10,15 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.table.limits import check_width
 from backcheck.table.names import positional, unique_names
-from backcheck.table.values import text_of
+from backcheck.table.parse.values import text_of
+
+PathLike = str | os.PathLike[str]
 
 
 def as_frame(table: Any) -> pl.DataFrame:
-    """A path, a frame, an array, a list of rows or one row as a dict, as a polars frame."""
+    """A frame, an array, a list of rows or one row as a dict, as a polars frame."""
     if isinstance(table, pl.DataFrame):
         frame = table
-    elif is_path(table):
-        from backcheck.table.source import open_table
-
-        frame = open_table(table).whole()
     elif _is_dict(table):
         frame = _from_dict(table)
     elif isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):

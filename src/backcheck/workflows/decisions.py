@@ -8,12 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from backcheck.engines.base import Engine
+from backcheck.guard.rule import STATUSES
 from backcheck.parts import Mask
-from backcheck.table.batches import Batch
-from backcheck.workflows.outputs import GUARD_COLUMNS, PathLike, RowWriter, renamed_inputs
-from backcheck.workflows.passes import Passes
-
-STATUSES = ("accepted", "ambiguous", "unfamiliar")
+from backcheck.table.sources.batches import Batch
+from backcheck.workflows.outputs import GUARD_COLUMNS, Outputs, RowWriter, renamed_inputs
 
 Gather = Callable[[pl.DataFrame, Mask], None]
 
@@ -33,7 +32,7 @@ class Decisions:
         return sum(self.totals.values())
 
     @property
-    def _flagged(self) -> int:
+    def flagged(self) -> int:
         return self.totals["unfamiliar"]
 
     def to_dict(self) -> dict[str, Any]:
@@ -42,24 +41,23 @@ class Decisions:
 
 
 def decide_table(
-    passes: Passes,
+    engine: Engine,
     guard: Any,
-    out: PathLike | None,
-    verbatim: bool = False,
+    outputs: Outputs,
     gather: Gather | None = None,
 ) -> Decisions:
     """Write every row with its decision, and count the rows of each label by status.
 
     In one process, `gather` is shown each batch and which of its rows are unfamiliar.
     """
-    renamed = renamed_inputs(passes.source.names, GUARD_COLUMNS) if out else {}
-    common = [passes.hold(value) for value in (guard, renamed, verbatim, gather)]
-    with passes.targets(out) as targets:
-        shares = passes.fetch(passes.each("Deciding", _decide, *common, own=[targets]))
+    renamed = renamed_inputs(engine.source.names, GUARD_COLUMNS) if outputs.rows else {}
+    common = [engine.hold(value) for value in (guard, renamed, outputs.verbatim, gather)]
+    with engine.targets(outputs.rows) as targets:
+        shares = engine.fetch(engine.each("Deciding", _decide, *common, own=[targets]))
     counts: Counter = sum(shares, Counter())
     labels = guard.classes_.tolist()
     by_status = {status: [counts[label, status] for label in labels] for status in STATUSES}
-    source = passes.source
+    source = engine.source
     return Decisions(source.name, pl.DataFrame({"label": labels, **by_status}), source.notices)
 
 
@@ -76,7 +74,7 @@ def _decide(
         for batch in batches:
             if target:
                 decided = guard.decide(batch.table)
-                writer.write(batch.cells, decided)
+                writer.write(batch.written, decided)
             else:
                 columns = guard._judge(batch.table)
                 decided = pl.DataFrame({k: columns[k].tolist() for k in ("label", "status")})

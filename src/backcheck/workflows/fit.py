@@ -1,85 +1,112 @@
-"""Fitting a detector or a guard on a file of any size."""
+"""Fitting a detector or a guard on a table of any size: on a sample, with every level counted."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
-from backcheck.detect.base import TableDetector
+from backcheck.detect.base import FIT_ROWS, TableDetector
+from backcheck.engines import progress
+from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
-from backcheck.table.batches import Batch
 from backcheck.table.names import check_known
-from backcheck.table.sampling import Sample
-from backcheck.table.text import printable, quoted
-from backcheck.table.values import BLANKS
-from backcheck.workflows import progress
-from backcheck.workflows.learning import (
-    check_seed,
-    learn,
-    read_schema,
-    set_threshold,
-    take_sample,
-)
-from backcheck.workflows.passes import Passes
-from backcheck.workflows.scan.judging import cut_table
-from backcheck.workflows.scan.verdicts import Cut
+from backcheck.table.parse.values import BLANKS
+from backcheck.table.schema.counts import Counts
+from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.batches import Batch
+from backcheck.table.text import listed, printable, quoted
+from backcheck.workflows.outputs import OUR_COLUMNS
+from backcheck.workflows.scan.ranking import rank_rows
+from backcheck.workflows.scan.scoring import score_rows
 
-GUARD_ROWS = 200_000
+GUARD_ROWS = 200_000  # twice what its forest grows on, which leaves room for the held-out folds
+SAMPLE_CELLS = 16_000_000  # about 400 MB as text and as numbers
+_LEAST_SAMPLE_ROWS = 2048  # twice the least that a detector learns from
 # "None" and "NA" are often the names of classes.
 _NO_LABEL = sorted({""} | (BLANKS & {"?", "NaN", "nan", "NULL", "null", "#N/A"}))
 
 
-def fit_detector(passes: Passes, detector: TableDetector) -> TableDetector:
-    """The detector that a scan of this table would use, with the same cut."""
-    learn(passes, detector)
-    cut = Cut.of(detector)
-    if cut.rate is not None:
-        return detector.with_budget(unfamiliar_rate=cut.rate)
-    if cut.share is not None:
-        fitted = passes.hold(detector.fitted_)
-        overview, _ = cut_table(passes, detector, fitted, cut, is_fitted_table=True)
-        set_threshold(detector, overview.threshold)
-    return detector
+class TrainingRows(NamedTuple):
+    schema: Schema  # its `rows` are those of the whole table
+    rows: pl.DataFrame
+    apart: list[pl.Series]
 
 
-def new_guard(*, seed: int, **settings: Any) -> Any:
-    """An unfitted guard whose settings have been checked. `None` stands for a default."""
-    from backcheck.guard.check import BackgroundCheck
+def training_rows(
+    engine: Engine, model: Any, most_rows: int, apart: Sequence[str] = ()
+) -> TrainingRows:
+    """`model` gives the seed and says how to read the columns. It never sees those `apart`."""
+    source = engine.source
+    check_known(apart, source.names)
+    if set(apart) == set(source.names):
+        raise InputError(f"the table has no column but {listed(list(apart))}")
+    room = max(SAMPLE_CELLS // len(source.names), _LEAST_SAMPLE_ROWS)
+    sample, total = engine.sample(min(most_rows, room), model.random_state)
+    rows = sample[:, [name not in apart for name in sample.columns]]
+    kinds = {name: kind for name, kind in (model.kinds or {}).items() if name not in apart}
+    ignore = [name for name in model.ignore if name not in apart]
+    if earlier := [name for name in rows.columns if name in OUR_COLUMNS - {*ignore, *kinds}]:
+        source.notify([f"{listed(earlier)} came from an earlier run, and are not judged"])
+    schema = Schema.infer(
+        rows, kinds=kinds, ignore=ignore + earlier, notation=source.notation, total=total
+    )
+    # A later table may still have the columns set apart, so even x0 and x1 must match by name.
+    schema = replace(schema, named=schema.named or bool(apart))
+    if total > len(rows) and any(feature.is_coded for feature in schema.features):
+        counts = engine.each("Counting", _count, held := engine.hold(schema))
+        (schema,) = engine.fetch([engine.once(Schema.with_counts, held, counts)])
+    return TrainingRows(schema.scaled_to(total), rows, [sample[name] for name in apart])
 
-    check_seed(seed)
-    given = {name: value for name, value in settings.items() if value is not None}
-    guard = BackgroundCheck(random_state=seed, **given)
-    guard._wishes()
-    return guard
 
-
-def fit_guard(passes: Passes, guard: Any, target: str, groups: str | None = None) -> Any:
-    """Fit a guard for the column `target`. The column `groups` only says how to split the rows."""
-    apart = [target] if groups is None else [target, groups]
-    check_known(apart, passes.source.names)
-    if set(apart) == set(passes.source.names):
-        raise InputError(f"the table has no column to predict {quoted(target)} from")
-    frame, total = take_sample(passes, GUARD_ROWS, guard.random_state)
-    check_labels(passes, target)
-    if total > len(frame):
-        warn(f"the guard learns from a sample of {len(frame):,} of the {total:,} rows")
-    rows = frame[:, [name not in apart for name in frame.columns]]
-    kinds = {name: kind for name, kind in (guard.kinds or {}).items() if name not in apart}
-    ignore = [name for name in guard.ignore if name not in apart]
-    schema = read_schema(passes, Sample(rows, total), kinds, ignore, named=True)
+def fit_detector(engine: Engine, detector: TableDetector, id_column: str | None = None) -> None:
+    """All but the cut, which may need every row's score."""
+    if id_column in engine.source.names:
+        detector.kinds = {id_column: "identifier", **(detector.kinds or {})}
+    schema, rows, _ = training_rows(engine, detector, FIT_ROWS)
     progress.begin("Fitting")
-    split_by = None if groups is None else frame[groups].rank("dense").fill_null(0).to_numpy()
-    return guard._fit_schema(schema, rows, frame[target], split_by)
+    detector._fit_rows(schema, rows)
 
 
-def check_labels(passes: Passes, target: str) -> None:
-    shares = passes.fetch(passes.each("Checking labels", _unlabelled, passes.hold(target)))
+def cut_detector(engine: Engine, detector: TableDetector) -> None:
+    """Cut where a scan of this table would."""
+    if (cut := detector._cut()).needs_every_score:
+        rank_rows(engine, detector, score_rows(engine, detector.fitted_, is_fitted_table=True), cut)
+    else:
+        detector._apply(cut)
+
+
+def fit_guard(engine: Engine, guard: Any, target: str, groups: str | None) -> None:
+    """For the column `target`. The column `groups` only says how to split the rows."""
+    schema, rows, y, together = labelled_rows(engine, guard, GUARD_ROWS, target, groups)
+    if schema.rows > len(rows):
+        warn(f"the guard learns from a sample of {len(rows):,} of the {schema.rows:,} rows")
+    progress.begin("Fitting")
+    guard._fit_rows(schema, rows, y, together)
+
+
+def labelled_rows(
+    engine: Engine, guard: Any, most_rows: int, target: str, groups: str | None
+) -> tuple[Schema, pl.DataFrame, pl.Series, np.ndarray | None]:
+    """As `training_rows`, with the labels, and the groups as numbers."""
+    apart = [target] if groups is None else [target, groups]
+    schema, rows, (y, *by) = training_rows(engine, guard, most_rows, apart)
+    _check_labels(engine, target)
+    return schema, rows, y, by[0].rank("dense").fill_null(0).to_numpy() if by else None
+
+
+def _count(batches: Iterable[Batch], schema: Schema) -> Counts:
+    return schema.count(batch.table for batch in batches)
+
+
+def _check_labels(engine: Engine, target: str) -> None:
+    shares = engine.fetch(engine.each("Checking labels", _unlabelled, engine.hold(target)))
     if count := sum(count for count, _ in shares):
         file, line = next(first for _, first in shares if first)
         raise InputError(
             f"{printable(file)}: the label column {quoted(target)} is blank in {count:,} "
-            f"row{'s' * (count > 1)}, first at {passes.source.unit} {line}; "
+            f"row{'s' * (count > 1)}, first at {engine.source.unit} {line}; "
             "label those rows or leave them out"
         )
 

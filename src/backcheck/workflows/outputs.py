@@ -1,45 +1,67 @@
-"""Checking output paths before the work starts, and joining our columns to the input's."""
+"""What a job writes: checking its paths first, and joining our columns to the input's."""
 
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from backcheck.engines import progress
 from backcheck.errors import InputError, warn
-from backcheck.table.files import find_files
-from backcheck.table.frames import is_path
+from backcheck.report.page import Page
+from backcheck.table.frames import PathLike, is_path
+from backcheck.table.sources.files import find_files
 from backcheck.table.text import listed, printable
-from backcheck.table.writing import TableWriter, check_format
-
-PathLike = str | os.PathLike[str]
+from backcheck.table.write.tables import TableWriter, check_format
 
 PREFIX = "bc_"
-SCAN_COLUMNS = ("score", "rank", "flagged", "column", "reason", "expected")
+SCAN_COLUMNS = ("score", "rank", "flagged", "column", "reason", "expected", "p_value", "cause")
 GUARD_COLUMNS = ("label", "status", "probability", "familiarity", "confidence", "risk", "reason")
-OUR_COLUMNS = frozenset(PREFIX + name for name in (*SCAN_COLUMNS, "p_value", *GUARD_COLUMNS))
+OUR_COLUMNS = frozenset(PREFIX + name for name in (*SCAN_COLUMNS, *GUARD_COLUMNS))
+
+
+@dataclass(frozen=True)
+class Outputs:
+    rows: PathLike | None = None
+    cells: PathLike | None = None
+    report: PathLike | None = None
+    verbatim: bool = False  # leaves text that a spreadsheet would run unescaped
+    in_memory: bool = False  # whether the result keeps its rows and cells, as a command's need not
+
+    def check(self, inputs: Iterable[Any], on_cluster: bool) -> None:
+        tables = [path for path in (self.rows, self.cells) if path is not None]
+        for path in tables:
+            check_format(path)
+        if [str(path) for path in tables] == ["-", "-"]:
+            raise InputError("the rows and the cells both want standard output; give only one")
+        files = [path for path in tables if str(path) != "-"]
+        check_outputs([*files, self.report], inputs, folder=self.rows if on_cluster else None)
+
+    def write(self, cells: pl.DataFrame, page: Page) -> None:
+        """All but the rows, which are written as they pass."""
+        if self.cells is not None:
+            with TableWriter(self.cells, self.verbatim) as writer:
+                writer.write(cells)
+        if self.report is not None:
+            progress.begin("Drawing the report")
+            page.to_html(self.report)
 
 
 def check_outputs(
-    outputs: Iterable[PathLike | None],
-    inputs: Iterable[Any],
-    *,
-    rows: PathLike | None = None,
-    on_cluster: bool = False,
+    outputs: Iterable[PathLike | None], inputs: Iterable[Any], folder: PathLike | None = None
 ) -> None:
-    """Refuse an output that cannot be written or is also an input. `rows` is an output table."""
+    """Refuse an output that cannot be written or is also an input. One may be a `folder`."""
     outputs = list(outputs)
     if "-" in map(str, outputs):
-        raise InputError("only rows can go to standard output; give a file name in place of -")
-    if rows is not None:
-        check_format(rows)
+        raise InputError("only a table can go to standard output; give a file name in place of -")
     read = [file for given in inputs if is_path(given) for file in _files(given)]
     targets: set[str] = set()
-    for output in [rows, *outputs]:
-        if output is None or str(output) == "-" or _is_stream(path := Path(output)):
+    for output in outputs:
+        if output is None or _is_stream(path := Path(output)):
             continue
         target = Path(os.path.realpath(path))
         if str(target) in targets:
@@ -47,7 +69,7 @@ def check_outputs(
         targets.add(str(target))
         if target.exists() and any(_holds(target, file) for file in read):
             raise _refusal(path, "it is also an input; choose another name")
-        if target.is_dir() and not (on_cluster and output is rows):
+        if target.is_dir() and output is not folder:
             raise _refusal(path, "it is a folder")
         if target.is_file() and not os.access(target, os.W_OK):
             raise _refusal(path, "it is read-only")

@@ -4,56 +4,46 @@ from pathlib import Path
 from typing import Any
 
 from backcheck.detect.base import TableDetector
+from backcheck.engines.choice import connected, open_engine
 from backcheck.errors import InputError
 from backcheck.store.models import load
-from backcheck.table.options import ReadOptions
-from backcheck.workflows.decisions import Decisions, decide_table
-from backcheck.workflows.outputs import check_outputs
-from backcheck.workflows.passes import connected, open_passes
-from backcheck.workflows.scan.judging import judge
-from backcheck.workflows.scan.result import ScanResult
-from backcheck.workflows.scan.verdicts import Cut
+from backcheck.workflows.decisions import decide_table
+from backcheck.workflows.options import RunOptions
+from backcheck.workflows.scan.job import judge
 
 
 def predict_table(
     model_file: Path,
     table: str,
-    options: ReadOptions,
-    *,
+    run: RunOptions,
     budget: dict[str, float | None],
     new_classes: bool,
-    id_column: str | None,
-    out: Path | None,
-    verbatim: bool,
-    report: Path | None,
-    scheduler: str | None,
-) -> tuple[ScanResult | Decisions, Any]:
-    """The result, and the candidates for new classes if they were asked for."""
-    check_outputs([report], [model_file, table], rows=out, on_cluster=scheduler is not None)
+) -> tuple[Any, Any]:
+    """A detector's summary or a guard's decisions, and any new classes that were asked for."""
+    run.outputs.check([model_file, table], on_cluster=run.scheduler is not None)
     model = _usable(model_file, budget)
     is_detector = isinstance(model, TableDetector)
-    if new_classes and (is_detector or scheduler):
+    if new_classes and (is_detector or run.scheduler):
         raise InputError("new classes are found with a guard, and without a scheduler")
-    if not is_detector and report and not new_classes:
+    if not is_detector and run.outputs.report and not new_classes:
         raise InputError("a guard's report shows its new classes; ask for those too")
-    if not is_detector and id_column is not None:
+    if not is_detector and run.id_column is not None:
         raise InputError("an id column is for a detector's findings; a guard lists no rows")
-    with connected(scheduler) as client:
-        passes = open_passes(table, options, client, model.fitted_.schema)
+    if not is_detector and (run.outputs.cells or run.fail_on):
+        raise InputError("suspect cells and their severity come from a detector, not a guard")
+    with connected(run.scheduler) as client:
+        engine = open_engine(table, run.reading, client, model.fitted_.schema)
         if is_detector:
-            found = judge(passes, model, Cut(), id_column=id_column, out=out, verbatim=verbatim)
-            if report:
-                found.to_html(report)
-            return found, None
+            return judge(engine, model, run)._summary, None
         if not new_classes:
-            return decide_table(passes, model, out, verbatim), None
+            return decide_table(engine, model, run.outputs), None
         from backcheck.workflows.new_classes.job import Gathering
 
         gathering = Gathering(model)
-        decisions = decide_table(passes, model, out, verbatim, gathering.add)
+        decisions = decide_table(engine, model, run.outputs, gathering.add)
     candidates = gathering.result(decisions.name)
-    if report:
-        candidates.to_html(report)
+    if run.outputs.report:
+        candidates.to_html(run.outputs.report)
     return decisions, candidates
 
 

@@ -10,24 +10,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from backcheck.detect.base import TableDetector
 from backcheck.detect.profile import Profile, profiled
+from backcheck.engines import progress
+from backcheck.engines.base import batch_rows
 from backcheck.errors import InputError
 from backcheck.parts import Mask
-from backcheck.table.cells import Cells
+from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import as_frame, is_path
-from backcheck.table.options import ReadOptions
-from backcheck.table.schema import Schema
-from backcheck.table.source import open_table
-from backcheck.workflows import progress
-from backcheck.workflows.passes import batch_rows
+from backcheck.table.schema.encoded import EncodedTable
+from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.source import open_table
 
 
 class Piece(NamedTuple):
     table: pl.DataFrame  # under the model's column names
-    cells: Cells
+    encoded: EncodedTable
     unfamiliar: Mask
 
 
-class Reference:
+class Baseline:
     """What a model, or the file that holds it, knows of the rows that it was fitted on."""
 
     def __init__(self, model: Any) -> None:
@@ -82,12 +82,12 @@ class Reference:
             frame = self.schema.with_names(as_frame(table))
             if frame.is_empty():
                 continue
-            cells = self.schema.encode(frame)
+            encoded = self.schema.encode(frame)
             if isinstance(self.model, TableDetector):
-                unfamiliar = self.model.fitted_.oddness(cells) > self.model.fitted_.threshold
+                unfamiliar = self.model.fitted_.oddness(encoded) > self.model.fitted_.threshold
             else:
                 unfamiliar = self.model._judge(table)["status"] == "unfamiliar"
-            yield Piece(frame, cells, unfamiliar)
+            yield Piece(frame, encoded, unfamiliar)
             progress.advance(len(frame), done)
             rows += len(frame)
         if not rows:

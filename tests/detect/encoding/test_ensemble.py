@@ -78,7 +78,7 @@ def test_k_is_the_users_and_shrinks_to_a_small_table():
 def test_an_unseen_level_is_a_full_mismatch_and_the_zero_code():
     model = bc.EncodingEnsemble().fit(pl.DataFrame({"grade": list("abcde") * 20}))
     new = pl.DataFrame({"grade": ["f"]})
-    members = model.fitted_.member_scores(model.fitted_.schema.encode(new))
+    members = model.fitted_.scorer.member_scores(model.fitted_.schema.encode(new), [])
     assert members["onehot_knn"] == pytest.approx([np.sqrt(2)])
     assert members["binary_knn"] == pytest.approx([1])
     assert -model.score_samples(new)[0] > model.scores_.max()

@@ -55,7 +55,7 @@ def cases():
 
 
 def new_scores(model, table):
-    return model.fitted_.member_scores(model.fitted_.schema.encode(table[FITTED:]))
+    return model.fitted_.scorer.member_scores(model.fitted_.schema.encode(table[FITTED:]), [])
 
 
 @both_encodings

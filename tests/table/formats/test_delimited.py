@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from backcheck.errors import InputError
-from backcheck.table.options import ReadOptions
-from backcheck.table.source import open_table
+from backcheck.table.formats.options import ReadOptions
+from backcheck.table.sources.source import open_table
 
 CELL = st.text('ab1 ,;"\né\ufeff', max_size=4)
 
@@ -93,5 +93,5 @@ def test_what_the_csv_module_writes_is_read_back(save, small_blocks, rows, end, 
     source = open_table(save(out.getvalue()), ReadOptions(separator=",", header_line=1))
     for parts in ([source], source.partitions()):
         batches = [batch for part in parts for batch in part.batches(4)]
-        assert [row for batch in batches for row in batch.cells.fill_null("").rows()] == rows
+        assert [row for batch in batches for row in batch.written.fill_null("").rows()] == rows
         assert [line for batch in batches for line in batch.lines] == lines

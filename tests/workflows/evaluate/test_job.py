@@ -9,10 +9,11 @@ from sklearn import metrics
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 
 import backcheck as bc
+from backcheck.guard.sampling import fold_numbers
 
 # Two classes overlap, and one lies far beyond them, where a classifier is sure of itself.
 CENTRES = {"near": 0, "next": 2.5, "far": 14}
@@ -29,7 +30,9 @@ def result():
 
 def cross_validated(**budget):
     decisions = []
-    for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(ROWS, LABELS):
+    for train, test in PredefinedSplit(
+        fold_numbers(np.unique(LABELS, return_inverse=True)[1], None, 3, 0)
+    ).split():
         guard = bc.BackgroundCheck(LogisticRegression(), **budget).fit(ROWS[train], LABELS[train])
         decisions.append(guard.decide(ROWS[test]).with_columns(true=LABELS[test]))
     accepted = pl.concat(decisions).filter(status="accepted")

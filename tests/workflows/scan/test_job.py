@@ -9,11 +9,12 @@ from polars.testing import assert_frame_equal
 from scipy.stats import false_discovery_control, rankdata
 
 import backcheck as bc
-from backcheck.table.source import Source
-from backcheck.workflows import learning, passes, progress
+from backcheck.engines import base, local, progress
+from backcheck.table.sources.source import Source
+from backcheck.workflows import fit
 from backcheck.workflows.scan import digest
 
-COLUMNS = ["score", "rank", "flagged", "column", "reason", "expected"]
+COLUMNS = ["score", "rank", "flagged", "column", "reason", "expected", "cause"]
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +52,8 @@ def test_the_examples_gross_slips_are_found(orders, found):
 def test_batches_of_seven_give_the_same_output(write_orders, tmp_path, monkeypatch, method):
     write_orders(tmp_path / "in.csv", rows=150)
     whole = bc.scan(tmp_path / "in.csv", top=20, method=method, out=tmp_path / "whole.csv")
-    monkeypatch.setattr(passes, "BATCH_ROWS", 7)
-    monkeypatch.setattr(passes, "KEPT_BYTES", 0)
+    monkeypatch.setattr(base, "BATCH_ROWS", 7)
+    monkeypatch.setattr(local, "KEPT_BYTES", 0)
     batched = bc.scan(tmp_path / "in.csv", top=20, method=method, out=tmp_path / "batched.csv")
     assert (tmp_path / "batched.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
     assert_frame_equal(batched.rows, whole.rows, check_exact=True)
@@ -63,14 +64,14 @@ def test_batches_of_seven_give_the_same_output(write_orders, tmp_path, monkeypat
 def test_only_a_table_too_large_to_keep_is_read_again(orders, monkeypatch, room, reads):
     calls, batches = [], Source.batches
     monkeypatch.setattr(Source, "batches", lambda *given: calls.append(1) or batches(*given))
-    monkeypatch.setattr(passes, "KEPT_BYTES", room)
-    monkeypatch.setattr(learning, "FIT_ROWS", 300)
+    monkeypatch.setattr(local, "KEPT_BYTES", room)
+    monkeypatch.setattr(fit, "FIT_ROWS", 300)
     bc.scan(orders)
     assert len(calls) == reads
 
 
 def test_the_sample_spans_the_table_and_every_level_is_counted(monkeypatch):
-    monkeypatch.setattr(learning, "FIT_ROWS", 500)
+    monkeypatch.setattr(fit, "FIT_ROWS", 500)
     size = np.random.default_rng(0).normal(size=10_000) + np.repeat([0, 100], 5000)
     colour = ["red", "blue"] * 4990 + [f"shade {number}" for number in range(20)]
     found = bc.scan(pl.DataFrame({"size": size, "colour": colour}), contamination=0.01)
@@ -156,7 +157,7 @@ def test_accepted_findings_are_counted_and_left_out(orders, found, tmp_path):
 
 def test_a_finding_is_counted_whole_though_few_of_its_rows_are_kept(monkeypatch):
     monkeypatch.setattr(digest, "ODDEST_ROWS", 5)
-    monkeypatch.setattr(passes, "BATCH_ROWS", 100)
+    monkeypatch.setattr(base, "BATCH_ROWS", 100)
     trusted = pl.DataFrame({"colour": ["red", "blue"] * 500})
     found = bc.scan(pl.DataFrame({"colour": ["red", "green", "green"] * 100}), reference=trusted)
     assert found.findings["count"].to_list() == [200]
@@ -172,7 +173,7 @@ def test_an_earlier_runs_columns_are_kept_and_not_judged(orders, found, tmp_path
     )
     assert_frame_equal(again.rows, found.rows)
     assert second[:, : first.width].rows() == first.rows()
-    assert second.columns[-12:] == [f"{p}bc_{name}" for p in ("input_", "") for name in COLUMNS]
+    assert second.columns[-14:] == [f"{p}bc_{name}" for p in ("input_", "") for name in COLUMNS]
 
 
 def test_progress_counts_every_row_of_every_pass(orders, monkeypatch):
@@ -183,7 +184,7 @@ def test_progress_counts_every_row_of_every_pass(orders, monkeypatch):
         def advance(self, rows, done):
             self[self.stage] += rows
 
-    monkeypatch.setattr(learning, "FIT_ROWS", 300)
+    monkeypatch.setattr(fit, "FIT_ROWS", 300)
     with progress.watched_by(watcher := Watcher(Started=0)):
         bc.scan(orders)
     assert {watcher[stage] for stage in ["Reading", "Counting", "Scoring", "Explaining"]} == {1200}
@@ -192,7 +193,7 @@ def test_progress_counts_every_row_of_every_pass(orders, monkeypatch):
 def test_a_table_that_grows_during_the_scan_is_refused(tmp_path, monkeypatch):
     path = tmp_path / "log.csv"
     path.write_text("a\n" + "11\n22\n" * 20)
-    monkeypatch.setattr(passes, "KEPT_BYTES", 0)
+    monkeypatch.setattr(local, "KEPT_BYTES", 0)
     monkeypatch.setattr(progress, "advance", lambda *_: path.write_text("a\n" + "1\n2\n" * 30))
     with pytest.raises(bc.InputError, match="changed"):
         bc.scan(path, out=tmp_path / "rows.csv")

@@ -1,7 +1,6 @@
 """Cells as the paper sees them: levels numbered from 1, and numbers scaled to [0, 1]."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,11 +12,13 @@ from backcheck.parts import (
     Mask,
     Part,
     Singles,
+    lazy,
     require,
     require_array,
     require_within,
 )
-from backcheck.table.cells import Cells, Feature
+from backcheck.table.schema.columns import Feature
+from backcheck.table.schema.encoded import EncodedTable
 
 UNSEEN = 0
 _FAR = 1e6  # in ranges of a column; squares of this stay well inside single precision
@@ -36,7 +37,7 @@ class Rows:
         return Rows(self.levels[rows], self.numbers[rows])
 
 
-class LevelNumbers(Part, frozen=True):
+class LevelNumbers(Part, tag="level_numbers", frozen=True):
     """One category's levels, numbered from 1 in order of first appearance. A blank is a level."""
 
     feature: int
@@ -48,8 +49,11 @@ class LevelNumbers(Part, frozen=True):
         require(self.count > 0, "a category has no levels")
 
     @classmethod
-    def fit(cls, cells: Cells, feature: int) -> "LevelNumbers":
-        size, codes = len(cells.features[feature].levels), cells.values[:, feature].astype(np.intp)
+    def fit(cls, encoded: EncodedTable, feature: int) -> "LevelNumbers":
+        size, codes = (
+            len(encoded.features[feature].levels),
+            encoded.values[:, feature].astype(np.intp),
+        )
         firsts = np.full(size + 1, len(codes))
         np.minimum.at(firsts, codes, np.arange(len(codes)))
         seen = np.argsort(firsts)[: np.count_nonzero(firsts < len(codes))]
@@ -63,7 +67,7 @@ class LevelNumbers(Part, frozen=True):
         return int(self.by_code.max(initial=0))
 
 
-class NumberRanges(Part, frozen=True):
+class NumberRanges(Part, tag="number_ranges", frozen=True):
     """Numeric columns, each scaled by the least and greatest of its finite values.
 
     Where the fitted rows have blanks, a blank takes the median and sets an extra 0/1 column.
@@ -76,19 +80,20 @@ class NumberRanges(Part, frozen=True):
     fills: Floats  # scaled
     has_blanks: Mask
     has_infinities: Mask
+    strange: float = _STRANGE
 
     def __post_init__(self) -> None:
         require_array(self.features, np.int64, None)
         for numbers in (self.lows, self.highs, self.fills):
             require_array(numbers, np.float64, len(self.features))
             require(np.isfinite(numbers).all(), "a range is not finite")
-        require(np.all(np.abs(self.fills) <= max(abs(_STRANGE), 1)), "a fill is out of range")
+        require(np.all(np.abs([*self.fills, self.strange]) <= _FAR), "a fill is out of range")
         for flags in (self.has_blanks, self.has_infinities):
             require_array(flags, np.bool_, len(self.features))
 
     @classmethod
-    def fit(cls, cells: Cells, features: list[int]) -> "NumberRanges":
-        values = cells.values[:, features]
+    def fit(cls, encoded: EncodedTable, features: list[int]) -> "NumberRanges":
+        values = encoded.values[:, features]
         summary = np.zeros((3, len(features)))
         for index, column in enumerate(values.T):
             if len(finite := column[np.isfinite(column)]):
@@ -103,9 +108,9 @@ class NumberRanges(Part, frozen=True):
     def width(self) -> int:
         return len(self.features) + int(self.has_blanks.sum())
 
-    def scaled(self, cells: Cells) -> Singles:
-        values = cells.values[:, self.features]
-        reach = np.where(self.has_infinities, _STRANGE, _FAR)
+    def scaled(self, encoded: EncodedTable) -> Singles:
+        values = encoded.values[:, self.features]
+        reach = np.where(self.has_infinities, self.strange, _FAR)
         scaled = np.clip(_scale(values, self.lows, self.highs), 1 - reach, reach)
         blank = np.isnan(values)
         columns = [np.where(blank, self.fills, scaled), blank[:, self.has_blanks]]
@@ -118,21 +123,21 @@ def _scale(values: Floats, lows: Floats, highs: Floats) -> Floats:
         return (values / 2 - lows / 2) / np.where(spans > 0, spans, 0.5)
 
 
-class Codebook(Part, frozen=True):
+class Codebook(Part, tag="codebook", frozen=True):
     """How cells become rows. A date's moment is left out, or tomorrow's rows would all be odd."""
 
     categories: tuple[LevelNumbers, ...]
     ranges: NumberRanges
 
     @classmethod
-    def fit(cls, cells: Cells) -> "Codebook":
-        features = list(enumerate(cells.features))
+    def fit(cls, encoded: EncodedTable) -> "Codebook":
+        features = list(enumerate(encoded.features))
         coded = [index for index, feature in features if feature.is_coded]
         numeric = [index for index, feature in features if feature.role in ("number", "hour")]
         if not coded and not numeric:
             raise InputError("The encoding ensemble needs a category or a number, not dates alone.")
-        categories = tuple(LevelNumbers.fit(cells, index) for index in coded)
-        return cls(categories, NumberRanges.fit(cells, numeric))
+        categories = tuple(LevelNumbers.fit(encoded, index) for index in coded)
+        return cls(categories, NumberRanges.fit(encoded, numeric))
 
     def check(self, features: tuple[Feature, ...]) -> None:
         require_within(self.ranges.features, 0, len(features))
@@ -142,12 +147,12 @@ class Codebook(Part, frozen=True):
             require(feature.is_coded, "a category is not one")
             require(len(category.by_code) == len(feature.levels) + 2, "levels disagree")
 
-    @cached_property
+    @lazy
     def level_counts(self) -> Ints:
         return np.array([category.count for category in self.categories], np.int64)
 
-    def rows(self, cells: Cells) -> Rows:
-        levels = np.empty((len(cells), len(self.categories)), np.int32)
+    def rows(self, encoded: EncodedTable) -> Rows:
+        levels = np.empty((len(encoded), len(self.categories)), np.int32)
         for index, category in enumerate(self.categories):
-            levels[:, index] = category.by_code[cells.values[:, category.feature].astype(np.intp)]
-        return Rows(levels, self.ranges.scaled(cells))
+            levels[:, index] = category.by_code[encoded.values[:, category.feature].astype(np.intp)]
+        return Rows(levels, self.ranges.scaled(encoded))

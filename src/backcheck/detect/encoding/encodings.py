@@ -1,17 +1,24 @@
 """The one-hot and binary encodings, each as packed bits for distances and as a plain matrix."""
 
-from functools import cached_property
-
 import numpy as np
 
 from backcheck.detect.encoding.codebook import Rows
 from backcheck.kernels.bits import BitRows, Words
-from backcheck.parts import Indices, Ints, Part, Singles, require, require_array, require_within
+from backcheck.parts import (
+    Indices,
+    Ints,
+    Part,
+    Singles,
+    lazy,
+    require,
+    require_array,
+    require_within,
+)
 
 ONE_HOT_COLUMNS = 1_024
 
 
-class BinaryEncoding(Part, frozen=True):
+class BinaryEncoding(Part, tag="binary_encoding", frozen=True):
     """Each level's number in binary, highest bit first. An unseen level is all zeros.
 
     >>> rows = Rows(np.array([[1], [2], [3], [0]], np.int32), np.empty((4, 0), np.float32))
@@ -58,14 +65,14 @@ class BinaryEncoding(Part, frozen=True):
         mean, square = sums / counts.sum()
         return float(square - mean**2 / self.width)
 
-    @cached_property
+    @lazy
     def field_tops(self) -> Words:
         tops = np.zeros(self._fields[-1][0] + 1 if self._fields else 0, np.uint64)
         for word, shift, bits in self._fields:
             tops[word] |= np.uint64(1 << (shift + bits - 1))
         return tops
 
-    @cached_property
+    @lazy
     def _fields(self) -> list[tuple[int, int, int]]:
         """Each category's word, shift and size. No field straddles two words."""
         fields, word, shift = [], 0, 0
@@ -78,7 +85,7 @@ class BinaryEncoding(Part, frozen=True):
         return fields
 
 
-class OneHotEncoding(Part, frozen=True):
+class OneHotEncoding(Part, tag="one_hot_encoding", frozen=True):
     """A column for each level. Distances see every level; the matrix keeps the commonest."""
 
     binary: BinaryEncoding
@@ -128,7 +135,7 @@ class OneHotEncoding(Part, frozen=True):
         runs = self.binary.level_counts + 1
         return self.columns[rows.levels + (np.cumsum(runs) - runs)]
 
-    @cached_property
+    @lazy
     def _listed(self) -> int:
         return int((self.columns >= 0).sum())
 

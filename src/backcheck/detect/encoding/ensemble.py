@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from backcheck.detect import cuts
 from backcheck.detect.base import MIN_ROWS, FittedDetector, TableDetector
 from backcheck.detect.encoding.scorer import MEMBERS, EncodingScorer, kept_rows
 from backcheck.errors import InputError, warn
 from backcheck.parts import Floats, Ints
-from backcheck.table.cells import Cells
+from backcheck.table.schema.encoded import EncodedTable
 
 
 class EncodingEnsemble(TableDetector):
@@ -65,15 +64,13 @@ class EncodingEnsemble(TableDetector):
         self.kinds = kinds
         self.random_state = random_state
 
-    def _learn(self, cells: Cells, seed: int) -> tuple[EncodingScorer, dict[str, Floats], Ints]:
+    def _learn(
+        self, encoded: EncodedTable, seed: int
+    ) -> tuple[EncodingScorer, dict[str, Floats], Ints]:
         ranks = _rank("n_neighbors", self.n_neighbors), _rank("lof_neighbors", self.lof_neighbors)
         weights, drop = _shares(self.weights), bool(self.drop_blank_rows)
-        _check_kept(int(kept_rows(cells, drop).sum()), len(cells))
-        return *EncodingScorer.fit(cells, ranks, weights, drop, seed), np.empty(0, np.int64)
-
-    def _threshold(self, fitted: FittedDetector[EncodingScorer]) -> float:
-        kept = ~np.isnan(fitted.fitted_members[MEMBERS[0]])
-        return cuts.share_threshold(fitted.scores[kept], self.contamination)
+        _check_kept(int(kept_rows(encoded, drop).sum()), len(encoded))
+        return *EncodingScorer.fit(encoded, ranks, weights, drop, seed), np.empty(0, np.int64)
 
 
 def _rank(name: str, rank: Any) -> int:

@@ -11,7 +11,7 @@ _ROUNDING = 1e-9
 _BATCH = 2_048
 
 
-class Envelope(Part, frozen=True):
+class Envelope(Part, tag="envelope", frozen=True):
     centre: Floats
     precision: Floats
     unlisted_cost: float  # what a column that no fitted row sets would add

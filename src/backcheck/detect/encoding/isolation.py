@@ -10,7 +10,7 @@ TREES = 200  # on 0/1 columns, two forests of the usual 100 trees often rank row
 TREE_ROWS = 256
 
 
-class Isolation(Part, frozen=True):
+class Isolation(Part, tag="isolation", frozen=True):
     forest: Forest
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ from backcheck.kernels.bits import BitRows
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_array, require_within
 
 
-class BitNeighbours(Part, frozen=True):
+class BitNeighbours(Part, tag="bit_neighbours", frozen=True):
     """Distinct reference rows with their counts, and what LOF needs to know of each."""
 
     reference: BitRows

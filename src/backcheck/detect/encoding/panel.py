@@ -18,7 +18,7 @@ SVM_ROWS = 2_048  # and the SVM, past this many distinct rows
 _BATCH = 4_096
 
 
-class Panel(Part, frozen=True):
+class Panel(Part, tag="panel", frozen=True):
     encoding: Encoding
     neighbours: BitNeighbours
     envelope: Envelope

@@ -1,21 +1,25 @@
 """Ten scores for each row, and their weighted mean."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from backcheck.checks.suspects import Suspects
 from backcheck.detect.encoding.codebook import Codebook, Rows
 from backcheck.detect.encoding.encodings import BinaryEncoding, Encoding, OneHotEncoding
 from backcheck.detect.encoding.panel import DETECTORS, Panel
 from backcheck.detect.encoding.tally import collapse
-from backcheck.detect.reasons import Explainer
+from backcheck.detect.reasons.explainer import Explainer
+from backcheck.detect.sampling import shuffled
 from backcheck.kernels.runtime import in_threads
 from backcheck.parts import Floats, Mask, Part, require, require_array
-from backcheck.table.cells import Cells, State
+from backcheck.table.schema.encoded import EncodedTable, State
 
 MEMBERS = tuple(f"{encoding}_{name}" for encoding in ("onehot", "binary") for name in DETECTORS)
 _ROUNDING = 1e-9
 
 
-class EncodingScorer(Part, frozen=True):
+class EncodingScorer(Part, tag="encoding_scorer", frozen=True):
     explainer: Explainer
     codebook: Codebook
     onehot: Panel
@@ -45,28 +49,34 @@ class EncodingScorer(Part, frozen=True):
 
     @classmethod
     def fit(
-        cls, cells: Cells, ranks: tuple[int, int], weights: Floats, drop_blank_rows: bool, seed: int
+        cls,
+        encoded: EncodedTable,
+        ranks: tuple[int, int],
+        weights: Floats,
+        drop_blank_rows: bool,
+        seed: int,
     ) -> tuple["EncodingScorer", dict[str, Floats]]:
-        """The scorer, and its `member_scores(cells)`."""
-        kept = kept_rows(cells, drop_blank_rows)
-        cells = cells if kept.all() else cells.take(np.flatnonzero(kept))
-        codebook = Codebook.fit(cells)
+        """The scorer, and its members' scores of these rows."""
+        kept = kept_rows(encoded, drop_blank_rows)
+        encoded = encoded if kept.all() else encoded.take(np.flatnonzero(kept))
+        codebook = Codebook.fit(encoded)
         binary = BinaryEncoding(codebook.level_counts, codebook.ranges.width)
-        tally, positions = collapse(codebook.rows(cells), binary)
+        tally, positions = collapse(codebook.rows(encoded), binary)
         encodings: list[Encoding] = [OneHotEncoding.fit(binary, tally.rows, tally.counts), binary]
         fits = in_threads(lambda encoding: Panel.fit(encoding, tally, ranks, seed), encodings)
         scores = np.vstack([scores for _, scores in fits])
         lows, spans = scores.min(axis=1), np.ptp(scores, axis=1)
         spans[spans <= _ROUNDING * np.abs(lows)] = 1  # scaling must not blow up rounding errors
-        explainer = Explainer.fit(cells, seed)
+        explainer = Explainer.fit(encoded, shuffled(encoded, seed))
         panels = fits[0][0], fits[1][0]
         scorer = cls(explainer, codebook, *panels, lows, spans, weights, drop_blank_rows)
         return scorer, _by_name(scores[:, positions], kept)
 
-    def member_scores(self, cells: Cells) -> dict[str, Floats]:
-        kept = kept_rows(cells, self.drop_blank_rows)
+    def member_scores(self, encoded: EncodedTable, found: Sequence[Suspects]) -> dict[str, Floats]:
+        """The paper has no checks, so what they found does not count."""
+        kept = kept_rows(encoded, self.drop_blank_rows)
         binary = BinaryEncoding(self.codebook.level_counts, self.codebook.ranges.width)
-        tally, positions = collapse(self.codebook.rows(cells).take(kept), binary)
+        tally, positions = collapse(self.codebook.rows(encoded).take(kept), binary)
         scores = np.vstack([self.onehot.scores(tally.rows), self.binary.scores(tally.rows)])
         return _by_name(scores[:, positions], kept)
 
@@ -79,10 +89,10 @@ class EncodingScorer(Part, frozen=True):
         return total
 
 
-def kept_rows(cells: Cells, drop_blank_rows: bool) -> Mask:
+def kept_rows(encoded: EncodedTable, drop_blank_rows: bool) -> Mask:
     if drop_blank_rows:
-        return np.all(cells.states != State.BLANK, axis=1)
-    return np.ones(len(cells), np.bool_)
+        return np.all(encoded.states != State.BLANK, axis=1)
+    return np.ones(len(encoded), np.bool_)
 
 
 def _by_name(scores: Floats, kept: Mask) -> dict[str, Floats]:

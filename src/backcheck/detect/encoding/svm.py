@@ -8,7 +8,7 @@ from backcheck.parts import Floats, Ints, Part, require, require_array
 NU = 0.5
 
 
-class BitSupport(Part, frozen=True):
+class BitSupport(Part, tag="bit_support", frozen=True):
     vectors: BitRows
     weights: Floats
     gamma: float

@@ -6,24 +6,26 @@ After Pang, Cao and Chen's coupled biased random walks (IJCAI 2016).
 import numpy as np
 
 from backcheck.detect.members.space import Points
-from backcheck.parts import Floats, Ints, Part, require, require_array
+from backcheck.parts import Floats, Ints, Part, require, require_array, require_positive
 
 _FIT_ROWS = 4096
 _SLOTS = 64  # values in a column: the first is for a new level, the last for all the rarest
 _STEPS = 12
 _RESTART = 0.05
-_NUMBER_STEP = 0.7  # in spreads
+_NUMBER_STEP = 0.7  # in spreads, so that nine steps cover a normal column
 
 
-class Coupling(Part, frozen=True):
+class Coupling(Part, tag="coupling", frozen=True):
     weights: Floats  # by column and value
+    number_step: float = _NUMBER_STEP
 
     def __post_init__(self) -> None:
-        require_array(self.weights, np.float64, None, _SLOTS)
+        require_array(self.weights, np.float64, None, None)
+        require_positive(self.number_step, self.weights.shape[1] - 8)
 
     @classmethod
     def fit(cls, points: Points) -> "Coupling":
-        values = _values(points.head(_FIT_ROWS))
+        values = _values(points.head(_FIT_ROWS), _NUMBER_STEP, _SLOTS)
         rows, columns = values.shape
         counts = np.bincount(values.ravel(), minlength=columns * _SLOTS).reshape(columns, _SLOTS)
         seen = (counts > 0) & (counts < rows)
@@ -33,8 +35,8 @@ class Coupling(Part, frozen=True):
 
         def company(of: Floats) -> np.ndarray:
             """For each value, the sum of `of` over the other cells of the rows that hold it."""
-            cells = of.take(values)
-            others = cells.sum(axis=1, keepdims=True) - cells
+            own = of.take(values)
+            others = own.sum(axis=1, keepdims=True) - own
             return np.bincount(values.ravel(), others.ravel(), of.size).reshape(of.shape)
 
         start = seen / max(seen.sum(), 1)
@@ -47,11 +49,13 @@ class Coupling(Part, frozen=True):
     def check(self, numbers: int, codes: int) -> None:
         require(len(self.weights) == numbers + codes, "columns disagree")
 
-    def score(self, points: Points) -> Floats:
-        return self.weights.take(_values(points)).sum(axis=1)
+    def score(self, points: Points, are_fitted: bool = False) -> Floats:
+        return self.weights.take(_values(points, self.number_step, self.weights.shape[1])).sum(
+            axis=1
+        )
 
 
-def _values(points: Points) -> Ints:
-    steps = np.rint(points.numbers / _NUMBER_STEP).clip(-4, 4).astype(np.int16) + 4
-    slots = np.hstack([steps, (points.codes + 1).clip(0, _SLOTS - 1)])
-    return slots + _SLOTS * np.arange(slots.shape[1])
+def _values(points: Points, number_step: float, slots: int) -> Ints:
+    steps = np.rint(points.numbers / number_step).clip(-4, 4).astype(np.int16) + 4
+    within = np.hstack([steps, (points.codes + 1).clip(0, slots - 1)])
+    return within + slots * np.arange(within.shape[1])

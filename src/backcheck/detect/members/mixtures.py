@@ -14,7 +14,7 @@ _SHRINKAGE = 0.01
 _LEAST_SHARE = 0.25  # of an even share; a smaller part may be a clique of odd rows
 
 
-class Mixtures(Part, frozen=True):
+class Mixtures(Part, tag="mixtures", frozen=True):
     axes: Singles  # principal axes to project a wide table on; otherwise empty
     factors: Singles  # by part: the lower-triangular matrix that whitens it
     shifts: Singles
@@ -28,7 +28,7 @@ class Mixtures(Part, frozen=True):
         require_array(self.factors, np.float32, parts, width, width)
         require_array(self.log_weights, np.float32, parts)
         require_array(self.mixtures, np.int64, parts)
-        require(set(self.mixtures) == set(range(len(_SIZES))), "bad parts")
+        require(parts and set(self.mixtures) == set(range(len(set(self.mixtures)))), "bad parts")
 
     @classmethod
     def fit(cls, points: Points) -> "Mixtures":
@@ -51,12 +51,12 @@ class Mixtures(Part, frozen=True):
         fits = self.axes.shape == (numbers, width - 1) if self.axes.size else numbers == width
         require(fits, "columns disagree")
 
-    def score(self, points: Points) -> Floats:
-        costs = np.full((len(points.numbers), len(_SIZES)), np.inf, np.float32)
+    def score(self, points: Points, are_fitted: bool = False) -> Floats:
+        costs = np.full((len(points.numbers), self.mixtures.max() + 1), np.inf, np.float32)
         parts = (self.factors, self.shifts, self.log_weights, self.mixtures)
         # The likeliest part stands for its mixture: the rest would add at most a few nats.
         least_costs(_projected(points.numbers, self.axes), *parts, costs)
-        return costs.sum(axis=1, dtype=np.float64) / len(_SIZES)
+        return costs.sum(axis=1, dtype=np.float64) / costs.shape[1]
 
 
 def _projected(rows: Singles, axes: Singles) -> Singles:

@@ -1,19 +1,19 @@
-"""Rows as points: numbers on one scale, and categories as codes that match or don't."""
+"""Rows as points, with numbers on one scale and levels that match or don't; and a stored few."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from backcheck.detect.peers.tails import LARGEST
 from backcheck.detect.sampling import commonest_first
-from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
-from backcheck.table.cells import Cells
+from backcheck.detect.scaling import robust_scale
+from backcheck.kernels.mixed_neighbours import Rows
+from backcheck.parts import Floats, Ints, Part, Singles, require, require_array, require_positive
+from backcheck.table.schema.encoded import EncodedTable
 
 Codes = NDArray[np.int16]
 
 _COMMON_WEIGHT = 0.3
-_KNEE = 3.0  # in spreads; past it, distances grow as a logarithm
 
 
 class Points(NamedTuple):
@@ -25,7 +25,7 @@ class Points(NamedTuple):
         return Points(self.numbers[:rows], self.codes[:rows], self.weights[:rows])
 
 
-class Space(Part, frozen=True):
+class Space(Part, tag="space", frozen=True):
     """A blank number sits at its column's middle. Where blanks occur, a code marks them too."""
 
     numeric: Ints
@@ -36,6 +36,7 @@ class Space(Part, frozen=True):
     weights: Singles  # in the same runs; a rare level lies further from the others
     starts: Ints
     with_blanks: Ints
+    linear_reach: float = 3.0  # in spreads; past it, where normal values end, growth is logarithmic
 
     def __post_init__(self) -> None:
         for features in (self.numeric, self.coded, self.with_blanks):
@@ -47,19 +48,22 @@ class Space(Part, frozen=True):
         require_array(self.weights, np.float32, len(self.ranks))
         require(self.starts[0] == 0 and np.all(np.diff(self.starts) > 0), "bad runs")
         require(np.all(self.spreads > 0), "a spread is not positive")
+        require_positive(self.linear_reach)
 
     @classmethod
-    def fit(cls, cells: Cells, rarity_power: float) -> "Space":
-        roles = np.array([feature.role for feature in cells.features])
+    def fit(cls, encoded: EncodedTable, rarity_power: float) -> "Space":
+        roles = np.array([feature.role for feature in encoded.features])
         numeric = np.flatnonzero(np.isin(roles, ["number", "hour"]))
-        scales = np.array([_scale(cells.values[:, index]) for index in numeric]).reshape(-1, 2)
+        scales = np.array([robust_scale(encoded.values[:, index]) for index in numeric]).reshape(
+            -1, 2
+        )
         coded = np.flatnonzero(np.isin(roles, ["category", "weekday"]))
         runs = [
-            _ranks(cells.values[:, index], len(cells.features[index].levels)) for index in coded
+            _ranks(encoded.values[:, index], len(encoded.features[index].levels)) for index in coded
         ]
         ranks = np.concatenate([np.empty(0, np.int16), *(ranks for ranks, _ in runs)])
-        shares = np.concatenate([np.empty(0), *(counts / len(cells) for _, counts in runs)])
-        weights = (_COMMON_WEIGHT - np.log(np.maximum(shares, 0.5 / len(cells)))) ** rarity_power
+        shares = np.concatenate([np.empty(0), *(counts / len(encoded) for _, counts in runs)])
+        weights = (_COMMON_WEIGHT - np.log(np.maximum(shares, 0.5 / len(encoded)))) ** rarity_power
         weights *= len(coded) / max(weights @ shares, 1e-9)
         return cls(
             numeric,
@@ -69,12 +73,14 @@ class Space(Part, frozen=True):
             ranks,
             weights.astype(np.float32),
             np.cumsum([0, *(len(ranks) for ranks, _ in runs)]),
-            np.flatnonzero(np.isnan(cells.values).any(axis=0)),
+            np.flatnonzero(np.isnan(encoded.values).any(axis=0)),
         )
 
     def points(self, values: Floats) -> Points:
         with np.errstate(over="ignore"):
-            scaled = (values.take(self.numeric, axis=1) - self.middles) / (_KNEE * self.spreads)
+            scaled = (values.take(self.numeric, axis=1) - self.middles) / (
+                self.linear_reach * self.spreads
+            )
         bounded = scaled.clip(-1e30, 1e30).astype(np.float32)
         bounded[np.isnan(bounded)] = 0
         blanks = np.isnan(values.take(self.with_blanks, axis=1))
@@ -83,7 +89,7 @@ class Space(Part, frozen=True):
         weights = np.hstack(
             [self.weights.take(places, mode="clip"), np.ones(blanks.shape, np.float32)]
         )
-        return Points(np.float32(_KNEE) * np.arcsinh(bounded), codes, weights)
+        return Points(np.float32(self.linear_reach) * np.arcsinh(bounded), codes, weights)
 
 
 def _ranks(codes: Floats, levels: int) -> tuple[Codes, Ints]:
@@ -94,16 +100,32 @@ def _ranks(codes: Floats, levels: int) -> tuple[Codes, Ints]:
     return ranks, counts
 
 
-def _scale(values: Floats) -> tuple[float, float]:
-    """The median, and a spread that neither a long tail nor one very common value can ruin."""
-    values = values[np.abs(values) < LARGEST]
-    if len(values) == 0:
-        return 0.0, 1.0
-    least, low, middle, high, most = np.quantile(values, [0.002, 0.25, 0.5, 0.75, 0.998])
-    if least < most:
-        values = values.clip(least, most)
-    average = 1.25 * np.abs(values - middle).mean()
-    spread = np.sqrt(max((high - low) / 1.35, average / 2)) * np.sqrt(average)
-    if low == high or len(np.unique(values)) == 2:
-        spread = max(spread, values.std())
-    return float(middle), float(spread) if spread > 1 / LARGEST else max(abs(middle), 1.0)
+class Reference(Part, tag="reference", frozen=True):
+    """Columns by rows."""
+
+    numbers: Singles
+    codes: Codes
+    weights: Singles
+
+    def __post_init__(self) -> None:
+        require_array(self.numbers, np.float32, None, None)
+        require_array(self.codes, np.int16, None, self.size)
+        require_array(self.weights, np.float32, *self.codes.shape)
+        require(self.size > 0, "there are no reference rows")
+
+    @classmethod
+    def of(cls, points: Points) -> "Reference":
+        # A level that was never counted must not match a new one.
+        codes = np.where(points.codes < 0, np.int16(-2), points.codes)
+        return cls(points.numbers.T.copy(), codes.T.copy(), points.weights.T.copy())
+
+    @property
+    def size(self) -> int:
+        return self.numbers.shape[1]
+
+    @property
+    def columns(self) -> Rows:
+        return self.numbers, self.codes, self.weights
+
+    def check(self, numbers: int, codes: int) -> None:
+        require((len(self.numbers), len(self.codes)) == (numbers, codes), "columns disagree")

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from backcheck.detect.members.reference import Reference
-from backcheck.detect.members.space import Points
+from backcheck.detect.members.space import Points, Reference
 from backcheck.kernels.mixed_neighbours import wide_distances
-from backcheck.parts import Floats, Part
+from backcheck.parts import Floats, Part, require
 
 _REFERENCE_ROWS = 512
-_SHARES = np.array([1 / 8, 1 / 30])
 
 
-class WideNeighbours(Part, frozen=True):
+class WideNeighbours(Part, tag="wide_neighbours", frozen=True):
     reference: Reference
+    shares: tuple[float, ...] = (1 / 8, 1 / 30)  # of the rows; chosen on the ranking benchmark
+
+    def __post_init__(self) -> None:
+        require(self.shares and all(0 < share <= 1 for share in self.shares), "a bad share")
 
     @classmethod
     def fit(cls, points: Points) -> "WideNeighbours":
@@ -21,9 +23,9 @@ class WideNeighbours(Part, frozen=True):
     def check(self, numbers: int, codes: int) -> None:
         self.reference.check(numbers, codes)
 
-    def score(self, points: Points) -> Floats:
+    def score(self, points: Points, are_fitted: bool = False) -> Floats:
         # Without numbers there are few different distances, and the nearest rows all tie.
-        shares = _SHARES if points.numbers.shape[1] else _SHARES[:1]
+        shares = np.array(self.shares if points.numbers.shape[1] else self.shares[:1])
         counts = np.ceil(shares * self.reference.size).astype(np.int64)
         means = np.empty((len(points.numbers), len(counts)))
         wide_distances(points[:], self.reference.columns, counts, means)

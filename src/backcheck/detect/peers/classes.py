@@ -5,36 +5,46 @@ any other value.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
-from backcheck.detect.peers.grid import Bins, Grid
+from backcheck.detect.peers.grid import Bins, Grid, class_by_bin
 from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
 from backcheck.detect.sampling import commonest_first
 from backcheck.kernels.runtime import in_threads
-from backcheck.parts import Floats, Ints, Part, Singles, require, require_array, require_within
+from backcheck.parts import (
+    Floats,
+    Ints,
+    Part,
+    Singles,
+    lazy,
+    require,
+    require_array,
+    require_positive,
+    require_within,
+)
 
 _MAX_CLASSES = 48
 _PRIOR_ROWS = 2.0  # how many rows' worth of its parent's shares a group starts from
 _MARGINAL_SHARE = 0.2
-_FULL_CLASH = 3.0
 _OWN_WEIGHT = 0.6  # a row should not vouch for itself, so each count gives up this much
 
 
-class ClassPeers(Part, frozen=True):
+class ClassPeers(Part, tag="class_peers", frozen=True):
     features: Ints
     classes: Ints  # by feature and bin
     trees: PeerTrees
     log_shares: Singles  # by node and class, each node's run as long as its feature has classes
     firmness: Singles  # by node: how nearly its peers fix the cell, in nats
+    full_clash: float = 3.0  # in nats: a class twenty times rarer among its peers gets all of that
 
     def __post_init__(self) -> None:
         require_array(self.features, np.int64, len(self.trees.roots) // VIEWS)
         require_within(self.features, 0, len(self.trees.widths))
         require(np.all(np.diff(self.features) > 0), "features are out of order")
         require_array(self.classes, np.int64, len(self.features), 256)
-        require_within(self.classes, 0, _MAX_CLASSES + 1)
+        require_within(self.classes, 0, 256)
+        require_positive(self.full_clash)
         require_array(self.log_shares, np.float32, int(self._runs.sum()))
         require_array(self.firmness, np.float32, len(self.trees.splits))
         require(np.isfinite(self.log_shares).all(), "a share is not a number")
@@ -59,11 +69,11 @@ class ClassPeers(Part, frozen=True):
             np.concatenate([np.empty(0), *map(_firmness, trees, shares)]).astype(np.float32),
         )
 
-    @cached_property
+    @lazy
     def _runs(self) -> Ints:
         return (self.classes.max(axis=1, initial=0) + 1)[self.trees.tree_of_node // VIEWS]
 
-    @cached_property
+    @lazy
     def _starts(self) -> Ints:
         return np.cumsum(self._runs) - self._runs
 
@@ -77,7 +87,9 @@ class ClassPeers(Part, frozen=True):
         overall = self.log_shares.take(self._starts[self.trees.roots[::VIEWS]] + classes)
         leaves = self.trees.leaves(bins)
         losses = overall - self.log_shares.take(self._starts.take(leaves) + classes)
-        return (losses + self.firmness.take(leaves) * (losses / _FULL_CLASH).clip(0, 1)).max(axis=0)
+        return (losses + self.firmness.take(leaves) * (losses / self.full_clash).clip(0, 1)).max(
+            axis=0
+        )
 
     def likeliest(self, bins: Bins) -> Iterator[Ints]:
         """For each feature, the bin of each row's likeliest class, or -1 for class 0."""
@@ -92,16 +104,13 @@ class ClassPeers(Part, frozen=True):
 
 
 def _classes(grid: Grid, feature: int, bins: Bins) -> Ints:
-    """Each bin's class. Class 0 takes all that has no class of its own."""
-    counts = np.bincount(bins, minlength=256)
+    """Each bin's class. Only bins that hold a row get one of their own."""
     if grid.coded[feature]:
-        named = commonest_first(bins[bins < grid.widths[feature] - 1])[0][:_MAX_CLASSES]
-    else:
-        named = np.append(0, grid.spikes(feature))
-    named = named[counts[named] > 0]
-    classes = np.zeros(256, np.int64)
-    classes[named] = np.arange(1, len(named) + 1)
-    return classes
+        return class_by_bin(
+            commonest_first(bins[bins < grid.widths[feature] - 1])[0][:_MAX_CLASSES]
+        )
+    named = grid.single_valued(feature)
+    return class_by_bin(named[np.isin(named, bins)])
 
 
 def _log_shares(tree: Tree) -> Floats:

@@ -1,14 +1,12 @@
 """Cells as small bin numbers, which trees split on and reasons can put into words."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
 from backcheck.detect.sampling import commonest_first
 from backcheck.kernels.peer_lookups import bin_rows
-from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
-from backcheck.table.cells import BLANK_CODE, Cells
+from backcheck.parts import Floats, Ints, Mask, Part, lazy, require, require_array
+from backcheck.table.schema.encoded import BLANK_CODE, EncodedTable
 
 Bins = NDArray[np.uint8]
 
@@ -20,11 +18,11 @@ _DISCRETE_COVER = 0.95
 _SPIKE_SHARE = 0.25
 
 
-class Grid(Part, frozen=True):
+class Grid(Part, tag="grid", frozen=True):
     """Bin 0 is the blank. A number's other bins lie between its marks, which are lower edges.
 
     A category's marks are the codes that have a bin, and its last bin takes all other levels.
-    A value that many rows share has a bin to itself, closed by the next float up.
+    A value that many rows share is a spike. It has a bin to itself, closed by the next float up.
     """
 
     coded: Mask
@@ -39,17 +37,17 @@ class Grid(Part, frozen=True):
         require(self.starts[0] == 0 and np.all((counts >= 0) & (counts < 254)), "bad bins")
 
     @classmethod
-    def fit(cls, cells: Cells) -> "Grid":
+    def fit(cls, encoded: EncodedTable) -> "Grid":
         marks = [
             _level_marks(values)
             if feature.is_coded
             else _number_marks(values, feature.role == "hour")
-            for feature, values in zip(cells.features, cells.values.T, strict=True)
+            for feature, values in zip(encoded.features, encoded.values.T, strict=True)
         ]
-        coded = np.array([feature.is_coded for feature in cells.features])
+        coded = np.array([feature.is_coded for feature in encoded.features])
         return cls(coded, np.cumsum([0, *map(len, marks)]), np.concatenate(marks))
 
-    @cached_property
+    @lazy
     def widths(self) -> Ints:
         return np.diff(self.starts) + np.where(self.coded, 1, 2)
 
@@ -61,6 +59,10 @@ class Grid(Part, frozen=True):
         marks = self.marks_of(feature)
         return np.flatnonzero(np.nextafter(marks[:-1], np.inf) == marks[1:]) + 2
 
+    def single_valued(self, feature: int) -> Ints:
+        """A number's blank bin and its spikes."""
+        return np.append(0, self.spikes(feature))
+
     def value_of(self, feature: int) -> Floats:
         """By bin: the level code, or the lowest number, that it holds. NaN where there is none."""
         marks = self.marks_of(feature)
@@ -70,6 +72,13 @@ class Grid(Part, frozen=True):
         bins = np.empty(values.shape, np.uint8)
         bin_rows(values, self.coded, self.starts, self.marks, bins)
         return bins
+
+
+def class_by_bin(named: Ints) -> Ints:
+    """The `named` bins are classes 1, 2 and so on, and class 0 takes all the others."""
+    classes = np.zeros(256, np.int64)
+    classes[named] = np.arange(1, len(named) + 1)
+    return classes
 
 
 def _level_marks(codes: Floats) -> Floats:

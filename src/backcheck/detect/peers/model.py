@@ -5,22 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backcheck.checks.suspects import Suspects
 from backcheck.detect.peers.classes import ClassPeers
-from backcheck.detect.peers.grid import Grid
+from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.detect.peers.numbers import NumberPeers
 from backcheck.detect.peers.rarity import Rarity
 from backcheck.detect.peers.relations import Relations
 from backcheck.detect.peers.trees import Grower
-from backcheck.parts import Floats, Ints, Part, require, require_within
-from backcheck.table.cells import Cells
+from backcheck.parts import Floats, Ints, Part, require, require_positive, require_within
+from backcheck.table.schema.encoded import EncodedTable
 
 _RELATION_ROWS = 4096
-_BORNE_OUT = 3.0
-_RUNNER_UP = 0.5
-_BELIEVED = 16.0
 
 
-class Verdicts(NamedTuple):
+class Placed(NamedTuple):
+    """Rows with what both judging and guessing need of them, worked out once."""
+
+    values: Floats
+    bins: Bins
+    broken: Floats  # by relation: its surprise
+
+
+class Surprises(NamedTuple):
     """Rows by features: each test's surprise, or minus infinity where it does not apply."""
 
     rarity: Floats
@@ -35,70 +41,85 @@ class Verdicts(NamedTuple):
         )
 
 
-class CellModel(Part, frozen=True):
+class CellModel(Part, tag="cell_model", frozen=True):
     grid: Grid
     rarity: Rarity
     classes: ClassPeers
     numbers: NumberPeers
     relations: Relations
+    # In nats, as every surprise is. All but `surely_wrong` were set on the planted benchmark.
+    surely_wrong: float = 16.0  # odds of nine million to one, far past the default cut
+    believed: float = 16.0  # no model of the tails deserves belief for much more than that
+    borne_out: float = 3.0  # a relation that holds by more than this speaks for its number
+    runner_up: float = 0.5  # the share of the second oddest cell that a row's score takes
 
     def __post_init__(self) -> None:
         widths = self.grid.widths
+        require_positive(self.surely_wrong, self.believed, self.borne_out, self.runner_up)
         for trees in (self.classes.trees, self.numbers.trees):
             require(np.array_equal(trees.widths, widths), "trees and bins disagree")
-        require(self.rarity.limits.shape[1] == len(widths), "features disagree")
+        require(len(self.rarity.finite) == len(widths), "features disagree")
         require_within(self.relations.features, 0, len(widths))
         require_within(self.relations.products, 0, len(widths))
         require_within(self.relations.terms, 0, len(widths) + len(self.relations.products))
 
     @classmethod
-    def fit(cls, cells: Cells, level_counts: Sequence[Ints]) -> "CellModel":
-        """`cells` come in random order. `level_counts` may count more rows than they hold."""
-        roles = np.array([feature.role for feature in cells.features])
-        grid = Grid.fit(cells)
-        bins = grid.bins(cells.values)
+    def fit(cls, encoded: EncodedTable, level_counts: Sequence[Ints]) -> "CellModel":
+        """`encoded` come in random order. `level_counts` may count more rows than they hold."""
+        roles = np.array([feature.role for feature in encoded.features])
+        grid = Grid.fit(encoded)
+        bins = grid.bins(encoded.values)
         grower = Grower(grid, bins, predictors=roles != "moment")
         # Hours go round, so they are judged as classes and not by distance.
-        numbers = NumberPeers.fit(grid, cells.values, bins, roles == "number", grower)
-        some = cells.values[:_RELATION_ROWS]
+        numbers = NumberPeers.fit(grid, encoded.values, bins, roles == "number", grower)
+        some = encoded.values[:_RELATION_ROWS]
         middles = np.full(some.shape, np.nan)
         middles[:, numbers.features] = numbers.middles(bins[:_RELATION_ROWS])
         return cls(
             grid,
-            Rarity.fit(cells, level_counts, grid, bins),
+            Rarity.fit(encoded, level_counts, grid, bins),
             ClassPeers.fit(grid, bins, grower),
             numbers,
             Relations.fit(some, middles),
         )
 
-    def judge(self, values: Floats, states: np.ndarray) -> Verdicts:
-        bins = self.grid.bins(values)
-        rarity = self.rarity.judge(values, states, bins, self.grid.coded)
+    def place(self, values: Floats) -> Placed:
+        return Placed(values, self.grid.bins(values), self.relations.surprises(values))
+
+    def judge(self, rows: Placed, marks: Floats | None = None) -> Surprises:
+        """`marks` come from `marks_of`. What a check says of a cell replaces its rarity."""
+        values, bins, broken = rows
+        rarity = self.rarity.judge(values, bins, self.grid.coded)
+        rarity[np.isinf(values) & self.rarity.finite] = self.surely_wrong
+        if marks is not None:
+            np.copyto(rarity, self.surely_wrong * marks[:, :-1], where=marks[:, :-1] > 0)
         clash = np.zeros(values.shape)
         clash[:, self.classes.features] = self.classes.judge(bins)
         distance = _spread_out(
             self.numbers.surprises(values, bins), self.numbers.features, values.shape
         )
-        broken = self.relations.surprises(values)
         relation = _spread_out(broken, self.relations.features, values.shape)
         # A number that an exact sum bears out is less likely to be wrong, however large it is.
-        distance[:, self.relations.features] += np.fmin(broken + _BORNE_OUT, 0)
-        return Verdicts(rarity, clash, distance, relation)
+        distance[:, self.relations.features] += np.fmin(broken + self.borne_out, 0)
+        return Surprises(rarity, clash, distance, relation)
 
-    def row_surprise(self, values: Floats, states: np.ndarray) -> Floats:
+    def row_surprise(self, values: Floats, marks: Floats | None) -> Floats:
         """The oddest cell's surprise and part of the next one's, as an error often upsets two."""
-        surprise, rows = self.judge(values, states).surprise, np.arange(len(values))
+        surprise, rows = self.judge(self.place(values), marks).surprise, np.arange(len(values))
+        if marks is not None:
+            elsewhere = np.where(marks[:, -1] > 0, self.surely_wrong * marks[:, -1], -np.inf)
+            surprise = np.column_stack([surprise, elsewhere])
         oddest = surprise.argmax(axis=1)
         first = surprise[rows, oddest]
         surprise[rows, oddest] = 0
-        return _damped(first) + _RUNNER_UP * _damped(surprise.max(axis=1))
+        return self._damped(first) + self.runner_up * self._damped(surprise.max(axis=1))
 
-    def expected(self, values: Floats) -> Floats:
+    def expected(self, rows: Placed) -> Floats:
         """For each cell, the value or level code that the rest of its row leads to."""
-        bins = self.grid.bins(values)
+        values, bins = rows.values, rows.bins
         expected = np.full(values.shape, np.nan)
         expected[:, self.numbers.features] = self.numbers.middles(bins)
-        related, broken = self.relations.features, self.relations.surprises(values) > 0
+        related, broken = self.relations.features, rows.broken > 0
         implied = self.relations.implied(values)
         telling = np.isfinite(implied) & (broken | np.isnan(values[:, related]))
         expected[:, related] = np.where(telling, implied, expected[:, related])
@@ -111,10 +132,23 @@ class CellModel(Part, frozen=True):
             expected[np.isnan(expected[:, feature]), feature] = self.rarity.commonest(feature)
         return expected
 
+    def _damped(self, surprise: Floats) -> Floats:
+        return self.believed * np.arcsinh(surprise / self.believed)
 
-def _damped(surprise: Floats) -> Floats:
-    """No model of the tails deserves belief for very many nats."""
-    return _BELIEVED * np.arcsinh(surprise / _BELIEVED)
+
+def marks_of(found: Sequence[Suspects], encoded: EncodedTable) -> Floats | None:
+    """Rows by features: the weight that checks put on each cell, or None if they found nothing.
+
+    One more column, the last, stands for the cells that give no feature and for the whole row.
+    """
+    if not found:
+        return None
+    marks = np.zeros((len(encoded), len(encoded.features) + 1))
+    for one in reversed(found):
+        own = encoded.features_of.get(one.column or "", ())
+        for at in [at for at in own if one.role in (None, encoded.features[at].role)] or [-1]:
+            marks[one.rows, at] = one.weight
+    return marks
 
 
 def _spread_out(surprises: Floats, features: Ints, shape: tuple[int, ...]) -> Floats:

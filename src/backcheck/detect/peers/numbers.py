@@ -1,6 +1,5 @@
 """How far a number lies from its peers' values."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,20 @@ import numpy as np
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
+from backcheck.detect.scaling import LARGEST
 from backcheck.kernels.peer_lookups import tail_terms
 from backcheck.kernels.runtime import in_threads
-from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, require_within
+from backcheck.parts import (
+    Floats,
+    Ints,
+    Mask,
+    Part,
+    lazy,
+    require,
+    require_array,
+    require_positive,
+    require_within,
+)
 
 _LEAST_ROWS = 8
 _TUNING_ROWS = 2048
@@ -21,35 +31,38 @@ _LEAST_OF_TYPICAL = 0.25
 class _Column(NamedTuple):
     feature: int
     spike: float
-    knee: float
+    log_from: float
     trees: list[Tree]
     spreads: Floats
-    tails: list[int]
+    freedoms: list[float]
 
 
-class NumberPeers(Part, frozen=True):
-    """Values are compared as asinh(value / knee): a small knee is a log scale, a large one plain.
+class NumberPeers(Part, tag="number_peers", frozen=True):
+    """Values are compared as asinh(value / log_from): plain below that size, and logs above.
 
     A value that a quarter of the rows share, such as a toll of 0, is left to `ClassPeers`.
     """
 
     features: Ints
     spikes: Floats  # that value, or NaN
-    knees: Floats
+    logs_from: Floats
     trees: PeerTrees
     spreads: Floats  # by node: the middle, and the spread below and above it
-    tails: Ints  # by tree: below the middle, and above it
+    freedoms: Floats  # of the tails, by tree: below the middle, and above it
+    error_cost: float = tails.ERROR_COST
 
     def __post_init__(self) -> None:
         require_array(self.features, np.int64, len(self.trees.roots) // VIEWS)
         require_within(self.features, 0, len(self.trees.widths))
         require(np.all(np.diff(self.features) > 0), "features are out of order")
         require_array(self.spikes, np.float64, len(self.features))
-        require_array(self.knees, np.float64, len(self.features))
+        require_array(self.logs_from, np.float64, len(self.features))
         require_array(self.spreads, np.float64, 3, len(self.trees.splits))
-        require(np.all(self.knees > 0) and np.all(self.spreads[1:] > 0), "a spread is not positive")
-        require_array(self.tails, np.int64, 2 * len(self.trees.roots))
-        require_within(self.tails, 0, len(tails.FREEDOMS))
+        require(
+            np.all(self.logs_from > 0) and np.all(self.spreads[1:] > 0), "a spread is not positive"
+        )
+        require_array(self.freedoms, np.float64, 2 * len(self.trees.roots))
+        require_positive(self.freedoms, self.error_cost)
 
     @classmethod
     def fit(
@@ -62,66 +75,63 @@ class NumberPeers(Part, frozen=True):
         return cls(
             np.array([column.feature for column in columns], np.int64),
             np.array([column.spike for column in columns], np.float64),
-            np.array([column.knee for column in columns], np.float64),
+            np.array([column.log_from for column in columns], np.float64),
             PeerTrees.join(grid.widths, [tree for column in columns for tree in column.trees]),
             np.ascontiguousarray(np.hstack([np.empty((3, 0)), *(c.spreads for c in columns)])),
-            np.array([tail for column in columns for tail in column.tails], np.int64),
+            np.array([each for column in columns for each in column.freedoms], np.float64),
         )
 
-    @cached_property
+    @lazy
     def _overall(self) -> tuple[Floats, Floats]:
         """Each feature's middle and spread over all rows."""
         middle, below, above = self.spreads[:, self.trees.roots[::VIEWS]]
         return middle, (below + above) / 2
 
-    @cached_property
+    @lazy
     def _sides(self) -> Floats:
         """By node, as `tail_terms` takes them. Densities are per unit of the column's spread."""
         middle, *sides = self.spreads
         trees = self.trees.tree_of_node
         log_width = np.log(np.mean(sides, axis=0) / self._overall[1][trees // VIEWS])
         columns = [middle]
-        for spread, tail in zip(sides, self.tails.reshape(-1, 2)[trees].T, strict=True):
-            columns += [
-                np.sqrt(tails.STRETCH[tail]) / spread,
-                tails.POWER[tail],
-                tails.LOG_PEAK[tail] - log_width,
-            ]
+        for spread, freedoms in zip(sides, self.freedoms.reshape(-1, 2).T, strict=True):
+            stretch, power, log_peak = (each[trees] for each in tails.Tails.of(freedoms))
+            columns += [np.sqrt(stretch) / spread, power, log_peak - log_width]
         return np.column_stack(columns)
 
     def surprises(self, values: Floats, bins: Bins) -> Floats:
         """Rows by features: the log odds of an error. NaN for a cell that is not judged here."""
         own = values.take(self.features, axis=1)
         own[own == self.spikes] = np.nan
-        bent, leaves = _bend(own, self.knees), self.trees.leaves(bins)
+        rescaled, leaves = _rescaled(own, self.logs_from), self.trees.leaves(bins)
         squares, powers, peaks = np.empty((3, *leaves.shape))
-        tail_terms(bent, leaves, self._sides, squares, powers, peaks)
+        tail_terms(rescaled, leaves, self._sides, squares, powers, peaks)
         honest = (peaks - powers * np.log(1 + squares)).sum(axis=0) / VIEWS
         middle, unit = self._overall
-        return tails.log_error_density((bent - middle) / unit) - honest
+        return tails.log_error_density((rescaled - middle) / unit, self.error_cost) - honest
 
     def middles(self, bins: Bins) -> Floats:
         """Rows by features: the median of the row's tightest peer group."""
         leaves = self.trees.leaves(bins)
         tightest = self.spreads[1:].sum(axis=0).take(leaves).argmin(axis=0, keepdims=True)
-        bent = self.spreads[0].take(np.take_along_axis(leaves, tightest, axis=0)[0])
-        return np.sinh(bent) * self.knees
+        rescaled = self.spreads[0].take(np.take_along_axis(leaves, tightest, axis=0)[0])
+        return np.sinh(rescaled) * self.logs_from
 
 
-def _bend(values: Floats, knee: Floats | float) -> Floats:
+def _rescaled(values: Floats, log_from: Floats | float) -> Floats:
     with np.errstate(over="ignore"):
-        return np.arcsinh(np.maximum(np.minimum(values / knee, tails.LARGEST), -tails.LARGEST))
+        return np.arcsinh(np.maximum(np.minimum(values / log_from, LARGEST), -LARGEST))
 
 
-def _standardise(bent: Floats, spreads: Floats, leaves: Ints) -> tuple[Floats, Floats]:
+def _standardise(rescaled: Floats, spreads: Floats, leaves: Ints) -> tuple[Floats, Floats]:
     middle, below, above = (spread.take(leaves) for spread in spreads)
-    return (bent - middle) / np.where(bent < middle, below, above), (below + above) / 2
+    return (rescaled - middle) / np.where(rescaled < middle, below, above), (below + above) / 2
 
 
 def _fit_column(
     feature: int, values: Floats, grid: Grid, bins: Bins, grower: Grower
 ) -> _Column | None:
-    rows = np.flatnonzero(np.abs(values) < tails.LARGEST)
+    rows = np.flatnonzero(np.abs(values) < LARGEST)
     if len(rows) < _LEAST_ROWS:
         return None
     distinct, counts = np.unique(values[rows], return_counts=True)
@@ -139,10 +149,10 @@ def _fit_column(
     tuning = rows[:: -(-len(rows) // _TUNING_ROWS)]
     leaves = PeerTrees.join(grid.widths, trees).leaves(bins[tuning])[:, :, 0].T
     step = _step(distinct, counts)
-    knees = _knees(ascending, step)[: 1 if discrete else 2]
-    fits = [_fit_scale(values, tuning, leaves, trees, knee, step) for knee in knees]
+    logs_from = _log_scale_starts(ascending, step)[: 1 if discrete else 2]
+    fits = [_fit_scale(values, tuning, leaves, trees, log_from, step) for log_from in logs_from]
     best = int(np.argmax([likelihood for likelihood, _, _ in fits]))
-    return _Column(feature, spike, knees[best], trees, *fits[best][1:])
+    return _Column(feature, spike, logs_from[best], trees, *fits[best][1:])
 
 
 def _step(distinct: Floats, counts: Ints) -> float:
@@ -151,10 +161,10 @@ def _step(distinct: Floats, counts: Ints) -> float:
         return max(abs(float(distinct[0])), 1.0)
     gaps = np.diff(distinct)
     weights = np.minimum(counts[1:], counts[:-1])
-    return max(float(np.median(np.repeat(gaps, weights))), 1 / tails.LARGEST)
+    return max(float(np.median(np.repeat(gaps, weights))), 1 / LARGEST)
 
 
-def _knees(ascending: Floats, step: float) -> list[float]:
+def _log_scale_starts(ascending: Floats, step: float) -> list[float]:
     sizes = np.abs(ascending[ascending != 0]) if ascending.any() else np.ones(1)
     small, large = np.quantile(sizes, [0.05, 0.95])
     signed = np.mean(ascending <= 0) > 0.02
@@ -162,25 +172,29 @@ def _knees(ascending: Floats, step: float) -> list[float]:
 
 
 def _fit_scale(
-    values: Floats, rows: Ints, leaves: Ints, trees: list[Tree], knee: float, step: float
-) -> tuple[float, Floats, list[int]]:
+    values: Floats, rows: Ints, leaves: Ints, trees: list[Tree], log_from: float, step: float
+) -> tuple[float, Floats, list[float]]:
     """The likelihood of the values on one scale, with the spreads and tails that give it."""
-    spreads = np.hstack([_spreads(values[tree.summaries].T, tree, knee, step) for tree in trees])
-    bent = _bend(values[rows], knee)
-    z, width = _standardise(bent[:, None], spreads, leaves)
+    spreads = np.hstack(
+        [_spreads(values[tree.summaries].T, tree, log_from, step) for tree in trees]
+    )
+    rescaled = _rescaled(values[rows], log_from)
+    z, width = _standardise(rescaled[:, None], spreads, leaves)
     unit = spreads[1:, 0].mean()
-    errors = tails.log_error_density((bent - spreads[0, 0]) / unit)[:, None] + np.log(width / unit)
+    errors = tails.log_error_density((rescaled - spreads[0, 0]) / unit)[:, None] + np.log(
+        width / unit
+    )
     fits = [
         tails.best_tail(own[side], own_errors[side])
         for own, own_errors in zip(z.T, errors.T, strict=True)
         for side in (own < 0, own >= 0)
     ]
-    stretch = np.log(np.hypot(values[rows], knee)) + np.log(width[:, 0])
+    stretch = np.log(np.hypot(values[rows], log_from)) + np.log(width[:, 0])
     return fits[0][1] + fits[1][1] - float(stretch.sum()), spreads, [tail for tail, _ in fits]
 
 
-def _spreads(quantiles: Floats, tree: Tree, knee: float, step: float) -> Floats:
-    lowest, low, middle, high, highest = _bend(quantiles, knee)
+def _spreads(quantiles: Floats, tree: Tree, log_from: float, step: float) -> Floats:
+    lowest, low, middle, high, highest = _rescaled(quantiles, log_from)
     sides = np.array([middle - low, high - middle])
     # A small group's spread is a poor estimate, so it leans on the other groups'.
     leaves = tree.splits < 0
@@ -191,7 +205,7 @@ def _spreads(quantiles: Floats, tree: Tree, knee: float, step: float) -> Floats:
     # A group that happens to share one value, as a timetable does, is not bound to it.
     floor = (
         _LEAST_OF_TYPICAL * typical
-        + 0.5 * step / np.hypot(quantiles[2], knee)
+        + 0.5 * step / np.hypot(quantiles[2], log_from)
         + 0.005 * (high[0] - low[0])
     )
-    return np.vstack([middle, np.maximum(np.hypot(sides, floor), 1 / tails.LARGEST)])
+    return np.vstack([middle, np.maximum(np.hypot(sides, floor), 1 / LARGEST)])

@@ -1,59 +1,53 @@
-"""What is odd about a cell by itself: a rare or new level, a blank, stray text, a far-off date."""
+"""What is odd about a cell by itself: a rare or new level, a blank, an infinity."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from backcheck.detect.peers.grid import Bins, Grid
+from backcheck.detect.peers.grid import Bins, Grid, class_by_bin
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
-from backcheck.table.cells import NEW_CODE, Cells, State
+from backcheck.table.schema.encoded import NEW_CODE, EncodedTable
 
-SURELY_WRONG = 16.0  # in nats, as every surprise is
-
-_WRONG_STATES = np.isin(list(State), [State.STRAY, State.VARIANT])
 _RARITY_WEIGHT = 0.75  # honest rare levels outnumber wrong ones
 _CLIFF_WEIGHT = 1.3
 _GENTLE_RISE = 1.1  # a threefold step between counts is no cliff
 _SLIP_SHARE = 0.02
-_SLIP_SPANS = 2.0
-_SLIP_DAYS = 15 * 365.25
+_USUAL_INFINITIES = 0.02  # a column with more than this share uses infinity as a value
 
 
-class Rarity(Part, frozen=True):
+class Rarity(Part, tag="rarity", frozen=True):
     """A category's run of surprises is for a new level and then each code.
 
-    A number's run is for each bin. Outside its limits a value is surely wrong.
+    A number's run is for each bin.
     """
 
     starts: Ints
     surprises: Floats
-    limits: Floats  # lowest and highest sane value of each feature
+    finite: Mask  # by feature: whether an infinity in it is surely wrong
 
     def __post_init__(self) -> None:
-        require_array(self.limits, np.float64, 2, None)
-        require_array(self.starts, np.int64, self.limits.shape[1] + 1)
+        require_array(self.finite, np.bool_, None)
+        require_array(self.starts, np.int64, len(self.finite) + 1)
         require_array(self.surprises, np.float64, int(self.starts[-1]))
         require(self.starts[0] == 0 and np.all(np.diff(self.starts) >= 2), "bad runs")
 
     @classmethod
-    def fit(cls, cells: Cells, level_counts: Sequence[Ints], grid: Grid, bins: Bins) -> "Rarity":
-        runs, limits = [], []
-        for index, feature in enumerate(cells.features):
+    def fit(
+        cls, encoded: EncodedTable, level_counts: Sequence[Ints], grid: Grid, bins: Bins
+    ) -> "Rarity":
+        runs = []
+        for index, feature in enumerate(encoded.features):
             if feature.is_coded:
-                overflows = bool((cells.values[:, index] == NEW_CODE).any())
+                overflows = bool((encoded.values[:, index] == NEW_CODE).any())
                 runs.append(_level_surprises(level_counts[index], overflows))
             else:
                 runs.append(_bin_surprises(grid, index, bins[:, index]))
-            limits.append(_limits(cells.values[:, index], feature.role))
-        return cls(np.cumsum([0, *map(len, runs)]), np.concatenate(runs), np.array(limits).T.copy())
+        finite = np.isinf(encoded.values).mean(axis=0) <= _USUAL_INFINITIES
+        return cls(np.cumsum([0, *map(len, runs)]), np.concatenate(runs), finite)
 
-    def judge(self, values: Floats, states: np.ndarray, bins: Bins, coded: Mask) -> Floats:
+    def judge(self, values: Floats, bins: Bins, coded: Mask) -> Floats:
         places = np.where(coded, values + 1, bins).astype(np.int64)
-        surprises = self.surprises.take(places + self.starts[:-1], mode="clip")
-        low, high = self.limits
-        wrong = (values < low) | (values > high) | _WRONG_STATES.take(states)
-        surprises[wrong] = SURELY_WRONG
-        return surprises
+        return self.surprises.take(places + self.starts[:-1], mode="clip")
 
     def commonest(self, feature: int) -> int:
         """The code of a category's least surprising level."""
@@ -84,18 +78,6 @@ def _cliffs(ascending: Floats, sizes: Floats) -> Floats:
 
 
 def _bin_surprises(grid: Grid, feature: int, bins: Bins) -> Floats:
-    classes = np.zeros(grid.widths[feature], np.int64)
-    named = np.append(0, grid.spikes(feature))
-    classes[named] = np.arange(1, len(named) + 1)
+    named = grid.single_valued(feature)
+    classes = class_by_bin(named)[: grid.widths[feature]]
     return _level_surprises(np.bincount(classes[bins], minlength=len(named) + 1))[classes + 1]
-
-
-def _limits(values: Floats, role: str) -> tuple[float, float]:
-    finite = values[np.isfinite(values)]
-    if role == "moment" and len(finite):
-        low, high = np.quantile(finite, [0.05, 0.95])
-        reach = max(_SLIP_SPANS * (high - low), _SLIP_DAYS)
-        return low - reach, high + reach
-    if np.isinf(values).mean() > 0.02:
-        return -np.inf, np.inf
-    return -np.finfo(np.float64).max, np.finfo(np.float64).max

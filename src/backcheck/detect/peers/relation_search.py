@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from backcheck.detect.scaling import middle_band
 from backcheck.parts import Floats, Ints
 
 TERMS = 4
@@ -16,12 +17,6 @@ _TIGHT = 0.3  # a relation leaves at most this share of its column's spread
 _HOPELESS = [1.6, 0.8, 0.5, 0.0]  # the share left after each term at which the search gives up
 _WORTH_A_TERM = 0.8
 _EXACT = 1e-3
-
-
-def middle_and_spread(values: Floats) -> tuple[float, float]:
-    """The median, and half the width of the middle 80%."""
-    low, middle, high = np.sort(values)[(np.array([0.1, 0.5, 0.9]) * len(values)).astype(np.int64)]
-    return float(middle), float(high - low) / 2
 
 
 class RelationSearch:
@@ -40,7 +35,7 @@ class RelationSearch:
             own = values[known, feature]
             if len(own) < max(_LEAST_ROWS, 0.8 * len(known)) or own.min() == own.max():
                 continue
-            middle, spread = middle_and_spread(own)
+            middle, spread = middle_band(own)
             self._units[feature] = max(spread or float(np.abs(own - middle).mean()), 1e-100)
             self._scaled[feature, known] = ((own - middle) / self._units[feature]).clip(-1e6, 1e6)
             self._usable.append(feature)

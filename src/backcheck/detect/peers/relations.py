@@ -1,19 +1,28 @@
 """Sums and ratios that hold between numeric columns, such as total = fare + tip + tolls."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from backcheck.detect.peers import tails
-from backcheck.detect.peers.relation_search import TERMS, RelationSearch, middle_and_spread
-from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, require_within
+from backcheck.detect.peers.relation_search import TERMS, RelationSearch
+from backcheck.detect.scaling import middle_band
+from backcheck.parts import (
+    Floats,
+    Ints,
+    Mask,
+    Part,
+    lazy,
+    require,
+    require_array,
+    require_positive,
+)
 
 _SEARCH_ROWS = 1024
 _LOGS_MUST_BEAT = 0.8  # a sum is easier to check than a product
 _MUST_WIN = 0.5  # the share of rows on which it is nearer than the guess, or as good as
 _EXACT_SHARE = 0.95
-_EXACT_TAIL = 3  # an index into tails.FREEDOMS
+_EXACT_FREEDOMS = 3.3  # light enough that a broken total clears the default cut
 _EXCEPTIONS = 2
 _EXCEPTION_REACH = 2.5  # in spreads
 _EXCEPTION_SHARE = 0.002
@@ -24,7 +33,7 @@ class _Relation(NamedTuple):
     terms: list[int]
     weights: list[float]
     spreads: list[float]
-    tail: int
+    freedoms: float
     exceptions: Floats
 
     @property
@@ -32,7 +41,7 @@ class _Relation(NamedTuple):
         return self.spreads[1] / self.spreads[3]
 
 
-class Relations(Part, frozen=True):
+class Relations(Part, tag="relations", frozen=True):
     """Each says: feature = offset + sum of weight * term, on plain values or on their logs.
 
     Many rows that miss by the same amount, as with a surcharge or a clock that passes midnight,
@@ -45,8 +54,10 @@ class Relations(Part, frozen=True):
     terms: Ints  # unused places repeat the first, with a weight of 0
     weights: Floats
     spreads: Floats  # the offset, the spread about it, and the feature's own middle and spread
-    tails: Ints
+    freedoms: Floats  # of the misses' tails
     exceptions: Floats  # each one's miss in spreads, and the most surprise that it can cause
+    exception_reach: float = _EXCEPTION_REACH
+    error_cost: float = tails.ERROR_COST
 
     def __post_init__(self) -> None:
         count = len(self.features)
@@ -54,13 +65,13 @@ class Relations(Part, frozen=True):
         require_array(self.features, np.int64, count)
         require(np.all(np.diff(self.features) > 0), "features are out of order")
         require_array(self.logged, np.bool_, count)
-        require_array(self.terms, np.int64, count, TERMS)
-        require_array(self.weights, np.float64, count, TERMS)
+        require_array(self.terms, np.int64, count, None)
+        require_array(self.weights, np.float64, *self.terms.shape)
         require_array(self.spreads, np.float64, count, 4)
         require(np.all(self.spreads[:, 1::2] > 0), "a spread is not positive")
-        require_array(self.tails, np.int64, count)
-        require_within(self.tails, 0, len(tails.FREEDOMS))
-        require_array(self.exceptions, np.float64, count, _EXCEPTIONS, 2)
+        require_array(self.freedoms, np.float64, count)
+        require_positive(self.freedoms, self.exception_reach, self.error_cost)
+        require_array(self.exceptions, np.float64, count, None, 2)
 
     @classmethod
     def fit(cls, values: Floats, guesses: Floats) -> "Relations":
@@ -97,11 +108,15 @@ class Relations(Part, frozen=True):
             np.array([relation.terms for relation in kept], np.int64).reshape(-1, TERMS),
             np.array([relation.weights for relation in kept], np.float64).reshape(-1, TERMS),
             np.array([relation.spreads for relation in kept], np.float64).reshape(-1, 4),
-            np.array([relation.tail for relation in kept], np.int64),
+            np.array([relation.freedoms for relation in kept], np.float64),
             np.array([relation.exceptions for relation in kept]).reshape(-1, _EXCEPTIONS, 2),
         )
 
-    @cached_property
+    @lazy
+    def _tails(self) -> tails.Tails:
+        return tails.Tails.of(self.freedoms)
+
+    @lazy
     def _places(self) -> tuple[Ints, Ints]:
         """The features that need a log, and where `_sides` finds each feature and term."""
         wanted = np.column_stack([self.features, self.terms])
@@ -128,10 +143,12 @@ class Relations(Part, frozen=True):
         own, total = self._sides(values)
         offset, spread, middle, unit = self.spreads.T
         z = (own - total - offset) / spread
-        honest = tails.log_density(z, self.tails) - np.log(spread / unit)
-        surprises = tails.log_error_density((own - middle) / unit) - honest
+        honest = self._tails.log_density(z) - np.log(spread / unit)
+        surprises = tails.log_error_density((own - middle) / unit, self.error_cost) - honest
         for miss, most in self.exceptions.transpose(1, 2, 0):
-            np.minimum(surprises, most, out=surprises, where=np.abs(z - miss) < _EXCEPTION_REACH)
+            np.minimum(
+                surprises, most, out=surprises, where=np.abs(z - miss) < self.exception_reach
+            )
         return surprises
 
 
@@ -164,12 +181,12 @@ def _tune(
     values = values[:, [feature, *terms]]
     values = values[~np.isnan(values).any(axis=1)]
     own, others = values[:, 0], values[:, 1:]
-    middle, unit = middle_and_spread(own)
+    middle, unit = middle_band(own)
     unit = max(unit, 1e-100)
-    limit = 1.1 * middle_and_spread(own - others @ weights)[1] + 1e-3 * unit
+    limit = 1.1 * middle_band(own - others @ weights)[1] + 1e-3 * unit
     for digits in (1, 2, 3, 4, 8):
         short = [float(f"{weight:.{digits}g}") for weight in weights]
-        offset, spread = middle_and_spread(misses := own - others @ short)
+        offset, spread = middle_band(misses := own - others @ short)
         if spread <= limit:
             break
     step = np.median(np.diff(np.unique(own))) if own.min() < own.max() else unit
@@ -188,7 +205,7 @@ def _tune(
         terms + terms[:1] * padding,
         short + [0.0] * padding,
         [offset, spread, middle, unit],
-        _EXACT_TAIL if is_exact else tails.best_tail(z, errors)[0],
+        _EXACT_FREEDOMS if is_exact else tails.best_tail(z, errors)[0],
         exceptions,
     )
 

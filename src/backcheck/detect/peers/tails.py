@@ -1,33 +1,47 @@
 """How surprising a distance from the middle is, on tails as heavy as the fitted rows show."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import gammaln, stdtrit
 
-from backcheck.parts import Floats, Ints
+from backcheck.detect.scaling import LARGEST
+from backcheck.parts import Floats
 
-LARGEST = 1e150  # values are clipped here, so that a square is still finite
 COMPANY_REACH = 2.5  # in spreads: what 3% of a group does is never counted as further out
-FREEDOMS = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])
-
-STRETCH = stdtrit(FREEDOMS, 0.9) ** 2 / FREEDOMS
-LOG_PEAK = gammaln((FREEDOMS + 1) / 2) - gammaln(FREEDOMS / 2) + 0.5 * np.log(STRETCH / np.pi)
-POWER = (FREEDOMS + 1) / 2
-_ERROR_SHARE = 0.04
+ERROR_COST = 2.0  # in nats: an error's density is spread over about seven e-folds of size
+FREEDOMS = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])  # Cauchy to near normal, by half again
+_ERROR_SHARE = 0.04  # of rows that may be errors, so that a few slips do not pass for a heavy tail
 
 
-def log_density(z: Floats, tail: Ints) -> Floats:
-    """Student's t with `FREEDOMS[tail]`, scaled so that 80% lies within `z` of 1."""
-    z = np.minimum(np.abs(z), LARGEST)
-    return LOG_PEAK.take(tail) - POWER.take(tail) * np.log1p(STRETCH.take(tail) * z * z)
+class Tails(NamedTuple):
+    """Student's t distributions, each scaled so that 80% lies within `z` of 1."""
+
+    stretch: Floats
+    power: Floats
+    log_peak: Floats
+
+    @classmethod
+    def of(cls, freedoms: Floats) -> "Tails":
+        stretch, power = stdtrit(freedoms, 0.9) ** 2 / freedoms, (freedoms + 1) / 2
+        log_peak = gammaln(power) - gammaln(freedoms / 2) + 0.5 * np.log(stretch / np.pi)
+        return cls(stretch, power, log_peak)
+
+    def log_density(self, z: Floats) -> Floats:
+        z = np.minimum(np.abs(z), LARGEST)
+        return self.log_peak - self.power * np.log1p(self.stretch * z * z)
 
 
-def log_error_density(z: Floats) -> Floats:
+_CHOICES = Tails.of(FREEDOMS[:, None])
+
+
+def log_error_density(z: Floats, cost: float = ERROR_COST) -> Floats:
     """Where a wrong value lands, in units of its column's spread: each size is about as likely."""
-    return -np.log1p(np.minimum(np.abs(z), LARGEST)) - 2.0
+    return -np.log1p(np.minimum(np.abs(z), LARGEST)) - cost
 
 
-def best_tail(z: Floats, log_errors: Floats) -> tuple[int, float]:
-    """The likeliest tail and its log likelihood, with a few rows allowed to be errors."""
-    honest = np.exp(log_density(z, np.arange(len(FREEDOMS))[:, None]))
+def best_tail(z: Floats, log_errors: Floats) -> tuple[float, float]:
+    """The likeliest degrees of freedom and their log likelihood, allowing for a few errors."""
+    honest = np.exp(_CHOICES.log_density(z))
     fits = np.log(honest + _ERROR_SHARE * np.exp(log_errors) + 1e-300).sum(axis=1)
-    return int(fits.argmax()), float(fits.max())
+    return float(FREEDOMS[fits.argmax()]), float(fits.max())

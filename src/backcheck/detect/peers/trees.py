@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.kernels import peer_trees
 from backcheck.kernels.peer_lookups import find_leaves
 from backcheck.kernels.peer_trees import STAY
-from backcheck.parts import Floats, Ints, Mask, Part, require, require_array, require_within
+from backcheck.parts import Floats, Ints, Mask, Part, lazy, require, require_array, require_within
 
 VIEWS = 2  # trees for each cell; the second does without the first one's best column
 
@@ -88,7 +87,7 @@ class Grower:
         )
 
 
-class PeerTrees(Part, frozen=True):
+class PeerTrees(Part, tag="peer_trees", frozen=True):
     """Many trees in flat arrays, `VIEWS` in a row for each cell that they predict."""
 
     widths: Ints  # bins of each feature
@@ -133,11 +132,11 @@ class PeerTrees(Part, frozen=True):
             np.concatenate([none, *children]),
         )
 
-    @cached_property
+    @lazy
     def tree_of_node(self) -> Ints:
         return np.searchsorted(self.roots, np.arange(len(self.splits)), side="right") - 1
 
-    @cached_property
+    @lazy
     def _walk(self) -> tuple[Ints, np.ndarray, np.ndarray]:
         """Depths, nodes and steps for `find_leaves`. To stay is to step to the same node."""
         own, inner = np.arange(len(self.splits)), self.splits >= 0
@@ -146,9 +145,10 @@ class PeerTrees(Part, frozen=True):
         offsets = np.where(inner, self.offsets, len(steps) + own)
         nodes = np.column_stack([self.splits * inner, 255 * inner, offsets])
         depths, generation = np.zeros(len(self.roots), np.int64), np.isin(own, self.roots)
-        for depth in range(1, _MAX_DEPTH + 1):
+        while generation.any():
             born = self.children[generation[owners] & (self.children != STAY)]
-            depths[self.tree_of_node[born]], generation = depth, np.isin(own, born)
+            depths[self.tree_of_node[born]] += 1
+            generation = np.isin(own, born)
         return depths, nodes.astype(np.uint32), np.append(steps, own).astype(np.uint32)
 
     def leaves(self, bins: Bins) -> Ints:

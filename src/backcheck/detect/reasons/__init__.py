@@ -1,5 +1,1 @@
-"""Why a row is odd, in a sentence that a filter can check."""
-
-from backcheck.detect.reasons.explainer import Explainer
-
-__all__ = ["Explainer"]
+"""Which cells of a row are to blame, and why, in a sentence that a filter can check."""

@@ -2,35 +2,53 @@
 
 import numpy as np
 
-from backcheck.detect.peers.model import CellModel, Verdicts
-from backcheck.detect.peers.rarity import SURELY_WRONG
-from backcheck.parts import Floats, Ints
-from backcheck.table.cells import State
-
-ODD_CELL = 2.5  # in nats; a row with no cell this surprising is odd only as a whole
-
-_SUSPECTS = 4
-_ALWAYS_SUSPECT = 6.0
-_OWN_SURPRISE = 0.25  # settles a tie between two cells that clash
-_PLAUSIBLE = 0.4  # a suspect has at least this share of the row's greatest surprise
+from backcheck.detect.peers.model import CellModel, Surprises
+from backcheck.parts import Floats, Ints, Mask, Part, require_positive
+from backcheck.table.schema.encoded import BLANK_CODE
 
 
-def culprits(
-    model: CellModel, values: Floats, states: np.ndarray, verdicts: Verdicts, expected: Floats
-) -> Ints:
-    """One wrong cell makes others look wrong too. Blame the one whose mending helps most."""
-    surprise, sure = verdicts.surprise, verdicts.rarity == SURELY_WRONG
-    suspects = np.argsort(-surprise, axis=1, kind="stable")[:, :_SUSPECTS]
-    own = np.take_along_axis(surprise, suspects, axis=1)
-    least = np.minimum(np.clip(_PLAUSIBLE * own[:, :1], ODD_CELL, _ALWAYS_SUSPECT), own[:, :1])
-    plausible = own >= least
-    rows, places = np.nonzero(plausible & (plausible.sum(axis=1, keepdims=True) > 1))
-    left = np.full(suspects.shape, np.inf)
-    if len(rows):
-        mended, mended_states, features = values[rows], states[rows], suspects[rows, places]
-        cells = (np.arange(len(rows)), features)
-        mended[cells], mended_states[cells] = expected[rows, features], State.PLAIN
-        after = np.logaddexp(0, model.judge(mended, mended_states).surprise).sum(axis=1)
-        left[rows, places] = after - _OWN_SURPRISE * own[rows, places]
-    likeliest = suspects[np.arange(len(values)), left.argmin(axis=1)]
-    return np.where(sure.any(axis=1), sure.argmax(axis=1), likeliest)
+class Blame(Part, tag="blame", frozen=True):
+    """In nats, but for the shares. They were set by how often the planted cell got the blame."""
+
+    odd_cell: float = 2.5  # a row with no cell this surprising is odd only as a whole
+    suspects: int = 4  # the oddest cells of a row, each of which costs one more judging
+    plausible: float = 0.4  # a suspect has at least this share of the row's greatest surprise
+    always_suspect: float = 6.0  # or this much, as a broken sum can outshout the cell that broke it
+    own_surprise: float = 0.25  # a share of it, which settles a tie between two cells that clash
+    further_cell: float = 10.0  # about what one cell needs to take a row past the default cut
+
+    def __post_init__(self) -> None:
+        require_positive(*(getattr(self, name) for name in self.__struct_fields__))
+
+    def culprits(
+        self, model: CellModel, values: Floats, tests: Surprises, expected: Floats
+    ) -> Ints:
+        """One wrong cell makes others look wrong too. Blame the one whose mending helps most."""
+        surprise, sure = tests.surprise, tests.rarity == model.surely_wrong
+        suspects = np.argsort(-surprise, axis=1, kind="stable")[:, : self.suspects]
+        own = np.take_along_axis(surprise, suspects, axis=1)
+        least = np.clip(self.plausible * own[:, :1], self.odd_cell, self.always_suspect)
+        plausible = (own >= np.minimum(least, own[:, :1])) & ~sure.any(axis=1, keepdims=True)
+        rows, places = np.nonzero(plausible & (plausible.sum(axis=1, keepdims=True) > 1))
+        left = np.full(suspects.shape, np.inf)
+        if len(rows):
+            mended, features = values[rows], suspects[rows, places]
+            mended[np.arange(len(rows)), features] = expected[rows, features]
+            after = np.logaddexp(0, model.judge(model.place(mended)).surprise).sum(axis=1)
+            left[rows, places] = after - self.own_surprise * own[rows, places]
+        likeliest = suspects[np.arange(len(values)), left.argmin(axis=1)]
+        return np.where(sure.any(axis=1), sure.argmax(axis=1), likeliest)
+
+
+def despite(
+    model: CellModel, values: Floats, expected: Floats, named: Mask
+) -> tuple[Floats, Surprises]:
+    """The rows with their `named` cells mended, and the surprise that those cells do not explain.
+
+    That is the least of what is left with them as they are, mended and blank. A guess that is a
+    little off would otherwise break a sum, and the total would be blamed for it.
+    """
+    mended = np.where(named, expected, values)
+    blank = np.where(named, np.where(model.grid.coded, BLANK_CODE, np.nan), values)
+    least = np.min([model.judge(model.place(rows)) for rows in (values, mended, blank)], axis=0)
+    return mended, Surprises(*np.where(named, -np.inf, least))

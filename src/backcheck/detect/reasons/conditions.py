@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from backcheck.checks import words
 from backcheck.detect.peers.grid import Grid
-from backcheck.detect.reasons import words
 from backcheck.parts import Floats, Mask
-from backcheck.table.cells import Feature
+from backcheck.table.schema.columns import Feature
 
 Bits = NDArray[np.uint64]
 

@@ -2,36 +2,17 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
+from backcheck.checks import words
 from backcheck.detect.peers.grid import Bins, Grid
-from backcheck.detect.reasons import conditions, words
+from backcheck.detect.reasons import conditions
 from backcheck.detect.reasons.conditions import Bits, Condition, pack
-from backcheck.parts import Floats, Mask
-from backcheck.table.cells import Feature
+from backcheck.parts import Floats, Mask, lazy
+from backcheck.table.schema.columns import Feature
 
 _REMEMBERED = 2048
-_TRIMS = (0.01, 0.025, 0.05, 0.1)
-
-
-class Range(NamedTuple):
-    low: float
-    high: float
-    inside: int
-    peers: int
-
-
-def usual_range(ascending: Floats, value: float) -> Range:
-    """The widest of a few central ranges that leaves `value` out, or else the narrowest."""
-    for trim in _TRIMS:
-        left_out = max(int(trim * len(ascending)), int(len(ascending) >= 10))
-        low, high = words.widened(ascending[left_out], ascending[-1 - left_out])
-        if not low <= value <= high:
-            break
-    inside = ascending.searchsorted(high, "right") - ascending.searchsorted(low, "left")
-    return Range(low, high, int(inside), len(ascending))
 
 
 class Evidence:
@@ -51,8 +32,7 @@ class Evidence:
         self.peer_counts = lru_cache(_REMEMBERED)(self._find_peer_counts)
 
     def rows(self, count: int) -> str:
-        sampled = "sampled " if self.size < self.counted else ""
-        return f"{count:,} {sampled}row{'s' if count != 1 else ''}"
+        return words.rows(count, self.size < self.counted)
 
     def within(self, feature: int, allowed: Mask) -> Condition:
         return self._within(feature, allowed.tobytes())
@@ -80,7 +60,7 @@ class Evidence:
 
     def _find_unspiked(self, index: int) -> Bits:
         """The rows whose number is neither blank nor one of the values that many rows share."""
-        return pack(~np.isin(self.bins[index], np.append(0, self.grid.spikes(index))))
+        return pack(~np.isin(self.bins[index], self.grid.single_valued(index)))
 
     def _find_beyond(self, index: int, bound: float, above: bool) -> Condition:
         values, name = self.values[index], self.features[index].name
@@ -110,3 +90,21 @@ class Evidence:
         if feature.is_coded:
             return words.text(feature.levels[int(value)]) if value >= 0 else "a new level"
         return words.day(value) if feature.role == "moment" else words.number(value)
+
+    def as_written(self, index: int, value: float) -> str | None:
+        """An expected value, written as the column's own cells are."""
+        feature = self.features[index]
+        if np.isnan(value) or feature.role not in ("number", "category"):
+            return None
+        if feature.is_coded:
+            return feature.levels[int(value)] or None
+        return words.number(round(words.rounded(value, 5), self._decimals[index]))
+
+    @lazy
+    def _decimals(self) -> list[int]:
+        """The decimal places to which nearly all of each feature's values are written."""
+        some = np.nan_to_num(self.values[:, :256], posinf=0, neginf=0).clip(-1e100, 1e100)
+        exact = np.array(
+            [(np.round(some, places) == some).mean(axis=1) > 0.95 for places in range(7)]
+        )
+        return np.where(exact.any(axis=0), exact.argmax(axis=0), 300).tolist()

@@ -1,39 +1,39 @@
-"""Reasons for a table of rows, from a cell model and the fitted rows that it keeps as evidence."""
+"""The cells to blame in a row, and why: what the checks find, and what the cell model does."""
 
-import math
-from collections.abc import Callable
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 import polars as pl
 
+from backcheck.checks.catalogue import learn_checks, run_row_checks
+from backcheck.checks.protocols import RowCheck
+from backcheck.checks.suspects import Suspects, described
 from backcheck.detect.peers.model import CellModel
-from backcheck.detect.reasons import words
-from backcheck.detect.reasons.blame import culprits
+from backcheck.detect.reasons.blame import Blame
+from backcheck.detect.reasons.choice import ReasonChooser
 from backcheck.detect.reasons.evidence import Evidence
-from backcheck.detect.reasons.sentences import Cell, Reason
-from backcheck.detect.reasons.writer import Writer
-from backcheck.detect.sampling import learning_rows, shuffled
-from backcheck.parts import Floats, Part, require, require_array
-from backcheck.table.cells import Cells, Feature, State
+from backcheck.detect.reasons.search import CellSearch
+from backcheck.detect.sampling import learning_rows
+from backcheck.parts import Floats, Ints, Part, lazy, require, require_array
+from backcheck.table.schema.columns import Feature
+from backcheck.table.schema.encoded import EncodedTable
 
-COLUMNS = pl.Schema(
-    dict.fromkeys(["column", "reason", "expected", "kind", "cause", "value"], pl.String())
-    | {"number": pl.Float64(), "where": pl.String(), "peers": pl.Int64(), "matches": pl.Int64()}
-    | {"low": pl.Float64(), "high": pl.Float64()}
-)
+EXPLAINED = ["column", "reason", "expected", "kind", "cause", "value", "number"]
+EXPLAINED += ["where", "peers", "matches", "low", "high"]
 
-_EVIDENCE_ROWS = 65_536
-_EVIDENCE_CELLS = 2_000_000
-_BATCH_ROWS = 4096
+_EVIDENCE_ROWS = 65_536  # as many as a scan fits on, so that most tables are counted whole
+_EVIDENCE_CELLS = 2_000_000  # 16 MB of a model file
+_BATCH_ROWS = 4096  # bounds the copies of rows that blame makes
+_MOST_CELLS = 3  # that the model names in one row; with more, the row is wrong as a whole
 
 
-class Explainer(Part, frozen=True):
+class Explainer(Part, tag="explainer", frozen=True):
     features: tuple[Feature, ...]
+    checks: tuple[RowCheck, ...]
     model: CellModel
+    blame: Blame
     evidence: Floats  # features by rows: the fitted rows, or a sample of them
-    fitted_rows: int
 
     def __post_init__(self) -> None:
         require_array(self.evidence, np.float64, len(self.features), None)
@@ -47,86 +47,43 @@ class Explainer(Part, frozen=True):
             require(np.diff(self.model.rarity.starts)[index] == levels + 1, "levels disagree")
 
     @classmethod
-    def fit(cls, cells: Cells, seed: int, model: CellModel | None = None) -> "Explainer":
-        order = shuffled(cells, seed)
-        if model is None:
-            counts = [np.array(feature.counts, np.int64) for feature in cells.features]
-            model = CellModel.fit(cells.take(order[: learning_rows(cells)]), counts)
-        kept = order[: min(_EVIDENCE_ROWS, _EVIDENCE_CELLS // len(cells.features))]
-        return cls(cells.features, model, cells.values[np.sort(kept)].T.copy(), len(cells))
+    def fit(cls, encoded: EncodedTable, order: Ints, held_out: int = 0) -> "Explainer":
+        """`order` is random. Its first `held_out` rows are evidence, and teach nothing."""
+        known = encoded.take(np.sort(order[held_out:])) if held_out else encoded
+        counts = [np.array(feature.counts, np.int64) for feature in encoded.features]
+        for index, feature in enumerate(encoded.features):
+            if held_out and feature.is_coded:  # the schema counted the held-out rows too
+                codes = known.values[:, index].astype(np.int64)
+                counts[index] = np.bincount(codes[codes >= 0], minlength=len(feature.levels))
+        model = CellModel.fit(encoded.take(order[held_out:][: learning_rows(encoded)]), counts)
+        kept = order[: min(_EVIDENCE_ROWS, _EVIDENCE_CELLS // len(encoded.features))]
+        evidence = encoded.values[np.sort(kept)].T.copy()
+        return cls(encoded.features, learn_checks(RowCheck, known), model, Blame(), evidence)
 
-    @cached_property
-    def _writer(self) -> Callable[[int], Writer]:
-        """By the size of the table. A writer remembers its counts from one batch to the next."""
-        grid = self.model.grid
+    def check(self, encoded: EncodedTable) -> list[Suspects]:
+        return run_row_checks(self.checks, encoded)
+
+    def reasons(self, encoded: EncodedTable) -> pl.DataFrame:
+        """For each row, the one cell most to blame."""
+        found = [cells[0] for cells in self.suspects(encoded, most=1)]
+        texts = [one.column and encoded.written(row, one.column) for row, one in enumerate(found)]
+        columns = {column.name: column for column in described(found).get_columns()}
+        columns["value"] = pl.Series("value", texts, pl.String)
+        return pl.DataFrame([columns[name] for name in EXPLAINED])
+
+    def suspects(self, encoded: EncodedTable, most: int = _MOST_CELLS) -> Iterator[list[Suspects]]:
+        """For each row, its suspect cells with the worst first. Every row has at least one."""
+        chooser = self._chooser(encoded.fitted_rows)
+        for start in range(0, len(encoded), _BATCH_ROWS):
+            batch = encoded.take(np.arange(start, min(start + _BATCH_ROWS, len(encoded))))
+            search = CellSearch(batch, start, self.check(batch), self.blame, chooser)
+            for _ in range(most - 1):
+                search.name_further_cells()
+            yield from search.cells
+
+    @lazy
+    def _chooser(self) -> Callable[[int], ReasonChooser]:
+        """By the size of the table. It remembers its counts from one batch to the next."""
+        model, grid, odd_cell = self.model, self.model.grid, self.blame.odd_cell
         evidence = (self.features, grid, self.evidence, grid.bins(self.evidence.T.copy()).T.copy())
-        model = self.model
-        return cache(lambda counted: Writer(model, Evidence(*evidence, counted)))
-
-    def reasons(self, cells: Cells, counted: int = 0) -> pl.DataFrame:
-        """`counted` is the size of the table, where the fitted rows were only a sample of it."""
-        writer = self._writer(max(counted, self.fitted_rows))
-        batches = np.split(np.arange(len(cells)), range(_BATCH_ROWS, len(cells), _BATCH_ROWS))
-        records = [record for rows in batches for record in self._records(writer, cells.take(rows))]
-        return pl.DataFrame(records, schema=COLUMNS)
-
-    def _records(self, writer: Writer, cells: Cells) -> list[dict[str, Any]]:
-        values, states = cells.values, cells.states
-        verdicts, bins = self.model.judge(values, states), self.model.grid.bins(values)
-        surprise, expected = verdicts.surprise, self.model.expected(values)
-        expected = np.where(states == State.VARIANT, values, expected)
-        tests = np.stack(verdicts, axis=2)
-        blamed = culprits(self.model, values, states, verdicts, expected)
-        records = []
-        for row, index in enumerate(blamed.tolist()):
-            cell, state = self._cell(cells, row, index), states[row, index]
-            reason = writer.reason(cell, state, values[row], bins[row], tests[row, index])
-            mends = reason and (expected[row, index] != cell.value or state == State.VARIANT)
-            likely = self._expected(index, expected[row, index]) if mends else None
-            if reason is None:
-                index, reason = writer.whole_row(values[row], surprise[row])
-            records.append(_record(reason, cells, row, index, likely))
-        return records
-
-    def _cell(self, cells: Cells, row: int, index: int) -> Cell:
-        feature, value = self.features[index], float(cells.values[row, index])
-        state = cells.states[row, index]
-        if state == State.BLANK:
-            return Cell(index, feature.column, value, "blank")
-        if state == State.PLAIN and feature.role in ("number", "hour"):
-            return Cell(index, feature.name, value, words.number(words.rounded(value, 10)))
-        if state == State.PLAIN and feature.is_coded and value >= 0:
-            return Cell(index, feature.name, value, words.text(feature.levels[int(value)]))
-        if feature.role == "weekday" and state == State.NEW:
-            return Cell(index, feature.name, value, f"that of {cells.written(row, feature.column)}")
-        return Cell(index, feature.column, value, words.text(cells.written(row, feature.column)))
-
-    def _expected(self, index: int, value: float) -> str | None:
-        feature = self.features[index]
-        if math.isnan(value) or feature.role not in ("number", "category"):
-            return None
-        if feature.is_coded:
-            return feature.levels[int(value)] or None
-        return words.number(round(words.rounded(value, 5), self._decimals[index]))
-
-    @cached_property
-    def _decimals(self) -> list[int]:
-        """The decimal places to which nearly all of each feature's values are written."""
-        some = np.nan_to_num(self.evidence[:, :256], posinf=0, neginf=0).clip(-1e100, 1e100)
-        exact = np.array(
-            [(np.round(some, places) == some).mean(axis=1) > 0.95 for places in range(7)]
-        )
-        return np.where(exact.any(axis=0), exact.argmax(axis=0), 300).tolist()
-
-
-def _record(
-    reason: Reason, cells: Cells, row: int, index: int, expected: str | None
-) -> dict[str, Any]:
-    feature, value = cells.features[index], float(cells.values[row, index])
-    return vars(reason) | {
-        "column": feature.column,
-        "reason": reason.sentence,
-        "expected": expected,
-        "value": cells.written(row, feature.column),
-        "number": None if feature.is_coded or math.isnan(value) else value,
-    }
+        return cache(lambda rows: ReasonChooser(model, Evidence(*evidence, rows), odd_cell))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from backcheck.checks import words
 from backcheck.detect.peers.relations import Relations, with_products
-from backcheck.detect.reasons import words
 from backcheck.parts import Floats
 
 

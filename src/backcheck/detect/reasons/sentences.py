@@ -1,4 +1,4 @@
-"""The wording of each kind of reason."""
+"""The wording of each kind of reason that the detector gives."""
 
 import math
 from collections.abc import Sequence
@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.detect.reasons import conditions, words
+from backcheck.checks import date_slip, words
+from backcheck.checks.suspects import WHOLE_ROW
+from backcheck.detect.reasons import conditions
 from backcheck.detect.reasons.conditions import Condition
-from backcheck.detect.reasons.evidence import Evidence, usual_range
+from backcheck.detect.reasons.evidence import Evidence
 from backcheck.detect.reasons.formulas import Formula
 from backcheck.parts import Floats
 
@@ -30,12 +32,13 @@ class Reason:
 
     kind: str
     cause: str
-    sentence: str
+    reason: str
     peers: int
     matches: int
     where: str | None = None
     low: float | None = None
     high: float | None = None
+    usual: str | None = None
 
     @property
     def is_firm(self) -> bool:
@@ -53,7 +56,7 @@ def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> 
     ascending = evidence.peer_values(cell.feature, tuple(where))
     if len(ascending) == 0:
         return None
-    usual = usual_range(ascending, cell.value)
+    usual = _usual_range(ascending, cell.value)
     if usual.low <= cell.value <= usual.high:
         return None
     kind = "high" if cell.value > usual.high else "low"
@@ -104,45 +107,12 @@ def rare_level(evidence: Evidence, cell: Cell) -> Reason:
     return Reason(kind, f"{cell.name} {cause}", sentence, rows, same)
 
 
-def variant(evidence: Evidence, cell: Cell) -> Reason:
-    feature, code = evidence.features[cell.feature], int(cell.value)
-    same, rows = feature.counts[code], sum(feature.counts)
-    return Reason(
-        "variant",
-        f"{cell.name} is a variant of {words.text(feature.levels[code])}",
-        f"{cell.name} is {cell.text}; {same:,} of {rows:,} rows have "
-        f"{words.text(feature.levels[code])}, give or take case and spaces",
-        rows,
-        same,
-    )
-
-
-def stray(evidence: Evidence, cell: Cell) -> Reason:
-    feature = evidence.features[cell.feature]
-    holds = "number" if feature.role == "number" else "date or time"
-    values = evidence.peer_values(cell.feature, ())
-    good = int(np.count_nonzero(values)) if feature.is_coded else len(values)
-    return Reason(
-        "stray",
-        f"{cell.name} is not a {holds}",
-        f"{cell.name} is {cell.text}, which is not a {holds}; "
-        f"{good:,} of {evidence.rows(evidence.size)} have one",
-        evidence.size,
-        good,
-    )
-
-
-def date_slip(evidence: Evidence, cell: Cell) -> Reason:
-    usual = usual_range(np.floor(evidence.peer_values(cell.feature, ())), cell.value)
-    return Reason(
-        "date",
-        f"{cell.name} is far in the {'past' if cell.value < usual.low else 'future'}",
-        f"{cell.name} is {cell.text}; {words.share(usual.inside, usual.peers)} of "
-        f"{evidence.rows(usual.peers)} with a date are "
-        f"{words.day(usual.low)} to {words.day(usual.high)}",
-        usual.peers,
-        usual.inside,
-    )
+def odd_date(evidence: Evidence, cell: Cell) -> Reason:
+    """A date that no check calls a slip, as in a column that is nearly always blank."""
+    usual = _usual_range(np.floor(evidence.peer_values(cell.feature, ())), cell.value)
+    sampled = evidence.size < evidence.counted
+    wording = date_slip.cause_and_reason(cell.name, cell.text, cell.value, usual, sampled)
+    return Reason("date", *wording, usual.peers, usual.inside, usual=date_slip.USUAL)
 
 
 def broken_relation(evidence: Evidence, cell: Cell, formula: Formula, row: Floats) -> Reason | None:
@@ -150,13 +120,14 @@ def broken_relation(evidence: Evidence, cell: Cell, formula: Formula, row: Float
     total, gap = float(totals[0]), float(formula.gap(np.array([cell.value]), totals)[0])
     if len(formula.gaps) == 0 or not math.isfinite(gap):
         return None
-    usual = usual_range(formula.gaps, gap)
+    usual = _usual_range(formula.gaps, gap)
     if usual.low <= gap <= usual.high:
         return None
     if usual.low == usual.high == float(logged):
         claim = "the two are equal"
     else:
         claim = f"the {'ratio' if logged else 'difference'} is {_span(usual.low, usual.high)}"
+    low, high = (words.rounded(total * end if logged else total + end) for end in usual[:2])
     share, result = words.share(usual.inside, usual.peers), words.number(words.rounded(total, 5))
     return Reason(
         "relation",
@@ -165,15 +136,15 @@ def broken_relation(evidence: Evidence, cell: Cell, formula: Formula, row: Float
         f"in {share} of {evidence.rows(usual.peers)} {claim}",
         usual.peers,
         usual.inside,
-        None,
-        *(words.rounded(total * end if logged else total + end) for end in usual[:2]),
+        low=low,
+        high=high,
     )
 
 
 def whole_row(evidence: Evidence, where: Sequence[Condition]) -> Reason:
     same = int(conditions.count(evidence.meeting(where)))
     return Reason(
-        "whole",
+        WHOLE_ROW,
         f"odd as a whole, most of all in {where[0].name}",
         f"odd as a whole: {_filter(where)}; "
         f"{_of(same, evidence.rows(evidence.size))} {'is' if same <= 1 else 'are'} like that",
@@ -181,6 +152,10 @@ def whole_row(evidence: Evidence, where: Sequence[Condition]) -> Reason:
         same,
         _filter(where),
     )
+
+
+def _usual_range(ascending: Floats, value: float) -> words.Range:
+    return words.usual_range(words.central_ranges(ascending), value)
 
 
 def _of(part: int, rows: str) -> str:

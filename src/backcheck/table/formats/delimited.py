@@ -13,11 +13,11 @@ import polars as pl
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece
 from backcheck.table.formats.header import HEAD_ROWS, find_header
+from backcheck.table.formats.options import ReadOptions
 from backcheck.table.formats.records import Dialect, Records
 from backcheck.table.formats.separator import guess_dialect
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
 from backcheck.table.limits import check_width
-from backcheck.table.options import ReadOptions
 
 _HEAD_BYTES = 2**18
 _SHORT = "too few fields; the missing ones were read as blank"

@@ -6,10 +6,10 @@ from itertools import pairwise
 from statistics import mode
 
 from backcheck.errors import InputError
-from backcheck.table.dates import parse_date, parse_time
 from backcheck.table.names import positional, unique_names
-from backcheck.table.numbers import parse_number
-from backcheck.table.values import is_gap
+from backcheck.table.parse.dates import parse_date, parse_time
+from backcheck.table.parse.numbers import parse_number
+from backcheck.table.parse.values import is_gap
 
 HEAD_ROWS = 120
 _MOST_TITLES = 40

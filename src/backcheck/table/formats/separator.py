@@ -1,4 +1,8 @@
-"""Telling from its first lines how a text file is separated."""
+"""Telling from its first lines how a text file is separated.
+
+csv.Sniffer, CleverCSV and DuckDB's sniffer all fail the tests of ordinary files: each splits a
+single column of names, dates or decimal commas, and two are misled by a title above the header.
+"""
 
 from collections import Counter
 from itertools import islice
@@ -6,7 +10,7 @@ from statistics import mode
 
 from backcheck.table.formats.header import HEAD_ROWS, has_header
 from backcheck.table.formats.records import Dialect, Records
-from backcheck.table.numbers import parse_number
+from backcheck.table.parse.numbers import parse_number
 
 _MARKS = "\t;|,"
 

@@ -15,10 +15,12 @@ from backcheck.errors import InputError
 from backcheck.table.limits import MAX_ROW_BYTES
 
 _CHUNK = 2**20
-_SAMPLE = 2**16
+_GUESSED_BYTES = (
+    32 * 2**20
+)  # the first accent may come late, and this many take a tenth of a second
 NOT_TEXT = "it does not look like text; if it is, set the encoding option"
 # Cells are too short to tell code pages apart, so the Western one is the only one guessed.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 class Spool:
@@ -112,17 +114,11 @@ def check_row_length(length: int) -> None:
 
 
 def _guess_encoding(path: Path) -> str:
-    sample = _telling_sample(path)
-    guess = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    with path.open("rb") as file:
+        head = file.read(_GUESSED_BYTES)
+    guess = chardet.detect(
+        head, max_bytes=_GUESSED_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
     if guess is None:
         raise InputError(NOT_TEXT)
-    return guess.removesuffix("-sig")  # a mark is skipped as the file is opened
-
-
-def _telling_sample(path: Path) -> bytes:
-    """The first stretch that is more than ASCII text: the first accent may be in the last row."""
-    with path.open("rb") as file:
-        while chunk := file.read(_SAMPLE):
-            if not chunk.isascii() or chunk.count(b"\0") > len(chunk) // 8:
-                return chunk + file.read(_SAMPLE)
-    return b""
+    return "utf-8" if guess in ("ascii", "utf-8-sig") else guess  # a mark is skipped on opening

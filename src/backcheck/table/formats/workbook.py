@@ -13,10 +13,10 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.table.formats.base import InMemory
 from backcheck.table.formats.header import HEAD_ROWS, find_header
+from backcheck.table.formats.options import ReadOptions
 from backcheck.table.formats.workbook_archive import inspect_archive
-from backcheck.table.options import ReadOptions
+from backcheck.table.parse.values import texts_of
 from backcheck.table.text import listed, quoted
-from backcheck.table.values import texts_of
 
 _NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9])?$"  # as the library spells a numeric cell
 _STAMP = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$"

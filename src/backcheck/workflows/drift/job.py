@@ -7,13 +7,13 @@ from scipy import stats
 
 from backcheck.detect.profile import profiled, sorted_numbers
 from backcheck.errors import InputError
-from backcheck.table.cells import Feature
+from backcheck.table.formats.options import ReadOptions
 from backcheck.table.names import check_known
-from backcheck.table.options import ReadOptions
+from backcheck.table.schema.columns import Feature
 from backcheck.workflows.drift.levels import LevelTally
 from backcheck.workflows.drift.numbers import NumberTally, Sketch
 from backcheck.workflows.drift.result import COLUMNS, LEVELS, DriftResult
-from backcheck.workflows.unfamiliar import Piece, Reference
+from backcheck.workflows.unfamiliar import Baseline, Piece
 
 FALSE_ALARMS = 0.005  # how often chance alone may move any column, and again the rate
 CYCLE_DAYS = {"hour": 1, "weekday": 7}
@@ -30,22 +30,22 @@ def drift(
     """
     if not 0 <= tolerance <= 1:
         raise InputError(f"tolerance must be a share from 0 to 1, not {tolerance!r}")
-    reference = Reference(model)
+    baseline = Baseline(model)
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
-    check_known(ignored, reference.schema.names)
-    survey = _Survey(reference, ignored)
-    name, pieces = reference.read(table, ReadOptions(**reading))
+    check_known(ignored, baseline.schema.names)
+    survey = _Survey(baseline, ignored)
+    name, pieces = baseline.read(table, ReadOptions(**reading))
     for piece in pieces:
         survey.add(piece)
     columns, shares = survey.columns(tolerance)
-    expected = reference.expected_rate
+    expected = baseline.expected_rate
     return DriftResult(
         table=name,
         rows=survey.rows,
         unfamiliar_rate=survey.unfamiliar / survey.rows,
         expected_rate=expected,
-        rate_limit=_rate_limit(expected, reference.profile.rows, survey.rows),
-        promised=reference.promised_rate is not None,
+        rate_limit=_rate_limit(expected, baseline.profile.rows, survey.rows),
+        promised=baseline.promised_rate is not None,
         columns=columns,
         levels=survey.levels(),
         _shares=shares,
@@ -55,21 +55,21 @@ def drift(
 class _Survey:
     """Running counts over a batch, in memory that does not grow with it."""
 
-    def __init__(self, reference: Reference, ignored: list[str]) -> None:
-        self.features = reference.schema.features
+    def __init__(self, baseline: Baseline, ignored: list[str]) -> None:
+        self.features = baseline.schema.features
         self.rows = self.unfamiliar = 0
         kept = {at: f for at, f in enumerate(self.features) if f.column not in ignored}
         self.numbers = {
-            at: NumberTally(reference.profile, slot)
+            at: NumberTally(baseline.profile, slot)
             for slot, at in enumerate(profiled(self.features))
             if at in kept
         }
-        rows = reference.schema.rows
+        rows = baseline.schema.rows
         self.coded = {at: LevelTally(f, rows) for at, f in kept.items() if f.is_coded}
         self.moments = {at: Sketch() for at, f in kept.items() if f.role == "moment"}
 
     def add(self, piece: Piece) -> None:
-        values, states = piece.cells.values, piece.cells.states
+        values, states = piece.encoded.values, piece.encoded.states
         self.rows += len(values)
         self.unfamiliar += int(piece.unfamiliar.sum())
         for at, numbers in self.numbers.items():

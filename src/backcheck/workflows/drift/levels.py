@@ -8,8 +8,9 @@ import polars as pl
 
 from backcheck.parts import Floats
 from backcheck.report.wording import clipped, percent
-from backcheck.table.cells import BLANK_CODE, NEW_CODE, Feature
-from backcheck.table.readers import level_texts
+from backcheck.table.schema.column_readers import level_texts
+from backcheck.table.schema.columns import Feature
+from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE
 from backcheck.workflows.drift.change import Change, Share, sampling_scale
 
 NEW_LEVELS_KEPT = 10_000

@@ -8,7 +8,7 @@ import numpy as np
 from backcheck.detect.profile import QUANTILES, Profile, bin_counts, quantiles_of, sorted_numbers
 from backcheck.parts import Floats, Ints
 from backcheck.report.wording import number, percent
-from backcheck.table.cells import State
+from backcheck.table.schema.encoded import State
 from backcheck.workflows.drift.change import Change, Share, sampling_scale
 
 CUTS = (0.1, 0.3, 0.5, 0.7, 0.9)

@@ -5,10 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.report.page import Page
+from backcheck.report.page import Page, as_json
 from backcheck.report.wording import clipped, counted, listed, percent
 from backcheck.workflows.drift.change import Share
-from backcheck.workflows.plain import as_json
 
 COLUMNS = pl.Schema(
     {

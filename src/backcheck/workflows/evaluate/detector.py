@@ -10,16 +10,15 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from backcheck.detect import cuts
 from backcheck.detect.base import FIT_ROWS, TableDetector
-from backcheck.errors import BackcheckWarning, InputError
+from backcheck.engines import progress
+from backcheck.engines.base import Engine
+from backcheck.errors import BackcheckWarning, InputError, warn
 from backcheck.parts import Floats, Mask
-from backcheck.report.page import Page
+from backcheck.report.page import Page, as_json
 from backcheck.report.wording import counted, percent
+from backcheck.table.parse.values import ANSWERS, BLANKS
 from backcheck.table.text import listed, quoted
-from backcheck.table.values import ANSWERS, BLANKS
-from backcheck.workflows import progress
-from backcheck.workflows.evaluate.labelled import read_labelled
-from backcheck.workflows.passes import Passes
-from backcheck.workflows.plain import as_json
+from backcheck.workflows.fit import training_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,23 +65,26 @@ class DetectorEvaluation(Page):
 
 
 def evaluate_detector(
-    passes: Passes, detector: TableDetector, column: str, contamination: float | None
+    engine: Engine, detector: TableDetector, column: str, contamination: float | None
 ) -> DetectorEvaluation:
-    rows, schema, [marks] = read_labelled(passes, detector, [column], FIT_ROWS)
+    schema, rows, [marks] = training_rows(engine, detector, FIT_ROWS, [column])
+    if schema.rows > len(rows):
+        warn(f"evaluating on a sample of {len(rows):,} of the {schema.rows:,} rows")
     truth, marked_by = _known_outliers(marks)
     if truth.mean() > 0.5:
         raise InputError(f"{marked_by} in most rows, so that cannot mark the outliers")
     share = float(truth.mean()) if contamination is None else contamination
+    count = round(share * len(truth))
     progress.begin("Fitting")
     with warnings.catch_warnings(action="ignore", category=BackcheckWarning):  # ties at the cuts
-        detector._fit_cells(schema, schema.encode(rows))
+        detector._fit_rows(schema, rows)._apply(detector._cut())
         metrics = [
-            {"member": member, **_measure(truth, scores, cuts.share_threshold(scores, share))}
+            {"member": member, **_measure(truth, scores, cuts.top_threshold(scores, count))}
             for member, scores in {"detector": detector.scores_, **detector.member_scores_}.items()
         ]
     own_cut = _measure(truth, detector.scores_, detector.fitted_.threshold)
     return DetectorEvaluation(
-        table=passes.source.name,
+        table=engine.source.name,
         rows=len(truth),
         outliers=int(truth.sum()),
         marked_by=marked_by,

@@ -1,57 +1,56 @@
 """Setting up a guard's trial: its rows, its folds, and how to fit it on some of them."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import polars as pl
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
-from backcheck.guard.classifiers import is_frozen
+from backcheck.guard.adapters.classifiers import is_frozen
 from backcheck.guard.labels import Labels
+from backcheck.guard.sampling import fold_numbers
 from backcheck.parts import Ints
 from backcheck.table.frames import like
-from backcheck.table.schema import Schema
+from backcheck.table.schema.schema import Schema
 from backcheck.table.text import quoted
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
-from backcheck.workflows.evaluate.labelled import read_labelled
 from backcheck.workflows.evaluate.trial import Trial
-from backcheck.workflows.fit import check_labels
-from backcheck.workflows.passes import Passes
+from backcheck.workflows.fit import labelled_rows
 
 MOST_ROWS = 20_000
 FEWEST_ROWS = 30
 
 
 def evaluate_guard(
-    passes: Passes, guard: Any, target: str, folds: int, groups: str | None, like_table: Any
+    engine: Engine, guard: Any, target: str, folds: int, groups: str | None
 ) -> GuardEvaluation:
-    """A caller's classifier gets its rows in the library of `like_table`."""
+    """A caller's classifier gets its rows in the library that the table came in."""
     if is_frozen(guard.classifier):
         raise InputError("a frozen classifier cannot be cross-validated; pass it unfrozen")
-    apart = [target] if groups is None else [target, groups]
-    rows, schema, (y, *by) = read_labelled(passes, guard, apart, MOST_ROWS)
-    check_labels(passes, target)
+    schema, rows, y, together = labelled_rows(engine, guard, MOST_ROWS, target, groups)
+    if schema.rows > len(rows):
+        warn(f"evaluating on a sample of {len(rows):,} of the {schema.rows:,} rows")
     labels, codes = Labels.of(y)
-    together = by[0].rank("dense").fill_null(0).to_numpy() if by else None
     is_ours = guard.classifier is None
     if not is_ours:
         rows = _for_any_classifier(rows, schema)
 
     def take(positions: Ints) -> Any:
-        return rows[positions] if is_ours else like(rows[positions], like_table)
+        return rows[positions] if is_ours else like(rows[positions], engine.library)
 
     def fit(positions: Ints) -> Any:
-        counted = schema.recounted([rows[positions]])  # or the test rows' levels would be known
+        counted = schema.with_counts([schema.count([rows[positions]])])  # without the test rows
         split_by = None if together is None else together[positions]
         known = labels.array[codes[positions]]
-        return clone(guard)._fit_schema(counted, take(positions), known, split_by)
+        return clone(guard)._fit_rows(counted, take(positions), known, split_by)
 
     _check_classes(codes, folds, target)
-    fold_of = _folds(codes, folds, together, guard.random_state)
-    return Trial(labels.array[codes], fold_of, fit, take).evaluation(passes.source.name, target)
+    if together is not None and (count := len(np.unique(together))) < 2 * folds:
+        raise InputError(f"{folds} folds need at least {2 * folds} groups, not {count}")
+    fold_of = fold_numbers(codes, together, folds, guard.random_state)
+    return Trial(labels.array[codes], fold_of, fit, take).evaluation(engine.source.name, target)
 
 
 def _for_any_classifier(rows: pl.DataFrame, schema: Schema) -> pl.DataFrame:
@@ -77,16 +76,3 @@ def _check_classes(codes: Ints, folds: int, target: str) -> None:
         raise InputError(f"folds must be from 2 to {counts.max():,} here, not {folds}")
     if few := int(np.sum(counts < folds)):
         warn(f"{few:,} of {len(counts):,} classes have fewer rows than the {folds} folds")
-
-
-def _folds(codes: Ints, folds: int, together: np.ndarray | None, seed: int) -> Ints:
-    """Each row's fold. Every fold has about its share of each class."""
-    if together is not None and (groups := len(np.unique(together))) < 2 * folds:
-        raise InputError(f"{folds} folds need at least {2 * folds} groups, not {groups}")
-    splitter = StratifiedKFold if together is None else StratifiedGroupKFold
-    splits = splitter(folds, shuffle=True, random_state=seed).split
-    fold_of = np.empty(len(codes), np.int64)
-    with warnings.catch_warnings(action="ignore"):  # of small classes, already noted
-        for fold, (_, test) in enumerate(splits(codes, codes, together)):
-            fold_of[test] = fold
-    return fold_of

@@ -6,9 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.report.page import Page
+from backcheck.report.page import Page, as_json
 from backcheck.report.wording import percent
-from backcheck.workflows.plain import as_json
 
 WORTH_CUTTING = 2 / 3  # the most of the unguarded error that a suggested budget may leave
 AMPLE, ENOUGH = 0.8, 0.5  # coverage

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from backcheck.detect.cuts import Cut
+from backcheck.engines.choice import open_engine
 from backcheck.errors import InputError
-from backcheck.table.options import ReadOptions
+from backcheck.table.formats.options import ReadOptions
 from backcheck.workflows.evaluate.detector import DetectorEvaluation, evaluate_detector
 from backcheck.workflows.evaluate.guard import evaluate_guard
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
-from backcheck.workflows.fit import new_guard
-from backcheck.workflows.learning import new_detector
-from backcheck.workflows.passes import open_passes
+from backcheck.workflows.options import ModelOptions
 
 
 def evaluate(
@@ -44,21 +44,15 @@ def evaluate(
         As in `scan`.
     """
     budgets = {"classifier": classifier, "unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
-    columns = {"ignore": [ignore] if isinstance(ignore, str) else list(ignore), "kinds": kinds}
-    options = ReadOptions(**reading)
+    model, options = ModelOptions(method, ignore, kinds, seed), ReadOptions(**reading)
     if target is not None and outliers is None:
         _only_with("outliers", contamination=contamination, method=method != "auto" or None)
-        guard = new_guard(seed=seed, **budgets, **columns)
-        passes = open_passes(table, options, None)
-        return evaluate_guard(passes, guard, target, folds, groups, like_table=table)
+        guard = model.guard(**budgets)
+        return evaluate_guard(open_engine(table, options), guard, target, folds, groups)
     if outliers is not None and target is None:
         _only_with("target", groups=groups, **budgets)
-        detector = new_detector(
-            method, novelty=False, seed=seed, contamination=contamination, **columns
-        )
-        return evaluate_detector(
-            open_passes(table, options, None), detector, outliers, contamination
-        )
+        detector = model.detector(Cut(contamination=contamination), novelty=False)
+        return evaluate_detector(open_engine(table, options), detector, outliers, contamination)
     raise InputError("name one column: a target for a guard, or known outliers for a detector")
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
+from backcheck.engines import progress
 from backcheck.errors import BackcheckWarning, warn
 from backcheck.guard import metrics
 from backcheck.parts import Ints
-from backcheck.workflows import progress
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
 
 MAX_ERRORS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from backcheck.engines import progress
 from backcheck.errors import warn
 from backcheck.parts import Floats, Ints, Mask
-from backcheck.table.options import ReadOptions
-from backcheck.table.sampling import detached
-from backcheck.workflows import progress
+from backcheck.table.formats.options import ReadOptions
+from backcheck.table.sources.sampling import detached
 from backcheck.workflows.new_classes.grouping import MIN_GROUP, NO_GROUP, find_groups
 from backcheck.workflows.new_classes.result import Candidate, NewClasses
 from backcheck.workflows.new_classes.space import as_points, stand_ins
 from backcheck.workflows.new_classes.traits import traits_of
-from backcheck.workflows.unfamiliar import Reference
+from backcheck.workflows.unfamiliar import Baseline
 
 MOST_ROWS = 10_000  # of each kind, unfamiliar and familiar
 FEWEST_FAMILIAR = 50
@@ -27,7 +27,7 @@ def new_classes(model: Any, table: Any, **reading: Any) -> NewClasses:
     Keywords say how to read a file, as in `scan`.
     """
     gathering = Gathering(model)
-    name, pieces = gathering.reference.read(table, ReadOptions(**reading))
+    name, pieces = gathering.baseline.read(table, ReadOptions(**reading))
     for piece in pieces:
         gathering.add(piece.table, piece.unfamiliar)
     return gathering.result(name)
@@ -37,12 +37,12 @@ class Gathering:
     """Takes a table batch by batch, in bounded memory."""
 
     def __init__(self, model: Any) -> None:
-        self.reference = Reference(model)
+        self.baseline = Baseline(model)
         self.rows = 0
         self.unfamiliar, self.familiar = _Sample(), _Sample()
 
     def add(self, table: pl.DataFrame, unfamiliar: Mask) -> None:
-        table = self.reference.schema.with_names(table)
+        table = self.baseline.schema.with_names(table)
         self.unfamiliar.add(table, unfamiliar, self.rows)
         self.familiar.add(table, ~unfamiliar, self.rows)
         self.rows += len(table)
@@ -55,16 +55,16 @@ class Gathering:
         groups = np.full(len(odd.places), NO_GROUP)
         candidates = []
         if len(groups) >= MIN_GROUP:
-            schema, profile = self.reference.schema, self.reference.profile
-            cells = schema.encode(odd.table)
-            points, groups = self._grouped(cells)
+            schema, profile = self.baseline.schema, self.baseline.profile
+            encoded = schema.encode(odd.table)
+            points, groups = self._grouped(encoded)
             for group in range(groups.max() + 1):
                 members = np.flatnonzero(groups == group)
                 typical = members[_most_central(points[members])]
                 candidates.append(
                     Candidate(
                         size=round(len(members) * odd.weight),
-                        traits=traits_of(cells.take(members), schema, profile),
+                        traits=traits_of(encoded.take(members), schema, profile),
                         typical=odd.places[typical].tolist(),
                         cells=odd.table[typical],
                     )
@@ -73,15 +73,15 @@ class Gathering:
         rows = rows.with_columns(pl.col("group").replace(0, None))
         return NewClasses(name, self.rows, odd.seen, rows, candidates)
 
-    def _grouped(self, cells: Any) -> tuple[Floats, Ints]:
-        schema, profile = self.reference.schema, self.reference.profile
+    def _grouped(self, encoded: Any) -> tuple[Floats, Ints]:
+        schema, profile = self.baseline.schema, self.baseline.profile
         odd, usual = self.unfamiliar, self.familiar
         if usual.seen >= FEWEST_FAMILIAR:
             familiar, weight = schema.encode(usual.table), usual.weight / odd.weight
         else:
-            familiar, weight = stand_ins(schema, profile, max(len(cells), FEWEST_FAMILIAR)), 0.0
-        points, others = as_points(profile, cells, familiar)
-        false_alarms = (self.reference.expected_rate or 0) * usual.seen / odd.weight
+            familiar, weight = stand_ins(schema, profile, max(len(encoded), FEWEST_FAMILIAR)), 0.0
+        points, others = as_points(profile, encoded, familiar)
+        false_alarms = (self.baseline.expected_rate or 0) * usual.seen / odd.weight
         return points, find_groups(points, others, false_alarms=false_alarms, weight=weight)
 
 

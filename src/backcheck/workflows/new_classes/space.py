@@ -6,40 +6,40 @@ import numpy as np
 
 from backcheck.detect.profile import Profile, profiled
 from backcheck.parts import Floats
-from backcheck.table.cells import BLANK_CODE, NEW_CODE, Cells, State
-from backcheck.table.schema import Schema
+from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE, EncodedTable, State
+from backcheck.table.schema.schema import Schema
 
 MOST_LEVELS = 30
 FARTHEST = 1e4  # standard deviations
 MISMATCH = 1.5  # two levels lie about as far apart as numbers two standard deviations apart
 
 
-def level_names(cells: Cells, at: int) -> list[str]:
+def level_names(encoded: EncodedTable, at: int) -> list[str]:
     """The level in each row. New levels keep their own names, and a blank is empty."""
-    feature = cells.features[at]
+    feature = encoded.features[at]
 
     def new_name(row: int) -> str:
-        written = cells.written(row, feature.column)
+        written = encoded.written(row, feature.column)
         return "a new day" if feature.role == "weekday" else written or ""
 
-    codes = enumerate(cells.values[:, at].astype(int))
+    codes = enumerate(encoded.values[:, at].astype(int))
     return [new_name(row) if code == NEW_CODE else feature.levels[code] for row, code in codes]
 
 
-def as_points(profile: Profile, *tables: Cells) -> list[Floats]:
+def as_points(profile: Profile, *tables: EncodedTable) -> list[Floats]:
     """The tables in one space. A date's moment is left out, as it is from drift."""
     features = tables[0].features
-    values = np.vstack([cells.values for cells in tables])
+    values = np.vstack([encoded.values for encoded in tables])
     blocks = [np.zeros((len(values), 1))]
     for quantiles, at in zip(profile.quantiles, profiled(features), strict=True):
         blocks += _number(values[:, at], quantiles)
     for at in (at for at, feature in enumerate(features) if feature.is_coded):
-        blocks.append(_levels([level_names(cells, at) for cells in tables]))
-    ends = np.cumsum([len(cells) for cells in tables])
+        blocks.append(_levels([level_names(encoded, at) for encoded in tables]))
+    ends = np.cumsum([len(encoded) for encoded in tables])
     return np.split(np.column_stack(blocks), ends[:-1])
 
 
-def stand_ins(schema: Schema, profile: Profile, rows: int) -> Cells:
+def stand_ins(schema: Schema, profile: Profile, rows: int) -> EncodedTable:
     """Rows drawn column by column from the model, for a batch that has no familiar ones."""
     random = np.random.default_rng(0)
     values = np.full((rows, len(schema.features)), float(BLANK_CODE))
@@ -52,7 +52,9 @@ def stand_ins(schema: Schema, profile: Profile, rows: int) -> Cells:
                 len(feature.counts), rows, p=np.divide(feature.counts, total)
             )
     states = np.full(values.shape, State.PLAIN, np.uint8)
-    return Cells(schema.features, values, states, lambda row, column: None)
+    return EncodedTable(
+        schema.columns, schema.features, schema.rows, values, states, lambda _: None
+    )
 
 
 def _number(values: Floats, quantiles: Floats) -> list[Floats]:

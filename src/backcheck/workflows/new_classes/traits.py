@@ -8,8 +8,8 @@ import numpy as np
 
 from backcheck.detect.profile import Profile, profiled
 from backcheck.report.wording import clipped, number, percent
-from backcheck.table.cells import Cells, State
-from backcheck.table.schema import Schema
+from backcheck.table.schema.encoded import EncodedTable, State
+from backcheck.table.schema.schema import Schema
 from backcheck.workflows.new_classes.space import level_names
 
 MOST_TRAITS = 3
@@ -28,14 +28,14 @@ class Trait(NamedTuple):
         return f"{self.words} ({percent(self.share)}, against {fitted})"
 
 
-def traits_of(group: Cells, schema: Schema, profile: Profile) -> list[Trait]:
+def traits_of(group: EncodedTable, schema: Schema, profile: Profile) -> list[Trait]:
     traits = [*_ranges(group, profile), *_levels(group, schema.rows)]
     traits.sort(key=lambda trait: trait.fitted_share - trait.share)
     telling = [trait for trait in traits if trait.share - trait.fitted_share >= TELLING]
     return telling[:MOST_TRAITS] or traits[:1]
 
 
-def _ranges(group: Cells, profile: Profile) -> Iterator[Trait]:
+def _ranges(group: EncodedTable, profile: Profile) -> Iterator[Trait]:
     for slot, at in enumerate(profiled(group.features)):
         feature, values = group.features[at], group.values[:, at]
         name, known = clipped(feature.name), values[~np.isnan(values)]
@@ -63,7 +63,7 @@ def _within(profile: Profile, slot: int, low: float, high: float) -> float:
     return float(profile.counts[slot, first : last + 1].sum() / profile.rows)
 
 
-def _levels(group: Cells, fitted_rows: int) -> Iterator[Trait]:
+def _levels(group: EncodedTable, fitted_rows: int) -> Iterator[Trait]:
     for at, feature in enumerate(group.features):
         if feature.is_coded:
             [(level, count)] = Counter(level_names(group, at)).most_common(1)

@@ -1,1 +1,1 @@
-"""Scanning a table: scores, the cut, reasons and findings."""
+"""Scanning a table. `job` is the whole line of data, and the other files are its steps."""

@@ -1,58 +1,65 @@
-"""What a scan remembers of its explained rows. It does not grow with the number flagged."""
+"""What a scan remembers of its lines. It grows with the findings, and not with their cells."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
 
-from backcheck.detect import findings
-from backcheck.table.sampling import detached
+from backcheck.checks.suspects import findings, worst_first
+from backcheck.report.scan import ROWS_PER_FINDING
+from backcheck.table.sources.sampling import detached
 
+# Both are more than the page or the terminal shows.
 ODDEST_ROWS = 1000
 ILLUSTRATED_FINDINGS = 100
-ROWS_PER_FINDING = 3
 
 
 class Digest(NamedTuple):
-    oddest: pl.DataFrame  # oddest first: place, verdict and reason
-    cells: pl.DataFrame  # the same rows as they were written
+    lines: pl.DataFrame  # worst first
+    written: pl.DataFrame  # each line's row, as the table has it
     findings: pl.DataFrame
     accepted: pl.DataFrame  # cause, count
+    flagged: int
+    errors: int
 
     @classmethod
-    def of(cls, explained: pl.DataFrame, cells: pl.DataFrame) -> "Digest":
-        left_out = explained["accepted"]
-        counted = explained.filter(left_out & explained["past_cut"]).group_by("cause")
-        rows = explained.filter(~left_out).drop("accepted", "past_cut")
+    def of(cls, lines: pl.DataFrame, written: pl.DataFrame) -> "Digest":
+        shown = ~lines["accepted"]
+        flagged = int((lines["leads"] & lines["flagged"]).sum())
+        found, accepted, errors = _counted(lines)
         return cls(
-            *_trimmed(rows, cells.filter(~left_out)),
-            findings.group(rows.filter("flagged")),
-            counted.agg(count=pl.len().cast(pl.Int64)),
+            *_trimmed(lines.filter(shown), written.filter(shown)), found, accepted, flagged, errors
         )
 
     @classmethod
     def merged(cls, parts: Sequence["Digest"]) -> "Digest":
-        oddest, cells, found, accepted = (
-            pl.concat(frames, how="vertical_relaxed") for frames in zip(*parts, strict=True)
-        )
-        found = (
-            _oddest_first(found)
-            .with_columns(pl.col("count").sum().over("cause"))
-            .unique("cause", keep="first", maintain_order=True)
-        )
-        return cls(*_trimmed(oddest, cells), found, accepted.group_by("cause").sum())
+        *tables, flagged, errors = zip(*parts, strict=True)
+        lines, written, found, accepted = (pl.concat(t, how="diagonal_relaxed") for t in tables)
+        counts = findings(found), accepted.group_by("cause").sum()
+        return cls(*_trimmed(lines, written), *counts, sum(flagged), sum(errors))
+
+    def with_table(self, lines: pl.DataFrame) -> "Digest":
+        """With the lines that are about the table as a whole."""
+        found, accepted, errors = _counted(lines.with_columns(score=pl.lit(None, pl.Float64)))
+        none = self.lines.clear(), self.written.clear()
+        return Digest.merged([self, Digest(*none, found, accepted, 0, errors)])
 
 
-def _trimmed(rows: pl.DataFrame, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The oddest rows of all, and a few of each of the worst findings."""
-    place = pl.int_range(pl.len())
-    rows = _oddest_first(rows.with_row_index("at"))
-    rows = rows.with_columns(nth=pl.col("cause").is_first_distinct().cum_sum())
+def _counted(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, int]:
+    lines = lines.with_columns(count=pl.lit(1, pl.Int64))
+    listed, left_out = lines.filter("listed"), lines.filter("due", "accepted")
+    errors = int((listed["severity"] == "error").sum())
+    return detached(findings(listed)), left_out.select("cause", "count"), errors
+
+
+def _trimmed(lines: pl.DataFrame, written: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The worst cells, the oddest rows, and a few cells of each of the worst findings."""
+    place, listed = pl.int_range(pl.len()), pl.col("listed")
+    lines = worst_first(lines.with_row_index("at"))
+    lines = lines.with_columns(nth=pl.col("cause").is_first_distinct().cum_sum())
     finding = pl.col("nth").first().over("cause")
     illustrates = (finding <= ILLUSTRATED_FINDINGS) & (place.over("cause") < ROWS_PER_FINDING)
-    kept = rows.filter((place < ODDEST_ROWS) | illustrates | ~pl.col("flagged"))
-    return detached(kept.drop("at", "nth")), detached(cells[kept["at"].to_numpy(), :])
-
-
-def _oddest_first(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.sort("score", "row", descending=[True, False])
+    is_oddest = pl.struct("rank", "row").rank("dense") <= ODDEST_ROWS
+    is_next = ~listed & pl.col("leads")
+    kept = lines.filter((place < ODDEST_ROWS) | is_oddest | illustrates | is_next)
+    return detached(kept.drop("at", "nth")), detached(written[kept["at"].to_numpy(), :])

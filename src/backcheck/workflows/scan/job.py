@@ -1,151 +1,51 @@
-"""A whole scan: fit a detector, then take the table through it."""
+"""A whole scan: source -> scores and checks -> cut -> suspect cells -> findings -> outputs."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
-from backcheck.errors import InputError
-from backcheck.table.options import ReadOptions
-from backcheck.workflows import progress
-from backcheck.workflows.accepted import Accepted, read_accepted
-from backcheck.workflows.learning import learn, new_detector, set_threshold
-from backcheck.workflows.outputs import PathLike, check_outputs
-from backcheck.workflows.passes import connected, is_dask, open_passes
-from backcheck.workflows.scan.judging import judge
-from backcheck.workflows.scan.result import ScanResult
-from backcheck.workflows.scan.verdicts import Cut
-
-
-def scan(
-    table: Any,
-    *,
-    top: int | None = None,
-    contamination: float | None = None,
-    reference: Any = None,
-    unfamiliar_rate: float | None = None,
-    fdr: float | None = None,
-    accepted: Accepted | None = None,
-    method: str = "auto",
-    ignore: Sequence[str] = (),
-    kinds: Mapping[str, str] | None = None,
-    id: str | None = None,
-    seed: int = 0,
-    out: PathLike | None = None,
-    verbatim: bool = False,
-    report: PathLike | None = None,
-    scheduler: str | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    header_line: int | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    day_first: bool | None = None,
-) -> ScanResult:
-    """Rank a table's odd rows, flag those that stand out, and say why.
-
-    Parameters
-    ----------
-    table : path, folder, glob, array, or pandas, polars, Arrow or Dask table
-    top, contamination : int, float
-        Flag this many rows, or this share. By default, what stands out, which may be nothing.
-    reference : a table of trusted rows
-        Judge the table against these rows, and give p-values.
-    unfamiliar_rate, fdr : float
-        With a reference: the share of ordinary rows that may be flagged (0.01 by default), or
-        the share of the flagged rows that may be ordinary.
-    accepted : path, or list of str
-        Causes of findings to count and leave out.
-    method : "auto" or "encoding-ensemble"
-    ignore, kinds : list of str, mapping of str to str
-        Columns to leave out, and columns to read as number, category, date, identifier or text.
-    id : str
-        The column that identifies a row. It is shown, and not judged.
-    seed : int
-    out, verbatim : path, bool
-        Write every row with our columns. `verbatim` leaves formula-like text in CSV unescaped.
-    report : path
-        Write an HTML page.
-    scheduler : str
-        The address of a Dask scheduler to run on, or "local" to start a cluster on this machine.
-    separator, encoding, header_line, sheet, decimal, day_first
-        How to read a file, where the file leaves that in doubt.
-
-    Examples
-    --------
-    >>> table = [{"item": "coffee", "price": 4}, {"item": "rent", "price": 900}] * 200
-    >>> scan([*table, {"item": "coffee", "price": 900}]).findings["row"].to_list()
-    [400]
-    """
-    return run_scan(**locals(), keeps_rows=True)
+from backcheck.detect.base import TableDetector
+from backcheck.detect.cuts import Cut
+from backcheck.engines.base import Engine, is_dask
+from backcheck.engines.choice import connected, open_engine
+from backcheck.workflows.accepted import read_accepted
+from backcheck.workflows.fit import fit_detector
+from backcheck.workflows.options import ModelOptions, RunOptions
+from backcheck.workflows.scan.listing import list_cells, plan_listing
+from backcheck.workflows.scan.ranking import rank_rows
+from backcheck.workflows.scan.result import ScanResult, summarise
+from backcheck.workflows.scan.scoring import score_rows
 
 
 def run_scan(
-    table: Any,
-    *,
-    top: int | None,
-    contamination: float | None,
-    reference: Any,
-    unfamiliar_rate: float | None,
-    fdr: float | None,
-    accepted: Accepted | None,
-    method: str,
-    ignore: Sequence[str],
-    kinds: Mapping[str, str] | None,
-    id: str | None,
-    seed: int,
-    out: PathLike | None,
-    verbatim: bool,
-    report: PathLike | None,
-    scheduler: str | None,
-    keeps_rows: bool,
-    **reading: Any,
+    table: Any, reference: Any, model: ModelOptions, cut: Cut, run: RunOptions
 ) -> ScanResult:
-    trusting = reference is not None
-    budget = {"contamination": contamination, "unfamiliar_rate": unfamiliar_rate}
-    _check_cut(trusting, top=top, fdr=fdr, **budget)
-    detector = new_detector(
-        method, novelty=trusting, seed=seed, ignore=ignore, kinds=kinds, **budget
-    )
-    cut, options = Cut.of(detector, top, fdr), ReadOptions(**reading)
-    causes = read_accepted(accepted)
-    on_cluster = scheduler is not None or is_dask(table)
-    check_outputs([report], [table, reference, accepted], rows=out, on_cluster=on_cluster)
-
-    with connected(scheduler) as cluster:
-        passes = open_passes(reference if trusting else table, options, cluster)
-        if id is not None and (id in passes.source.names or not trusting):
-            detector.kinds = {id: "identifier", **(kinds or {})}
-        learn(passes, detector)
-        notices = passes.source.notices
-        if trusting:
-            passes = open_passes(table, options, cluster, detector.fitted_.schema)
-        found = judge(
-            passes,
-            detector,
-            cut,
-            is_fitted_table=not trusting,
-            id_column=id,
-            accepted=causes,
-            out=out,
-            verbatim=verbatim,
-            keeps_rows=keeps_rows,
-            library=table._meta if is_dask(table) else table,
-        )
-    found.notices = list(dict.fromkeys(notices + found.notices))
-    set_threshold(detector, found._overview.threshold)
-    if report is not None:
-        progress.begin("Drawing the report")
-        found.to_html(report)
-    return found
+    """Fit a detector and its checks, on the `reference` if there is one, and judge the table."""
+    cut.check(trusted=(trusted := reference is not None))
+    detector, accepted = model.detector(cut, novelty=trusted), read_accepted(run.accepted)
+    run.outputs.check([table, reference, run.accepted], run.scheduler is not None or is_dask(table))
+    with connected(run.scheduler) as client:
+        engine = teacher = open_engine(reference if trusted else table, run.reading, client)
+        fit_detector(teacher, detector, run.id_column)
+        if trusted:
+            engine = open_engine(table, run.reading, client, detector.fitted_.schema)
+            engine.source.notices[:0] = teacher.source.notices
+        cut = cut if cut.given else detector._cut()
+        return judge(engine, detector, run, cut, accepted, is_fitted_table=not trusted)
 
 
-def _check_cut(trusting: bool, **cuts: float | None) -> None:
-    given = [name for name, value in cuts.items() if value is not None]
-    if len(given) > 1:
-        raise InputError(f"{' and '.join(given)} each set the cut; give only one")
-    if not trusting and given in (["fdr"], ["unfamiliar_rate"]):
-        raise InputError(
-            f"{given[0]} needs a reference of trusted rows; "
-            "to cut a table that is scanned against itself, use top or contamination"
-        )
-    if trusting and given == ["contamination"]:
-        raise InputError("with a reference, set the cut by unfamiliar_rate, fdr or top")
+def judge(
+    engine: Engine,
+    detector: TableDetector,
+    run: RunOptions,
+    cut: Cut | None = None,
+    accepted: tuple[str, ...] = (),
+    is_fitted_table: bool = False,
+) -> ScanResult:
+    """Take a table through a fitted detector. With no `cut`, the detector's own stands."""
+    plan = plan_listing(engine.source, detector.fitted_, run, accepted)
+    with engine.targets(run.outputs.rows) as targets:
+        scored = score_rows(engine, detector.fitted_, is_fitted_table)  # with both kinds of check
+        ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
+        listed = list_cells(engine, ranked, plan, targets)  # every suspect cell, with its reason
+    summary = summarise(engine.source, detector.fitted_, ranked, listed.digest, accepted)
+    run.outputs.write(listed.cells, summary)
+    return ScanResult(summary, detector, listed.rows, listed.cells, engine.library)

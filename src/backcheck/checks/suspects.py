@@ -1,0 +1,91 @@
+"""The table of suspect cells. All that judges adds to it, and all that shows or mends reads it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from backcheck.parts import Ints
+
+Severity = Literal["error", "odd"]
+
+WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
+
+_FIELDS = pl.Schema(
+    dict.fromkeys(["column", "reason", "expected", "kind", "cause", "where"], pl.String())
+    | dict.fromkeys(["peers", "matches"], pl.Int64())
+    | dict.fromkeys(["number", "low", "high"], pl.Float64())
+    | dict.fromkeys(["severity", "fix", "usual"], pl.String())
+)
+
+
+@dataclass
+class Suspects:
+    """Cells of one column that are suspect for one and the same reason."""
+
+    rows: Ints | Sequence[int] | None  # None for the whole table
+    column: str | None  # None for whole rows
+    cause: str  # names a finding, so it must not hold counts or ranges, which move between files
+    reason: str  # a sentence that a filter on the table can confirm
+    severity: Severity = "error"  # an error is a cell that the table's owner would change
+    expected: str | None = None
+    fix: str | None = None  # only where it is safe to apply unasked
+    kind: str = ""  # filled in from the check's tag
+
+    # The reason as data, for the page to draw: `matches` of `peers` rows do what `usual` says,
+    # or lie from `low` to `high`, or with neither are as odd as these cells.
+    peers: int | None = None
+    matches: int | None = None
+    usual: str | None = None
+    where: str | None = None
+    number: float | None = None  # the cell's value, if it is one
+    low: float | None = None
+    high: float | None = None
+
+    # What a row check adds to the row's score.
+    weight: float = 1.0  # as a share of the surprise of a cell that is surely wrong
+    role: str | None = None  # the one feature of a date that is at fault, unless all are
+
+    @property
+    def strength(self) -> tuple[bool, float]:
+        return self.severity == "error", self.weight
+
+
+def described(found: Sequence[Suspects]) -> pl.DataFrame:
+    """One line for each of `found`. It needs none of polars' threads, which a fork loses."""
+    return pl.DataFrame({name: [getattr(one, name) for one in found] for name in _FIELDS}, _FIELDS)
+
+
+def cell_table(found: Sequence[Suspects]) -> pl.DataFrame:
+    """One line for each cell, with its `row`, in the order given."""
+    rows = [np.asarray([-1] if one.rows is None else one.rows, np.int64) for one in found]
+    owners = np.repeat(np.arange(len(found)), np.array([len(some) for some in rows], np.int64))
+    row = pl.Series("row", np.concatenate([np.empty(0, np.int64), *rows])).replace(-1, None)
+    return described(found)[owners].insert_column(0, row)
+
+
+def blamed_column() -> pl.Expr:
+    """A row that is odd as a whole is told by its oddest column, but that cell is not to blame."""
+    return pl.when(pl.col("kind") != WHOLE_ROW).then("column").alias("column")
+
+
+def public_cells(cells: pl.DataFrame) -> pl.DataFrame:
+    """The columns of `ScanResult.cells`."""
+    value = pl.when(blamed_column().is_not_null()).then("value").alias("value")
+    words = ["severity", "kind", "cause", "reason", "expected", "fix"]
+    return cells.select("row", blamed_column(), value, *words)
+
+
+def worst_first(cells: pl.DataFrame) -> pl.DataFrame:
+    """Errors and then the odd, each by the `score` of their row. The whole table's lead."""
+    return cells.sort(
+        "severity", "score", "row", descending=[False, True, False], maintain_order=True
+    )
+
+
+def findings(cells: pl.DataFrame) -> pl.DataFrame:
+    """Each cause's worst cell, with the sum of their `count`. So findings merge into findings."""
+    counted = worst_first(cells).with_columns(pl.col("count").sum().over("cause"))
+    return counted.unique("cause", keep="first", maintain_order=True)

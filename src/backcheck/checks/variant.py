@@ -1,0 +1,46 @@
+"""A level in another case, or with other spaces."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from backcheck.checks import words
+from backcheck.checks.suspects import Suspects
+from backcheck.parts import Part
+from backcheck.table.schema.encoded import EncodedTable, State
+
+
+class Variant(Part, tag="variant", frozen=True):
+    """A level differs only by case or spaces from one that is at least ten times commoner.
+
+        country is germany; 1,619 of 5,000 rows have Germany, give or take case and spaces
+
+    The fix is the common spelling.
+    """
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        """The schema holds the levels, and reads a variant as the level that it stands for."""
+        return cls() if any(feature.role == "category" for feature in table.features) else None
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        varies = table.states == int(State.VARIANT)
+        for at in varies.any(axis=0).nonzero()[0].tolist():
+            feature = table.features[at]
+            column, total = feature.column, sum(feature.counts)
+            for text, rows in table.by_text(column, np.flatnonzero(varies[:, at])):
+                code = int(table.values[rows[0], at])
+                level, count = feature.levels[code], feature.counts[code]
+                yield Suspects(
+                    rows,
+                    column,
+                    cause=f"{column} is a variant of {words.text(level)}",
+                    reason=f"{column} is {words.text(text)}; {count:,} of {total:,} rows have "
+                    f"{words.text(level)}, give or take case and spaces",
+                    expected=level,
+                    fix=level,
+                    peers=total,
+                    matches=count,
+                    usual=f"are {level}",
+                )

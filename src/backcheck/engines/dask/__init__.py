@@ -1,0 +1,1 @@
+"""The engine that runs on Dask. Only this package imports Dask."""

@@ -1,0 +1,89 @@
+"""The engine that runs in this process."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from backcheck.engines import progress
+from backcheck.engines.base import Held, batch_rows
+from backcheck.table.frames import PathLike, like
+from backcheck.table.sources import sampling
+from backcheck.table.sources.batches import Batch
+from backcheck.table.sources.source import Source
+
+KEPT_BYTES = 256 * 2**20  # little beside the libraries' own memory, and enough for most tables
+_BYTES_PER_CELL = 16  # what polars spends on a text cell, apart from long text
+
+
+class LocalEngine:
+    """A small table is kept after its first pass, and a large one is read again."""
+
+    def __init__(self, source: Source, original: Any) -> None:
+        self.source, self.library = source, original
+        self._kept: list[Batch] | None = None
+        self._rows: int | None = None
+
+    def sample(self, size: int, seed: int) -> sampling.Sample:
+        return sampling.sample(self._batches("Reading"), size, seed)
+
+    def each(
+        self, stage: str, work: Callable[..., Any], *common: Held, own: Sequence[Sequence] = ()
+    ) -> list[Held]:
+        return [work(self._batches(stage), *common, *(items[0] for items in own))]
+
+    def first_rows(self) -> list[int]:
+        return [0]
+
+    def hold(self, value: Any) -> Held:
+        return value
+
+    def once(self, work: Callable[..., Any], *arguments: Held) -> Held:
+        return work(*arguments)
+
+    def fetch(self, held: Sequence[Held]) -> list[Any]:
+        return list(held)
+
+    def targets(self, out: PathLike | None) -> AbstractContextManager[Sequence[Path | None]]:
+        return nullcontext([None if out is None else Path(out)])
+
+    def later(self, build: Callable[..., pl.DataFrame], *own: Sequence) -> Callable[[], Any]:
+        return partial(_built, build, [items[0] for items in own], self.library)
+
+    def _batches(self, stage: str) -> Iterator[Batch]:
+        progress.begin(stage, self._rows)
+        rows = 0
+        for batch in self._kept or self._read():
+            yield batch
+            rows += len(batch)
+            progress.advance(len(batch), None if self._rows else batch.done)
+        self._rows = rows
+
+    def _read(self) -> Iterator[Batch]:
+        kept: list[Batch] | None = [] if self._rows is None else None
+        size = 0.0
+        for batch in _read_ahead(self.source.batches(batch_rows(len(self.source.names)))):
+            size += (
+                batch.written.estimated_size() + _BYTES_PER_CELL * len(batch) * batch.written.width
+            )
+            on_course = size < KEPT_BYTES * min(2 * batch.done, 1)
+            kept = [*kept, batch] if kept is not None and on_course else None
+            yield batch
+        self._kept = kept
+
+
+def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Read the next batch while this one is worked on, which keeps a second core busy."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
+
+
+def _built(build: Callable[..., pl.DataFrame], arguments: list, original: Any) -> Any:
+    return like(build(*arguments), original)

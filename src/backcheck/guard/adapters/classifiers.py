@@ -1,0 +1,127 @@
+"""Class probabilities from our forest, a caller's classifier, or a model served elsewhere."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+
+from backcheck.errors import InputError
+from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.defaults.forest import TableForest
+from backcheck.guard.labels import Labels
+from backcheck.parts import Floats, Ints
+
+Kind = Literal["forest", "borrowed", "precomputed", "detector"]
+
+_SUM_TOLERANCE = 0.05  # probabilities often come rounded to two places
+
+
+def kind_of(classifier: Any) -> Kind:
+    if classifier is None:
+        return "forest"
+    if isinstance(classifier, str):
+        if classifier not in ("precomputed", "detector"):
+            raise InputError(
+                f'classifier must be a model, "precomputed" or "detector", not {classifier!r}.'
+            )
+        return "precomputed" if classifier == "precomputed" else "detector"
+    if not hasattr(classifier, "predict_proba"):
+        raise InputError(
+            f"The classifier, a {type(classifier).__name__}, has no predict_proba. "
+            "Wrap it in scikit-learn's CalibratedClassifierCV."
+        )
+    return "borrowed"
+
+
+def is_frozen(model: Any) -> bool:
+    return isinstance(model, FrozenEstimator)
+
+
+def fit_borrowed(classifier: Any, rows: Rows, codes: Ints, labels: Labels) -> Any:
+    if is_frozen(classifier):
+        return classifier
+    model = clone(classifier, safe=False)
+    model.fit(rows.table, labels.array[codes])
+    return model
+
+
+def probabilities_of(classifier: Any, rows: Rows, labels: Labels) -> Floats:
+    """Rows by classes. A class that a fold's classifier never saw gets 0."""
+    if rows.served is not None:
+        return rows.served
+    if isinstance(classifier, TableForest):
+        return classifier.probabilities(rows.encoded)
+    with advice_on_new_levels("classifier"):
+        given = np.asarray(classifier.predict_proba(rows.table), np.float64)
+    if not np.isfinite(given).all():
+        raise InputError("The classifier gave a probability that is NaN or infinite.")
+    classes = np.asarray(getattr(classifier, "classes_", labels.array))
+    if np.array_equal(classes, labels.array):
+        return given
+    probabilities = np.zeros((len(given), len(labels)))
+    probabilities[:, labels.codes(classes)] = given
+    return probabilities
+
+
+@contextmanager
+def advice_on_new_levels(role: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if "unknown categories" not in str(error):
+            raise
+        raise InputError(
+            f"The {role}'s encoder met a level that it was not fitted on ({error}). Build it with "
+            'OneHotEncoder(handle_unknown="ignore") or OrdinalEncoder(handle_unknown='
+            '"use_encoded_value", unknown_value=-1), so that such rows reach the guard.'
+        ) from error
+
+
+def served_labels(probabilities: Any, seen: Labels | None) -> Labels:
+    """The classes of a model served elsewhere: its column names where those can be labels."""
+    names = _column_names(probabilities)
+    if seen is None:
+        return Labels.listing(names or np.arange(_as_matrix(probabilities).shape[1]))
+    if set(seen.values) < set(names):
+        return Labels.listing(np.array(sorted(names), dtype=seen.dtype))
+    return seen
+
+
+def served(probabilities: Any, labels: Labels) -> Floats:
+    """Checked probabilities, their columns matched to the classes by name or else by position."""
+    matrix = _as_matrix(probabilities)
+    if matrix.shape[1] != len(labels):
+        raise InputError(
+            f"probabilities has {matrix.shape[1]} columns for {len(labels)} classes. Give one "
+            "for each class, named after it or in the order of the sorted labels."
+        )
+    names, wanted = list(map(str, _column_names(probabilities))), list(map(str, labels.values))
+    if set(names) == set(wanted):
+        matrix = matrix[:, [names.index(name) for name in wanted]]
+    totals = matrix.sum(axis=1)
+    for row in np.flatnonzero(~((np.abs(totals - 1) < _SUM_TOLERANCE) & (matrix >= 0).all(1)))[:1]:
+        raise InputError(f"Row {row} of probabilities does not hold shares that sum to 1.")
+    return matrix / np.where(np.abs(totals - 1) < 1e-9, 1.0, totals)[:, None]
+
+
+def _column_names(probabilities: Any) -> list[Any]:
+    if isinstance(probabilities, dict):
+        return list(probabilities)
+    return list(getattr(probabilities, "column_names", getattr(probabilities, "columns", ())))
+
+
+def _as_matrix(probabilities: Any) -> Floats:
+    """A dict by class is one row. A flat array is the second of two classes, as in scikit-learn."""
+    if probabilities is None:
+        raise InputError('classifier="precomputed" needs the rows\' probabilities=...')
+    given = [list(probabilities.values())] if isinstance(probabilities, dict) else probabilities
+    try:
+        matrix = np.asarray(given, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("probabilities must be a table of numbers, rows by classes.") from None
+    if matrix.ndim not in (1, 2):
+        raise InputError(f"probabilities must be rows by classes, not of shape {matrix.shape}.")
+    return np.column_stack([1 - matrix, matrix]) if matrix.ndim == 1 else matrix

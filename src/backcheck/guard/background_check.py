@@ -1,0 +1,268 @@
+"""The guard as a scikit-learn classifier."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+from sklearn.base import ClassifierMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags, get_tags
+
+from backcheck.detect.estimator import TableEstimator
+from backcheck.errors import InputError
+from backcheck.guard import rule
+from backcheck.guard.adapters.classifiers import is_frozen
+from backcheck.guard.adapters.detectors import check_scorer, is_ours
+from backcheck.guard.bias import Affine, Bias, as_bias
+from backcheck.guard.budgets import BUDGETS, RequestedBudgets
+from backcheck.guard.decisions import Decisions
+from backcheck.guard.state import FittedGuard
+from backcheck.guard.training import Training
+from backcheck.parts import Floats, Part
+from backcheck.table.frames import like
+from backcheck.table.schema.schema import Schema
+
+
+class BackgroundCheck(ClassifierMixin, TableEstimator):
+    """Wrap a classifier so that `decide` answers accepted, ambiguous or unfamiliar.
+
+    Parameters
+    ----------
+    classifier : estimator, None, "precomputed" or "detector"
+        Any model with `predict_proba`; wrap a fitted one in `FrozenEstimator`. None is a forest
+        that takes raw tables. "precomputed" guards a model served elsewhere, whose
+        `probabilities` you pass beside the rows. "detector" uses none: one check per class decides.
+    detector : estimator or None
+        Any density estimator or one-class scorer, PyOD's included, or a `Discriminator`. None
+        measures the distance to each class.
+    unfamiliar_rate : float or None
+        The share of ordinary new rows that may be called unfamiliar. None is 0.01.
+    max_error : float or None
+        The error rate allowed among accepted rows.
+    min_probability : float, mapping of label to float, or None
+        The least probability with which a class is accepted. With no `max_error` or `costs`
+        either, it is a third of the way from a blind guess to certainty.
+    costs : mapping or None
+        The costs of an "error" and of a "rejection", in any one unit.
+    per_class : bool
+        Keep one check per class, so that `unfamiliar_rate` holds within each class.
+    bias : function or None
+        The paper's assumption about the background (see `backcheck.bias`), in place of the four
+        budgets above.
+    density : "auto", "rank", "ratio" or "sigmoid"
+        How a score becomes the relative density q: by its rank among held-out rows, as a density
+        over its maximum, or by a sigmoid from the lowest training score. The last two need a bias.
+    cv : int or splitter
+        How rows are held out, such as `TimeSeriesSplit()` for rows in order of time.
+    ignore : sequence of str
+        Columns that our own classifier and detectors leave out.
+    kinds : mapping of str to str
+        Columns to read as "number", "category", "date", "identifier" or "text".
+    random_state : int, RandomState or None
+        Seeds the folds, samples and trees.
+
+    Examples
+    --------
+    >>> cups = [{"ml": size + cup % 7} for size in (30, 300) for cup in range(60)]
+    >>> guard = BackgroundCheck().fit(cups, ["espresso"] * 60 + ["latte"] * 60)
+    >>> guard.decide([{"ml": 32}, {"ml": 5000}]).select("label", "status").rows()
+    [('espresso', 'accepted'), ('latte', 'unfamiliar')]
+    """
+
+    fitted_: FittedGuard
+    # The caller's own models as fitted; a list by class for a detector with one check per class.
+    classifier_: Any = None
+    detector_: Any = None
+
+    def __init__(
+        self,
+        classifier: Any = None,
+        *,
+        detector: Any = None,
+        unfamiliar_rate: float | None = None,
+        max_error: float | None = None,
+        min_probability: float | Mapping[Any, float] | None = None,
+        costs: Mapping[str, float] | None = None,
+        per_class: bool = False,
+        bias: Any = None,
+        density: str = "auto",
+        cv: Any = 5,
+        ignore: Sequence[str] = (),
+        kinds: Mapping[str, str] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.classifier = classifier
+        self.detector = detector
+        self.unfamiliar_rate = unfamiliar_rate
+        self.max_error = max_error
+        self.min_probability = min_probability
+        self.costs = costs
+        self.per_class = per_class
+        self.bias = bias
+        self.density = density
+        self.cv = cv
+        self.ignore = ignore
+        self.kinds = kinds
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        probabilities: Any = None,
+        reference: Any = None,
+        background: Any = None,
+    ) -> Self:
+        """Learn from rows and their labels. Without labels the rows are all of one class.
+
+        `groups` keeps each group's rows on one side of every split. `reference`, as rows or as
+        (rows, labels), is what the models learn from; `X` is then held out whole to set the
+        budgets. `background` is rows known not to belong, for the discriminative approach.
+        """
+        return self._fit_rows(None, X, y, groups, probabilities, reference, background)
+
+    def _fit_rows(
+        self,
+        schema: Schema | None,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        probabilities: Any = None,
+        reference: Any = None,
+        background: Any = None,
+    ) -> Self:
+        """As `fit`, for a workflow that has already learned how to read the table."""
+        requested = self._requested_budgets()
+        training = Training(self, schema, X, y, probabilities, reference, background)
+        fitted, classifier, detector = training.run(groups)
+        self.fitted_ = replace(fitted, budget=fitted.solve(requested))
+        self.classifier_, self.detector_ = classifier, detector
+        return self
+
+    def with_budget(self, **budget: Any) -> Self:
+        """A copy with other budgets, or with a `bias` in their place, and no refit.
+
+        Budgets that are not named stay as they are, and None clears one.
+        """
+        self._check_fitted()
+        for name in budget.keys() - {*BUDGETS, "bias"}:
+            raise InputError(f"{name} is not a budget; use {', '.join(BUDGETS)} or bias.")
+        given = {name for name, value in budget.items() if value is not None}
+        replaced = BUDGETS if "bias" in given else ["bias"] if given else []
+        twin = copy.copy(self).set_params(**(dict.fromkeys(replaced) | budget))
+        twin.fitted_ = replace(self.fitted_, budget=self.fitted_.solve(twin._requested_budgets()))
+        return twin
+
+    def decide(self, X: Any, probabilities: Any = None) -> Any:
+        """A table of label, status, probability, familiarity, confidence, risk and reason."""
+        return like(self._decisions(X, probabilities).table(), X)
+
+    def predict(self, X: Any, probabilities: Any = None) -> np.ndarray:
+        """The likeliest known class of every row. Rejections are in `decide`."""
+        return self._decisions(X, probabilities).labels
+
+    def predict_proba(self, X: Any, probabilities: Any = None) -> Floats:
+        """The probabilities of the k known classes, given that the row is of one of them."""
+        return self._decisions(X, probabilities).probabilities
+
+    def predict_open_proba(self, X: Any, probabilities: Any = None) -> Floats:
+        """The k + 1 probabilities, the background's last. They rest on the bias assumed."""
+        decisions = self._decisions(X, probabilities)
+        return rule.open_probabilities(decisions.probabilities, decisions.odds)
+
+    def familiarities(self, X: Any) -> Floats:
+        """The relative density q: one column, or one for each class with one check per class."""
+        self._check_fitted()
+        return np.exp(Decisions(self, X).log_q)
+
+    def _judge(self, X: Any, probabilities: Any = None) -> dict[str, np.ndarray]:
+        """The columns of `decide` but for the reasons, which cost the most."""
+        return self._decisions(X, probabilities).columns()
+
+    def _decisions(self, X: Any, probabilities: Any) -> Decisions:
+        self._check_fitted()
+        return Decisions(self, X).served(probabilities)
+
+    def _requested_budgets(self) -> RequestedBudgets | None:
+        """The budgets, or None under a bias."""
+        requested = RequestedBudgets(*(getattr(self, name) for name in BUDGETS))
+        if self._bias() and requested.given:
+            raise InputError(f"bias and {requested.given[0]} exclude each other: give one of them.")
+        if (
+            isinstance(self.classifier, str)
+            and self.classifier == "detector"
+            and requested.on_doubt
+        ):
+            raise InputError(
+                f'{requested.on_doubt[0]} needs a classifier, and "detector" has none.'
+            )
+        return None if self._bias() else requested
+
+    def _bias(self) -> Bias | None:
+        return None if self.bias is None else as_bias(self.bias)
+
+    @property
+    def report_(self) -> pl.DataFrame:
+        """The coverage, rejections and error reached on held-out rows, with 95% intervals."""
+        held_out = self.fitted_.held_out
+        if held_out is None:
+            raise AttributeError('report_ needs held-out rows: fit with budgets or density="rank"')
+        return held_out.report(self.fitted_.odds(self._bias(), held_out.log_q, held_out.predicted))
+
+    @property
+    def bias_(self) -> Any:
+        """The bias in force. Where the threshold differs by class, a dict by predicted label."""
+        budget = self.fitted_.budget
+        biases = list(map(Affine, budget.mu0.tolist(), budget.thresholds.tolist()))
+        if len(set(biases)) > 1:
+            return dict(zip(self.fitted_.labels.values, biases, strict=True))
+        return biases[0] if biases else self._bias()
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.fitted_.labels.array.copy()
+
+    @property
+    def n_features_in_(self) -> int:
+        if self.fitted_.width is None:
+            raise AttributeError("n_features_in_ needs rows with columns")
+        return self.fitted_.width
+
+    def _borrowed(self) -> dict[str, Any]:
+        """The caller's own objects, which a model file leaves out."""
+        bias = None if isinstance(self.bias, Part) else self.bias
+        theirs = {"classifier": self.classifier_, "detector": self.detector_, "bias": bias}
+        return {name: model for name, model in theirs.items() if model is not None}
+
+    def _take_back(self, classifier: Any = None, detector: Any = None, bias: Any = None) -> None:
+        if classifier is not None:
+            classes = getattr(classifier, "classes_", ())
+            if set(np.asarray(classes).tolist()) != set(self.fitted_.labels.values):
+                raise InputError("That classifier is not fitted on this guard's classes.")
+            self.classifier_ = classifier
+            self.classifier = classifier if is_frozen(classifier) else FrozenEstimator(classifier)
+        if detector is not None:
+            checks = detector if isinstance(detector, list) else [detector]
+            if len(checks) != len(self.fitted_.densities):
+                raise InputError("Pass as detector what the saved guard had in detector_.")
+            self.detector_, self.detector = detector, next(c for c in checks if c is not None)
+            check_scorer(self.detector)
+        if bias is not None:
+            self.bias = as_bias(bias)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        trains = self.classifier is not None and not isinstance(self.classifier, str)
+        models = [self.classifier] * trains + [self.detector] * (not is_ours(self.detector))
+        inputs = [get_tags(m).input_tags for m in models if hasattr(m, "__sklearn_tags__")]
+        tags.target_tags.required = trains and not is_frozen(self.classifier)
+        tags.input_tags.allow_nan = all(theirs.allow_nan for theirs in inputs)
+        tags.input_tags.string = all(theirs.string for theirs in inputs)
+        borrows_both = self.classifier is not None and not is_ours(self.detector)
+        tags.input_tags.sparse = borrows_both and all(theirs.sparse for theirs in inputs)
+        return tags

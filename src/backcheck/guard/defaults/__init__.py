@@ -1,0 +1,1 @@
+"""The classifier and detector that a guard uses when its caller brings none."""

@@ -1,0 +1,1 @@
+"""The Background Check paper's discriminative approach."""

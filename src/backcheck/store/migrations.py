@@ -1,0 +1,103 @@
+"""Bringing an earlier file up to today's format, with one function from each format to the next.
+
+A migration works on the manifest's plain values and the arrays. It states the old constants
+itself, since today's defaults may be tuned again and an old file keeps its answers for good.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from backcheck.checks.words import central_ranges
+
+Record = dict[str, Any]
+Arrays = dict[str, np.ndarray]
+
+# By the type that format 1 gave a record: the constants that its code scored with.
+_CONSTANTS_OF_1: dict[str, Record] = {
+    "CellModel": {"surely_wrong": 16.0, "believed": 16.0, "borne_out": 3.0, "runner_up": 0.5},
+    "ClassPeers": {"full_clash": 3.0},
+    "Committee": {"far": 5.0, "far_slope": 0.4},
+    "Coordinates": {"linear_reach": 10.0},
+    "Coupling": {"number_step": 0.7},
+    "FittedDetector": {"table_checks": [], "flags_errors": False},
+    "FittedDiscriminator": {"least_share": 1e-3},
+    "FittedGuard": {"oddness_weight": 0.6},
+    "NearNeighbours": {"neighbours": 16},
+    "Neighbourhoods": {"neighbours": 10, "smoothing": 0.08},
+    "NumberPeers": {"error_cost": 2.0},
+    "NumberRanges": {"strange": 2.0},
+    "RankDensity": {"tail_power": 4.0},
+    "Relations": {"exception_reach": 2.5, "error_cost": 2.0},
+    "Space": {"linear_reach": 3.0},
+    "WideNeighbours": {"shares": [1 / 8, 1 / 30]},
+}
+_BLAME_OF_1 = {"odd_cell": 2.5, "suspects": 4, "plausible": 0.4, "always_suspect": 6.0}
+_BLAME_OF_1 |= {"own_surprise": 0.25, "further_cell": 10.0}
+_FREEDOMS_OF_1 = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])
+_NAMES_IN_2 = {"Seat": "Vote", "Flags": "Indicators"}
+_FIELDS_IN_2 = {"seats": "votes", "flags": "indicators", "knees": "logs_from"}
+
+
+def _from_1_to_2(manifest: Record, arrays: Arrays) -> Record:
+    """Format 2 has tags, checks and the constants. Format 1 had class names for tags."""
+
+    def derived(name: str, array: np.ndarray) -> str:
+        arrays[f"{name}, in format 2"] = array
+        return f"{name}, in format 2"
+
+    def upgraded(old: Record) -> Record:
+        kind: str = old["type"]
+        new = {_FIELDS_IN_2.get(name, name): value for name, value in old.items()}
+        if kind in ("NumberPeers", "Relations"):
+            new["freedoms"] = derived(old["tails"], _FREEDOMS_OF_1[arrays[new.pop("tails")]])
+        elif kind == "Explainer":
+            rarity = new["model"]["rarity"]
+            limits = arrays[name := rarity.pop("limits")]
+            rarity["finite"] = derived(name, np.isfinite(limits[1]))
+            new["checks"] = _checks_of_1(old["features"], arrays[old["evidence"]], limits)
+            new["blame"] = {"type": "blame", **_BLAME_OF_1}
+            del new["fitted_rows"]
+        tag = re.sub("(?<=[a-z])(?=[A-Z])", "_", _NAMES_IN_2.get(kind, kind)).lower()
+        return new | _CONSTANTS_OF_1.get(kind, {}) | {"type": tag}
+
+    return _with_records_changed(manifest, upgraded)
+
+
+def _checks_of_1(features: list[Record], evidence: np.ndarray, limits: np.ndarray) -> list[Record]:
+    """The three faults that format 1's cell model knew, as checks."""
+    readable, spans, rows = {}, {}, evidence.shape[1]
+    for feature, values, (low, high) in zip(features, evidence, limits.T.tolist(), strict=True):
+        known = np.sort(values[~np.isnan(values)])
+        if not feature["levels"]:
+            readable[feature["column"]] = len(known)
+        if feature["role"] == "moment" and len(known):
+            spans[feature["column"]] = [low, high, list(map(list, central_ranges(np.floor(known))))]
+    return [
+        {"type": "stray", "rows": rows, "readable": readable},
+        {"type": "variant"},
+        {"type": "date", "rows": rows, "spans": spans},
+    ]
+
+
+def _with_records_changed(value: Any, change: Callable[[Record], Record]) -> Any:
+    """The innermost records first."""
+    if isinstance(value, list):
+        return [_with_records_changed(item, change) for item in value]
+    if not isinstance(value, dict):
+        return value
+    inner = {name: _with_records_changed(item, change) for name, item in value.items()}
+    return change(inner) if isinstance(inner.get("type"), str) else inner
+
+
+_MIGRATIONS = [_from_1_to_2]
+FORMAT = len(_MIGRATIONS) + 1
+
+
+def migrated(manifest: Record, arrays: Arrays) -> Record:
+    """The manifest as today's code would have written it. Any new arrays are added to `arrays`."""
+    for migration in _MIGRATIONS[manifest["format"] - 1 :]:
+        manifest = migration(manifest, arrays)
+    return manifest

@@ -1,0 +1,1 @@
+"""What a cell's text means: numbers, dates, times and blanks, as people write them."""

@@ -1,0 +1,96 @@
+"""What single cells mean whatever their column: blanks, booleans, and a value's text."""
+
+import datetime as dt
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+# Blank in any column. Case counts, because Nan and Null are names.
+BLANKS = frozenset({
+    "", "?", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N",
+    "(null)", "(blank)",
+})  # fmt: skip
+# Blank among numbers or dates, where they cannot be a value.
+_GAPS = {word.lower() for word in BLANKS} | {
+    "na", "n.a.", "none", "nil", "missing", "-", "--", "\u2013", "\u2014", ".", "-nan", "+nan",
+}  # fmt: skip
+
+# A spreadsheet writes a boolean in the language of its user.
+BOOLEANS = {
+    **dict.fromkeys(["true", "wahr", "vrai", "verdadero"], True),
+    **dict.fromkeys(["false", "falsch", "faux", "falso"], False),
+}
+ANSWERS = {
+    **BOOLEANS,
+    **dict.fromkeys(["yes", "y", "t", "1", "1.0"], True),
+    **dict.fromkeys(["no", "n", "f", "0", "0.0"], False),
+}
+
+
+def is_gap(text: str) -> bool:
+    return text.strip().lower() in _GAPS
+
+
+def text_of(value: Any) -> str | None:
+    """A value as a file would hold it.
+
+    >>> text_of(3.0), text_of(True), text_of(float("nan"))
+    ('3', 'true', None)
+    """
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        if value != value:
+            return None
+        return str(int(value)) if abs(float(value)) < 1e18 and value.is_integer() else str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Decimal):
+        return None if value.is_nan() else format(value, "f")
+    if isinstance(value, dt.timedelta):
+        return text_of(value.total_seconds())
+    text = str(value)
+    return None if text in ("<NA>", "NaT") else text
+
+
+def texts_of(cells: pl.Series) -> pl.Series:
+    """`text_of` for a whole column."""
+    if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null, pl.Date):
+        return cells.cast(pl.String)
+    if cells.dtype.is_integer():
+        return cells.cast(pl.String)
+    if cells.dtype.is_float():
+        numbers = cells.cast(pl.Float64).fill_nan(None)
+        distinct = numbers.unique()
+        texts = [text_of(number) for number in distinct.to_list()]
+        return numbers.replace_strict(distinct, pl.Series(texts, dtype=pl.String))
+    return pl.Series(cells.name, [text_of(value) for value in cells.to_list()], pl.String)
+
+
+def spread(texts: pl.Series, most: int = 100) -> list[str]:
+    """A few of the filled cells, taken evenly from first to last."""
+    texts = texts.drop_nulls() if texts.has_nulls() else texts
+    return (texts if len(texts) <= most else texts.gather_every(len(texts) // most + 1)).to_list()
+
+
+def distinct_texts(texts: pl.Series) -> tuple[list[str], np.ndarray]:
+    """The different texts in order of first appearance, and each cell's place among them."""
+    distinct = texts.unique(maintain_order=True)
+    return distinct.to_list(), texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).to_numpy()
+
+
+def each_distinct(texts: pl.Series, read: Callable[[str], Any]) -> np.ndarray:
+    """`read` of every cell, called once for each distinct one."""
+    distinct, places = distinct_texts(texts)
+    return np.array([read(text) for text in distinct])[places]
+
+
+def tally(texts: pl.Series) -> pl.DataFrame:
+    """Each distinct `text` and its `count`, in order of first appearance. A null is empty text."""
+    counted = texts.fill_null("").to_frame("text").group_by("text", maintain_order=True)
+    return counted.len("count")

@@ -1,0 +1,117 @@
+"""A table as models and checks see it: a number and a state for each cell, beside its text."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from backcheck.parts import Floats, Ints, lazy
+from backcheck.table.parse.values import distinct_texts, text_of, texts_of
+from backcheck.table.schema.columns import Column, Feature
+
+BLANK_CODE = 0
+NEW_CODE = -1
+
+_FEW_ROWS = 16  # up to here, reading cell by cell beats the fixed cost of each polars call
+_FIRST_PROCESS = os.getpid()
+
+
+class State(IntEnum):
+    PLAIN = 0
+    BLANK = 1
+    STRAY = 2  # text that is not the number or date its column holds
+    NEW = 3  # a level that the fitted rows do not have
+    VARIANT = 4  # a level that differs from a far commoner one only by case or spaces
+
+
+class Distinct(NamedTuple):
+    """A column's different texts, in order of first appearance. An empty cell is empty text."""
+
+    texts: list[str]
+    codes: Ints  # for each row, its place among `texts`
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    def rows_of(self, places: Iterable[int]) -> Iterator[Ints]:
+        """The rows that hold each of these texts."""
+        places = list(places)
+        rows = np.flatnonzero(np.isin(self.codes, places))
+        rows = rows[np.argsort(self.codes[rows], kind="stable")]
+        starts, stops = (self.codes[rows].searchsorted(places, side) for side in ("left", "right"))
+        return (rows[start:stop] for start, stop in zip(starts, stops, strict=True))
+
+
+@dataclass(frozen=True)
+class EncodedTable:
+    """Rows by features, the features sorted by column name so that column order cannot matter.
+
+    A number that is blank or stray is NaN, and infinities are kept. A new level is `NEW_CODE`.
+    """
+
+    columns: Sequence[Column]
+    features: tuple[Feature, ...]
+    fitted_rows: int  # in the whole table that the schema was learned from
+    values: Floats
+    states: NDArray[np.uint8]
+    given: Callable[[str], Any]  # a column's cells as they came, or None if the table lacks it
+    positions: np.ndarray | None = None  # of these rows among the given ones, unless they are all
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: np.ndarray) -> "EncodedTable":
+        """The rows at these positions."""
+        positions = rows if self.positions is None else self.positions[rows]
+        return replace(
+            self, values=self.values[rows], states=self.states[rows], positions=positions
+        )
+
+    @lazy
+    def features_of(self) -> dict[str, list[int]]:
+        """By column, the positions of its features. One that was set aside has none."""
+        found: dict[str, list[int]] = {column.name: [] for column in self.columns}
+        for index, feature in enumerate(self.features):
+            found[feature.column].append(index)
+        return found
+
+    def written(self, row: int, column: str) -> str | None:
+        cells, at = self.given(column), row if self.positions is None else self.positions[row]
+        return None if cells is None else text_of(cells[int(at)])
+
+    def distinct(self, column: str) -> Distinct:
+        if column not in self._distinct:
+            self._distinct[column] = self._find_distinct(column)
+        return self._distinct[column]
+
+    def by_text(self, column: str, rows: Ints) -> Iterator[tuple[str, Ints]]:
+        """These rows, grouped by what their cell says."""
+        if len(rows):
+            found = self.take(rows).distinct(column)
+            groups = found.rows_of(range(len(found.texts)))
+            yield from zip(found.texts, (rows[group] for group in groups), strict=True)
+
+    @lazy
+    def _distinct(self) -> dict[str, Distinct]:
+        return {}
+
+    def _find_distinct(self, column: str) -> Distinct:
+        cells = self.given(column)
+        if isinstance(cells, pl.Series) and suits_polars(len(self)):
+            cells = cells if self.positions is None else cells.gather(self.positions)
+            return Distinct(*distinct_texts(texts_of(cells).fill_null("")))
+        seen: dict[str, int] = {}
+        texts = (self.written(row, column) or "" for row in range(len(self)))
+        codes = [seen.setdefault(text, len(seen)) for text in texts]
+        return Distinct(list(seen), np.array(codes, np.int64))
+
+
+def suits_polars(rows: int) -> bool:
+    """A forked child has none of polars' threads, and would wait for them for ever."""
+    return rows > _FEW_ROWS and os.getpid() == _FIRST_PROCESS

@@ -1,0 +1,102 @@
+"""A file's rows in batches of a chosen size, each row with its line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from backcheck.table.formats.base import Block, Faults, Piece
+from backcheck.table.parse.values import texts_of
+from backcheck.table.sources.files import naming
+from backcheck.table.sources.respelling import Changes, respell
+from backcheck.table.text import printable
+
+_TOTAL_WORDS = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt):?\s*", re.I)
+_TOTALS = "this looks like a row of totals, and was read as a row like any other"
+
+
+@dataclass(frozen=True)
+class Batch:
+    written: pl.DataFrame  # for output
+    table: pl.DataFrame  # for a model: the same, unless the file's notation is not the schema's
+    lines: pl.Series
+    file: str
+    done: float  # the share of the source that has been read
+
+    def __len__(self) -> int:
+        return len(self.written)
+
+
+@dataclass
+class Partition:
+    """Some or all of one file's rows. `notices` names its faulty lines once it has been read."""
+
+    piece: Piece
+    file: str
+    dtypes: dict[str, pl.DataType]
+    changes: Changes = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+    def batches(self, rows: int) -> Iterator[Batch]:
+        for block in _in_rows_of(rows, self.blocks()):
+            table = respell(block.cells, self.changes)
+            yield Batch(block.cells, table, pl.Series("line", block.lines), self.file, block.done)
+
+    def blocks(self) -> Iterator[Block]:
+        faults, last = Faults(), None
+        with naming(self.file):
+            for block in self.piece.blocks():
+                faults.add(block.faults)
+                if len(block.cells):
+                    last = block
+                    yield Block(_conformed(block.cells, self.dtypes), block.lines, block.done)
+        if last and _ends_with_totals(last.cells):
+            faults.add({_TOTALS: [int(last.lines[-1])]})
+        self.notices = [f"{printable(self.file)}: {notice}" for notice in faults.notices()]
+
+
+def _ends_with_totals(cells: pl.DataFrame) -> bool:
+    for column in cells[:, :3]:
+        if column.dtype == pl.String and _TOTAL_WORDS.fullmatch(column[-1] or ""):
+            return (column == column[-1]).sum() == 1
+    return False
+
+
+def _conformed(cells: pl.DataFrame, dtypes: dict[str, pl.DataType]) -> pl.DataFrame:
+    if list(cells.schema.items()) == list(dtypes.items()):
+        return cells
+    given = {column.name: column for column in cells.get_columns()}
+    absent = pl.Series(dtype=pl.Null).extend_constant(None, len(cells))
+    return pl.DataFrame(
+        {
+            name: texts_of(given.get(name, absent))
+            if dtype == pl.String
+            else given.get(name, absent).cast(dtype)
+            for name, dtype in dtypes.items()
+        }
+    )
+
+
+def _in_rows_of(rows: int, blocks: Iterable[Block]) -> Iterator[Block]:
+    held: list[Block] = []
+    done = 0.0
+    for block in blocks:
+        held.append(block)
+        if sum(len(part.cells) for part in held) < rows:
+            continue
+        whole = _joined(held)
+        count = len(whole.cells)
+        full = count - count % rows
+        for start in range(0, full, rows):
+            share = done + (whole.done - done) * (start + rows) / count
+            yield Block(whole.cells.slice(start, rows), whole.lines[start : start + rows], share)
+        held, done = [Block(whole.cells.slice(full), whole.lines[full:], whole.done)], share
+    if any(len(part.cells) for part in held):
+        yield _joined(held)
+
+
+def _joined(blocks: list[Block]) -> Block:
+    cells = pl.concat([block.cells for block in blocks])
+    return Block(cells, np.concatenate([block.lines for block in blocks]), blocks[-1].done)

@@ -1,0 +1,1 @@
+"""Writing tables and other files, whole or not at all."""

@@ -1,0 +1,74 @@
+"""A job's options, as a few small records. `Cut`, `ReadOptions` and `Outputs` are the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+from backcheck.detect.base import TableDetector
+from backcheck.detect.cuts import Cut
+from backcheck.errors import InputError
+from backcheck.table.formats.options import ReadOptions
+from backcheck.workflows.accepted import Accepted
+from backcheck.workflows.outputs import Outputs
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """What to fit. Each model comes back unfitted, with its settings checked."""
+
+    method: str = "auto"
+    ignore: Sequence[str] = ()
+    kinds: Mapping[str, str] | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**32:
+            raise InputError(
+                f"the seed must be a whole number from 0 to {2**32 - 1}, not {self.seed!r}"
+            )
+
+    def detector(self, cut: Cut, *, novelty: bool) -> TableDetector:
+        given = self._given(contamination=cut.contamination, unfamiliar_rate=cut.unfamiliar_rate)
+        detector: TableDetector
+        if self.method == "auto":
+            from backcheck.detect.detector import Detector
+
+            detector = Detector(novelty=novelty, **given)
+        elif self.method != "encoding-ensemble":
+            raise InputError(f"the method must be auto or encoding-ensemble, not {self.method!r}")
+        elif novelty:
+            raise InputError(
+                "encoding-ensemble makes no promise about trusted rows; use method auto"
+            )
+        else:
+            from backcheck.detect.encoding.ensemble import EncodingEnsemble
+
+            detector = EncodingEnsemble(**given)
+        detector._cut()
+        return detector
+
+    def guard(self, **settings: Any) -> Any:
+        from backcheck.guard.background_check import BackgroundCheck
+
+        guard = BackgroundCheck(**self._given(**settings))
+        guard._requested_budgets()
+        return guard
+
+    def _given(self, **settings: Any) -> dict[str, Any]:
+        """`None` stands for a default."""
+        ignore = (self.ignore,) if isinstance(self.ignore, str) else tuple(self.ignore or ())
+        settings |= {"ignore": ignore, "kinds": self.kinds, "random_state": self.seed}
+        return {name: value for name, value in settings.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How to take a table through a model."""
+
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    outputs: Outputs = field(default_factory=Outputs)
+    scheduler: str | None = None
+    id_column: str | None = None
+    accepted: Accepted | None = None
+    fail_on: str | None = None  # the severity that a command will exit with 1 for

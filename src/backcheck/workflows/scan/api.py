@@ -1,0 +1,94 @@
+"""`bc.scan`, whose keywords become the records that the job takes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from backcheck.detect.cuts import Cut
+from backcheck.table.formats.options import ReadOptions
+from backcheck.table.frames import PathLike
+from backcheck.workflows.accepted import Accepted
+from backcheck.workflows.options import ModelOptions, RunOptions
+from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.scan.job import run_scan
+from backcheck.workflows.scan.result import ScanResult
+
+
+def scan(
+    table: Any,
+    *,
+    top: int | None = None,
+    contamination: float | None = None,
+    reference: Any = None,
+    unfamiliar_rate: float | None = None,
+    fdr: float | None = None,
+    accepted: Accepted | None = None,
+    method: str = "auto",
+    ignore: Sequence[str] = (),
+    kinds: Mapping[str, str] | None = None,
+    id: str | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+    cells: PathLike | None = None,
+    verbatim: bool = False,
+    report: PathLike | None = None,
+    scheduler: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header_line: int | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> ScanResult:
+    """Find a table's wrong cells and odd rows, and say why.
+
+    Parameters
+    ----------
+    table : path, folder, glob, array, or pandas, polars, Arrow or Dask table
+    top, contamination : int, float
+        Flag this many rows, or this share. By default, those that stand out or hold an error.
+    reference : a table of trusted rows
+        Judge the table against these rows, and give p-values.
+    unfamiliar_rate, fdr : float
+        With a reference: the share of ordinary rows that may be flagged (0.01 by default), or
+        the share of the flagged rows that may be ordinary.
+    accepted : path, or list of str
+        Causes whose cells are counted and left out.
+    method : "auto" or "encoding-ensemble"
+    ignore, kinds : list of str, mapping of str to str
+        Columns to leave out, and columns to read as number, category, date, identifier or text.
+    id : str
+        The column that identifies a row. It is shown, and not judged.
+    seed : int
+    out, verbatim : path, bool
+        Write every row with our columns. `verbatim` leaves formula-like text in CSV unescaped.
+    cells : path
+        Write the suspect cells, as `ScanResult.cells` has them.
+    report : path
+        Write an HTML page.
+    scheduler : str
+        The address of a Dask scheduler to run on, or "local" to start a cluster on this machine.
+    separator, encoding, header_line, sheet, decimal, day_first
+        How to read a file, where the file leaves that in doubt.
+
+    Examples
+    --------
+    >>> table = [{"item": "coffee", "price": 4}, {"item": "rent", "price": 900}] * 200
+    >>> scan([*table, {"item": "coffee", "price": 900}]).findings["row"].to_list()
+    [400]
+    """
+    reading = ReadOptions(
+        separator=separator,
+        encoding=encoding,
+        header_line=header_line,
+        sheet=sheet,
+        decimal=decimal,
+        day_first=day_first,
+    )
+    outputs = Outputs(out, cells, report, verbatim, in_memory=True)
+    return run_scan(
+        table,
+        reference,
+        ModelOptions(method, ignore, kinds, seed),
+        Cut(top, fdr, None if contamination == "auto" else contamination, unfamiliar_rate),
+        RunOptions(reading, outputs, scheduler, id, accepted),
+    )

@@ -1,0 +1,119 @@
+"""A scan's last pass: the suspect cells with their reasons, and the output file."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from backcheck.checks.suspects import cell_table, public_cells
+from backcheck.detect import conformal
+from backcheck.detect.base import FittedDetector
+from backcheck.engines.base import Engine
+from backcheck.parts import Floats
+from backcheck.table.names import check_known
+from backcheck.table.sources.batches import Batch
+from backcheck.table.sources.source import Source
+from backcheck.workflows.options import RunOptions
+from backcheck.workflows.outputs import SCAN_COLUMNS, Outputs, RowWriter, renamed_inputs
+from backcheck.workflows.scan.digest import Digest
+from backcheck.workflows.scan.lines import lines_of, table_lines
+from backcheck.workflows.scan.ranking import Ranked, Ranking, check_unchanged
+
+_WORDS = ("column", "reason", "expected", "cause")
+_NO_REASONS = pl.DataFrame(
+    schema={"row": pl.Int64, "flagged": pl.Boolean, **dict.fromkeys(_WORDS, pl.String)}
+)
+_NO_CELLS = public_cells(cell_table([]).with_columns(value=pl.lit(None, pl.String)))
+
+
+@dataclass(frozen=True)
+class Plan:
+    outputs: Outputs
+    id_column: str | None
+    accepted: frozenset[str]
+    renamed: dict[str, str]  # input columns that have the name of one of ours
+    held_out: Floats
+
+
+class Listed(NamedTuple):
+    digest: Digest
+    cells: pl.DataFrame  # empty unless they are wanted
+    rows: Callable[[], Any] | None
+
+
+def plan_listing(
+    source: Source, fitted: FittedDetector, run: RunOptions, accepted: Sequence[str]
+) -> Plan:
+    check_known([] if run.id_column is None else [run.id_column], source.names)
+    identifiers = (c.name for c in fitted.schema.columns if c.kind == "identifier")
+    id_column = run.id_column or next((name for name in identifiers if name in source.names), None)
+    added = [name for name in SCAN_COLUMNS if name != "p_value" or len(fitted.held_out)]
+    renamed = renamed_inputs(source.names, added) if run.outputs.rows else {}
+    return Plan(run.outputs, id_column, frozenset(accepted), renamed, fitted.held_out)
+
+
+def list_cells(
+    engine: Engine, ranked: Ranked, plan: Plan, targets: Sequence[Path | None]
+) -> Listed:
+    stage = "Writing" if plan.outputs.rows else "Explaining"
+    common = ranked.model, engine.hold(plan), engine.hold(ranked.flags_errors)
+    shares = engine.fetch(engine.each(stage, _list, *common, own=[ranked.shares, targets]))
+    digests, cells, reasons = zip(*shares, strict=True)
+    of_table = table_lines(ranked.overview.checked, plan.accepted)
+    digest = Digest.merged([digest for some in digests for digest in some]).with_table(of_table)
+    cells = public_cells(of_table.filter("listed")), *cells
+    held_out = [plan.held_out] * len(reasons)
+    rows = (
+        engine.later(_our_columns, ranked.shares, reasons, held_out)
+        if plan.outputs.in_memory
+        else None
+    )
+    return Listed(digest, pl.concat(cells), rows)
+
+
+def _list(
+    batches: Iterable[Batch],
+    fitted: FittedDetector,
+    plan: Plan,
+    flags_errors: bool,
+    ranking: Ranking,
+    target: Path | None,
+) -> tuple[list[Digest], pl.DataFrame, pl.DataFrame]:
+    """One share's digest if it has any line, and its cells and rows' reasons if they are wanted."""
+    digests: list[Digest] = []
+    outputs, cells, kept, done = plan.outputs, [_NO_CELLS], [_NO_REASONS], 0
+    with RowWriter(target, plan.renamed, outputs.verbatim) as writer:
+        for batch in batches:
+            part = ranking.part(done, done := done + len(batch))
+            check_unchanged(len(batch), len(part.scores))
+            reasons = _NO_REASONS
+            if part.explained.any() or len(part.checked):
+                lines = lines_of(batch, part, fitted, plan.id_column, plan.accepted, flags_errors)
+                written = batch.written[lines["row"] - part.first_row]
+                digests = [Digest.merged([*digests, Digest.of(lines, written)])]
+                reasons = lines.filter("leads").select(_NO_REASONS.columns)
+                kept += [reasons] * outputs.in_memory
+                if outputs.in_memory or outputs.cells:
+                    cells.append(public_cells(lines.filter("listed")))
+            if target:
+                writer.write(batch.written, _our_columns(part, reasons, plan.held_out))
+        check_unchanged(done, len(ranking.scores))
+    return digests, pl.concat(cells), pl.concat(kept)
+
+
+def _our_columns(ranking: Ranking, reasons: pl.DataFrame, held_out: Floats) -> pl.DataFrame:
+    places = reasons["row"].to_numpy() - ranking.first_row
+    flagged = np.zeros(len(ranking.scores), np.bool_)
+    flagged[places] = reasons["flagged"].to_numpy()
+    which = np.full(len(flagged), len(reasons), np.uint32)
+    which[places] = np.arange(len(reasons))
+    ours: dict[str, Any] = {
+        name: reasons[name].extend_constant(None, 1).gather(which) for name in _WORDS
+    }
+    ours |= {"score": ranking.scores, "rank": ranking.ranks, "flagged": flagged}
+    if len(held_out):
+        ours["p_value"] = conformal.p_values(ranking.scores, held_out)
+    return pl.DataFrame({name: ours[name] for name in SCAN_COLUMNS if name in ours})

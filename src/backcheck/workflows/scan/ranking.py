@@ -1,0 +1,109 @@
+"""The step that sees every share at once: ranks, the cut, and what the table checks conclude."""
+
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from backcheck.checks.catalogue import credited
+from backcheck.checks.suspects import Suspects, cell_table
+from backcheck.detect import cuts
+from backcheck.detect.base import FittedDetector, TableDetector
+from backcheck.detect.cuts import Cut
+from backcheck.engines.base import Engine, Held
+from backcheck.errors import InputError, overheard
+from backcheck.parts import Floats, Ints, Mask
+from backcheck.workflows.scan.scoring import Scored, Scores
+
+NEXT_ODDEST = 100  # rows past the cut that get a reason too: a page's worth
+_PLOTTED_SCORES = 100_000  # enough for a histogram's tail
+
+
+class Ranking(NamedTuple):
+    """Of consecutive rows. This is all that a scan keeps for each."""
+
+    first_row: int
+    scores: Floats
+    ranks: Ints
+    past_cut: Mask
+    explained: Mask
+    checked: pl.DataFrame  # the cells that table checks found, in order of row
+
+    def part(self, start: int, stop: int) -> "Ranking":
+        first, rows = self.first_row + start, slice(start, stop)
+        low, high = self.checked["row"].to_numpy().searchsorted([first, self.first_row + stop])
+        marks = self.past_cut[rows], self.explained[rows]
+        return Ranking(first, self.scores[rows], self.ranks[rows], *marks, self.checked[low:high])
+
+
+class Overview(NamedTuple):
+    rows: int
+    threshold: float
+    scores: Floats  # of a uniform sample of the rows
+    checked: pl.DataFrame  # what table checks found of the table as a whole
+    notices: list[str]
+
+
+class Ranked(NamedTuple):
+    model: Held
+    flags_errors: bool
+    overview: Overview
+    shares: list[Held]  # their `Ranking`, which stays where the work is done
+
+
+def rank_rows(engine: Engine, detector: TableDetector, scored: Scored, cut: Cut | None) -> Ranked:
+    """A `cut` is also applied to the detector, which then flags as this scan does."""
+    done = engine.once(_rank, scored.shares, scored.model, engine.hold(cut))
+    first, *shares = (engine.once(itemgetter(at), done) for at in range(len(scored.shares) + 1))
+    (overview,) = engine.fetch([first])
+    check_unchanged(overview.rows, scored.rows or overview.rows)
+    engine.source.notify(overview.notices)
+    if cut is not None:
+        detector._apply(cut, overview.threshold)
+    return Ranked(scored.model, detector.fitted_.flags_errors, overview, shares)
+
+
+def check_unchanged(rows: int, rows_before: int) -> None:
+    if rows != rows_before:
+        raise InputError("the table changed while it was being scanned")
+
+
+def _rank(
+    shares: Sequence[Scores], fitted: FittedDetector, cut: Cut | None
+) -> list[Overview | Ranking]:
+    scores = shares[0].scores if len(shares) == 1 else np.concatenate([s.scores for s in shares])
+    if not len(scores):
+        raise InputError("the table has no rows")
+    with overheard() as notices:
+        threshold = fitted.threshold if cut is None else fitted.threshold_for(cut, scores)
+    past_cut, ranks = scores > threshold, cuts.ranks(scores)
+    explained = _first(ranks, int(past_cut.sum()) + NEXT_ODDEST)
+    explained |= np.concatenate([share.has_error for share in shares])
+    checked = _conclusions(shares, fitted)
+    in_rows = checked.drop_nulls("row").sort("row", maintain_order=True)
+    whole = Ranking(0, scores, ranks, past_cut, explained, in_rows)
+    edges = np.cumsum([0, *(len(share.scores) for share in shares)]).tolist()
+    plotted = np.random.default_rng(0).choice(scores, min(len(scores), _PLOTTED_SCORES), False)
+    of_table = checked.filter(pl.col("row").is_null())
+    return [
+        Overview(len(scores), threshold, plotted, of_table, notices),
+        *map(whole.part, edges, edges[1:]),
+    ]
+
+
+def _conclusions(shares: Sequence[Scores], fitted: FittedDetector) -> pl.DataFrame:
+    found: list[Suspects] = []
+    for at, check in enumerate(fitted.table_checks):
+        summary = check.merge([share.summaries[at] for share in shares if share.summaries])
+        found += credited(check, check.conclude(summary))
+    return cell_table(found)
+
+
+def _first(ranks: Ints, count: int) -> Mask:
+    """The `count` best ranks. Of rows that tie for the last places, the earliest."""
+    rows = np.flatnonzero(ranks <= count)
+    chosen = np.zeros(len(ranks), np.bool_)
+    chosen[rows[np.argsort(ranks[rows], kind="stable")[:count]]] = True
+    return chosen
