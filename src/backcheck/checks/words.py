@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from backcheck.parts import Floats
 
-_LONGEST_TEXT = 60
+_LONGEST_TEXT = 60  # so that a sentence with two cells in it fits on a few lines
 _EPOCH = date(1970, 1, 1)
 _TRIMS = (0.01, 0.025, 0.05, 0.1)  # from each end, so that a range holds a round 98% to 80%
 

@@ -2,7 +2,7 @@
 
 import gc
 
-_ALLOCATIONS_PER_COLLECTION = 200_000
+_ALLOCATIONS_PER_COLLECTION = 200_000  # so that the imports see only a few collections
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from backcheck.cli.options import Json, Model, Report, Table
 if TYPE_CHECKING:
     from backcheck.workflows.drift.result import DriftResult
 
-LINES = 20
+LINES = 20  # about a screen; --json has the rest
 
 
 def drift(

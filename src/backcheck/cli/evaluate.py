@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from backcheck.workflows.evaluate.detector import DetectorEvaluation
     from backcheck.workflows.evaluate.guard_result import GuardEvaluation
 
-LINES = 30
+LINES = 30  # about a screen; --json has the rest
 
 
 def evaluate(

@@ -9,11 +9,11 @@ from backcheck.report.scan import Record, ScanSummary
 from backcheck.report.wording import clipped
 from backcheck.workflows.accepted import as_listed
 
-COLUMNS = 40
-FINDINGS = 20
-ODDEST_ROWS = 10
-NEXT_ODDEST_ROWS = 3
-_LONGEST_REASON = 600
+COLUMNS = 40  # about a screen; --json has the rest
+FINDINGS = 20  # as many as a person reads at a sitting
+ODDEST_ROWS = 10  # something to look at when nothing stands out
+NEXT_ODDEST_ROWS = 3  # enough to show how near the cut came
+_LONGEST_REASON = 600  # only very long names and levels make one longer
 
 
 def show_columns(columns: list[Record]) -> None:

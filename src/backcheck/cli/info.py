@@ -4,7 +4,7 @@ from typing import Any
 
 from backcheck.cli import options
 
-CLASSES = 20
+CLASSES = 20  # about a line
 
 
 def info(model: options.Model, json: options.Json = False) -> None:

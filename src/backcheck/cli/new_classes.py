@@ -3,7 +3,7 @@
 from backcheck.cli.terminal import grid, heading, show
 from backcheck.workflows.new_classes.result import NewClasses
 
-LINES = 10
+LINES = 10  # about a screen, at a few lines each
 
 
 def show_new_classes(result: NewClasses) -> None:

@@ -10,7 +10,7 @@ from backcheck.cli import options, shell
 if TYPE_CHECKING:
     from backcheck.workflows.decisions import Decisions
 
-LABELS = 20
+LABELS = 20  # about a screen; --json has the rest
 
 
 def predict(

@@ -26,6 +26,7 @@ Member = WideNeighbours | NearNeighbours | Mixtures | Coupling
 CELL = "cell_surprise"
 
 # Name, kind, and weight on a table of numbers and on one of categories; others lie between.
+# These, the handicaps, the powers and the gain were chosen on the ranking benchmark.
 _DIRTY: list[tuple[str, type[Member], float, float]] = [
     ("wide_neighbours", WideNeighbours, 1.0, 1.0),
     ("mixtures", Mixtures, 1.0, 2.0),
@@ -41,7 +42,7 @@ _TRUSTED: list[tuple[str, type[Member], float, float]] = [
 _CELL_HANDICAP = {False: 2.1, True: 4.0}
 _RARITY_POWER = {False: 0.0, True: 1.0}
 _WHOLE_ROW_GAIN = 2.0
-_SCALE_ROWS = 2048
+_SCALE_ROWS = 2048  # enough for a median and a mean deviation
 _CHUNK_CELLS = 40_000  # keeps a chunk's working arrays in the processor's cache
 
 
@@ -63,7 +64,7 @@ class Committee(Part, tag="committee", frozen=True):
     votes: dict[str, Vote]
     cell_offset: float
     far: float = 5.0  # just under the default cut: past it, the whole-row score grows more slowly
-    far_slope: float = 0.4  # so that the example's one dear product stays below its plain errors
+    far_slope: float = 0.4  # so that a dear but honest product stays below a plain error
 
     def __post_init__(self) -> None:
         space = self.space

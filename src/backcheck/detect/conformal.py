@@ -8,7 +8,7 @@ from backcheck.errors import warn
 from backcheck.parts import Floats, Mask
 
 NOTHING_FLAGGED = float(np.finfo(np.float64).max)
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # so that a rate such as 0.07 of 100 rows allows 7 and not 6
 
 
 def p_values(scores: Floats, held_out: Floats) -> Floats:

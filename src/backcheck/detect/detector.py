@@ -15,7 +15,7 @@ from backcheck.errors import InputError
 from backcheck.parts import Floats, Ints
 from backcheck.table.schema.encoded import EncodedTable
 
-_HELD_OUT_SHARE = 0.25
+_HELD_OUT_SHARE = 0.25  # leaves most rows to learn from, and a 1% rate then needs about 400
 
 
 def _is_trusting(detector: "Detector") -> bool:

@@ -8,7 +8,7 @@ from backcheck.parts import Floats, Ints, Part, require, require_array
 from backcheck.table.schema.columns import Feature
 from backcheck.table.schema.encoded import EncodedTable, State
 
-QUANTILES = 51
+QUANTILES = 51  # odd, to hold the median; 2% apart, well within drift's tolerance
 
 
 class Profile(Part, tag="profile", frozen=True):

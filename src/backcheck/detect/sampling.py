@@ -5,9 +5,9 @@ import numpy as np
 from backcheck.parts import Ints
 from backcheck.table.schema.encoded import EncodedTable
 
-_MOST_ROWS = 16_384
-_LEAST_ROWS = 1024
-_MOST_CELLS = 1_000_000
+_MOST_CELLS = 1_000_000  # fitting takes time in proportion to the cells
+_MOST_ROWS = 16_384  # the bounds on that, for narrow tables
+_LEAST_ROWS = 1024  # and for wide ones
 
 
 def shuffled(encoded: EncodedTable, seed: int) -> Ints:

@@ -14,10 +14,10 @@ from backcheck.guard.held_out import HeldOut
 from backcheck.guard.labels import Labels
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
 
-DEFAULT_RATE = 0.01
+DEFAULT_RATE = 0.01  # as for a detector's trusted rows
 _STRICTEST = 1 - 1e-9  # at mu1 = 1, mu0 is 0 and no row could be unfamiliar
 _FEW_ROWS = 5  # a rate is rough until the rows that it rests on are expected to hold this many
-_LOW_COVERAGE = 0.1
+_LOW_COVERAGE = 0.1  # a guard that accepts less than this is hardly of use
 
 
 class Budget(Part, tag="budget", frozen=True):

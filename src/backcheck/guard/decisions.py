@@ -18,8 +18,8 @@ from backcheck.guard.labels import Labels
 from backcheck.guard.state import RANKING_BIAS, FittedGuard
 from backcheck.parts import Floats, lazy
 
-_RIVALS = 3
-_FAR_BEHIND = 0.1
+_RIVALS = 3  # as many as fit in a short sentence
+_FAR_BEHIND = 0.1  # a class with a tenth of the leader's probability is no rival
 _RIVAL_SHARE = 0.5  # a third class is named if it has this much of the second's probability
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from backcheck.parts import Floats, Ints, Part, lazy, require, require_array, require_positive
 
-_TAIL_ROWS = 20
-_ROUNDING = 1e-6
+_TAIL_ROWS = 20  # the mean of this many excesses is within about a quarter of the truth
+_ROUNDING = 1e-6  # above the error of single precision
 
 
 class RatioDensity(Part, tag="ratio_density", frozen=True):

@@ -9,7 +9,7 @@ from sklearn.exceptions import DataConversionWarning
 from backcheck.errors import InputError
 from backcheck.parts import Ints, Part, lazy, require
 
-MAX_CLASSES = 1000
+MAX_CLASSES = 1000  # a column with more is nearly always an identifier or a quantity
 ONE_CLASS = "foreground"
 
 _TYPES = {"str", "object", "bool", "float16", "float32", "float64"} | {

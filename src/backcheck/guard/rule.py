@@ -13,7 +13,7 @@ from backcheck.parts import Floats
 ACCEPTED, AMBIGUOUS, UNFAMILIAR = STATUSES = ("accepted", "ambiguous", "unfamiliar")
 
 _STATUSES = np.array(STATUSES)
-_LOWEST_ODDS = 1e-260
+_LOWEST_ODDS = 1e-260  # about e to the lowest log of q, so that its inverse is finite
 
 
 def open_probabilities(probabilities: Floats, odds: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from backcheck.errors import InputError
 from backcheck.parts import Ints
 
-HELD_OUT_ROWS = 20_000
+HELD_OUT_ROWS = 20_000  # fixes a rate of 1% to within a fourteenth of itself
 
 
 def sample(rows: int, size: int, seed: int) -> Ints:

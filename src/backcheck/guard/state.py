@@ -71,7 +71,7 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
         return self.neighbourhoods or self.scorers
 
     def solve(self, requested: RequestedBudgets | None) -> Budget:
-        """The budget that meets these wishes. None stands for a caller's bias."""
+        """The budget that meets all those requested. None stands for a caller's bias."""
         if requested is None:
             return Budget(None, np.zeros(0))
         if self.held_out is None:

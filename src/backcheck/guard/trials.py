@@ -28,7 +28,7 @@ from backcheck.parts import Floats, Ints
 
 MAPS: dict[str, Any] = {"rank": RankDensity, "ratio": RatioDensity, "sigmoid": SigmoidDensity}
 
-_ENOUGH_ROWS = 30
+_ENOUGH_ROWS = 30  # with fewer, an honest model often makes no error
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from backcheck.kernels.runtime import kernel, over_rows
 from backcheck.parts import Floats, Indices, Ints, Singles, require, require_array
 
 TIED_ROWS = 128  # at least this many distinct rows can share a neighbourhood's last places
-_LANES = 256
+_LANES = 256  # reference rows compared at once, in a loop that vectorises
 _BEYOND = np.iinfo(np.int32).max
 
 

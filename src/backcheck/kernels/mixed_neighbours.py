@@ -11,7 +11,7 @@ from backcheck.kernels.runtime import kernel, summing_kernel
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-_BISECTIONS = 7
+_BISECTIONS = 7  # to within 1% of the ceiling, which moves the mean far less
 
 
 @summing_kernel

@@ -5,7 +5,7 @@ import numpy as np
 from backcheck.kernels.runtime import kernel
 
 STAY = -1  # no child for this bin: the row stays at the node
-QUANTILES = (0.03, 0.1, 0.5, 0.9, 0.97)
+QUANTILES = (0.03, 0.1, 0.5, 0.9, 0.97)  # the middle, the middle 80% and the reach of a 3% minority
 
 _SPLIT_PRICE = 6.0  # in nats: pays for the search over columns and cuts
 _VARIANCE_FLOOR = 1e-4  # of ranks that run from 0 to 1

@@ -4,7 +4,7 @@ import numpy as np
 
 from backcheck.kernels.runtime import kernel
 
-_BLOCK = 128
+_BLOCK = 128  # rows at once, which stay in the processor's cache
 
 
 @kernel

@@ -15,7 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_RANGES_PER_THREAD = 4
+_RANGES_PER_THREAD = 4  # so that a slow range does not leave the other threads idle
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:

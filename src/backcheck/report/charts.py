@@ -11,7 +11,7 @@ import numpy as np
 
 from backcheck.parts import Floats
 
-SCORE_BINS = 60
+SCORE_BINS = 60  # a bar is then about 15 pixels wide
 FARTHEST = 6  # widths of the usual range; past that, the axis is drawn broken
 
 

@@ -21,7 +21,7 @@ GREY = "#5c6066"
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers repeat them.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#b8ac00"]
 MARKERS = "os^DvP"
-MARGIN = 0.35
+MARGIN = 0.35  # of the rows' range on each side, to show where a guard rejects
 
 
 class _Shown(Figure):

@@ -18,8 +18,8 @@ from backcheck.store.migrations import FORMAT
 from backcheck.table.write.atomic import replacing
 
 MANIFEST = "manifest.json"
-MAX_UNPACKED_BYTES = 4 * 2**30
-MAX_MANIFEST_BYTES = 256 * 2**20
+MAX_UNPACKED_BYTES = 4 * 2**30  # far above any fitted model, and stops a zip bomb
+MAX_MANIFEST_BYTES = 256 * 2**20  # levels take nearly all of it: some millions of them
 _NUMERIC_KINDS = "biuf"
 
 

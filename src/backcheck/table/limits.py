@@ -2,10 +2,10 @@
 
 from backcheck.errors import InputError
 
-MAX_COLUMNS = 20_000
-MAX_ROW_BYTES = 16 * 2**20
+MAX_COLUMNS = 20_000  # a little more than the 16,384 of a sheet
+MAX_ROW_BYTES = 16 * 2**20  # a longer line is a file with no line ends
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
-MAX_SHEET_CELLS = 25_000_000
+MAX_SHEET_CELLS = 25_000_000  # the library takes about 1.6 GB for these, even if they are empty
 MAX_LEVELS = 20_000  # no refusal: a column's further levels count as new
 
 

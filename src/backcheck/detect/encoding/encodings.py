@@ -15,7 +15,7 @@ from backcheck.parts import (
     require_within,
 )
 
-ONE_HOT_COLUMNS = 1_024
+ONE_HOT_COLUMNS = 1_024  # the envelope's time grows with the cube of this
 
 
 class BinaryEncoding(Part, tag="binary_encoding", frozen=True):

@@ -6,9 +6,9 @@ from backcheck.kernels.mahalanobis import squared_mahalanobis
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
 
 SHRINKAGE = 0.1  # one-hot columns sum to 1, so their own covariance has no inverse
-CONCENTRATION_STEPS = 2
-_ROUNDING = 1e-9
-_BATCH = 2_048
+CONCENTRATION_STEPS = 2  # as many as FAST-MCD takes before it compares its starts
+_ROUNDING = 1e-9  # so that equal rows fall on the same side of the half
+_BATCH = 2_048  # rows in double precision at once: 16 MB at the widest
 
 
 class Envelope(Part, tag="envelope", frozen=True):

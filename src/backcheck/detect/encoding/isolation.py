@@ -7,7 +7,7 @@ from backcheck.kernels.trees import Forest
 from backcheck.parts import Floats, Ints, Part, Singles, require
 
 TREES = 200  # on 0/1 columns, two forests of the usual 100 trees often rank rows differently
-TREE_ROWS = 256
+TREE_ROWS = 256  # as in Liu, Ting and Zhou (2008), and scikit-learn
 
 
 class Isolation(Part, tag="isolation", frozen=True):

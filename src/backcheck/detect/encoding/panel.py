@@ -15,7 +15,7 @@ from backcheck.parts import Floats, Part, require
 DETECTORS = ("knn", "lof", "envelope", "forest", "svm")
 REFERENCE_ROWS = 32_768  # past this many rows, the members fit on a sample
 SVM_ROWS = 2_048  # and the SVM, past this many distinct rows
-_BATCH = 4_096
+_BATCH = 4_096  # rows as a plain matrix at once: 16 MB at the widest
 
 
 class Panel(Part, tag="panel", frozen=True):

@@ -16,7 +16,7 @@ from backcheck.parts import Floats, Mask, Part, require, require_array
 from backcheck.table.schema.encoded import EncodedTable, State
 
 MEMBERS = tuple(f"{encoding}_{name}" for encoding in ("onehot", "binary") for name in DETECTORS)
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # far above the error of a sum, and far below any real difference
 
 
 class EncodingScorer(Part, tag="encoding_scorer", frozen=True):

@@ -5,7 +5,7 @@ import numpy as np
 from backcheck.kernels.bits import BitRows, gaussian_sums, squared_distances
 from backcheck.parts import Floats, Ints, Part, require, require_array
 
-NU = 0.5
+NU = 0.5  # scikit-learn's default
 
 
 class BitSupport(Part, tag="bit_support", frozen=True):

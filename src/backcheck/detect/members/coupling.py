@@ -8,10 +8,10 @@ import numpy as np
 from backcheck.detect.members.space import Points
 from backcheck.parts import Floats, Ints, Part, require, require_array, require_positive
 
-_FIT_ROWS = 4096
+_FIT_ROWS = 4096  # enough to count a value that one row in a thousand has
 _SLOTS = 64  # values in a column: the first is for a new level, the last for all the rarest
-_STEPS = 12
-_RESTART = 0.05
+_STEPS = 12  # a fixed budget in place of a test of convergence
+_RESTART = 0.05  # a damping of 0.95, so that the walk mostly follows the couplings
 _NUMBER_STEP = 0.7  # in spreads, so that nine steps cover a normal column
 
 

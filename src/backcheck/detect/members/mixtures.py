@@ -6,11 +6,11 @@ from backcheck.detect.members.space import Points
 from backcheck.kernels.quadratic import least_costs, project
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
 
-_SIZES = (2, 4, 8, 16)
-_FIT_ROWS = 4096
-_MOST_AXES = 48
-_LLOYD_STEPS = 4
-_SHRINKAGE = 0.01
+_SIZES = (2, 4, 8, 16)  # doubling, since no one size suits every table
+_FIT_ROWS = 4096  # 256 for each part of the largest mixture
+_MOST_AXES = 48  # scoring grows with its square, and 256 rows fix few more
+_LLOYD_STEPS = 4  # the parts need only be roughly right, as the mixtures are averaged
+_SHRINKAGE = 0.01  # of the mean variance, so that a flat part still has an inverse
 _LEAST_SHARE = 0.25  # of an even share; a smaller part may be a clique of odd rows
 
 

@@ -9,11 +9,11 @@ from backcheck.detect.members.space import Points, Reference
 from backcheck.kernels.mixed_neighbours import nearest, residuals
 from backcheck.parts import Floats, Ints, Part, Singles, require, require_positive
 
-_NEIGHBOURS = 16
-_MOST_ROWS = 8192
-_LEAST_ROWS = 2048
-_MOST_CELLS = 200_000
-_TUNING_ROWS = 1024
+_NEIGHBOURS = 16  # the weights have mostly faded by then, at any of the bandwidths
+_MOST_CELLS = 200_000  # each row is compared with all of these, so they set the time to score it
+_MOST_ROWS = 8192  # the bounds on that, for narrow tables
+_LEAST_ROWS = 2048  # and for wide ones
+_TUNING_ROWS = 1024  # enough to tell four bandwidths apart
 _BANDWIDTHS = np.array([0.25, 0.5, 1.0, 2.0])  # in squared distances to the nearest row
 
 

@@ -13,7 +13,7 @@ from backcheck.table.schema.encoded import EncodedTable
 
 Codes = NDArray[np.int16]
 
-_COMMON_WEIGHT = 0.3
+_COMMON_WEIGHT = 0.3  # in nats, so that a level that every row has still weighs something
 
 
 class Points(NamedTuple):

@@ -6,7 +6,7 @@ from backcheck.detect.members.space import Points, Reference
 from backcheck.kernels.mixed_neighbours import wide_distances
 from backcheck.parts import Floats, Part, require
 
-_REFERENCE_ROWS = 512
+_REFERENCE_ROWS = 512  # every row meets them all; the smaller share is still 18 of them
 
 
 class WideNeighbours(Part, tag="wide_neighbours", frozen=True):

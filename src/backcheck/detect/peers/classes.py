@@ -24,9 +24,9 @@ from backcheck.parts import (
     require_within,
 )
 
-_MAX_CLASSES = 48
+_MAX_CLASSES = 48  # each node stores a share for each, and rarer levels have too few rows
 _PRIOR_ROWS = 2.0  # how many rows' worth of its parent's shares a group starts from
-_MARGINAL_SHARE = 0.2
+_MARGINAL_SHARE = 0.2  # of that start comes from all rows, so that no share shrinks to nothing
 _OWN_WEIGHT = 0.6  # a row should not vouch for itself, so each count gives up this much
 
 

@@ -10,12 +10,12 @@ from backcheck.table.schema.encoded import BLANK_CODE, EncodedTable
 
 Bins = NDArray[np.uint8]
 
-_NUMBER_BINS = 32
-_LEVEL_BINS = 250
+_NUMBER_BINS = 32  # about 3% of the rows each, finer than the groups that a tree makes
+_LEVEL_BINS = 250  # so that a bin's number fits in a byte
 _LEVEL_ROWS = 4  # rarer levels share the last bin
-_DISCRETE_VALUES = 12
-_DISCRETE_COVER = 0.95
-_SPIKE_SHARE = 0.25
+_DISCRETE_VALUES = 12  # months, ratings and small counts have no more
+_DISCRETE_COVER = 0.95  # leaves room for such a column's errors
+SPIKE_SHARE = 0.25  # a value this common, such as a toll of 0, would squeeze the quartiles
 
 
 class Grid(Part, tag="grid", frozen=True):
@@ -97,7 +97,7 @@ def _number_marks(values: Floats, hours: bool) -> Floats:
     elif common.sum() <= _DISCRETE_VALUES and counts[common].sum() >= _DISCRETE_COVER * len(values):
         spikes, edges = distinct[common], values[:0]
     else:
-        spikes = distinct[counts >= max(_LEVEL_ROWS, _SPIKE_SHARE * len(values))]
+        spikes = distinct[counts >= max(_LEVEL_ROWS, SPIKE_SHARE * len(values))]
         rest = values[~np.isin(values, spikes)]
         edges = _round_edges(rest) if len(rest) else rest
     return np.unique(np.concatenate([edges, spikes, np.nextafter(spikes, np.inf)]))

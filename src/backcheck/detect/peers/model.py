@@ -15,7 +15,7 @@ from backcheck.detect.peers.trees import Grower
 from backcheck.parts import Floats, Ints, Part, require, require_positive, require_within
 from backcheck.table.schema.encoded import EncodedTable
 
-_RELATION_ROWS = 4096
+_RELATION_ROWS = 4096  # enough to see an exception that one row in 500 has
 
 
 class Placed(NamedTuple):
@@ -47,7 +47,7 @@ class CellModel(Part, tag="cell_model", frozen=True):
     classes: ClassPeers
     numbers: NumberPeers
     relations: Relations
-    # In nats, as every surprise is. All but `surely_wrong` were set on the planted benchmark.
+    # In nats, as every surprise is.
     surely_wrong: float = 16.0  # odds of nine million to one, far past the default cut
     believed: float = 16.0  # no model of the tails deserves belief for much more than that
     borne_out: float = 3.0  # a relation that holds by more than this speaks for its number

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.detect.peers import tails
-from backcheck.detect.peers.grid import Bins, Grid
+from backcheck.detect.peers.grid import SPIKE_SHARE, Bins, Grid
 from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
 from backcheck.detect.scaling import LARGEST
 from backcheck.kernels.peer_lookups import tail_terms
@@ -22,10 +22,9 @@ from backcheck.parts import (
     require_within,
 )
 
-_LEAST_ROWS = 8
-_TUNING_ROWS = 2048
-_SPIKE_SHARE = 0.25
-_LEAST_OF_TYPICAL = 0.25
+_LEAST_ROWS = 8  # with fewer, the quantiles are just the extremes
+_TUNING_ROWS = 2048  # enough to choose among two scales and seven tails
+_LEAST_OF_TYPICAL = 0.25  # no group counts as more than four times as tight as the usual one
 
 
 class _Column(NamedTuple):
@@ -137,7 +136,7 @@ def _fit_column(
     distinct, counts = np.unique(values[rows], return_counts=True)
     spike, spike_count = np.nan, len(grid.spikes(feature))
     discrete = len(grid.marks_of(feature)) == 2 * spike_count
-    if not discrete and spike_count and counts.max() >= _SPIKE_SHARE * len(rows):
+    if not discrete and spike_count and counts.max() >= SPIKE_SHARE * len(rows):
         spike = distinct[counts.argmax()]
         rows = rows[values[rows] != spike]
     rows = rows[np.argsort(values[rows], kind="stable")]

@@ -9,9 +9,9 @@ from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
 from backcheck.table.schema.encoded import NEW_CODE, EncodedTable
 
 _RARITY_WEIGHT = 0.75  # honest rare levels outnumber wrong ones
-_CLIFF_WEIGHT = 1.3
+_CLIFF_WEIGHT = 1.3  # above 1, since a cliff in counts is better evidence than rarity alone
 _GENTLE_RISE = 1.1  # a threefold step between counts is no cliff
-_SLIP_SHARE = 0.02
+_SLIP_SHARE = 0.02  # levels that fill more rows than this together are a tail, and not slips
 _USUAL_INFINITIES = 0.02  # a column with more than this share uses infinity as a value
 
 

@@ -7,16 +7,16 @@ import numpy as np
 from backcheck.detect.scaling import middle_band
 from backcheck.parts import Floats, Ints
 
-TERMS = 4
+TERMS = 4  # a longer formula is hard to check by eye, and easy to fit by chance
 
-_LEAST_ROWS = 30
-_LEAST_VALUES = 12
-_MOST_TARGETS = 32
-_LEAST_LIKENESS = 0.3
+_LEAST_ROWS = 30  # six for each weight that is fitted
+_LEAST_VALUES = 12  # a column with fewer is discrete, and the trees predict it
+_MOST_TARGETS = 32  # each costs a search, so this bounds the time on a wide table
+_LEAST_LIKENESS = 0.3  # a sum of four equal terms still correlates 0.5 with each
 _TIGHT = 0.3  # a relation leaves at most this share of its column's spread
 _HOPELESS = [1.6, 0.8, 0.5, 0.0]  # the share left after each term at which the search gives up
-_WORTH_A_TERM = 0.8
-_EXACT = 1e-3
+_WORTH_A_TERM = 0.8  # a term must take a fifth off what is left
+_EXACT = 1e-3  # of the spread: about what rounding to cents leaves
 
 
 class RelationSearch:

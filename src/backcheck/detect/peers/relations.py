@@ -18,14 +18,14 @@ from backcheck.parts import (
     require_positive,
 )
 
-_SEARCH_ROWS = 1024
+_SEARCH_ROWS = 1024  # a relation that holds in most rows shows in these, and search is slow
 _LOGS_MUST_BEAT = 0.8  # a sum is easier to check than a product
 _MUST_WIN = 0.5  # the share of rows on which it is nearer than the guess, or as good as
-_EXACT_SHARE = 0.95
+_EXACT_SHARE = 0.95  # of rows with next to no miss; the rest may be errors
 _EXACT_FREEDOMS = 3.3  # light enough that a broken total clears the default cut
-_EXCEPTIONS = 2
+_EXCEPTIONS = 2  # such as a surcharge and its double
 _EXCEPTION_REACH = 2.5  # in spreads
-_EXCEPTION_SHARE = 0.002
+_EXCEPTION_SHARE = 0.002  # fewer rows than this may share one slip
 
 
 class _Relation(NamedTuple):

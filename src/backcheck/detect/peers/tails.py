@@ -9,7 +9,7 @@ from backcheck.detect.scaling import LARGEST
 from backcheck.parts import Floats
 
 COMPANY_REACH = 2.5  # in spreads: what 3% of a group does is never counted as further out
-ERROR_COST = 2.0  # in nats: an error's density is spread over about seven e-folds of size
+ERROR_COST = 2.0  # in nats: errors spread over about seven e-folds of size, both signs together
 FREEDOMS = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])  # Cauchy to near normal, by half again
 _ERROR_SHARE = 0.04  # of rows that may be errors, so that a few slips do not pass for a heavy tail
 

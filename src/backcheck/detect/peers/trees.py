@@ -13,12 +13,12 @@ from backcheck.parts import Floats, Ints, Mask, Part, lazy, require, require_arr
 
 VIEWS = 2  # trees for each cell; the second does without the first one's best column
 
-_MAX_DEPTH = 6
-_MAX_NODES = 768
-_CANDIDATES = 12
-_LEAST_CLASS_ROWS = 12
-_LEAST_NUMBER_ROWS = 20
-_SCREENING_ROWS = 2048
+_MAX_DEPTH = 6  # each level costs every cell a look-up, and a reason quotes three at most
+_MAX_NODES = 768  # above the 500 leaves that the least size of a leaf allows
+_CANDIDATES = 12  # twice the depth, so that the second view has columns of its own
+_LEAST_CLASS_ROWS = 12  # a smaller group agrees by chance too often
+_LEAST_NUMBER_ROWS = 20  # so that two rows lie outside each end of the middle 80%
+_SCREENING_ROWS = 2048  # enough to rank columns, which is all that screening does
 
 
 @dataclass(frozen=True)

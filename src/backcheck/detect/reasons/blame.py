@@ -8,7 +8,7 @@ from backcheck.table.schema.encoded import BLANK_CODE
 
 
 class Blame(Part, tag="blame", frozen=True):
-    """In nats, but for the shares. They were set by how often the planted cell got the blame."""
+    """In nats, but for the shares. The benchmark of blame measures them together."""
 
     odd_cell: float = 2.5  # a row with no cell this surprising is odd only as a whole
     suspects: int = 4  # the oddest cells of a row, each of which costs one more judging

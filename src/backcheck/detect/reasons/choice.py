@@ -18,9 +18,9 @@ from backcheck.detect.reasons.sentences import Cell, Reason
 from backcheck.parts import Floats, Ints
 from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE, State
 
-_PLAIN_TO_SEE = 7.0
-_WHOLE_ROW_FEATURES = 24
-_TELLING_LEVELS = 100
+_PLAIN_TO_SEE = 7.0  # in nats: about a thousand to one, so the range alone convinces
+_WHOLE_ROW_FEATURES = 24  # the oddest ones; bounds the search in a wide table
+_TELLING_LEVELS = 100  # with more, the usual level is itself under 1% of the rows
 
 
 class ReasonChooser:

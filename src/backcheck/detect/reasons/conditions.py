@@ -13,11 +13,11 @@ from backcheck.table.schema.columns import Feature
 
 Bits = NDArray[np.uint64]
 
-MOST_CONDITIONS = 3
+MOST_CONDITIONS = 3  # as many as a reader will type into a filter
 _WORTH_A_CONDITION = 2.0  # it must make the cell this many times rarer
-_LEAST_PEERS = 8
-_COMMONPLACE = 0.25
-_FEW_ENOUGH = 0.001
+_LEAST_PEERS = 8  # a count among fewer convinces nobody
+_COMMONPLACE = 0.25  # a condition that this share of the rows meet says little
+_FEW_ENOUGH = 0.001  # one row in a thousand makes the point, so no condition is added
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from backcheck.detect.reasons.conditions import Bits, Condition, pack
 from backcheck.parts import Floats, Mask, lazy
 from backcheck.table.schema.columns import Feature
 
-_REMEMBERED = 2048
+_REMEMBERED = 2048  # conditions of 8 kB each, at the most rows
 
 
 class Evidence:

@@ -15,7 +15,7 @@ from backcheck.detect.reasons.evidence import Evidence
 from backcheck.detect.reasons.formulas import Formula
 from backcheck.parts import Floats
 
-_SCARCE = 0.05
+_SCARCE = 0.05  # so that a firm sentence can say 95% or more
 _FEW_LEVELS = 50  # past this, a column's rare levels are one cause and not one each
 
 

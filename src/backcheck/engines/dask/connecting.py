@@ -11,8 +11,8 @@ from backcheck.errors import InputError
 from backcheck.kernels.runtime import thread_count
 from backcheck.table.text import quoted
 
-CONNECT_SECONDS = 10
-_CORES_PER_WORKER = 4
+CONNECT_SECONDS = 10  # a third of Dask's default, since a wrong address is the likely cause
+_CORES_PER_WORKER = 4  # our kernels use threads, and each process costs its own imports
 _LOOPBACK = "127.0.0.1"
 
 

@@ -28,7 +28,7 @@ from backcheck.table.sources.batches import Batch
 from backcheck.table.sources.source import open_table
 from backcheck.table.write.atomic import replacing_folder
 
-_NUMBERED_AT_ONCE = 2**20
+_NUMBERED_AT_ONCE = 2**20  # 8 MB of row numbers
 
 
 class DaskEngine:

@@ -5,8 +5,8 @@ from scipy.special import expit
 
 from backcheck.parts import Floats, Part, require, require_array
 
-NU = 0.1
-_NEWTON_STEPS = 20
+NU = 0.1  # as in the paper
+_NEWTON_STEPS = 20  # a cap; the loop ends sooner once the steps are small
 _CELLS = 2**20  # in the largest temporary array
 
 

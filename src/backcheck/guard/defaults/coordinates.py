@@ -20,7 +20,7 @@ from backcheck.parts import (
 from backcheck.table.schema.columns import Feature
 from backcheck.table.schema.encoded import EncodedTable
 
-_BLOCK_CELLS = 2**22
+_BLOCK_CELLS = 2**22  # 32 MB of points
 
 
 class Coordinates(Part, tag="coordinates", frozen=True):

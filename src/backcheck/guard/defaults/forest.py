@@ -11,8 +11,8 @@ from backcheck.kernels.trees import Forest
 from backcheck.parts import Floats, Ints, Part, require
 from backcheck.table.schema.encoded import EncodedTable
 
-TREES = 100
-FIT_ROWS = 100_000
+TREES = 100  # scikit-learn's default
+FIT_ROWS = 100_000  # 40 rows for each leaf that a tree may have
 # One near copy of a row is no ground for certainty, and no budget can reject a probability of 1.
 _PRIOR = 0.2
 # Leaves hold more rows once a tree has about this many leaves, or class shares in them.

@@ -13,12 +13,12 @@ from backcheck.kernels.hulls import damped, fill_gaps, hull_distances
 from backcheck.parts import Floats, Ints, Part, Singles, lazy, require, require_array
 from backcheck.table.schema.encoded import EncodedTable
 
-REFERENCE_ROWS = 4096
+REFERENCE_ROWS = 4096  # every row meets them all, so this sets the time to decide one
 _ROWS_A_CLASS = 16  # with hundreds of classes the reference grows to keep this many of each
-_PAIRED_ROWS = 1024
-_PAIRS_A_ROW = 5
-_DIRECTIONS = 128
-_SHRINKAGE = 0.25
+_PAIRED_ROWS = 1024  # with the next, about 40 steps for each direction
+_PAIRS_A_ROW = 5  # half the neighbours that span a patch
+_DIRECTIONS = 128  # bounds the cost of a wide table; the weaker ones are hardly damped
+_SHRINKAGE = 0.25  # towards plain distance; chosen with the detector's form
 
 
 class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):

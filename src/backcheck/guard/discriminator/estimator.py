@@ -18,8 +18,8 @@ from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.source import in_memory
 
-_FIT_ROWS = 20_000
-_LEAST_GENERATED = 2000
+_FIT_ROWS = 20_000  # bounds the time; the leaves hold hundreds of rows by then
+_LEAST_GENERATED = 2000  # so that a small table's region is still covered evenly
 
 
 class FittedDiscriminator(Part, tag="fitted_discriminator", frozen=True):

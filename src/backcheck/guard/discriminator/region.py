@@ -6,7 +6,7 @@ from backcheck.guard.defaults.coordinates import Coordinates
 from backcheck.parts import Floats, Mask, Part, require, require_array
 from backcheck.table.schema.encoded import EncodedTable
 
-_MARGIN = 0.1
+_MARGIN = 0.1  # of each range, so that background lies on every side of the rows
 
 
 class Region(Part, tag="region", frozen=True):

@@ -9,10 +9,10 @@ import polars as pl
 
 from backcheck.parts import Ints
 
-BLOCK_BYTES = 8 * 2**20
-BLOCK_CELLS = 2_000_000
-BLOCKS_PER_PIECE = 8
-_LINES_NAMED = 10
+BLOCK_BYTES = 8 * 2**20  # enough for polars' threads, and little memory
+BLOCK_CELLS = 2_000_000  # about as much, for formats that count cells
+BLOCKS_PER_PIECE = 8  # 64 MB for a worker, as Dask's own readers give it
+_LINES_NAMED = 10  # as many as fit on a line
 
 
 @dataclass(frozen=True)

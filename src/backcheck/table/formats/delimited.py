@@ -19,7 +19,7 @@ from backcheck.table.formats.separator import guess_dialect
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
 from backcheck.table.limits import check_width
 
-_HEAD_BYTES = 2**18
+_HEAD_BYTES = 2**18  # holds the rows that show the layout, in all but very wide files
 _SHORT = "too few fields; the missing ones were read as blank"
 _LONG = "too many fields; the extra ones were kept in the last column"
 _MISQUOTED = "a quote is out of place; it was read as part of its cell"

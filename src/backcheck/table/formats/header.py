@@ -11,8 +11,8 @@ from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.parse.numbers import parse_number
 from backcheck.table.parse.values import is_gap
 
-HEAD_ROWS = 120
-_MOST_TITLES = 40
+HEAD_ROWS = 120  # so that data still outnumbers the most titles two to one
+_MOST_TITLES = 40  # an instrument's or a bank's preamble can fill a screen
 _MOST_COLUMNS = 200  # enough of a wide table to tell a header by
 
 Row = Sequence[str]

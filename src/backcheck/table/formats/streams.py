@@ -15,9 +15,7 @@ from backcheck.errors import InputError
 from backcheck.table.limits import MAX_ROW_BYTES
 
 _CHUNK = 2**20
-_GUESSED_BYTES = (
-    32 * 2**20
-)  # the first accent may come late, and this many take a tenth of a second
+_GUESSED_BYTES = 32 * 2**20  # the first accent may come late; these take a tenth of a second
 NOT_TEXT = "it does not look like text; if it is, set the encoding option"
 # Cells are too short to tell code pages apart, so the Western one is the only one guessed.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]

@@ -6,7 +6,7 @@ import polars as pl
 from backcheck.table.parse.numbers import parse_number, parse_numbers
 from backcheck.table.parse.values import texts_of
 
-_ENOUGH_VALUES = 100
+_ENOUGH_VALUES = 100  # so that chance cannot keep the last two digits under 60
 _NEARLY_ALL = 0.97  # of other whole numbers, only six in ten end in less than 60
 
 

@@ -52,8 +52,8 @@ _SHAPES = {
     **dict.fromkeys("MS", "[0-5][0-9]"),
 }
 _SERIAL = re.compile(r"[2-7][0-9]{4}(?:[.,][0-9]+)?")  # from 1954 to 2119
-_SERIAL_OF_EPOCH = 25_569
-_LONGEST = 80
+_SERIAL_OF_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
+_LONGEST = 80  # twice a date written out in full, and spares the patterns long text
 
 
 def parse_date(text: str, day_first: bool = False) -> int | None:

@@ -21,7 +21,7 @@ WAYS: dict[str | bool, str] = {
     True: "day first",
     False: "month first",
 }
-_FIRM = 3
+_FIRM = 3  # cells; one or two may be slips
 _WITNESSES = 300  # distinct cells heard from one column
 
 

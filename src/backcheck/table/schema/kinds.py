@@ -14,7 +14,7 @@ from backcheck.table.parse.values import is_gap, tally, texts_of
 from backcheck.table.schema.columns import Kind
 
 ENOUGH_ROWS = 20  # with fewer, cells may all differ by chance
-NEARLY_UNIQUE = 0.95
+NEARLY_UNIQUE = 0.95  # leaves room for rows that were loaded twice
 _PROBED = 300  # distinct cells tried one by one
 
 Verdict = tuple[Kind, str]

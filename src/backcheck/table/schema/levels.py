@@ -13,7 +13,7 @@ from backcheck.table.parse.numbers import parse_number
 from backcheck.table.parse.values import ANSWERS, BLANKS, BOOLEANS, each_distinct
 from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE, State
 
-FAR_COMMONER = 10
+FAR_COMMONER = 10  # two spellings nearer in count than this may both be meant
 _REGIONS = frozenset({"APAC", "EMEA", "LATAM"})
 
 

@@ -14,7 +14,7 @@ from backcheck.table.text import quoted
 
 _ONE_NUMBER = r"^[^0-9.,]*[0-9][0-9.,' \u00a0\u202f]*[^0-9.,]*$"
 _EITHER_ORDER = r"^([^0-9]*)([0-9]{1,2})([-/]|\. ?)([0-9]{1,2})([-/.] ?[0-9]{2})"
-_ROWS_HEARD = 5_000
+_ROWS_HEARD = 5_000  # from each block; a notation shows in far fewer
 
 Changes = dict[str, str]  # a column -> "decimal", "day-first" or "spaces"
 

@@ -13,8 +13,8 @@ from backcheck.table.schema.columns import Feature
 from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE
 from backcheck.workflows.drift.change import Change, Share, sampling_scale
 
-NEW_LEVELS_KEPT = 10_000
-LEVELS_LISTED = 20
+NEW_LEVELS_KEPT = 10_000  # bounds the memory when a column holds identifiers
+LEVELS_LISTED = 20  # for each column: about a screen
 COMMON = 5  # a level is rare when either side should hold it in fewer rows than this
 MISSED = 10  # a level has vanished when the batch should hold it in this many rows, and has none
 

@@ -11,7 +11,7 @@ from backcheck.report.wording import number, percent
 from backcheck.table.schema.encoded import State
 from backcheck.workflows.drift.change import Change, Share, sampling_scale
 
-CUTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+CUTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles that cut a column into few enough ranges to read
 
 
 class Sketch:

@@ -19,8 +19,8 @@ from backcheck.workflows.evaluate.guard_result import GuardEvaluation
 from backcheck.workflows.evaluate.trial import Trial
 from backcheck.workflows.fit import labelled_rows
 
-MOST_ROWS = 20_000
-FEWEST_ROWS = 30
+MOST_ROWS = 20_000  # the guard is fitted up to fifteen times
+FEWEST_ROWS = 30  # so that each fold's guard has its least number of rows
 
 
 def evaluate_guard(

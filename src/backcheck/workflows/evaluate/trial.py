@@ -15,9 +15,10 @@ from backcheck.guard import metrics
 from backcheck.parts import Ints
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
 
+# The round budgets that people ask for.
 MAX_ERRORS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
-MOST_LEFT_OUT = 10
-CURVE_POINTS = 200
+MOST_LEFT_OUT = 10  # each costs one more fit
+CURVE_POINTS = 200  # half a percent apart, which draws as a smooth line
 LEFT_OUT = {"class": pl.String, "rows": pl.Int64} | dict.fromkeys(
     ["unfamiliar", "caught", "threshold_caught", "auroc", "threshold_auroc"], pl.Float64
 )

@@ -8,8 +8,8 @@ from sklearn.neighbors import NearestNeighbors
 from backcheck.parts import Floats, Ints
 
 NO_GROUP = -1
-NEIGHBOURS = 8
-MIN_GROUP = 10
+NEIGHBOURS = 8  # just under the least group, so that its rows' neighbours are its own
+MIN_GROUP = 10  # false alarms clump into smaller groups by chance
 VALLEY = 5.0  # two hills are one unless the density between them falls by this factor
 SLACK = 1.75  # how much further apart than familiar points a class's may lie
 MOAT = 2.5  # a group stands alone when other points are this much further off than its own

@@ -17,8 +17,8 @@ from backcheck.workflows.new_classes.traits import traits_of
 from backcheck.workflows.unfamiliar import Baseline
 
 MOST_ROWS = 10_000  # of each kind, unfamiliar and familiar
-FEWEST_FAMILIAR = 50
-TYPICAL_ROWS = 3
+FEWEST_FAMILIAR = 50  # with fewer, their spacing is no yardstick
+TYPICAL_ROWS = 3  # enough to see what a group has in common
 
 
 def new_classes(model: Any, table: Any, **reading: Any) -> NewClasses:

@@ -9,7 +9,7 @@ from backcheck.parts import Floats
 from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE, EncodedTable, State
 from backcheck.table.schema.schema import Schema
 
-MOST_LEVELS = 30
+MOST_LEVELS = 30  # for each column, which bounds the points' width
 FARTHEST = 1e4  # standard deviations
 MISMATCH = 1.5  # two levels lie about as far apart as numbers two standard deviations apart
 

@@ -12,7 +12,7 @@ from backcheck.table.schema.encoded import EncodedTable, State
 from backcheck.table.schema.schema import Schema
 from backcheck.workflows.new_classes.space import level_names
 
-MOST_TRAITS = 3
+MOST_TRAITS = 3  # as many as fit in a sentence
 TELLING = 0.3  # the least gap between a trait's share of the group and of the fitted rows
 
 
