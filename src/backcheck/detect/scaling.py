@@ -1,4 +1,8 @@
-"""The middle and spread of a column of numbers, whatever errors it holds."""
+"""The middle and spread of a column of numbers, whatever errors it holds.
+
+A dirty table needs `robust_scale`. Trusted rows take `standard_scale`, which gives the z-scores of
+the Background Check paper. Tails are measured against `middle_band`.
+"""
 
 import numpy as np
 
@@ -26,3 +30,15 @@ def middle_band(values: Floats) -> tuple[float, float]:
     """The median, and half the width of the middle 80%, which is 0 where those rows agree."""
     low, middle, high = np.sort(values)[(np.array([0.1, 0.5, 0.9]) * len(values)).astype(np.int64)]
     return float(middle), float(high - low) / 2
+
+
+def standard_scale(values: Floats) -> tuple[float, float]:
+    """The median, and the standard deviation unless a few gross values have blown that up."""
+    finite = np.clip(values[np.isfinite(values)], -LARGEST, LARGEST)
+    if not len(finite):
+        return 0.0, 1.0
+    low, centre, high = np.quantile(finite, [0.01, 0.5, 0.99], method="nearest")
+    offsets = finite - centre
+    trimmed = np.clip(offsets, low - centre, high - centre).std()
+    scale = min(offsets.std(), 3 * trimmed or np.inf)
+    return centre, scale or 0.03 * abs(centre) or 0.03

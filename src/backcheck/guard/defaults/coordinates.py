@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from backcheck.checks.date_slip import believable_days
-from backcheck.detect.scaling import LARGEST
+from backcheck.detect.scaling import LARGEST, standard_scale
 from backcheck.guard.defaults.indicators import Indicators
 from backcheck.parts import (
     Floats,
@@ -52,7 +52,7 @@ class Coordinates(Part, tag="coordinates", frozen=True):
     @classmethod
     def fit(cls, encoded: EncodedTable) -> "Coordinates":
         numbers, moments, coded = _positions(encoded.features)
-        spreads = np.array([_centre_and_scale(encoded.values[:, at]) for at in numbers])
+        spreads = np.array([standard_scale(encoded.values[:, at]) for at in numbers])
         centres, scales = spreads.reshape(-1, 2).T.copy()
         usual = np.array([_usual_moments(encoded.values[:, at]) for at in moments]).reshape(-1, 2)
         return cls(numbers, centres, scales, moments, usual, coded, Indicators.fit(encoded))
@@ -112,18 +112,6 @@ def _positions(features: tuple[Feature, ...]) -> list[Ints]:
     roles = np.array([feature.role for feature in features])
     groups = (("number", "hour"), ("moment",), ("category", "weekday"))
     return [np.flatnonzero(np.isin(roles, group)).astype(np.int64) for group in groups]
-
-
-def _centre_and_scale(column: Floats) -> tuple[float, float]:
-    """The median, and the standard deviation unless a few gross values have blown that up."""
-    finite = np.clip(column[np.isfinite(column)], -LARGEST, LARGEST)
-    if not len(finite):
-        return 0.0, 1.0
-    low, centre, high = np.quantile(finite, [0.01, 0.5, 0.99], method="nearest")
-    offsets = finite - centre
-    trimmed = np.clip(offsets, low - centre, high - centre).std()
-    scale = min(offsets.std(), 3 * trimmed or np.inf)
-    return centre, scale or 0.03 * abs(centre) or 0.03
 
 
 def _usual_moments(days: Floats) -> tuple[float, float]:

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from backcheck.detect.profile import Profile, profiled
+from backcheck.detect.scaling import standard_scale
 from backcheck.parts import Floats
 from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE, EncodedTable, State
 from backcheck.table.schema.schema import Schema
@@ -59,12 +60,11 @@ def stand_ins(schema: Schema, profile: Profile, rows: int) -> EncodedTable:
 
 def _number(values: Floats, quantiles: Floats) -> list[Floats]:
     missing = np.isnan(values)
-    with np.errstate(all="ignore"):
-        finite = values[np.isfinite(values)]
-        spread = (
-            quantiles.std() if quantiles[0] < quantiles[-1] or not len(finite) else finite.std()
-        )
-        scaled = (values - quantiles[len(quantiles) // 2]) / (spread or 1)
+    middle, spread = standard_scale(quantiles)
+    if quantiles[0] == quantiles[-1]:  # the fitted rows give no spread, so the batch must
+        spread = standard_scale(values)[1]
+    with np.errstate(over="ignore"):
+        scaled = (values - middle) / spread
     scaled = np.nan_to_num(np.clip(scaled, -FARTHEST, FARTHEST))
     return [scaled, MISMATCH * missing] if missing.any() else [scaled]
 
