@@ -39,6 +39,11 @@ lint: .venv/.tools
 bench: .venv-bench/.peers
 	.venv-bench/bin/python -m benchmarks $(NAME) --data $(DATA)
 
+# Raha needs older libraries than we do. With this in place, the benchmark of cells includes it.
+.venv-raha: | $(UV)
+	$(UV) venv --quiet --python .venv $@
+	$(UV) pip install --quiet --python $@ raha==1.26 "pandas<2.2" "numpy<2"
+
 pin: $(UV)
 	$(PIN) --extra dask pyproject.toml requirements/dev.in -o requirements/dev.txt
 	$(PIN) -c requirements/dev.txt requirements/bench.in -o requirements/bench.txt

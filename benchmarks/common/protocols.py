@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks.common.data import load_all
 
-GROUPS = ("numeric", "categorical", "mixed", "planted")
+GROUPS = ("numeric", "numeric-more", "categorical", "mixed", "planted")
 PROTOCOLS = ("dirty", "trusted")
 
 _LEAST_OUTLIERS = 25
@@ -36,7 +36,7 @@ def tasks(data: Path, seeds: range, max_rows: int | None) -> Iterator[Task]:
             table = table.with_columns(pl.col(pl.String).cast(pl.Categorical))
             for seed in seeds:
                 random = np.random.default_rng(seed)
-                rows = _cut(labels, max_rows or len(labels), random)
+                rows = cut_rows(labels, max_rows or len(labels), random)
                 cut, outlier = table[rows], labels[rows] == 1
                 yield Task(group, name, "dirty", seed, cut, cut, outlier)
                 ordinary = np.flatnonzero(~outlier)
@@ -53,7 +53,7 @@ def tasks(data: Path, seeds: range, max_rows: int | None) -> Iterator[Task]:
                 )
 
 
-def _cut(labels: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
+def cut_rows(labels: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
     """At most `size` rows in random order, with the same share of outliers but not too few."""
     odd, ordinary = (random.permutation(np.flatnonzero(labels == label)) for label in (1, 0))
     if len(labels) > size:

@@ -28,9 +28,9 @@ class Gap(Part, tag="gap", frozen=True):
     def learn(cls, table):
         return cls()
 
-    def summarise(self, table, first_row):
+    def summarise(self, table, places):
         texts = (table.written(row, "order_id") for row in range(len(table)))
-        return [(first_row + row, int(text[1:7])) for row, text in enumerate(texts)]
+        return [(places.first_row + row, int(text[1:7])) for row, text in enumerate(texts)]
 
     def merge(self, summaries):
         return [pair for summary in summaries for pair in summary]
@@ -56,7 +56,7 @@ def table(clean_orders, tmp_path, monkeypatch):
         orders[row, "order_id"] += "!"
     orders.write_csv(tmp_path / "orders.csv")
     before = list(catalogue.CHECKS)
-    catalogue.CHECKS.extend(added)
+    catalogue.CHECKS[:] = [*catalogue.READING_CHECKS, *added]
     yield tmp_path / "orders.csv"
     catalogue.CHECKS[:] = before
     del sys.modules["shouted"], sys.modules["gap"]

@@ -81,7 +81,9 @@ def test_a_new_account_among_thousands_is_no_alarm(random):
     kind, note = bc.scan(table).columns.filter(column="id").select("kind", "note").row(0)
     assert kind == "identifier"
     assert note == "set aside: hardly any value repeats"
-    new = [{"id": "x", "account": "acct99999", "amount": amount} for amount in (50.0, 500.0)]
+    new = [
+        {"id": "row-50000", "account": "acct99999", "amount": amount} for amount in (50.0, 500.0)
+    ]
     assert bc.Detector().fit(table).predict(new).tolist() == [1, -1]
 
 

@@ -17,7 +17,7 @@ def scan_view():
             pl.lit(text).alias(name) for name in ["reason", "expected", "value", "where", "id"]
         )
         even = pl.col("row") % 2 == 0
-        lines = oddest.with_columns(
+        entries = oddest.with_columns(
             rank=pl.col("row") + 1,
             line=pl.col("row") + 2,
             file=pl.col("row").cast(pl.String) + text,
@@ -38,9 +38,9 @@ def scan_view():
         )
         described = {"column": names, "kind": "category", "note": text, "blanks": 0, "distinct": 1}
         tables = {
-            "lines": lines,
+            "entries": entries,
             "written": pl.DataFrame({name: [text] * rows for name in names}),
-            "findings": findings(lines.filter("listed").with_columns(count=1)),
+            "findings": findings(entries.filter("listed").with_columns(count=1)),
             "accepted": pl.DataFrame(schema={"cause": pl.String, "count": pl.Int64}),
             "columns": pl.DataFrame(described),
         }

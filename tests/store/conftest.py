@@ -14,5 +14,5 @@ def script():
 def saved(script, tmp_path_factory):
     """A folder with a fresh model file of each kind, and its answers."""
     folder = tmp_path_factory.mktemp("saved")
-    script.write(folder)
+    script.write(folder, script.models, script.spoilt_rows())
     return folder

@@ -20,7 +20,7 @@ import numpy as np
 
 import backcheck as bc
 
-answers = runpy.run_path(str(Path(__file__).with_name("regenerate.py")))["answers"]
+script = runpy.run_path(str(Path(__file__).with_name("regenerate.py")))
 
 VALUES = [None, True, -1, 0, 1, 7, 2**31, 2**70, 0.5, 1e308, "", "tea", [], {}, "arrays/0.npy"]
 
@@ -86,7 +86,7 @@ def outcome(entries, path):
         for name, data in entries.items():
             archive.writestr(name, data)
     try:
-        answers(bc.load(path))
+        script["answers"](bc.load(path), script["read_rows"](path.parent))
     except bc.InputError:
         return "refused"
     except Exception as error:

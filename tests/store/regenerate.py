@@ -3,10 +3,10 @@
     python tests/store/regenerate.py tests/store/saved/format-2
 
 Run it once for each new format. Files of a format that has been released must never change.
-It uses public names only, so it also runs under the code of an earlier release.
 """
 
 import json
+import runpy
 import sys
 import warnings
 from datetime import datetime, timedelta
@@ -97,6 +97,7 @@ def models():
     return {
         "detector": bc.Detector().fit(table),
         "messy": bc.Detector(kinds={"count": "number"}).fit(messy),
+        "numbers": bc.Detector().fit(numbers),
         "novelty": bc.Detector(**trusting).fit(table),
         "encoding_ensemble": bc.EncodingEnsemble(contamination=0.1).fit(table[:80]),
         "guard": guard(unfamiliar_rate=0.05, max_error=0.1).fit(X[:120], y[:120]),
@@ -112,6 +113,18 @@ def models():
         ),
         "confident_ensemble": bc.ConfidentEnsemble(n_estimators=3).fit(X, y == "food"),
     }
+
+
+def ledger():
+    return runpy.run_path(str(Path(__file__).parents[1] / "checks" / "ledger.py"))["spoilt"]()
+
+
+def checking_models():
+    return {"every_check": bc.Detector().fit(ledger())}
+
+
+def checked_rows():
+    return ledger()[:201:10].to_dicts()
 
 
 def answers(model, rows=None):
@@ -130,9 +143,8 @@ def read_rows(folder):
     return [json.loads(line) for line in (folder / "rows.jsonl").read_text().splitlines()]
 
 
-def write(folder):
+def write(folder, models, rows):
     folder.mkdir(parents=True, exist_ok=True)
-    rows = spoilt_rows()
     (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     with warnings.catch_warnings(action="ignore", category=bc.BackcheckWarning):
         for name, model in models().items():
@@ -142,4 +154,5 @@ def write(folder):
 
 
 if __name__ == "__main__":
-    write(Path(sys.argv[1]))
+    write(Path(sys.argv[1]), models, spoilt_rows())
+    write(Path(f"{sys.argv[1]}-checks"), checking_models, checked_rows())

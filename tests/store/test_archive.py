@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -55,8 +56,12 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(script, saved, random):
     assert script.answers(model) == json.loads((saved / "detector.json").read_text())
 
 
-def test_changed_shapes_indices_and_fields_never_crash(saved):
-    command = [sys.executable, Path(__file__).with_name("damage.py"), saved, "20"]
+@pytest.mark.parametrize(
+    ("name", "rounds"), [("format-2", 15), ("format-2-checks", 150), ("format-1", 15)]
+)
+def test_changed_shapes_indices_and_fields_never_crash(name, rounds, tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "saved" / name, tmp_path / name)
+    command = [sys.executable, Path(__file__).with_name("damage.py"), folder, str(rounds)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, (done.stdout.splitlines()[-1:], done.stderr)
     lines = done.stdout.splitlines()

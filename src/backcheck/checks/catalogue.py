@@ -1,35 +1,105 @@
 """The list of checks, and running them all."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from backcheck.checks.broken_sum import BrokenSum
+from backcheck.checks.damaged_text import DamagedText
+from backcheck.checks.date_layout import DateLayout
 from backcheck.checks.date_slip import DateSlip
+from backcheck.checks.misshapen import Misshapen
+from backcheck.checks.misspelt import Misspelt
+from backcheck.checks.mixed_units import MixedUnits
+from backcheck.checks.off_constant import OffConstant
+from backcheck.checks.other_unit import OtherUnit
+from backcheck.checks.out_of_order import OutOfOrder
+from backcheck.checks.outvoted import Outvoted
+from backcheck.checks.placeholder import Placeholder
 from backcheck.checks.protocols import Check, RowCheck
+from backcheck.checks.repeated_key import RepeatedKey
+from backcheck.checks.repeated_row import RepeatedRow
+from backcheck.checks.shifted import Shifted
+from backcheck.checks.stray_symbol import StraySymbol
 from backcheck.checks.stray_text import StrayText
 from backcheck.checks.suspects import Suspects
+from backcheck.checks.too_precise import TooPrecise
 from backcheck.checks.variant import Variant
-from backcheck.parts import tag_of
+from backcheck.checks.weighing import ERROR_FROM, Weighing
+from backcheck.checks.wrong_scale import WrongScale
+from backcheck.checks.year_slip import YearSlip
+from backcheck.parts import Mask, Part, tag_of
 from backcheck.table.schema.encoded import EncodedTable
 
+# The cells that could not be read as they should. These are all that a guard's reasons need.
+READING_CHECKS: list[type[Check]] = [StrayText, Variant, DateSlip]
 # Where two are equally sure of a cell, the earlier one speaks for it.
 CHECKS: list[type[Check]] = [
-    StrayText,
-    Variant,
-    DateSlip,
+    *READING_CHECKS,
+    Shifted,
+    DamagedText,
+    Misspelt,
+    Misshapen,
+    OtherUnit,
+    StraySymbol,
+    Placeholder,
+    YearSlip,
+    OffConstant,
+    TooPrecise,
+    WrongScale,
+    MixedUnits,
+    BrokenSum,
+    OutOfOrder,
+    Outvoted,
+    DateLayout,
+    RepeatedRow,
+    RepeatedKey,
 ]
 
 
-def learn_checks(protocol: Any, table: EncodedTable) -> tuple[Any, ...]:
+def learn_checks(
+    protocol: Any, table: EncodedTable, checks: Sequence[type[Check]]
+) -> tuple[Any, ...]:
     """The row checks, or the table checks, that have something to check in this table."""
-    learned = (check.learn(table) for check in CHECKS if issubclass(check, protocol))
+    learned = (check.learn(table) for check in checks if issubclass(check, protocol))
     return tuple(check for check in learned if check is not None)
 
 
-def run_row_checks(checks: Iterable[RowCheck], table: EncodedTable) -> list[Suspects]:
-    """The strongest first, and then by column."""
-    found = [one for check in checks for one in credited(check, check.find(table))]
-    found.sort(key=lambda one: one.column or "")
-    return sorted(found, key=lambda one: one.strength, reverse=True)
+class RowChecks(Part, tag="row_checks", frozen=True):
+    checks: tuple[RowCheck, ...]
+    weighing: Weighing
+
+    @classmethod
+    def learn(cls, table: EncodedTable, checks: Sequence[type[Check]]) -> "RowChecks":
+        learned = learn_checks(RowCheck, table, checks)
+        return cls(learned, Weighing.fit(_signs(learned, table), table))
+
+    @property
+    def identities(self) -> list[set[str]]:
+        """The sets of columns that are bound by an exact sum or product."""
+        own = (check.identities for check in self.checks if isinstance(check, BrokenSum))
+        return [set(one.columns) for some in own for one in some]
+
+    def find(self, table: EncodedTable) -> list[Suspects]:
+        return self.weighing.weigh(_signs(self.checks, table))
+
+
+def _signs(checks: Iterable[RowCheck], table: EncodedTable) -> list[Suspects]:
+    """Without those that a sure fault elsewhere in the row explains, the surest going first."""
+    signs = [one for check in checks for one in credited(check, check.find(table))]
+    if any(one.column is None or one.relies_on for one in signs):
+        wrong: defaultdict[str | None, Mask] = defaultdict(lambda: np.zeros(len(table), np.bool_))
+        for one in sorted(
+            signs, key=lambda one: (one.column is not None, bool(one.relies_on), -one.log_odds)
+        ):
+            rows = np.asarray(one.rows)
+            for column in () if one.column is None else (None, *one.relies_on):
+                rows = rows[~wrong[column][rows]]
+            wrong[one.column][rows] |= one.severity == "error" and one.log_odds >= ERROR_FROM
+            one.rows = rows
+    return signs
 
 
 def credited(check: Check, found: Iterable[Suspects]) -> Iterator[Suspects]:

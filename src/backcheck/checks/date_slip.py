@@ -14,6 +14,7 @@ USUAL = "are in the usual span"
 
 _TRIM = 0.05  # so that the slips themselves, up to this share, do not stretch the span
 _SPANS = 2.0  # the dates of a long history also have long tails
+_GAP_DAYS = 5 * 365.25  # with no date at all
 _LEAST_DAYS = 15 * 365.25  # longer than a model is in use, and far shorter than a slip to 1970
 
 
@@ -29,13 +30,20 @@ def believable_days(days: Floats) -> tuple[float, float]:
     """The earliest and the latest date that is no slip. Tomorrow's rows lie well within them."""
     low, high = np.quantile(days, [_TRIM, 1 - _TRIM]).tolist()
     reach = max(_SPANS * (high - low), _LEAST_DAYS)
-    return low - reach, high + reach
+    # A thin tail that reaches back year by year, as long service does, is no slip.
+    ascending = np.unique(days)
+    stretches = np.split(ascending, np.flatnonzero(np.diff(ascending) > _GAP_DAYS) + 1)
+    joined = np.hstack([own for own in stretches if own[-1] >= low and own[0] <= high])
+    first, last = joined[[0, -1]].tolist()
+    return min(low - reach, first - _GAP_DAYS), max(high + reach, last + _GAP_DAYS)
 
 
 class DateSlip(Part, tag="date", frozen=True):
     """A date lies 15 years, and twice the span of the column's middle 90%, outside that span.
 
     placed is 1970-01-01 00:00; 98% of 5,000 rows with a date are 2026-01-07 to 2026-07-02
+
+    It must also be cut off from the others by five years with no date.
     """
 
     rows: int

@@ -11,6 +11,7 @@ from backcheck.parts import Ints
 
 Severity = Literal["error", "odd"]
 
+SURE = 20.0  # log odds that nothing else in the table could outweigh
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
 
 _FIELDS = pl.Schema(
@@ -29,7 +30,7 @@ class Suspects:
     column: str | None  # None for whole rows
     cause: str  # names a finding, so it must not hold counts or ranges, which move between files
     reason: str  # a sentence that a filter on the table can confirm
-    severity: Severity = "error"  # an error is a cell that the table's owner would change
+    severity: Severity = "error"  # from a check, the most that weighing may make of it
     expected: str | None = None
     fix: str | None = None  # only where it is safe to apply unasked
     kind: str = ""  # filled in from the check's tag
@@ -44,13 +45,11 @@ class Suspects:
     low: float | None = None
     high: float | None = None
 
-    # What a row check adds to the row's score.
-    weight: float = 1.0  # as a share of the surprise of a cell that is surely wrong
+    # From a check: how sure it is, and what that adds to the row's score.
+    log_odds: float = SURE  # that the owner would change these cells, were the table mostly clean
+    weight: float = 1.0  # set by weighing, as a share of the surprise of a surely wrong cell
+    relies_on: Sequence[str] = ()  # other columns; if one of them is wrong, that explains this
     role: str | None = None  # the one feature of a date that is at fault, unless all are
-
-    @property
-    def strength(self) -> tuple[bool, float]:
-        return self.severity == "error", self.weight
 
 
 def described(found: Sequence[Suspects]) -> pl.DataFrame:

@@ -1,14 +1,16 @@
 """A level in another case, or with other spaces."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from backcheck.checks import words
-from backcheck.checks.suspects import Suspects
+from backcheck.checks.suspects import SURE, Suspects
 from backcheck.parts import Part
 from backcheck.table.schema.encoded import EncodedTable, State
+from backcheck.table.schema.levels import folded
 
 
 class Variant(Part, tag="variant", frozen=True):
@@ -16,8 +18,11 @@ class Variant(Part, tag="variant", frozen=True):
 
         country is germany; 1,619 of 5,000 rows have Germany, give or take case and spaces
 
-    The fix is the common spelling.
+    The fix is the common spelling. Case alone can tell two short codes apart, as with `mW` and `MW`,
+    so there it takes other evidence to make an error.
     """
+
+    short_odds: float = 1.0  # for a difference of case in up to two letters
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
@@ -29,9 +34,14 @@ class Variant(Part, tag="variant", frozen=True):
         for at in varies.any(axis=0).nonzero()[0].tolist():
             feature = table.features[at]
             column, total = feature.column, sum(feature.counts)
+            alike: Counter[str] = Counter()
+            for level, count in zip(feature.levels, feature.counts, strict=True):
+                alike[folded(level)] += count
             for text, rows in table.by_text(column, np.flatnonzero(varies[:, at])):
                 code = int(table.values[rows[0], at])
-                level, count = feature.levels[code], feature.counts[code]
+                level = feature.levels[code]
+                count = alike[folded(level)]
+                is_short = len(text) == len(level) <= 2
                 yield Suspects(
                     rows,
                     column,
@@ -43,4 +53,5 @@ class Variant(Part, tag="variant", frozen=True):
                     peers=total,
                     matches=count,
                     usual=f"are {level}",
+                    log_odds=self.short_odds if is_short else SURE,
                 )

@@ -116,3 +116,15 @@ def share(part: int, whole: int) -> str:
 
 def rows(count: int, sampled: bool = False) -> str:
     return f"{count:,} {'sampled ' * sampled}row{'s' * (count != 1)}"
+
+
+def of(part: int, rows: str) -> str:
+    return f"{part:,} of {rows}" if part else f"none of {rows}"
+
+
+def have(part: int, rows: str) -> str:
+    return f"{of(part, rows)} {'has' if part <= 1 else 'have'}"
+
+
+def span(low: float, high: float) -> str:
+    return number(low) if low == high else f"{number(low)} to {number(high)}"

@@ -54,6 +54,10 @@ Cells = Annotated[
     Path | None,
     Option("--cells", metavar="FILE", help="Write the suspect cells, in any format of --out."),
 ]
+Accepted = Annotated[
+    Path | None,
+    Option("--accepted", metavar="FILE", help="Causes to count and leave out, one a line."),
+]
 FailOn = Annotated[
     Literal["error", "odd"] | None,
     Option("--fail-on", help="Exit with status 1 for any error, or for any suspect cell."),

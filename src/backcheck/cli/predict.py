@@ -29,6 +29,7 @@ def predict(
     new_classes: Annotated[
         bool, Option("--new-classes", help="Group the unfamiliar rows into candidate classes.")
     ] = False,
+    accepted: options.Accepted = None,
     fail_on: options.FailOn = None,
     fail_on_findings: Annotated[
         bool,
@@ -47,10 +48,10 @@ def predict(
 
     prints_table = options.prints_table(json, out=out, cells=cells)
     outputs = Outputs(out, cells, report, verbatim)
-    run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, fail_on=fail_on)
+    run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, accepted)
     budget = {"unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
     with progress.working():
-        result, candidates = predict_table(model, table, run, budget, new_classes)
+        result, candidates = predict_table(model, table, run, budget, new_classes, bool(fail_on))
     if json:
         terminal.show_json(
             result.to_dict() | ({"new_classes": candidates.to_dict()} if candidates else {})

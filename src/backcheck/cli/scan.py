@@ -1,6 +1,5 @@
 """`backcheck scan`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -26,9 +25,7 @@ def scan(
         float | None,
         Option(metavar="SHARE", help="The share of the flagged rows that may be ordinary."),
     ] = None,
-    accepted: Annotated[
-        Path | None, Option(metavar="FILE", help="Causes to count and leave out, one a line.")
-    ] = None,
+    accepted: options.Accepted = None,
     fail_on: options.FailOn = None,
     fail_on_findings: Annotated[
         bool, Option("--fail-on-findings", help="Exit with status 1 if a row is flagged.")

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn.base import OutlierMixin
 
-from backcheck.checks.catalogue import learn_checks
+from backcheck.checks.catalogue import CHECKS, learn_checks
 from backcheck.checks.protocols import TableCheck
 from backcheck.checks.suspects import Suspects
 from backcheck.detect import conformal
@@ -109,7 +109,7 @@ class TableDetector(OutlierMixin, TableEstimator):
             scorer,
             members,
             held_out=np.sort(scorer.combine(members)[held_out]),
-            table_checks=learn_checks(TableCheck, encoded),
+            table_checks=learn_checks(TableCheck, encoded, CHECKS),
             threshold=conformal.NOTHING_FLAGGED,
             flags_errors=False,
         )

@@ -5,10 +5,13 @@ drown the second, so the score is a soft maximum of the two.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from backcheck.checks.suspects import Suspects
+from backcheck.detect.members.contrast import Contrast
 from backcheck.detect.members.coupling import Coupling
 from backcheck.detect.members.mixtures import Mixtures
 from backcheck.detect.members.near import NearNeighbours
@@ -21,18 +24,19 @@ from backcheck.kernels.runtime import in_threads
 from backcheck.parts import Floats, Ints, Part, require, require_within
 from backcheck.table.schema.encoded import EncodedTable
 
-Member = WideNeighbours | NearNeighbours | Mixtures | Coupling
+Member = WideNeighbours | NearNeighbours | Mixtures | Coupling | Contrast
+Kind = type[WideNeighbours | NearNeighbours | Mixtures | Coupling]
 
 CELL = "cell_surprise"
 
 # Name, kind, and weight on a table of numbers and on one of categories; others lie between.
 # These, the handicaps, the powers and the gain were chosen on the ranking benchmark.
-_DIRTY: list[tuple[str, type[Member], float, float]] = [
+_DIRTY: list[tuple[str, Kind, float, float]] = [
     ("wide_neighbours", WideNeighbours, 1.0, 1.0),
     ("mixtures", Mixtures, 1.0, 2.0),
     ("coupling", Coupling, 0.35, 0.5),
 ]
-_TRUSTED: list[tuple[str, type[Member], float, float]] = [
+_TRUSTED: list[tuple[str, Kind, float, float]] = [
     ("near_neighbours", NearNeighbours, 1.5, 0.25),
     ("wide_neighbours", WideNeighbours, 0.3, 1.0),
     ("mixtures", Mixtures, 1.0, 1.0),
@@ -44,6 +48,16 @@ _RARITY_POWER = {False: 0.0, True: 1.0}
 _WHOLE_ROW_GAIN = 2.0
 _SCALE_ROWS = 2048  # enough for a median and a mean deviation
 _CHUNK_CELLS = 40_000  # keeps a chunk's working arrays in the processor's cache
+_REFIT_ROWS = 4096  # as many as any member of a dirty table learns from
+_LEAST_REFIT_ROWS = 100  # no smaller table was measured
+
+
+class Refit(NamedTuple):
+    """A second fit of a dirty table of numbers. The benchmark `ranking_held_out` chose these."""
+
+    odd_share: float = 0.1
+    pull: float = 2.0
+    weights: tuple[float, float, float] = (1.0, 2.0, 0.7)  # neighbours, mixtures, coupling
 
 
 class Vote(Part, tag="vote", frozen=True):
@@ -56,6 +70,9 @@ class Vote(Part, tag="vote", frozen=True):
 
     def __post_init__(self) -> None:
         require(self.spread > 0, "a spread is not positive")
+
+    def on(self, scores: Floats) -> Floats:
+        return self.weight * np.arcsinh((scores - self.middle) / self.spread)
 
 
 class Committee(Part, tag="committee", frozen=True):
@@ -88,14 +105,41 @@ class Committee(Part, tag="committee", frozen=True):
             and (numeric or kind is not Mixtures)
         ]
         total = sum(weight for _, _, weight in plan) / _WHOLE_ROW_GAIN
-        votes = in_threads(lambda step: _vote(step[1], step[2] / total, points), plan)
-        some = sample.take(np.arange(min(len(sample), _SCALE_ROWS)))
-        usual = explainer.model.row_surprise(some.values, marks_of(explainer.check(some), some))
+        votes = in_threads(lambda step: _vote(step[1].fit(points), step[2] / total, points), plan)
+        # Without the checks, or errors that are common would hide themselves.
+        usual = explainer.model.row_surprise(sample.values[:_SCALE_ROWS], None)
         return cls(
             explainer,
             space,
             {name: vote for (name, _, _), vote in zip(plan, votes, strict=True)},
             _CELL_HANDICAP[trusted] + 0.5 * float(np.quantile(usual, 0.9)),
+        )
+
+    def refitted(self, encoded: EncodedTable, order: Ints, refit: Refit) -> "Committee":
+        """With members that learn without the oddest rows, which would vouch for each other.
+
+        Only for tables of numbers: with categories, refitting ranked the benchmark's tables worse.
+        """
+        if len(self.space.coded) or not len(self.space.numeric) or len(order) < _LEAST_REFIT_ROWS:
+            return self
+        points = self.space.points(
+            encoded.values[order[: min(learning_rows(encoded), _REFIT_ROWS)]]
+        )
+        whole = np.sum(
+            in_threads(lambda vote: vote.on(vote.member.score(points)), self.votes.values()), axis=0
+        )
+        is_odd = np.argsort(np.argsort(-whole, kind="stable")) < int(refit.odd_share * len(whole))
+        ordinary = points.where(~is_odd)
+        members: dict[str, Member] = {
+            "wide_neighbours": Contrast.fit(ordinary, points.where(is_odd), refit.pull),
+            "mixtures": Mixtures.fit(ordinary, close=True),
+            "coupling": Coupling.fit(ordinary),
+        }
+        total = sum(refit.weights) / _WHOLE_ROW_GAIN
+        # Scaled on all the rows, as the first votes were, so that the default cut still holds.
+        pairs = zip(members.items(), refit.weights, strict=True)
+        return replace(
+            self, votes={name: _vote(own, weight / total, points) for (name, own), weight in pairs}
         )
 
     def member_scores(self, encoded: EncodedTable, found: Sequence[Suspects]) -> dict[str, Floats]:
@@ -119,17 +163,14 @@ class Committee(Part, tag="committee", frozen=True):
 
     def combine(self, member_scores: dict[str, Floats]) -> Floats:
         require(member_scores.keys() == {*self.votes, CELL}, "members disagree")
-        whole = sum(
-            vote.weight * np.arcsinh((member_scores[name] - vote.middle) / vote.spread)
-            for name, vote in self.votes.items()
-        )
+        whole = sum(vote.on(member_scores[name]) for name, vote in self.votes.items())
         # An honest minority, such as the one dear product, is far from the rest as a whole too.
         whole = np.minimum(whole, self.far + self.far_slope * (whole - self.far))
         return np.logaddexp(whole, member_scores[CELL] - self.cell_offset)
 
 
-def _vote(kind: type[Member], weight: float, points: Points) -> Vote:
-    member, some = kind.fit(points), points.head(_SCALE_ROWS)
+def _vote(member: Member, weight: float, points: Points) -> Vote:
+    some = points.head(_SCALE_ROWS)
     scores = member.score(some, are_fitted=True)
     middle = float(np.median(scores))
     # Where nearly all rows score alike, rounding must not pass for a difference.

@@ -8,7 +8,7 @@ from sklearn.utils.metaestimators import available_if
 
 from backcheck.detect import conformal
 from backcheck.detect.base import FittedDetector, TableDetector
-from backcheck.detect.committee import Committee
+from backcheck.detect.committee import Committee, Refit
 from backcheck.detect.cuts import Cut, checked_share
 from backcheck.detect.sampling import shuffled
 from backcheck.errors import InputError
@@ -80,6 +80,7 @@ class Detector(TableDetector):
             int(_HELD_OUT_SHARE * len(encoded)) * bool(self.novelty),
         )
         committee = Committee.fit(encoded, order, held_out)
+        committee = committee if self.novelty else committee.refitted(encoded, order, Refit())
         found = committee.explainer.check(encoded)
         return committee, committee.member_scores(encoded, found), order[:held_out]
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from backcheck.checks.catalogue import READING_CHECKS
 from backcheck.detect.base import FIT_ROWS, MIN_ROWS
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
@@ -87,7 +88,7 @@ class Training:
             width=_width(rows),
             schema=rows.schema,
             profile=Profile.of(encoded) if encoded else None,
-            explainer=Explainer.fit(encoded, shuffled(encoded, self.seed))
+            explainer=Explainer.fit(encoded, shuffled(encoded, self.seed), checks=READING_CHECKS)
             if encoded and len(encoded) >= MIN_ROWS
             else None,
             classifier=self.kind,

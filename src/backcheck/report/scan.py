@@ -40,9 +40,9 @@ class ScanSummary(Page):
     errors: int  # cells
     threshold: float
     scores: Floats  # of all rows, or a uniform sample
-    lines: pl.DataFrame  # the worst suspect cells with their places, and the next oddest rows
-    written: pl.DataFrame  # each line's row, as the table has it
-    findings: pl.DataFrame  # each cause's worst line, with a `count`
+    entries: pl.DataFrame  # the worst suspect cells with their places, and the next oddest rows
+    written: pl.DataFrame  # each entry's row, as the table has it
+    findings: pl.DataFrame  # each cause's worst entry, with a `count`
     accepted: pl.DataFrame
     columns: pl.DataFrame
     notices: list[str]
@@ -65,25 +65,25 @@ class ScanSummary(Page):
         """Whether any suspect cell is at least this severe."""
         return bool(self.errors if severity == "error" else len(self.findings))
 
-    def place(self, line: Record) -> str:
-        """Where a person finds this line's row."""
-        if line["row"] is None:
+    def place(self, entry: Record) -> str:
+        """Where a person finds this entry's row."""
+        if entry["row"] is None:
             return "the whole table"
-        file = f"{clipped(Path(line['file']).name)} " if self.files > 1 else ""
-        identifier = "" if line["id"] is None else f" ({clipped(line['id'])})"
-        return f"{file}{self.unit} {line['line']}{identifier}"
+        file = f"{clipped(Path(entry['file']).name)} " if self.files > 1 else ""
+        identifier = "" if entry["id"] is None else f" ({clipped(entry['id'])})"
+        return f"{file}{self.unit} {entry['line']}{identifier}"
 
     def examples(self, finding: Record) -> list[Record]:
-        own = self.lines.filter("listed", cause=finding["cause"]).head(ROWS_PER_FINDING)
+        own = self.entries.filter("listed", cause=finding["cause"]).head(ROWS_PER_FINDING)
         return own.to_dicts() or [finding]
 
     @property
     def oddest(self) -> pl.DataFrame:
-        """The line that leads each row, by rank."""
-        return self.lines.filter("leads").sort("rank", "row")
+        """The entry that leads each row, by rank."""
+        return self.entries.filter("leads").sort("rank", "row")
 
     def to_dict(self) -> dict[str, Any]:
-        cells = self.lines.filter("listed").head(_IN_JSON)
+        cells = self.entries.filter("listed").head(_IN_JSON)
         return json_values(
             {
                 "table": self.name,
@@ -113,23 +113,26 @@ class ScanSummary(Page):
         names = dict.fromkeys(self.written.columns)
         if len(names) <= FEW_COLUMNS:
             return list(names)
-        blamed = [name for name in self.lines["column"] if name in names]
+        blamed = [name for name in self.entries["column"] if name in names]
         return list(dict.fromkeys([*blamed, *names]))[:MOST_COLUMNS]
 
     @lazy
     def shown_rows(self) -> list[Record]:
         """The rows with suspect cells and the first few past the cut, by rank."""
         room = min(MOST_ROWS, MOST_CELLS // max(len(self.shown_columns), 1))
-        lines = self.lines.with_row_index("at").filter(pl.col("listed") | pl.col("leads"))
-        lines = lines.sort(
+        entries = self.entries.with_row_index("at").filter(pl.col("listed") | pl.col("leads"))
+        entries = entries.sort(
             "rank", "row", "leads", descending=[False, False, True], maintain_order=True
         )
         spare = max(self.left_out + 10, 25 - self.flagged)
-        lines = lines.filter(pl.col("listed") | ((~pl.col("listed")).cum_sum() <= spare)).head(room)
+        entries = entries.filter(pl.col("listed") | ((~pl.col("listed")).cum_sum() <= spare)).head(
+            room
+        )
         written = self.written[:, [self.written.columns.index(name) for name in self.shown_columns]]
-        rows = (own.to_dicts() for own in lines.partition_by("row"))
+        rows = (own.to_dicts() for own in entries.partition_by("row"))
         return [
-            own[0] | {"lines": own, "cells": written.row(own[0]["at"], named=True)} for own in rows
+            own[0] | {"entries": own, "cells": written.row(own[0]["at"], named=True)}
+            for own in rows
         ]
 
     @lazy

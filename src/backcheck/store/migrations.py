@@ -19,6 +19,7 @@ Arrays = dict[str, np.ndarray]
 _CONSTANTS_OF_1: dict[str, Record] = {
     "CellModel": {"surely_wrong": 16.0, "believed": 16.0, "borne_out": 3.0, "runner_up": 0.5},
     "ClassPeers": {"full_clash": 3.0},
+    "Column": {"bounds": False},
     "Committee": {"far": 5.0, "far_slope": 0.4},
     "Coordinates": {"linear_reach": 10.0},
     "Coupling": {"number_step": 0.7},
@@ -36,6 +37,9 @@ _CONSTANTS_OF_1: dict[str, Record] = {
 }
 _BLAME_OF_1 = {"odd_cell": 2.5, "suspects": 4, "plausible": 0.4, "always_suspect": 6.0}
 _BLAME_OF_1 |= {"own_surprise": 0.25, "further_cell": 10.0}
+# Its three checks are always sure, so only `error_from` comes into play.
+_WEIGHING_OF_1 = {"type": "weighing", "dirt": {}, "error_from": 2.0, "odd_from": 0.0}
+_WEIGHING_OF_1 |= {"faintest": 0.0, "support": 0.0, "odd_weight": 0.0, "odd_gain": 0.0}
 _FREEDOMS_OF_1 = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])
 _NAMES_IN_2 = {"Seat": "Vote", "Flags": "Indicators"}
 _FIELDS_IN_2 = {"seats": "votes", "flags": "indicators", "knees": "logs_from"}
@@ -57,7 +61,8 @@ def _from_1_to_2(manifest: Record, arrays: Arrays) -> Record:
             rarity = new["model"]["rarity"]
             limits = arrays[name := rarity.pop("limits")]
             rarity["finite"] = derived(name, np.isfinite(limits[1]))
-            new["checks"] = _checks_of_1(old["features"], arrays[old["evidence"]], limits)
+            checks = _checks_of_1(old["features"], arrays[old["evidence"]], limits)
+            new["checks"] = {"type": "row_checks", "checks": checks, "weighing": _WEIGHING_OF_1}
             new["blame"] = {"type": "blame", **_BLAME_OF_1}
             del new["fitted_rows"]
         tag = re.sub("(?<=[a-z])(?=[A-Z])", "_", _NAMES_IN_2.get(kind, kind)).lower()
@@ -76,8 +81,8 @@ def _checks_of_1(features: list[Record], evidence: np.ndarray, limits: np.ndarra
         if feature["role"] == "moment" and len(known):
             spans[feature["column"]] = [low, high, list(map(list, central_ranges(np.floor(known))))]
     return [
-        {"type": "stray", "rows": rows, "readable": readable},
-        {"type": "variant"},
+        {"type": "stray", "rows": rows, "readable": readable, "habits": {}},
+        {"type": "variant", "short_odds": 20.0},
         {"type": "date", "rows": rows, "spans": spans},
     ]
 

@@ -7,9 +7,11 @@ from typing import Any
 
 from backcheck.detect.base import TableDetector
 from backcheck.detect.cuts import Cut
+from backcheck.engines.base import is_dask
 from backcheck.errors import InputError
+from backcheck.parts import lazy
 from backcheck.table.formats.options import ReadOptions
-from backcheck.workflows.accepted import Accepted
+from backcheck.workflows.accepted import Accepted, read_accepted
 from backcheck.workflows.outputs import Outputs
 
 
@@ -71,4 +73,13 @@ class RunOptions:
     scheduler: str | None = None
     id_column: str | None = None
     accepted: Accepted | None = None
-    fail_on: str | None = None  # the severity that a command will exit with 1 for
+
+    @lazy
+    def causes(self) -> tuple[str, ...]:
+        return read_accepted(self.accepted)
+
+    def check(self, *tables: Any) -> None:
+        """Refuse, before any work, what would stop the job at its end."""
+        on_cluster = self.scheduler is not None or is_dask(tables[0])
+        self.outputs.check([*tables, self.accepted], on_cluster)
+        _ = self.causes

@@ -18,9 +18,10 @@ def predict_table(
     run: RunOptions,
     budget: dict[str, float | None],
     new_classes: bool,
+    fails_on_cells: bool,
 ) -> tuple[Any, Any]:
     """A detector's summary or a guard's decisions, and any new classes that were asked for."""
-    run.outputs.check([model_file, table], on_cluster=run.scheduler is not None)
+    run.check(table, model_file)
     model = _usable(model_file, budget)
     is_detector = isinstance(model, TableDetector)
     if new_classes and (is_detector or run.scheduler):
@@ -29,8 +30,10 @@ def predict_table(
         raise InputError("a guard's report shows its new classes; ask for those too")
     if not is_detector and run.id_column is not None:
         raise InputError("an id column is for a detector's findings; a guard lists no rows")
-    if not is_detector and (run.outputs.cells or run.fail_on):
-        raise InputError("suspect cells and their severity come from a detector, not a guard")
+    if not is_detector and (run.outputs.cells or run.accepted or fails_on_cells):
+        raise InputError(
+            "suspect cells, their causes and their severity come from a detector, not a guard"
+        )
     with connected(run.scheduler) as client:
         engine = open_engine(table, run.reading, client, model.fitted_.schema)
         if is_detector:

@@ -82,13 +82,13 @@ def test_one_wrong_cell_is_one_line_though_it_upsets_others(clean, fault):
     assert [column for column, _ in cells_in(bc.scan(spoilt(clean, 5, **fault)), 5)] == list(fault)
 
 
-def test_errors_too_common_to_stand_out_are_flagged_unless_a_cut_is_given(clean):
-    words = pl.Series([f"about {['one', 'two', 'three'][n % 3]}" for n in range(len(clean))])
+def test_errors_are_flagged_however_common_unless_a_cut_is_given(clean):
+    words = pl.Series([f"about {n % 100} kg" for n in range(len(clean))])
     wrong = pl.Series(np.arange(len(clean)) % 6 == 0)
     table = clean.with_columns(weight_kg=words.zip_with(wrong, clean["weight_kg"]))
     found = bc.scan(table, kinds={"weight_kg": "number"})
     assert found.rows.filter(wrong)["flagged"].all()
-    assert found.rows.filter(wrong)["score"].min() < -found.detector.offset_
+    np.testing.assert_array_equal(found.detector.predict(table) == -1, found.rows["flagged"])
     cut = bc.scan(table, kinds={"weight_kg": "number"}, top=4)
     assert cut.rows["flagged"].sum() == 4
     assert_frame_equal(cut.cells.filter(severity="error"), found.cells.filter(severity="error"))

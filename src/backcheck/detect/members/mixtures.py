@@ -9,8 +9,10 @@ from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
 _SIZES = (2, 4, 8, 16)  # doubling, since no one size suits every table
 _FIT_ROWS = 4096  # 256 for each part of the largest mixture
 _MOST_AXES = 48  # scoring grows with its square, and 256 rows fix few more
-_LLOYD_STEPS = 4  # the parts need only be roughly right, as the mixtures are averaged
-_SHRINKAGE = 0.01  # of the mean variance, so that a flat part still has an inverse
+# By `close`. On the ranking benchmark's numeric tables, 30 steps did no better than 12, and the
+# close shrinkage lies between 0.01 and 0.001, each of which was the better on one set of tables.
+_LLOYD_STEPS = {False: 4, True: 12}
+_SHRINKAGE = {False: 0.01, True: 0.003}  # of the mean variance, so that a flat part has an inverse
 _LEAST_SHARE = 0.25  # of an even share; a smaller part may be a clique of odd rows
 
 
@@ -31,14 +33,19 @@ class Mixtures(Part, tag="mixtures", frozen=True):
         require(parts and set(self.mixtures) == set(range(len(set(self.mixtures)))), "bad parts")
 
     @classmethod
-    def fit(cls, points: Points) -> "Mixtures":
+    def fit(cls, points: Points, close: bool = False) -> "Mixtures":
+        """A `close` fit follows the rows more tightly, which suits rows rid of their oddest."""
         rows, axes = points.numbers[:_FIT_ROWS], np.empty((0, 0), np.float32)
         if rows.shape[1] > _MOST_AXES:
             axes = np.linalg.eigh(np.cov(rows.T))[1][:, -_MOST_AXES:].astype(np.float32, order="C")
         exact = _projected(rows, axes).astype(np.float64)
         variance = max(float(exact.var(axis=0).mean()), 1e-3)
         mixtures = [
-            [_gaussian(part, variance) for part in _clusters(exact, size)] for size in _SIZES
+            [
+                _gaussian(part, variance, close)
+                for part in _clusters(exact, size, _LLOYD_STEPS[close])
+            ]
+            for size in _SIZES
         ]
         parts = [part for mixture in mixtures for part in mixture]
         arrays = (np.array(values, np.float32) for values in zip(*parts, strict=True))
@@ -69,10 +76,10 @@ def _projected(rows: Singles, axes: Singles) -> Singles:
     return np.column_stack([along, np.sqrt(missed)])
 
 
-def _clusters(rows: Floats, size: int) -> list[Floats]:
+def _clusters(rows: Floats, size: int, steps: int) -> list[Floats]:
     """A few steps of k-means from random rows, which unlike k-means++ do not seek out outliers."""
     centres = rows[size - 2 : 2 * size - 2] if len(rows) >= 2 * size else rows[:1]
-    for _ in range(_LLOYD_STEPS + 1):
+    for _ in range(steps + 1):
         labels = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
         clusters = [rows[labels == label] for label in np.flatnonzero(np.bincount(labels))]
         centres = np.array([cluster.mean(axis=0) for cluster in clusters])
@@ -80,10 +87,13 @@ def _clusters(rows: Floats, size: int) -> list[Floats]:
     return [cluster for cluster in clusters if len(cluster) >= least] or [rows]
 
 
-def _gaussian(rows: Floats, variance: float) -> tuple[Floats, Floats, float]:
+def _gaussian(rows: Floats, variance: float, close: bool) -> tuple[Floats, Floats, float]:
     size, width = rows.shape
     mean = rows.mean(axis=0)
-    ridge = variance * (_SHRINKAGE + 0.1 * width / (width + size))
+    # Widening each column by its own variance in this part keeps a tight column tight.
+    ridge = variance * _SHRINKAGE[close] + width / (width + size) * (
+        rows.var(axis=0) if close else 0.1 * variance
+    )
     covariance = (rows - mean).T @ (rows - mean) / size + ridge * np.eye(width)
     factor = np.linalg.inv(np.linalg.cholesky(covariance))
     return factor, factor @ mean, np.log(size) + np.log(factor.diagonal()).sum()

@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 from backcheck.detect.sampling import commonest_first
 from backcheck.detect.scaling import robust_scale
 from backcheck.kernels.mixed_neighbours import Rows
-from backcheck.parts import Floats, Ints, Part, Singles, require, require_array, require_positive
+from backcheck.parts import (
+    Floats,
+    Ints,
+    Mask,
+    Part,
+    Singles,
+    require,
+    require_array,
+    require_positive,
+)
 from backcheck.table.schema.encoded import EncodedTable
 
 Codes = NDArray[np.int16]
@@ -23,6 +32,9 @@ class Points(NamedTuple):
 
     def head(self, rows: int) -> "Points":
         return Points(self.numbers[:rows], self.codes[:rows], self.weights[:rows])
+
+    def where(self, kept: Mask) -> "Points":
+        return Points(self.numbers[kept], self.codes[kept], self.weights[kept])
 
 
 class Space(Part, tag="space", frozen=True):

@@ -64,7 +64,9 @@ class CellModel(Part, tag="cell_model", frozen=True):
         require_within(self.relations.terms, 0, len(widths) + len(self.relations.products))
 
     @classmethod
-    def fit(cls, encoded: EncodedTable, level_counts: Sequence[Ints]) -> "CellModel":
+    def fit(
+        cls, encoded: EncodedTable, level_counts: Sequence[Ints], exact: Sequence[set[int]]
+    ) -> "CellModel":
         """`encoded` come in random order. `level_counts` may count more rows than they hold."""
         roles = np.array([feature.role for feature in encoded.features])
         grid = Grid.fit(encoded)
@@ -80,19 +82,21 @@ class CellModel(Part, tag="cell_model", frozen=True):
             Rarity.fit(encoded, level_counts, grid, bins),
             ClassPeers.fit(grid, bins, grower),
             numbers,
-            Relations.fit(some, middles),
+            Relations.fit(some, middles, exact),
         )
 
     def place(self, values: Floats) -> Placed:
         return Placed(values, self.grid.bins(values), self.relations.surprises(values))
 
     def judge(self, rows: Placed, marks: Floats | None = None) -> Surprises:
-        """`marks` come from `marks_of`. What a check says of a cell replaces its rarity."""
+        """`marks` come from `marks_of`."""
         values, bins, broken = rows
         rarity = self.rarity.judge(values, bins, self.grid.coded)
         rarity[np.isinf(values) & self.rarity.finite] = self.surely_wrong
         if marks is not None:
-            np.copyto(rarity, self.surely_wrong * marks[:, :-1], where=marks[:, :-1] > 0)
+            own = marks[:, :-1]
+            np.maximum(rarity, self.surely_wrong * own, out=rarity, where=own > 0)
+            rarity[own == 1] = self.surely_wrong
         clash = np.zeros(values.shape)
         clash[:, self.classes.features] = self.classes.judge(bins)
         distance = _spread_out(

@@ -1,5 +1,6 @@
 """Sums and ratios that hold between numeric columns, such as total = fare + tip + tolls."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +75,11 @@ class Relations(Part, tag="relations", frozen=True):
         require_array(self.exceptions, np.float64, count, None, 2)
 
     @classmethod
-    def fit(cls, values: Floats, guesses: Floats) -> "Relations":
-        """A relation is kept where it beats the `guesses`, which are NaN for all but numbers."""
+    def fit(cls, values: Floats, guesses: Floats, exact: Sequence[set[int]]) -> "Relations":
+        """A relation is kept where it beats the `guesses`, which are NaN for all but numbers.
+
+        Where some features are bound by an `exact` identity, a rougher formula among them is not.
+        """
         plain = np.where(~np.isnan(guesses) & (np.abs(values) < 1e100), values, np.nan)
         ratios = list(RelationSearch(_log(plain[:_SEARCH_ROWS])).found())
         products = _likely_products(ratios)
@@ -87,6 +91,10 @@ class Relations(Part, tag="relations", frozen=True):
             new = _tune(logs, True, feature, terms, weights)
             if feature not in best or new.looseness < _LOGS_MUST_BEAT * best[feature].looseness:
                 best[feature] = new
+        for feature, relation in list(best.items()):
+            own = {feature, *relation.terms}
+            if any(feature in one and len(own & one) > 1 and own != one for one in exact):
+                del best[feature]
         found = cls._of(products, best)
         misses, rivals = (
             np.nan_to_num(np.abs(guess - plain[:, found.features]), nan=np.inf)

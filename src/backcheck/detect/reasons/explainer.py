@@ -1,13 +1,13 @@
 """The cells to blame in a row, and why: what the checks find, and what the cell model does."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
 import polars as pl
 
-from backcheck.checks.catalogue import learn_checks, run_row_checks
-from backcheck.checks.protocols import RowCheck
+from backcheck.checks.catalogue import CHECKS, RowChecks
+from backcheck.checks.protocols import Check
 from backcheck.checks.suspects import Suspects, described
 from backcheck.detect.peers.model import CellModel
 from backcheck.detect.reasons.blame import Blame
@@ -30,7 +30,7 @@ _MOST_CELLS = 3  # that the model names in one row; with more, the row is wrong 
 
 class Explainer(Part, tag="explainer", frozen=True):
     features: tuple[Feature, ...]
-    checks: tuple[RowCheck, ...]
+    checks: RowChecks
     model: CellModel
     blame: Blame
     evidence: Floats  # features by rows: the fitted rows, or a sample of them
@@ -47,7 +47,13 @@ class Explainer(Part, tag="explainer", frozen=True):
             require(np.diff(self.model.rarity.starts)[index] == levels + 1, "levels disagree")
 
     @classmethod
-    def fit(cls, encoded: EncodedTable, order: Ints, held_out: int = 0) -> "Explainer":
+    def fit(
+        cls,
+        encoded: EncodedTable,
+        order: Ints,
+        held_out: int = 0,
+        checks: Sequence[type[Check]] = CHECKS,
+    ) -> "Explainer":
         """`order` is random. Its first `held_out` rows are evidence, and teach nothing."""
         known = encoded.take(np.sort(order[held_out:])) if held_out else encoded
         counts = [np.array(feature.counts, np.int64) for feature in encoded.features]
@@ -55,13 +61,17 @@ class Explainer(Part, tag="explainer", frozen=True):
             if held_out and feature.is_coded:  # the schema counted the held-out rows too
                 codes = known.values[:, index].astype(np.int64)
                 counts[index] = np.bincount(codes[codes >= 0], minlength=len(feature.levels))
-        model = CellModel.fit(encoded.take(order[held_out:][: learning_rows(encoded)]), counts)
+        learned = RowChecks.learn(known, checks)
+        exact = [{encoded.numbers[column] for column in one} for one in learned.identities]
+        model = CellModel.fit(
+            encoded.take(order[held_out:][: learning_rows(encoded)]), counts, exact
+        )
         kept = order[: min(_EVIDENCE_ROWS, _EVIDENCE_CELLS // len(encoded.features))]
         evidence = encoded.values[np.sort(kept)].T.copy()
-        return cls(encoded.features, learn_checks(RowCheck, known), model, Blame(), evidence)
+        return cls(encoded.features, learned, model, Blame(), evidence)
 
     def check(self, encoded: EncodedTable) -> list[Suspects]:
-        return run_row_checks(self.checks, encoded)
+        return self.checks.find(encoded)
 
     def reasons(self, encoded: EncodedTable) -> pl.DataFrame:
         """For each row, the one cell most to blame."""
@@ -71,12 +81,16 @@ class Explainer(Part, tag="explainer", frozen=True):
         columns["value"] = pl.Series("value", texts, pl.String)
         return pl.DataFrame([columns[name] for name in EXPLAINED])
 
-    def suspects(self, encoded: EncodedTable, most: int = _MOST_CELLS) -> Iterator[list[Suspects]]:
+    def suspects(
+        self, encoded: EncodedTable, most: int = _MOST_CELLS, checks: bool = True
+    ) -> Iterator[list[Suspects]]:
         """For each row, its suspect cells with the worst first. Every row has at least one."""
         chooser = self._chooser(encoded.fitted_rows)
         for start in range(0, len(encoded), _BATCH_ROWS):
             batch = encoded.take(np.arange(start, min(start + _BATCH_ROWS, len(encoded))))
-            search = CellSearch(batch, start, self.check(batch), self.blame, chooser)
+            search = CellSearch(
+                batch, start, self.check(batch) if checks else [], self.blame, chooser
+            )
             for _ in range(most - 1):
                 search.name_further_cells()
             yield from search.cells

@@ -42,11 +42,13 @@ class CellSearch:
         named = np.zeros(self._expected.shape, np.bool_)
         for row, cells in enumerate(self.cells):
             for one in cells:
-                if one.kind != WHOLE_ROW:
-                    named[row, self._encoded.features_of.get(one.column or "", [])] = True
+                if one.column is None or one.kind == WHOLE_ROW:
+                    named[row] = True
+                else:
+                    named[row, self._encoded.features_of.get(one.column, [])] = True
         mended, tests = despite(self._model, self._encoded.values, self._expected, named)
         is_left = tests.surprise.max(axis=1) >= self._blame.further_cell
-        rows = np.flatnonzero(is_left & named.any(axis=1))
+        rows = np.flatnonzero(is_left)
         tests = Surprises(*(test[rows] for test in tests))
         blamed = self._blame.culprits(self._model, mended[rows], tests, self._expected[rows])
         for row, index, own in zip(

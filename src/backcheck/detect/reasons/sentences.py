@@ -62,7 +62,7 @@ def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> 
     kind = "high" if cell.value > usual.high else "low"
     with_blanks = usual.peers < conditions.count(evidence.meeting(where))
     rows = evidence.rows(usual.peers) + (" with a value" if with_blanks else "")
-    claim = f"{words.share(usual.inside, usual.peers)} of {rows} are {_span(usual.low, usual.high)}"
+    claim = f"{words.share(usual.inside, usual.peers)} of {rows} are {words.span(usual.low, usual.high)}"
     return Reason(
         kind,
         f"{cell.name} is {kind}{_context(cell, where)}",
@@ -81,7 +81,7 @@ def clash(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason:
     peers, commonest, commonest_count = evidence.peer_counts(cell.feature, tuple(where))
     same = int(conditions.count(evidence.meeting([*where, evidence.equal_to(cell.feature, own)])))
     blank = cell.text == "blank"
-    claim = f"{_have(same, evidence.rows(peers))} {'a blank' if blank else 'that'}"
+    claim = f"{words.have(same, evidence.rows(peers))} {'a blank' if blank else 'that'}"
     if where and commonest != own and 2 * commonest_count > peers:
         usual = evidence.show(cell.feature, commonest)
         claim += f" and {commonest_count:,} have {'a blank' if usual == 'blank' else usual}"
@@ -103,7 +103,9 @@ def rare_level(evidence: Evidence, cell: Cell) -> Reason:
     same, rows = counts[int(cell.value)] if cell.value >= 0 else 0, sum(counts)
     kind = "rare" if same else "new"
     cause = f"is {cell.text}" if len(counts) <= _FEW_LEVELS else f"has a {kind} level"
-    sentence = f"{cell.name} is {cell.text}, a {kind} level; {_have(same, f'{rows:,} rows')} it"
+    sentence = (
+        f"{cell.name} is {cell.text}, a {kind} level; {words.have(same, f'{rows:,} rows')} it"
+    )
     return Reason(kind, f"{cell.name} {cause}", sentence, rows, same)
 
 
@@ -126,7 +128,7 @@ def broken_relation(evidence: Evidence, cell: Cell, formula: Formula, row: Float
     if usual.low == usual.high == float(logged):
         claim = "the two are equal"
     else:
-        claim = f"the {'ratio' if logged else 'difference'} is {_span(usual.low, usual.high)}"
+        claim = f"the {'ratio' if logged else 'difference'} is {words.span(usual.low, usual.high)}"
     low, high = (words.rounded(total * end if logged else total + end) for end in usual[:2])
     share, result = words.share(usual.inside, usual.peers), words.number(words.rounded(total, 5))
     return Reason(
@@ -147,7 +149,7 @@ def whole_row(evidence: Evidence, where: Sequence[Condition]) -> Reason:
         WHOLE_ROW,
         f"odd as a whole, most of all in {where[0].name}",
         f"odd as a whole: {_filter(where)}; "
-        f"{_of(same, evidence.rows(evidence.size))} {'is' if same <= 1 else 'are'} like that",
+        f"{words.of(same, evidence.rows(evidence.size))} {'is' if same <= 1 else 'are'} like that",
         evidence.size,
         same,
         _filter(where),
@@ -156,18 +158,6 @@ def whole_row(evidence: Evidence, where: Sequence[Condition]) -> Reason:
 
 def _usual_range(ascending: Floats, value: float) -> words.Range:
     return words.usual_range(words.central_ranges(ascending), value)
-
-
-def _of(part: int, rows: str) -> str:
-    return f"{part:,} of {rows}" if part else f"none of {rows}"
-
-
-def _have(part: int, rows: str) -> str:
-    return f"{_of(part, rows)} {'has' if part <= 1 else 'have'}"
-
-
-def _span(low: float, high: float) -> str:
-    return words.number(low) if low == high else f"{words.number(low)} to {words.number(high)}"
 
 
 def _filter(where: Sequence[Condition]) -> str | None:

@@ -113,9 +113,9 @@ def check_row_length(length: int) -> None:
 
 def _guess_encoding(path: Path) -> str:
     with path.open("rb") as file:
-        head = file.read(_GUESSED_BYTES)
+        head = file.read(_GUESSED_BYTES) + file.readline(_CHUNK)
     guess = chardet.detect(
-        head, max_bytes=_GUESSED_BYTES, include_encodings=_ENCODINGS, compat_names=False
+        head, max_bytes=len(head) + 1, include_encodings=_ENCODINGS, compat_names=False
     )["encoding"]
     if guess is None:
         raise InputError(NOT_TEXT)

@@ -9,9 +9,11 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 DAY = 86_400
+YEARS = 1800, 2100  # a column of whole numbers seldom stays within these unless they are years
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _START = dt.datetime(1970, 1, 1)
 _MONTH_NAMES = (
@@ -83,6 +85,12 @@ def parse_date(text: str, day_first: bool = False) -> int | None:
         return (dt.date(year, month, day).toordinal() - _START.toordinal()) * DAY + clock
     except ValueError:
         return None
+
+
+def are_years(values: np.ndarray, counts: np.ndarray) -> bool:
+    """From a column's different numbers and their counts. A few of them may be slips."""
+    is_year = (values >= YEARS[0]) & (values <= YEARS[1]) & (values == np.floor(values))
+    return bool(is_year.sum() >= 3 and counts[is_year].sum() >= 0.95 * counts.sum())
 
 
 def parse_time(text: str) -> int | None:

@@ -25,6 +25,8 @@ _BY_MARK = {
     )
     for mark, other in (".,", ",.")
 }
+_UNIT = re.compile(f"{_CURRENCY}|%")
+_BOUND = re.compile(r"^ *(?:[<>]=?|[≤≥]) *")
 _SURELY_POINT = re.compile(r"-?[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,20})")
 _LONGEST = 400  # the largest float, written out in full, is shorter
 
@@ -52,6 +54,27 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
         return None
     whole = re.sub(r"\D", "", digits["whole"])
     return sign * float(f"{whole}.{digits['part'] or 0}{found['power'] or ''}")
+
+
+def unit_of(text: str) -> str | None:
+    """A number's currency or percent sign, which may be empty. None if it is no number.
+
+    >>> unit_of("($1,200)"), unit_of("7 %"), unit_of("1e3"), unit_of("soon")
+    ('$', '%', '', None)
+    """
+    if parse_number(text) is None:
+        return None
+    found = _UNIT.search(text)
+    return found[0] if found else ""
+
+
+def without_bound(text: str) -> str:
+    """A laboratory writes <0.3 for a result below what it can measure.
+
+    >>> without_bound("<0.3"), without_bound(">= 90"), without_bound("<<3")
+    ('0.3', '90', '<3')
+    """
+    return _BOUND.sub("", text, count=1)
 
 
 def parse_numbers(texts: pl.Series, decimal: str = ".") -> pl.Series:

@@ -22,7 +22,7 @@ from backcheck.table.parse.dates import (
     parse_time,
 )
 from backcheck.table.parse.notation import warn_if_contrary
-from backcheck.table.parse.numbers import decimal_votes, parse_number, parse_numbers
+from backcheck.table.parse.numbers import decimal_votes, parse_number, parse_numbers, without_bound
 from backcheck.table.parse.values import ANSWERS, each_distinct, is_gap, spread, text_of, texts_of
 from backcheck.table.schema.columns import Column, Feature
 from backcheck.table.schema.encoded import BLANK_CODE, State
@@ -48,7 +48,7 @@ def reader_for(column: Column, features: Sequence[Feature]) -> Reader:
 
 class NumberReader:
     def __init__(self, column: Column) -> None:
-        self._decimal, self._binary = column.decimal, column.binary
+        self._decimal, self._binary, self._bounds = column.decimal, column.binary, column.bounds
 
     def one(self, value: Any) -> Sequence[tuple[float, int]]:
         if isinstance(value, _NUMBERS):
@@ -73,7 +73,7 @@ class NumberReader:
         return [_complete(texts, quick, self._parse)]
 
     def _parse(self, text: str) -> float | None:
-        number = parse_number(text, self._decimal)
+        number = parse_number(without_bound(text) if self._bounds else text, self._decimal)
         return ANSWERS.get(text.strip().lower()) if number is None and self._binary else number
 
 

@@ -18,6 +18,7 @@ class Column(Part, tag="column", frozen=True):
     clock_numbers: bool = False  # times of day written as 517 for 05:17
     percent: bool = False  # written as 12%, which is read as 12
     binary: bool = False  # 0 and 1 only, so that true and false mean the same
+    bounds: bool = True  # a bound such as <0.3 is read as its number
     padded: bool = False  # spaces around a level are layout, and mean nothing
 
     @property

@@ -1,7 +1,7 @@
 """A table as models and checks see it: a number and a state for each cell, beside its text."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from backcheck.parts import Floats, Ints, lazy
+from backcheck.parts import Floats, Ints, Mask, lazy
 from backcheck.table.parse.values import distinct_texts, text_of, texts_of
 from backcheck.table.schema.columns import Column, Feature
 
@@ -85,6 +85,13 @@ class EncodedTable:
         cells, at = self.given(column), row if self.positions is None else self.positions[row]
         return None if cells is None else text_of(cells[int(at)])
 
+    def is_text(self, column: str) -> bool:
+        """Whether the cells came as text, and not as numbers or dates."""
+        cells = self.given(column)
+        if isinstance(cells, pl.Series):
+            return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+        return cells is not None and isinstance(cells[0], str)
+
     def distinct(self, column: str) -> Distinct:
         if column not in self._distinct:
             self._distinct[column] = self._find_distinct(column)
@@ -96,6 +103,39 @@ class EncodedTable:
             found = self.take(rows).distinct(column)
             groups = found.rows_of(range(len(found.texts)))
             yield from zip(found.texts, (rows[group] for group in groups), strict=True)
+
+    def by_value(self, at: int, wanted: Mask) -> Iterator[tuple[float, Ints]]:
+        """The wanted rows, grouped by their value of this feature."""
+        if wanted.any():
+            rows = np.flatnonzero(wanted)
+            rows = rows[np.argsort(self.values[rows, at], kind="stable")]
+            values, firsts = np.unique(self.values[rows, at], return_index=True)
+            yield from zip(values.tolist(), np.split(rows, firsts[1:]), strict=True)
+
+    @lazy
+    def numbers(self) -> dict[str, int]:
+        """The columns of numbers, and the position of each one's feature."""
+        return {f.column: at for at, f in enumerate(self.features) if f.role == "number"}
+
+    def outside(self, ranges: Mapping[str, Sequence[float]]) -> Iterator[tuple[str, int, Mask]]:
+        """Each column of numbers that has values outside its range: its feature, and those rows."""
+        columns = [column for column in ranges if column in self.numbers]
+        low, high = np.array([ranges[column] for column in columns]).reshape(-1, 2).T
+        values = self.values[:, [self.numbers[column] for column in columns]]
+        beyond = (values < low) | (values > high)
+        for place in beyond.any(axis=0).nonzero()[0].tolist():
+            yield columns[place], self.numbers[columns[place]], beyond[:, place]
+
+    def tally(self, at: int) -> tuple[Floats, Ints]:
+        """A feature's different finite values in order, and their counts."""
+        if at not in self._tallies:
+            values = self.values[:, at]
+            self._tallies[at] = np.unique(values[np.isfinite(values)], return_counts=True)
+        return self._tallies[at]
+
+    @lazy
+    def _tallies(self) -> dict[int, tuple[Floats, Ints]]:
+        return {}
 
     @lazy
     def _distinct(self) -> dict[str, Distinct]:

@@ -8,13 +8,14 @@ import polars as pl
 from backcheck.parts import lazy
 from backcheck.table.names import suggests_code, suggests_serial
 from backcheck.table.parse.clock_numbers import holds_clock_numbers
-from backcheck.table.parse.dates import parse_date, parse_time
+from backcheck.table.parse.dates import are_years, parse_date, parse_time
 from backcheck.table.parse.numbers import parse_number, parse_numbers
 from backcheck.table.parse.values import is_gap, tally, texts_of
 from backcheck.table.schema.columns import Kind
 
 ENOUGH_ROWS = 20  # with fewer, cells may all differ by chance
 NEARLY_UNIQUE = 0.95  # leaves room for rows that were loaded twice
+_SPOILT_DATES = 0.3  # nothing else passes for a date, as a code can for a number
 _PROBED = 300  # distinct cells tried one by one
 
 Verdict = tuple[Kind, str]
@@ -46,7 +47,7 @@ def holds_times(cells: pl.Series) -> bool:
     """Whether a column holds times of day and no dates."""
     if cells.dtype.is_temporal():
         return cells.dtype == pl.Time
-    return _Texts(texts_of(cells), len(cells)).mostly(parse_time)
+    return _Texts(texts_of(cells), len(cells)).mostly(parse_time, _SPOILT_DATES)
 
 
 def _kind_of_numbers(cells: pl.Series, total: int) -> Verdict:
@@ -61,7 +62,7 @@ def _kind_of_numbers(cells: pl.Series, total: int) -> Verdict:
             return "identifier", "named like an id, and hardly any value repeats"
         if len(numbers) >= NEARLY_UNIQUE * len(cells) and _counts_rows(numbers, distinct, total):
             return "identifier", "counts the rows"
-    if suggests_code(cells.name):
+    if suggests_code(cells.name) and not are_years(*np.unique(numbers, return_counts=True)):
         return "category", "codes, going by the name"
     return "number", ""
 
@@ -93,11 +94,11 @@ class _Texts:
             return "category" if self._only_gaps else "number", ""
         if self.mostly(parse_number):
             return self._kind_of_digits()
-        if self.mostly(parse_date) or self.mostly(parse_time):
+        if self.mostly(parse_date, _SPOILT_DATES) or self.mostly(parse_time, _SPOILT_DATES):
             return "date", ""
         return self._kind_of_words()
 
-    def mostly(self, parse: Callable[[str], float | None]) -> bool:
+    def mostly(self, parse: Callable[[str], float | None], spoilt: float = 0.05) -> bool:
         """Whether the cells that do not parse are slips, and not levels such as "5 or more"."""
         parsed = [(parse(text) is not None, count) for text, count in self._probe]
         good = [count for fits, count in parsed if fits]
@@ -105,7 +106,11 @@ class _Texts:
         share = sum(bad) / max(sum(good) + sum(bad), 1)
         few = sum(bad) <= 2 or len(good) >= 10 * len(bad)
         placeholders = len(good) >= 20 * len(bad)  # such as "not measured", however often
-        return bool(good) and (share <= 0.05 or (share <= 0.25 and few) or placeholders)
+        return bool(good) and (
+            share <= (spoilt if sum(good) >= ENOUGH_ROWS else 0.05)
+            or (share <= 0.25 and few)
+            or placeholders
+        )
 
     @lazy
     def _probe(self) -> list[tuple[str, float]]:

@@ -25,7 +25,7 @@ def rank_levels(tallies: Mapping[str, int]) -> tuple[tuple[str, ...], tuple[int,
     for text in sorted(tallies, key=lambda text: -tallies[text]):
         if text.strip() in blanks:
             continue
-        key = _fold(text)
+        key = folded(text)
         leader = leaders.setdefault(key, text)
         is_spelling = tallies[leader] >= FAR_COMMONER * tallies[text] or _is_same(text, leader)
         level = leader if is_spelling else text
@@ -58,7 +58,7 @@ class Levels:
             return code, State.PLAIN
         if text is None or text.strip() in self._blanks:
             return BLANK_CODE, State.BLANK
-        key = _fold(text)
+        key = folded(text)
         if code := self._by_fold.get(key):
             return code, State.PLAIN if _is_same(text, self._levels[code]) else State.VARIANT
         code = self._by_answer.get(ANSWERS.get(key))
@@ -87,7 +87,7 @@ class Levels:
     # `_codes` runs from rarest to commonest, so the commonest wins each of these keys.
     @lazy
     def _by_fold(self) -> dict[str, int]:
-        return {_fold(level): code for level, code in self._codes.items()}
+        return {folded(level): code for level, code in self._codes.items()}
 
     @lazy
     def _by_value(self) -> dict[object, int]:
@@ -105,7 +105,7 @@ class Levels:
         return answers if is_clear else {}
 
 
-def _fold(text: str) -> str:
+def folded(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

@@ -1,4 +1,4 @@
-"""What a scan remembers of its lines. It grows with the findings, and not with their cells."""
+"""What a scan remembers of its entries. It grows with the findings, and not with their cells."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,51 +15,55 @@ ILLUSTRATED_FINDINGS = 100
 
 
 class Digest(NamedTuple):
-    lines: pl.DataFrame  # worst first
-    written: pl.DataFrame  # each line's row, as the table has it
+    entries: pl.DataFrame  # worst first
+    written: pl.DataFrame  # each entry's row, as the table has it
     findings: pl.DataFrame
     accepted: pl.DataFrame  # cause, count
     flagged: int
     errors: int
 
     @classmethod
-    def of(cls, lines: pl.DataFrame, written: pl.DataFrame) -> "Digest":
-        shown = ~lines["accepted"]
-        flagged = int((lines["leads"] & lines["flagged"]).sum())
-        found, accepted, errors = _counted(lines)
+    def of(cls, entries: pl.DataFrame, written: pl.DataFrame) -> "Digest":
+        shown = ~entries["accepted"]
+        flagged = int((entries["leads"] & entries["flagged"]).sum())
+        found, accepted, errors = _counted(entries)
         return cls(
-            *_trimmed(lines.filter(shown), written.filter(shown)), found, accepted, flagged, errors
+            *_trimmed(entries.filter(shown), written.filter(shown)),
+            found,
+            accepted,
+            flagged,
+            errors,
         )
 
     @classmethod
     def merged(cls, parts: Sequence["Digest"]) -> "Digest":
         *tables, flagged, errors = zip(*parts, strict=True)
-        lines, written, found, accepted = (pl.concat(t, how="diagonal_relaxed") for t in tables)
+        entries, written, found, accepted = (pl.concat(t, how="diagonal_relaxed") for t in tables)
         counts = findings(found), accepted.group_by("cause").sum()
-        return cls(*_trimmed(lines, written), *counts, sum(flagged), sum(errors))
+        return cls(*_trimmed(entries, written), *counts, sum(flagged), sum(errors))
 
-    def with_table(self, lines: pl.DataFrame) -> "Digest":
-        """With the lines that are about the table as a whole."""
-        found, accepted, errors = _counted(lines.with_columns(score=pl.lit(None, pl.Float64)))
-        none = self.lines.clear(), self.written.clear()
+    def with_table(self, entries: pl.DataFrame) -> "Digest":
+        """With the entries that are about the table as a whole."""
+        found, accepted, errors = _counted(entries.with_columns(score=pl.lit(None, pl.Float64)))
+        none = self.entries.clear(), self.written.clear()
         return Digest.merged([self, Digest(*none, found, accepted, 0, errors)])
 
 
-def _counted(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, int]:
-    lines = lines.with_columns(count=pl.lit(1, pl.Int64))
-    listed, left_out = lines.filter("listed"), lines.filter("due", "accepted")
+def _counted(entries: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, int]:
+    entries = entries.with_columns(count=pl.lit(1, pl.Int64))
+    listed, left_out = entries.filter("listed"), entries.filter("due", "accepted")
     errors = int((listed["severity"] == "error").sum())
     return detached(findings(listed)), left_out.select("cause", "count"), errors
 
 
-def _trimmed(lines: pl.DataFrame, written: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _trimmed(entries: pl.DataFrame, written: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The worst cells, the oddest rows, and a few cells of each of the worst findings."""
     place, listed = pl.int_range(pl.len()), pl.col("listed")
-    lines = worst_first(lines.with_row_index("at"))
-    lines = lines.with_columns(nth=pl.col("cause").is_first_distinct().cum_sum())
+    entries = worst_first(entries.with_row_index("at"))
+    entries = entries.with_columns(nth=pl.col("cause").is_first_distinct().cum_sum())
     finding = pl.col("nth").first().over("cause")
     illustrates = (finding <= ILLUSTRATED_FINDINGS) & (place.over("cause") < ROWS_PER_FINDING)
     is_oddest = pl.struct("rank", "row").rank("dense") <= ODDEST_ROWS
     is_next = ~listed & pl.col("leads")
-    kept = lines.filter((place < ODDEST_ROWS) | is_oddest | illustrates | is_next)
+    kept = entries.filter((place < ODDEST_ROWS) | is_oddest | illustrates | is_next)
     return detached(kept.drop("at", "nth")), detached(written[kept["at"].to_numpy(), :])

@@ -4,9 +4,8 @@ from typing import Any
 
 from backcheck.detect.base import TableDetector
 from backcheck.detect.cuts import Cut
-from backcheck.engines.base import Engine, is_dask
+from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
-from backcheck.workflows.accepted import read_accepted
 from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions
 from backcheck.workflows.scan.listing import list_cells, plan_listing
@@ -20,8 +19,8 @@ def run_scan(
 ) -> ScanResult:
     """Fit a detector and its checks, on the `reference` if there is one, and judge the table."""
     cut.check(trusted=(trusted := reference is not None))
-    detector, accepted = model.detector(cut, novelty=trusted), read_accepted(run.accepted)
-    run.outputs.check([table, reference, run.accepted], run.scheduler is not None or is_dask(table))
+    detector = model.detector(cut, novelty=trusted)
+    run.check(table, reference)
     with connected(run.scheduler) as client:
         engine = teacher = open_engine(reference if trusted else table, run.reading, client)
         fit_detector(teacher, detector, run.id_column)
@@ -29,7 +28,7 @@ def run_scan(
             engine = open_engine(table, run.reading, client, detector.fitted_.schema)
             engine.source.notices[:0] = teacher.source.notices
         cut = cut if cut.given else detector._cut()
-        return judge(engine, detector, run, cut, accepted, is_fitted_table=not trusted)
+        return judge(engine, detector, run, cut, is_fitted_table=not trusted)
 
 
 def judge(
@@ -37,15 +36,14 @@ def judge(
     detector: TableDetector,
     run: RunOptions,
     cut: Cut | None = None,
-    accepted: tuple[str, ...] = (),
     is_fitted_table: bool = False,
 ) -> ScanResult:
     """Take a table through a fitted detector. With no `cut`, the detector's own stands."""
-    plan = plan_listing(engine.source, detector.fitted_, run, accepted)
+    plan = plan_listing(engine.source, detector.fitted_, run)
     with engine.targets(run.outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, is_fitted_table)  # with both kinds of check
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
         listed = list_cells(engine, ranked, plan, targets)  # every suspect cell, with its reason
-    summary = summarise(engine.source, detector.fitted_, ranked, listed.digest, accepted)
+    summary = summarise(engine.source, detector.fitted_, ranked, listed.digest, run.causes)
     run.outputs.write(listed.cells, summary)
     return ScanResult(summary, detector, listed.rows, listed.cells, engine.library)

@@ -19,7 +19,7 @@ from backcheck.table.sources.source import Source
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import SCAN_COLUMNS, Outputs, RowWriter, renamed_inputs
 from backcheck.workflows.scan.digest import Digest
-from backcheck.workflows.scan.lines import lines_of, table_lines
+from backcheck.workflows.scan.entries import entries_of, table_entries
 from backcheck.workflows.scan.ranking import Ranked, Ranking, check_unchanged
 
 _WORDS = ("column", "reason", "expected", "cause")
@@ -44,15 +44,13 @@ class Listed(NamedTuple):
     rows: Callable[[], Any] | None
 
 
-def plan_listing(
-    source: Source, fitted: FittedDetector, run: RunOptions, accepted: Sequence[str]
-) -> Plan:
+def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Plan:
     check_known([] if run.id_column is None else [run.id_column], source.names)
     identifiers = (c.name for c in fitted.schema.columns if c.kind == "identifier")
     id_column = run.id_column or next((name for name in identifiers if name in source.names), None)
     added = [name for name in SCAN_COLUMNS if name != "p_value" or len(fitted.held_out)]
     renamed = renamed_inputs(source.names, added) if run.outputs.rows else {}
-    return Plan(run.outputs, id_column, frozenset(accepted), renamed, fitted.held_out)
+    return Plan(run.outputs, id_column, frozenset(run.causes), renamed, fitted.held_out)
 
 
 def list_cells(
@@ -62,7 +60,7 @@ def list_cells(
     common = ranked.model, engine.hold(plan), engine.hold(ranked.flags_errors)
     shares = engine.fetch(engine.each(stage, _list, *common, own=[ranked.shares, targets]))
     digests, cells, reasons = zip(*shares, strict=True)
-    of_table = table_lines(ranked.overview.checked, plan.accepted)
+    of_table = table_entries(ranked.overview.checked, plan.accepted)
     digest = Digest.merged([digest for some in digests for digest in some]).with_table(of_table)
     cells = public_cells(of_table.filter("listed")), *cells
     held_out = [plan.held_out] * len(reasons)
@@ -82,7 +80,7 @@ def _list(
     ranking: Ranking,
     target: Path | None,
 ) -> tuple[list[Digest], pl.DataFrame, pl.DataFrame]:
-    """One share's digest if it has any line, and its cells and rows' reasons if they are wanted."""
+    """One share's digest if it has any entry, and its cells and rows' reasons if they are wanted."""
     digests: list[Digest] = []
     outputs, cells, kept, done = plan.outputs, [_NO_CELLS], [_NO_REASONS], 0
     with RowWriter(target, plan.renamed, outputs.verbatim) as writer:
@@ -91,13 +89,15 @@ def _list(
             check_unchanged(len(batch), len(part.scores))
             reasons = _NO_REASONS
             if part.explained.any() or len(part.checked):
-                lines = lines_of(batch, part, fitted, plan.id_column, plan.accepted, flags_errors)
-                written = batch.written[lines["row"] - part.first_row]
-                digests = [Digest.merged([*digests, Digest.of(lines, written)])]
-                reasons = lines.filter("leads").select(_NO_REASONS.columns)
+                entries = entries_of(
+                    batch, part, fitted, plan.id_column, plan.accepted, flags_errors
+                )
+                written = batch.written[entries["row"] - part.first_row]
+                digests = [Digest.merged([*digests, Digest.of(entries, written)])]
+                reasons = entries.filter("leads").select(_NO_REASONS.columns)
                 kept += [reasons] * outputs.in_memory
                 if outputs.in_memory or outputs.cells:
-                    cells.append(public_cells(lines.filter("listed")))
+                    cells.append(public_cells(entries.filter("listed")))
             if target:
                 writer.write(batch.written, _our_columns(part, reasons, plan.held_out))
         check_unchanged(done, len(ranking.scores))

@@ -98,7 +98,7 @@ def _conclusions(shares: Sequence[Scores], fitted: FittedDetector) -> pl.DataFra
     for at, check in enumerate(fitted.table_checks):
         summary = check.merge([share.summaries[at] for share in shares if share.summaries])
         found += credited(check, check.conclude(summary))
-    return cell_table(found)
+    return cell_table(fitted.scorer.explainer.checks.weighing.weigh(found))
 
 
 def _first(ranks: Ints, count: int) -> Mask:

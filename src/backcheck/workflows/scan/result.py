@@ -29,7 +29,7 @@ def summarise(
         errors=digest.errors,
         threshold=ranked.overview.threshold,
         scores=ranked.overview.scores,
-        lines=digest.lines,
+        entries=digest.entries,
         written=digest.written,
         findings=digest.findings,
         accepted=pl.DataFrame(left_out, {"cause": pl.String, "count": pl.Int64}, orient="row"),
@@ -106,4 +106,7 @@ class ScanResult:
 
     def _handed_back(self, table: pl.DataFrame) -> Any:
         result = like(table, self._library)
-        return result.reset_index(drop=True) if hasattr(result, "reset_index") else result
+        if not hasattr(result, "reset_index"):
+            return result
+        has_gaps = "row" in table.columns and table["row"].has_nulls()  # or pandas makes floats
+        return result.reset_index(drop=True).astype({"row": "Int64"} if has_gaps else {})

@@ -1,10 +1,12 @@
 """The pass that scores every row, runs the row checks, and sums batches up for the table checks."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from backcheck.checks.protocols import Places
 from backcheck.detect.base import FittedDetector
 from backcheck.engines.base import Engine, Held
 from backcheck.parts import Floats, Mask
@@ -29,17 +31,19 @@ def score_rows(engine: Engine, fitted: FittedDetector, is_fitted_table: bool) ->
     """A table that was fitted whole has its scores already."""
     are_known = is_fitted_table and len(fitted.scores) == fitted.schema.rows
     model = engine.hold(fitted)
+    how = engine.hold((are_known, engine.source.unit, len(engine.source.files) > 1))
     starts = [engine.first_rows()] if are_known or fitted.table_checks else []
     return Scored(
         model,
-        engine.each("Scoring", _score, model, engine.hold(are_known), own=starts),
+        engine.each("Scoring", _score, model, how, own=starts),
         fitted.schema.rows if is_fitted_table else None,
     )
 
 
 def _score(
-    batches: Iterable[Batch], fitted: FittedDetector, are_known: bool, start: int = 0
+    batches: Iterable[Batch], fitted: FittedDetector, how: tuple[bool, str, bool], start: int = 0
 ) -> Scores:
+    are_known, unit, names_files = how
     known, checks = fitted.scores if are_known else None, fitted.table_checks
     scores, errors, summaries = [np.empty(0)], [np.empty(0, np.bool_)], []
     for batch in batches:
@@ -53,7 +57,9 @@ def _score(
         errors.append(np.zeros(len(batch), np.bool_))
         for one in found:
             errors[-1][one.rows] |= one.severity == "error"
-        summaries.append([check.summarise(encoded, start) for check in checks])
+        file = f" of {Path(batch.file).name}" * names_files
+        places = Places(start, batch.lines.to_numpy(), f"{unit} {{}}{file}")
+        summaries.append([check.summarise(encoded, places) for check in checks])
         start = stop
     merged = [
         check.merge(own) for check, own in zip(checks, zip(*summaries, strict=True), strict=False)

@@ -1,0 +1,106 @@
+"""A date that is written in another way than the rest of its column."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from backcheck.checks import words
+from backcheck.checks.protocols import Places
+from backcheck.checks.suspects import Suspects
+from backcheck.parts import Part
+from backcheck.table.schema.encoded import EncodedTable, State
+
+_USUAL_SHARE = 0.7  # with less, the column has no one layout
+_DOUBT = 2.0  # so that a layout is an error where the usual one is about 50 times commoner
+# In turn: fractions of a second, letters and digits.
+_MASKING = (r"(:\d\d)[.,]\d+", "${1}"), ("[A-Za-z]+", "a"), ("[0-9]", "9")
+
+
+class Layout(NamedTuple):
+    example: str  # the first in alphabetical order, so that the order of the rows cannot matter
+    rows: list[np.ndarray]
+    is_padded: bool
+
+
+Summary = dict[tuple[str, str], Layout]  # by column and mask
+
+
+class DateLayout(Part, tag="date_layout", frozen=True):
+    """A date can be read, but is laid out unlike nearly all the others in this table.
+
+        placed is laid out like 31/01/2026; 99% of 2,000 dates are laid out like 2026-01-05
+
+    It is a table check, so a later file that has all its dates in another layout is no finding.
+    """
+
+    columns: tuple[str, ...]
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        dates = (c.name for c in table.columns if c.kind == "date" and not c.clock_numbers)
+        return cls(columns) if (columns := tuple(sorted(dates))) else None
+
+    def summarise(self, table: EncodedTable, places: Places) -> Summary:
+        summary = {}
+        for column in filter(table.is_text, self.columns):
+            rows = np.flatnonzero(table.states[:, table.features_of[column][-1]] == State.PLAIN)
+            texts = masks = (
+                table.given(column).alias("text").cast(pl.String)[rows].str.strip_chars()
+            )
+            for pattern, mark in _MASKING:
+                masks = masks.str.replace_all(pattern, mark)
+            frame = pl.DataFrame({"mask": masks, "text": texts, "row": rows + places.first_row})
+            for (mask,), own in frame.group_by("mask"):
+                is_padded = bool(own["text"].str.contains(r"(^|[-/. ])0\d").any())
+                summary[column, mask] = Layout(
+                    str(own["text"].min()), [own["row"].to_numpy()], is_padded
+                )
+        return summary
+
+    def merge(self, summaries: Sequence[Summary]) -> Summary:
+        merged: Summary = {}
+        for key, one in (pair for summary in summaries for pair in summary.items()):
+            other = merged.get(key, one._replace(rows=[]))
+            merged[key] = Layout(
+                min(one.example, other.example),
+                other.rows + one.rows,
+                one.is_padded or other.is_padded,
+            )
+        return merged
+
+    def conclude(self, summary: Summary) -> Iterator[Suspects]:
+        for column in self.columns:
+            own = {mask: one for (name, mask), one in sorted(summary.items()) if name == column}
+            counts = Counter({mask: sum(map(len, one.rows)) for mask, one in own.items()})
+            for commonest, count in counts.most_common(1):
+                # Without zeros to pad them, 1/5/2026 and 11/25/2026 are laid out alike.
+                is_exact = own[commonest].is_padded and count >= _USUAL_SHARE * counts.total()
+                alike = [
+                    m
+                    for m in own
+                    if m == commonest or (not is_exact and _unpadded(m) == _unpadded(commonest))
+                ]
+                usual = sum(counts[mask] for mask in alike)
+                for mask in (
+                    m for m in own if m not in alike and usual >= _USUAL_SHARE * counts.total()
+                ):
+                    yield Suspects(
+                        np.hstack(own[mask].rows),
+                        column,
+                        cause=f"{column} is in another layout",
+                        reason=f"{column} is laid out like {words.text(own[mask].example)}; "
+                        f"{words.share(usual, counts.total())} of {counts.total():,} dates are "
+                        f"laid out like {words.text(own[commonest].example)}",
+                        peers=counts.total(),
+                        matches=usual,
+                        usual="have the usual layout",
+                        log_odds=math.log(usual / counts[mask]) - _DOUBT,
+                    )
+
+
+def _unpadded(mask: str) -> str:
+    return mask.replace("9999", "Y").replace("99", "9")

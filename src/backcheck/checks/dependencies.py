@@ -1,0 +1,126 @@
+"""Finding the keys, of one column or two, whose rows agree on another column."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from backcheck.parts import Floats, Indices, Ints, Part, require, require_array, require_within
+
+BLANK, OTHER = -2, -1  # codes of a cell that is empty, and of a value that does not repeat
+
+_MOST_KEYS = 48  # columns that are tried as a key; each costs a sort
+_MOST_PAIRED = 10  # and in pairs
+_SCREENED_PAIRS = 1000  # of rows that share a key; enough to tell 40% agreement from chance
+_KEYS_A_COLUMN = 3  # more would only repeat each other
+_LEAST_VOTES = 2
+_LEAST_VOTERS = 20
+
+# These were chosen on the development tables of the benchmark of cells.
+_LEAST_LIFT = 0.5  # the share of a blind guess's mistakes that the key must save
+_DOUBT = 3.5
+_PAIR_DOUBT = 1.5  # there are many more pairs to find by chance
+_VARIETY = 0.6  # rows seldom agree on one of many values unless they must
+_LEAST_ODDS = -2.5
+
+
+class Dependency(Part, tag="dependency", frozen=True):
+    """Columns are numbered as the check's vocabularies are. The arrays are by group."""
+
+    key: tuple[int, ...]
+    target: int
+    groups: Ints  # the key's codes as one number, ascending
+    usual: Indices  # the target's code that most of the group's filled cells have
+    votes: Indices
+    sizes: Indices  # of the filled cells
+    log_odds: float
+    blank_odds: float  # that a blank is a gap which the group can fill
+
+    def __post_init__(self) -> None:
+        require_array(self.groups, np.int64, None)
+        require(len(self.groups) and 1 <= len(self.key) <= 2, "a dependency is empty")
+        for array in (self.usual, self.votes, self.sizes):
+            require_array(array, np.int32, len(self.groups))
+        require_within(self.votes, 1, 2**31)
+        require(np.all(self.votes <= self.sizes), "a count is out of range")
+
+
+def joined(codes: Ints, key: tuple[int, ...]) -> Ints:
+    """`codes` are columns by rows. Negative where a cell of the key is blank or does not repeat."""
+    first, last = codes[key[0]], codes[key[-1]]
+    return first if len(key) == 1 else np.where((first < 0) | (last < 0), -1, first << 31 | last)
+
+
+def dependencies(codes: Ints, may_be_key: Sequence[bool]) -> Iterator[Dependency]:
+    # In an order that does not depend on the table's.
+    codes = codes[
+        :,
+        np.argsort(
+            np.random.default_rng(0).integers(1, 2**40, len(codes)) @ codes**2 % 1_000_003,
+            kind="stable",
+        ),
+    ]
+    guessed = np.array(
+        [
+            np.bincount(own[own >= 0], minlength=1).max() / max((own != BLANK).sum(), 1)
+            for own in codes
+        ]
+    )
+    by_variety = np.argsort(guessed, kind="stable").tolist()
+    usable = [
+        at
+        for at in by_variety
+        if may_be_key[at] and guessed[at] < 0.95 and np.mean(codes[at] >= 0) > 0.3
+    ]
+    found: dict[int, list[Dependency]] = {at: [] for at in range(len(codes))}
+    singles = [(at,) for at in sorted(usable[:_MOST_KEYS])]
+    for key in [*singles, *combinations(sorted(usable[:_MOST_PAIRED]), 2)]:
+        groups = joined(codes, key)
+        for target in np.flatnonzero(
+            _agreement(codes, groups) > guessed + (1 - guessed) * (0.25 if len(key) == 1 else 0.8)
+        ).tolist():
+            # A pair adds nothing where one of its columns does nearly as well alone.
+            rivals = [one.log_odds for one in found[target] if set(one.key) < set(key)]
+            if target not in key and guessed[target] < 0.95:
+                one = _dependency(key, target, groups, codes[target])
+                if one and one.log_odds > max([_LEAST_ODDS, *rivals]):
+                    found[target].append(one)
+    for own in found.values():
+        yield from sorted(own, key=lambda one: -one.log_odds)[:_KEYS_A_COLUMN]
+
+
+def _agreement(codes: Ints, groups: Ints) -> Floats:
+    """For each column, how often two filled cells that share the key are the same."""
+    order = np.argsort(groups, kind="stable")
+    places = np.flatnonzero((np.diff(groups[order]) == 0) & (groups[order[1:]] >= 0))
+    places = places[:: len(places) // _SCREENED_PAIRS + 1]
+    one, other = codes[:, order[places]], codes[:, order[places + 1]]
+    filled = ((one != BLANK) & (other != BLANK)).sum(axis=1)
+    return ((one == other) & (one >= 0)).sum(axis=1) / np.maximum(filled, 1)
+
+
+def _dependency(key: tuple[int, ...], target: int, keys: Ints, values: Ints) -> Dependency | None:
+    filled = (keys >= 0) & (values != BLANK)
+    groups, group_of, sizes = np.unique(keys[filled], return_inverse=True, return_counts=True)
+    own = values[filled]
+    cells, counts = np.unique((group_of << 31 | own)[own >= 0], return_counts=True)
+    order = np.lexsort((counts, cells >> 31))  # the last of each group is its commonest
+    usual, votes = np.zeros(len(groups), np.int32), np.ones(len(groups), np.int32)
+    usual[cells[order] >> 31], votes[cells[order] >> 31] = cells[order] & (2**31 - 1), counts[order]
+    # One row of each group only sets its value, so it says nothing for or against.
+    voters, misses = int((sizes - 1).sum()), int((sizes - votes).sum())
+    shared = own[(sizes[group_of] > 1) & (own >= 0)]
+    if voters < _LEAST_VOTERS or not len(shared):
+        return None
+    guessed = np.bincount(shared).max() / sizes[sizes > 1].sum()
+    left = (misses + 1) / (voters * (1 - guessed) + 1)
+    decided = (votes >= _LEAST_VOTES) & (2 * votes > sizes)
+    if left > 1 - _LEAST_LIFT or not decided.any():
+        return None
+    odds = -math.log(left) - _VARIETY * math.log(max(guessed, 0.02)) - _DOUBT
+    odds -= _PAIR_DOUBT * (len(key) - 1)
+    blanks = int(np.isin(keys[values == BLANK], groups[decided]).sum())
+    blank_odds = min(odds, odds + math.log((misses + 1) / (blanks + 1))) - 1
+    arrays = usual[decided], votes[decided], sizes[decided].astype(np.int32)
+    return Dependency(key, target, groups[decided], *arrays, odds, blank_odds)

@@ -1,0 +1,114 @@
+"""A near copy of a commoner value, or of a commoner word."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Self
+
+from backcheck.checks import words
+from backcheck.checks.near_copies import Lexicon, NearCopy
+from backcheck.checks.suspects import Suspects
+from backcheck.checks.texts import columns_of, commonest_first, text_counts, texts_in, with_rows
+from backcheck.parts import Part
+from backcheck.table.schema.encoded import EncodedTable
+
+_WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
+_LEAST_VALUES = 20  # with fewer, the whole values say all that their words could
+_LEAST_USES = 3  # a word that is used less is too often a slip itself
+_SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip is fixed
+_SAFE_RATIO = 5  # a fix needs the right text to be this much commoner
+
+
+class Misspelt(Part, tag="misspelt", frozen=True):
+    """A value, or a word in one, is within an edit or two of a far commoner one.
+
+        product is grindr; no other of 5,000 rows has that, and 440 have grinder
+
+    It also finds differences in punctuation. Changes that carry meaning count for nothing: digits,
+    signs, a label such as `B` or `II`, and a plural. Short codes are suspect only where many lie
+    around a few common ones. The fix is the commoner text, where no other is as near.
+    """
+
+    rows: int
+    values: dict[str, Lexicon]  # by column
+    wordings: dict[str, Lexicon]  # of the words in a column
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        values, wordings = {}, {}
+        for column in columns_of(table):
+            counts = text_counts(table, column)
+            if lexicon := Lexicon.learn(counts):
+                values[column] = lexicon
+            used: Counter[str] = Counter()
+            for text, count in counts.items():
+                for word in set(_WORD.findall(text)):
+                    used[word] += count
+            if len(counts) >= _LEAST_VALUES and (
+                lexicon := Lexicon.learn(commonest_first(used), _LEAST_USES)
+            ):
+                wordings[column] = lexicon
+        return cls(len(table), values, wordings) if values or wordings else None
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        rows = self.rows, self.rows < table.fitted_rows
+        for column in sorted({*self.values, *self.wordings}):
+            texts = texts_in(table, column)
+            verdicts: list[Suspects | None] = [None] * len(texts)
+            if lexicon := self.wordings.get(column):
+                own = list(map(_WORD.findall, texts))
+                used = list({word: None for some in own for word in some})
+                slips = {
+                    w: c
+                    for w, c in zip(used, lexicon.near_copies(used), strict=True)
+                    if c and c.model.lower() != w.lower()
+                }
+                for at, some in enumerate(own):
+                    if wrong := [word for word in some if word in slips]:
+                        word = max(wrong, key=lambda word: slips[word].nats)
+                        verdicts[at] = _of_word(column, texts[at], word, slips[word], lexicon.prior)
+            if lexicon := self.values.get(column):
+                for at, copy in enumerate(lexicon.near_copies(texts)):
+                    rival = verdicts[at]
+                    if copy and (not rival or lexicon.prior + copy.nats > rival.log_odds - 1):
+                        verdicts[at] = _of_value(column, texts[at], copy, lexicon.prior, *rows)
+            yield from with_rows(table, column, verdicts)
+
+
+def _of_value(
+    column: str, text: str, copy: NearCopy, prior: float, rows: int, sampled: bool
+) -> Suspects:
+    has = f"{copy.rows:,} of {words.rows(rows, sampled)} {'has' if copy.rows == 1 else 'have'} that"
+    if copy.rows == 1:  # or none, in a later table
+        has = f"no other of {words.rows(rows, sampled)} has that"
+    return Suspects(
+        None,
+        column,
+        cause=f"{column} is misspelt",
+        reason=f"{column} is {words.text(text)}; {has}, and {copy.model_rows:,} have {words.text(copy.model)}",
+        expected=copy.model,
+        fix=copy.model if _is_safe(copy) else None,
+        peers=rows,
+        matches=copy.model_rows,
+        usual=f"are {copy.model}",
+        log_odds=prior + copy.nats,
+    )
+
+
+def _of_word(column: str, text: str, word: str, copy: NearCopy, prior: float) -> Suspects:
+    mended = _WORD.sub(lambda found: copy.model if found[0] == word else found[0], text)
+    others = "no other row" if copy.rows == 1 else f"{copy.rows:,} rows"
+    return Suspects(
+        None,
+        column,
+        cause=f"{column} is misspelt",
+        reason=f"{column} is {words.text(text)}; the word {word} is in {others}, "
+        f"and {copy.model} is in {copy.model_rows:,}",
+        expected=mended,
+        fix=mended if _is_safe(copy) and copy.nats >= _SAFE_WORD_NATS else None,
+        log_odds=prior + copy.nats,
+    )
+
+
+def _is_safe(copy: NearCopy) -> bool:
+    return copy.is_clear and copy.model_rows >= _SAFE_RATIO * copy.rows

@@ -1,0 +1,129 @@
+"""Two numbers that agree in other rows, and differ here by a known factor."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from backcheck.checks import words
+from backcheck.checks.suspects import Suspects
+from backcheck.parts import Floats, Part, require
+from backcheck.table.schema.encoded import EncodedTable
+
+_FACTORS = {
+    2.2: "as pounds are to kilograms",
+    2.54: "as centimetres are to inches",
+    10.0: "as with a lost decimal point",
+    100.0: "as with a lost decimal point",
+    1000.0: "as grams are to kilograms",
+}
+_MOST_COLUMNS = 40  # every pair of them is compared
+_LEAST_ROWS, _LEAST_VALUES = 50, 12
+_CLOSE = 1.2  # nine ratios in ten lie within this factor of 1, so that 2.2 is far outside
+_NEAR = 3.0  # times that spread, and 2% more, is how near a ratio must come to a factor
+_LOG_ODDS = 4.0  # a ratio seldom lands on one of five factors by chance
+
+
+class Pair(NamedTuple):
+    columns: tuple[str, str]
+    rows: int
+    spread: float  # of the ratio's log
+    ranges: tuple[tuple[float, float], tuple[float, float]]  # of each, where the two agree
+
+
+class MixedUnits(Part, tag="factor", frozen=True):
+    """Two columns nearly agree, but in this row one is 2.2, 2.54, 10, 100 or 1,000 times the other.
+
+        weight_in is 176, about 2.2 times weight_out, 80, as pounds are to kilograms; in at least
+        90% of 2,000 rows with both, the two are within 4%
+
+    If one lies outside its column's range, it is the error. Otherwise both are named, as odd.
+    """
+
+    pairs: tuple[Pair, ...]
+
+    def __post_init__(self) -> None:
+        require(all(0 <= pair.spread < 1 for pair in self.pairs), "a spread is out of range")
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        varied = [c for c, at in table.numbers.items() if len(table.tally(at)[0]) >= _LEAST_VALUES]
+        middles = {
+            column: _log_middle(*table.tally(table.numbers[column]))
+            for column in varied[:_MOST_COLUMNS]
+        }
+        alike = (
+            p
+            for p in combinations(middles, 2)
+            if abs(middles[p[0]] - middles[p[1]]) < math.log(_CLOSE)
+        )
+        pairs = tuple(filter(None, (_pair(table, columns) for columns in alike)))
+        return cls(pairs) if pairs else None
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        named: set[int] = set()  # one wrong cell differs from every column that is like it
+        for pair in self.pairs:
+            if set(pair.columns) <= table.numbers.keys():
+                values, logs = _log_ratios(table, pair.columns)
+                far = np.flatnonzero(np.abs(logs) > math.log(_CLOSE) * _NEAR).tolist()
+                for row in (row for row in far if row not in named):
+                    misses = {f: abs(abs(logs[row]) - math.log(f)) for f in _FACTORS}
+                    factor = min(misses, key=misses.__getitem__)
+                    if misses[factor] <= _NEAR * pair.spread / 2 + 0.02:
+                        named.add(row)
+                        yield from _verdicts(pair, row, values[row].tolist(), factor)
+
+
+def _verdicts(pair: Pair, row: int, values: list[float], factor: float) -> Iterator[Suspects]:
+    large = int(values[1] > values[0])
+    (big, small), shown = (
+        (pair.columns[large], pair.columns[1 - large]),
+        list(map(words.number, values)),
+    )
+    outside = [at for at, (low, high) in enumerate(pair.ranges) if not low <= values[at] <= high]
+    for at in outside if len(outside) == 1 else range(2):
+        yield Suspects(
+            [row],
+            pair.columns[at],
+            cause=f"{big} is {words.number(factor)} times {small}",
+            reason=f"{big} is {shown[large]}, about {words.number(factor)} times {small}, {shown[1 - large]}, "
+            f"{_FACTORS[factor]}; in at least 90% of {pair.rows:,} rows with both, "
+            f"the two are within {math.ceil(100 * math.expm1(pair.spread))}%",
+            severity="error" if len(outside) == 1 else "odd",
+            expected=words.number(
+                words.rounded(values[at] * (1 / factor if at == large else factor), 4)
+            ),
+            relies_on=(pair.columns[1 - at],),
+            log_odds=_LOG_ODDS,
+        )
+
+
+def _log_middle(values: Floats, counts: np.ndarray) -> float:
+    middle = values[counts.cumsum().searchsorted(counts.sum() / 2)]
+    return math.log(middle) if middle > 0 else math.nan
+
+
+def _log_ratios(table: EncodedTable, columns: tuple[str, str]) -> tuple[Floats, Floats]:
+    values = table.values[:, [table.numbers[column] for column in columns]]
+    logs = np.log(np.where((values > 0) & (values < np.inf), values, np.nan))
+    return values, logs[:, 0] - logs[:, 1]
+
+
+def _pair(table: EncodedTable, columns: tuple[str, str]) -> Pair | None:
+    values, logs = _log_ratios(table, columns)
+    sizes = np.abs(logs[~np.isnan(logs)])
+    if len(sizes) < _LEAST_ROWS or (
+        spread := float(np.quantile(sizes, 0.9, method="higher"))
+    ) > math.log(_CLOSE):
+        return None
+    # Where ratios trail off that far anyway, one that lands on a factor does so by chance.
+    if np.count_nonzero((sizes > math.log(_CLOSE) * 2) & (sizes < math.log(_CLOSE) * _NEAR)) > 2:
+        return None
+    agreeing = values[np.abs(logs) <= spread]
+    (low, other_low), (high, other_high) = (
+        agreeing.min(axis=0).tolist(),
+        agreeing.max(axis=0).tolist(),
+    )
+    return Pair(columns, len(sizes), spread, ((low, high), (other_low, other_high)))

@@ -1,0 +1,99 @@
+"""A number with far more decimals than its column is measured to."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from backcheck.checks import words
+from backcheck.checks.suspects import Suspects
+from backcheck.parts import Floats, Mask, Part, require
+from backcheck.table.schema.encoded import EncodedTable
+
+_MOST_PLACES = 6  # past this, single precision's noise looks the same
+_SPARE_PLACES = 3  # a half or an eighth is still a measurement
+_NOISE = 3e-7  # of single precision, as in 25.700001 or a difference of two such numbers
+_MEASURED_SHARE = 0.7  # of the cells, which leaves room for a very dirty column
+_MEASURED_VALUES = 8  # different ones; zeros and ones among fractions set no precision
+
+# These were chosen on the development tables of the benchmark of cells.
+_LOG_ODDS = -1.5  # a mean or an imputed value is precise too, and may be meant
+_OUTSIDE_NATS = 3.5  # such values lie among the others, so one that does not is no mean
+
+
+class Precision(NamedTuple):
+    places: int
+    cells: int
+    filled: int
+    low: float
+    high: float
+
+
+class TooPrecise(Part, tag="precision", frozen=True):
+    """A number has many more decimals than the rest of its column, which was measured.
+
+        percent is 52.6435036; 79 of 102 values have at most 1 decimal place, and are 24.1 to 36.2
+
+    Alone that may be a mean. It counts where the number also lies outside the others' range.
+    """
+
+    columns: dict[str, Precision]
+
+    def __post_init__(self) -> None:
+        require(all(0 <= one.places < 16 for one in self.columns.values()), "a bad precision")
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        found = {column: _precision(*table.tally(at)) for column, at in table.numbers.items()}
+        return (
+            cls(kept) if (kept := {column: one for column, one in found.items() if one}) else None
+        )
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        columns = [column for column in self.columns if column in table.numbers]
+        places = np.array([self.columns[column].places for column in columns])
+        sizes = np.array([np.abs(self.columns[column][-2:]).max() for column in columns])
+        longer = _is_too_long(table.values[:, [table.numbers[c] for c in columns]], places, sizes)
+        for place in np.flatnonzero(longer.any(axis=0)).tolist():
+            column, usual = columns[place], self.columns[columns[place]]
+            most = f"at most {usual.places} decimal place{'s' * (usual.places != 1)}"
+            for value, rows in table.by_value(table.numbers[column], longer[:, place]):
+                yield Suspects(
+                    rows,
+                    column,
+                    cause=f"{column} has too many decimals",
+                    reason=f"{column} is {words.number(value)}; {usual.cells:,} of {usual.filled:,} "
+                    f"values have {most}, and are {words.span(usual.low, usual.high)}",
+                    peers=usual.filled,
+                    matches=usual.cells,
+                    low=usual.low,
+                    high=usual.high,
+                    log_odds=_LOG_ODDS + _OUTSIDE_NATS * (not usual.low <= value <= usual.high),
+                )
+
+
+def _is_longer(values: Floats, places: int | np.ndarray, noise: float | Floats = 0.0) -> Mask:
+    with np.errstate(all="ignore"):
+        misses = np.abs(values - np.rint(values * 10.0**places) / 10.0**places)
+        return misses > noise + 1e-13 * np.abs(values)
+
+
+def _is_too_long(values: Floats, places: int | np.ndarray, size: float | Floats = 0.0) -> Mask:
+    noise = _NOISE * np.maximum(np.abs(values), size)
+    return _is_longer(values, places, noise) & _is_longer(values, places + _SPARE_PLACES)
+
+
+def _precision(values: Floats, counts: np.ndarray) -> Precision | None:
+    """The fewest places that nearly all the values have, leaving aside the far longer ones."""
+    for places in range(_MOST_PLACES):
+        measured = ~_is_longer(values, places, _NOISE * np.abs(values))
+        count, short = (
+            counts[measured].sum(),
+            counts[~_is_too_long(values, places)].sum(),
+        )
+        if count >= max(_MEASURED_SHARE * counts.sum(), 0.95 * short, 1):
+            if measured.sum() < _MEASURED_VALUES:
+                return None
+            low, high = values[measured][[0, -1]].tolist()
+            return Precision(places, int(count), int(counts.sum()), low, high)
+    return None
