@@ -68,7 +68,7 @@ def with_slips(orders: pl.DataFrame, seed: int) -> pl.DataFrame:
     untouched = np.ones(len(orders), bool)
 
     def pick(**wanted: str) -> int:
-        fits = orders.select(pl.all_horizontal(pl.col(k) == v for k, v in wanted.items()))
+        fits = orders.select(pl.all_horizontal(pl.col(k).eq_missing(v) for k, v in wanted.items()))
         row = int(random.choice(np.flatnonzero(fits.to_series().to_numpy() & untouched)))
         untouched[row] = False
         return row
@@ -86,6 +86,9 @@ def with_slips(orders: pl.DataFrame, seed: int) -> pl.DataFrame:
     orders[pick(channel="app"), "placed"] = datetime(1970, 1, 1)
     orders = orders.with_columns(pl.col("quantity").cast(pl.String))
     orders[pick(quantity="2"), "quantity"] = "two"
+    orders[pick(product="filters"), "product"] = "filtres"
+    row = pick(channel="shop")
+    orders[row, "order_id"] = orders[row, "order_id"].replace("0", "O", 1)
     return orders
 
 

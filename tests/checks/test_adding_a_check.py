@@ -3,6 +3,7 @@
 import importlib
 import json
 import re
+import runpy
 import sys
 from pathlib import Path
 
@@ -130,3 +131,8 @@ def test_batches_and_dask_give_the_same_cells(run, table, monkeypatch):
     for found in others:
         assert_frame_equal(found.cells, whole.cells)
         assert found.to_dict() == whole.to_dict()
+
+
+def test_the_manual_s_page_is_made_from_the_docstrings():
+    script = runpy.run_path(str(Path(__file__).with_name("manual_page.py")))
+    assert script["PAGE"].read_text("utf-8") == script["page"]()

@@ -181,7 +181,10 @@ def factor(table, cells, reason):
 
 def broken_sum(table, cells, reason):
     agree = np.isclose(numbers(table["gross"]), numbers(table["net"]) + numbers(table["tax"]))
-    assert counts(rf"but net \+ tax is .+; in {N} of {N} rows", reason) == [agree.sum(), len(table)]
+    assert counts(rf"but net \+ tax is .+ in {N} of {N} complete rows", reason) == [
+        agree.sum(),
+        len(table),
+    ]
 
 
 def order(table, cells, reason):

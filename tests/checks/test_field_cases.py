@@ -291,7 +291,7 @@ def test_a_small_table_s_sum_and_its_breaches(random):
     cells = bc.scan(pl.DataFrame({"revenue": revenue, "costs": costs, "profit": profit})).cells
     assert cells.filter(kind="sum")["row"].to_list() == list(range(14))
     assert "but costs + profit is" in cells["reason"][0]
-    assert "in 39 of 53 rows" in cells["reason"][0]
+    assert "in 39 of 53 complete rows" in cells["reason"][0]
 
 
 def test_a_year_is_a_number_whatever_its_name(random):

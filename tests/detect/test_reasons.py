@@ -189,7 +189,8 @@ def test_counts_and_ranges_are_true_of_the_table(table, reasons, kind):
 
 
 def test_every_kind_is_checked(reasons):
-    assert set(reasons["kind"]) - {"outvoted"} == set(CHECKS)  # the checks have their own tests
+    tested_as_checks = {"outvoted", "misspelt"}
+    assert set(reasons["kind"]) - tested_as_checks == set(CHECKS)
 
 
 def test_a_broken_sum_and_a_broken_ratio_are_mended(table, reasons):

@@ -98,7 +98,7 @@ def test_a_scheduler_that_does_not_answer(refused, orders, monkeypatch):
 
 
 def test_a_dask_frame_gives_a_dask_frame_with_its_index(orders, tmp_path):
-    frame = pd.read_csv(orders).set_index("order_id")
+    frame = pd.read_csv(orders).set_index("order_id").sort_index()  # as Dask does
     parts = dd.from_pandas(frame, npartitions=4)
     kept = frame.index > "A100400"  # which leaves the first partition empty
     many = bc.scan(parts[parts.index > "A100400"], out=tmp_path / "rows.parquet")

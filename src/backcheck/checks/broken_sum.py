@@ -35,11 +35,11 @@ class Identity(NamedTuple):
 class BrokenSum(Part, tag="sum", frozen=True):
     """A column is exactly the sum of some others, or the product of two, but not in this row.
 
-        revenue is 1130, but costs + profit is 1103; in 39 of 53 rows with all of them the two
-        agree
+        revenue is 1130, but costs + profit is 1103; the two agree in 39 of 53 complete rows
 
     It needs only 20 rows. A miss that rounding explains does not count, and where over one row in
-    twenty breaks the sum, they are only odd. The total is named, unless a term lies far outside its own range.
+    twenty breaks the sum, they are only odd. The total is named, unless a term lies far outside
+    its own range.
     """
 
     identities: tuple[Identity, ...]
@@ -79,13 +79,14 @@ def _verdict(one: Identity, row: int, values: Floats) -> Suspects:
         )
     gains = np.nan_to_num(before - after)
     at = int(gains.argmax()) if gains.max() > _FAR_OUT else 0
+    shown = words.number(words.rounded(result, 10))
     others = [name for name in one.columns if name != one.columns[at]]
     return Suspects(
         [row],
         one.columns[at],
         cause=f"{one.columns[at]} does not match {words.listed(sorted(others))}",
-        reason=f"{one.columns[0]} is {words.number(total)}, but {one.formula} is {words.number(words.rounded(result, 10))}; "
-        f"in {one.kept:,} of {one.filled:,} rows with all of them the two agree",
+        reason=f"{one.columns[0]} is {words.number(total)}, but {one.formula} is {shown}; "
+        f"the two agree in {one.kept:,} of {one.filled:,} complete rows",
         expected=words.number(words.rounded(float(implied[at]), 10)),
         peers=one.filled,
         matches=one.kept,

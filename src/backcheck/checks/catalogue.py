@@ -74,7 +74,9 @@ class RowChecks(Part, tag="row_checks", frozen=True):
     @classmethod
     def learn(cls, table: EncodedTable, checks: Sequence[type[Check]]) -> "RowChecks":
         learned = learn_checks(RowCheck, table, checks)
-        return cls(learned, Weighing.fit(_signs(learned, table), table))
+        weighing = Weighing.fit(_signs(learned, table), table)
+        heeding = (one.heeding(weighing) if isinstance(one, Outvoted) else one for one in learned)
+        return cls(tuple(heeding), weighing)
 
     @property
     def identities(self) -> list[set[str]]:

@@ -41,7 +41,7 @@ def believable_days(days: Floats) -> tuple[float, float]:
 class DateSlip(Part, tag="date", frozen=True):
     """A date lies 15 years, and twice the span of the column's middle 90%, outside that span.
 
-    placed is 1970-01-01 00:00; 98% of 5,000 rows with a date are 2026-01-07 to 2026-07-02
+        placed is 1970-01-01 00:00; 98% of 5,000 rows with a date are 2026-01-07 to 2026-07-02
 
     It must also be cut off from the others by five years with no date.
     """

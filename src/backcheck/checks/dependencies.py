@@ -1,7 +1,7 @@
 """Finding the keys, of one column or two, whose rows agree on another column."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -22,6 +22,7 @@ _LEAST_LIFT = 0.5  # the share of a blind guess's mistakes that the key must sav
 _DOUBT = 3.5
 _PAIR_DOUBT = 1.5  # there are many more pairs to find by chance
 _VARIETY = 0.6  # rows seldom agree on one of many values unless they must
+_SUREST, _MOSTLY_HOLDS, _FEW_TOGETHER = 4.5, 0.0, 4
 _LEAST_ODDS = -2.5
 
 
@@ -36,6 +37,7 @@ class Dependency(Part, tag="dependency", frozen=True):
     sizes: Indices  # of the filled cells
     log_odds: float
     blank_odds: float  # that a blank is a gap which the group can fill
+    loose: bool  # it only mostly holds
 
     def __post_init__(self) -> None:
         require_array(self.groups, np.int64, None)
@@ -46,13 +48,14 @@ class Dependency(Part, tag="dependency", frozen=True):
         require(np.all(self.votes <= self.sizes), "a count is out of range")
 
 
-def joined(codes: Ints, key: tuple[int, ...]) -> Ints:
+def joined(codes: Ints | Mapping[int, Ints], key: tuple[int, ...]) -> Ints:
     """`codes` are columns by rows. Negative where a cell of the key is blank or does not repeat."""
     first, last = codes[key[0]], codes[key[-1]]
     return first if len(key) == 1 else np.where((first < 0) | (last < 0), -1, first << 31 | last)
 
 
-def dependencies(codes: Ints, may_be_key: Sequence[bool]) -> Iterator[Dependency]:
+def dependencies(codes: Ints, may_be_key: Sequence[bool], scale: float) -> Iterator[Dependency]:
+    """`codes` are columns by rows, each of which stands for `scale` rows of the whole table."""
     # In an order that does not depend on the table's.
     codes = codes[
         :,
@@ -83,7 +86,7 @@ def dependencies(codes: Ints, may_be_key: Sequence[bool]) -> Iterator[Dependency
             # A pair adds nothing where one of its columns does nearly as well alone.
             rivals = [one.log_odds for one in found[target] if set(one.key) < set(key)]
             if target not in key and guessed[target] < 0.95:
-                one = _dependency(key, target, groups, codes[target])
+                one = _dependency(key, target, groups, codes[target], scale)
                 if one and one.log_odds > max([_LEAST_ODDS, *rivals]):
                     found[target].append(one)
     for own in found.values():
@@ -100,7 +103,9 @@ def _agreement(codes: Ints, groups: Ints) -> Floats:
     return ((one == other) & (one >= 0)).sum(axis=1) / np.maximum(filled, 1)
 
 
-def _dependency(key: tuple[int, ...], target: int, keys: Ints, values: Ints) -> Dependency | None:
+def _dependency(
+    key: tuple[int, ...], target: int, keys: Ints, values: Ints, scale: float
+) -> Dependency | None:
     filled = (keys >= 0) & (values != BLANK)
     groups, group_of, sizes = np.unique(keys[filled], return_inverse=True, return_counts=True)
     own = values[filled]
@@ -119,8 +124,12 @@ def _dependency(key: tuple[int, ...], target: int, keys: Ints, values: Ints) -> 
     if left > 1 - _LEAST_LIFT or not decided.any():
         return None
     odds = -math.log(left) - _VARIETY * math.log(max(guessed, 0.02)) - _DOUBT
-    odds -= _PAIR_DOUBT * (len(key) - 1)
+    # Slips fall one by one. Rows that dissent together show a key that only mostly holds, as when
+    # a timetable changes, and then it takes dirt elsewhere to make errors of them.
+    together = scale * counts[(counts > 1) & (cells & (2**31 - 1) != usual[cells >> 31])].sum()
+    most = _SUREST - 2 * math.log1p(together / _FEW_TOGETHER)
+    odds = min(odds, max(most, _MOSTLY_HOLDS)) - _PAIR_DOUBT * (len(key) - 1)
     blanks = int(np.isin(keys[values == BLANK], groups[decided]).sum())
     blank_odds = min(odds, odds + math.log((misses + 1) / (blanks + 1))) - 1
     arrays = usual[decided], votes[decided], sizes[decided].astype(np.int32)
-    return Dependency(key, target, groups[decided], *arrays, odds, blank_odds)
+    return Dependency(key, target, groups[decided], *arrays, odds, blank_odds, most < _MOSTLY_HOLDS)

@@ -148,7 +148,8 @@ def _verdict(
         None,
         column,
         cause=f"{column} is misshapen",
-        reason=f"{column} is {words.text(text)}; {words.share(fitting, cells)} of {cells:,} {values} {usual}",
+        reason=f"{column} is {words.text(text)}; "
+        f"{words.share(fitting, cells)} of {cells:,} {values} {usual}",
         peers=cells,
         matches=fitting,
         usual="have the usual shape",

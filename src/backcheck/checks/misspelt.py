@@ -85,7 +85,8 @@ def _of_value(
         None,
         column,
         cause=f"{column} is misspelt",
-        reason=f"{column} is {words.text(text)}; {has}, and {copy.model_rows:,} have {words.text(copy.model)}",
+        reason=f"{column} is {words.text(text)}; {has}, "
+        f"and {copy.model_rows:,} have {words.text(copy.model)}",
         expected=copy.model,
         fix=copy.model if _is_safe(copy) else None,
         peers=rows,

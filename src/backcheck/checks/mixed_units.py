@@ -88,7 +88,8 @@ def _verdicts(pair: Pair, row: int, values: list[float], factor: float) -> Itera
             [row],
             pair.columns[at],
             cause=f"{big} is {words.number(factor)} times {small}",
-            reason=f"{big} is {shown[large]}, about {words.number(factor)} times {small}, {shown[1 - large]}, "
+            reason=f"{big} is {shown[large]}, about {words.number(factor)} times {small}, "
+            f"{shown[1 - large]}, "
             f"{_FACTORS[factor]}; in at least 90% of {pair.rows:,} rows with both, "
             f"the two are within {math.ceil(100 * math.expm1(pair.spread))}%",
             severity="error" if len(outside) == 1 else "odd",

@@ -16,6 +16,7 @@ import numpy as np
 from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cdist
 
+from backcheck.checks.patterns import mask
 from backcheck.parts import Part, lazy, require
 
 _MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
@@ -161,6 +162,7 @@ def _nats(text: str, model: str) -> float:
         text
     ) != _letters(model)
     is_plural = not after and (added + lost).lower() == "s"
+    is_number |= mask(was) == mask(word) and "9" in mask(was)  # one well-formed code for another
     if is_number or is_sign or is_label or is_plural:
         return 0.0
     if _letters(text) == _letters(model):

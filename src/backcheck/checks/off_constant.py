@@ -19,6 +19,7 @@ _DOUBT, _DOUBT_A_CONSTANT = 1.5, 1.0
 _SCATTER_NATS = 0.4  # for each e-fold of different other values
 _NATS_A_DIGIT = 1.0  # a default is a round number, and a fact such as a latitude is not
 _BOTH_SIDES = 2.5  # a floor or a cap, such as a limit of detection, has values on one side only
+_ONE_SIDE = 0.1  # for each value, where all lie on one side
 _LEAST_ODDS = -1.0
 
 
@@ -80,5 +81,7 @@ def _constants(values: Floats, counts: Ints) -> Constants | None:
     digits = min(len(f"{abs(value):.6e}"[:8].replace(".", "").rstrip("0")) for value in own)
     fewer_side = min(counts[values < own[0]].sum(), counts[values > own[-1]].sum())
     odds += _BOTH_SIDES * min(5 * fewer_side / max(others.sum(), 1), 1)
+    if not fewer_side:
+        odds -= min(_ONE_SIDE * others.sum(), _BOTH_SIDES)
     odds += _NATS_A_DIGIT * min(digits - 1, 2) - _DOUBT - _DOUBT_A_CONSTANT * len(own)
     return Constants(tuple(own.tolist()), cells, int(counts.sum()), float(odds))

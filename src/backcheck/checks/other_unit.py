@@ -19,7 +19,7 @@ _USUAL_SHARE = 0.8  # with less, the column holds several currencies on purpose
 class OtherUnit(Part, tag="unit", frozen=True):
     """A number carries another currency or sign than nearly all in its column do.
 
-    price is €12; 99% of 2,000 numbers are written with $
+        price is €12; 99% of 2,000 numbers are written with $
 
     A number that only lacks the sign is read rightly, and is no finding.
     """
@@ -63,7 +63,8 @@ def _verdict(column: str, text: str, unit: str, own: int, cells: int) -> Suspect
         None,
         column,
         cause=f"{column} is not written with {unit}",
-        reason=f"{column} is {words.text(text)}; {words.share(own, cells)} of {cells:,} numbers are written with {unit}",
+        reason=f"{column} is {words.text(text)}; "
+        f"{words.share(own, cells)} of {cells:,} numbers are written with {unit}",
         peers=cells,
         matches=own,
         usual=f"have {unit}",

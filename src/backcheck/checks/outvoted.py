@@ -11,7 +11,7 @@ from backcheck.checks import words
 from backcheck.checks.dependencies import BLANK, OTHER, Dependency, dependencies, joined
 from backcheck.checks.suspects import Suspects
 from backcheck.checks.texts import columns_of, text_counts, texts_in
-from backcheck.checks.weighing import FAINTEST
+from backcheck.checks.weighing import Weighing
 from backcheck.parts import Floats, Ints, Part, lazy, require, require_array, require_within
 from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.schema.encoded import EncodedTable, State
@@ -22,6 +22,9 @@ _FIRM_MARGIN = 4.0  # votes to each dissent, at which a group neither adds nor t
 _MARGIN_NATS = 0.7  # for each e-fold past that; chosen on the benchmark's development tables
 _FEW_DISSENT = 12  # more rows than this in one group are a minority, and not slips
 _SECOND_KEY = 1.0  # in nats, for each further key that says the same
+# Log odds. Fainter dissents are countless, and wording them would be most of a scan.
+_FAINTEST, _FAINTEST_IF_CLEAN = -2.5, -0.7
+_DIRTY_FROM = 0.5  # nats of dirt in some column
 
 
 class Vocabulary(Part, tag="vocabulary", frozen=True):
@@ -105,6 +108,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
     rows: int
     vocabularies: tuple[Vocabulary, ...]
     dependencies: tuple[Dependency, ...]
+    faintest: float = _FAINTEST
 
     def __post_init__(self) -> None:
         for one in self.dependencies:
@@ -121,7 +125,13 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             return None
         # Rows that share a measurement, such as 1.386, do so by chance.
         may_be_key = [bool(np.all(one.numbers % 1 == 0)) for one in known]
-        found = list(dependencies(np.array([one.codes(table) for one in known]), may_be_key))
+        found = list(
+            dependencies(
+                np.array([one.codes(table) for one in known]),
+                may_be_key,
+                table.fitted_rows / len(table),
+            )
+        )
         used = sorted({at for one in found for at in (*one.key, one.target)})
         renumbered = (
             replace(one, key=tuple(map(used.index, one.key)), target=used.index(one.target))
@@ -131,8 +141,16 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             cls(len(table), tuple(known[at] for at in used), tuple(renumbered)) if found else None
         )
 
+    def heeding(self, weighing: Weighing) -> Self:
+        """In a table that proved clean, a key that only mostly holds is no witness."""
+        if max(weighing.dirt.values(), default=0) >= _DIRTY_FROM:
+            return self
+        firm = tuple(one for one in self.dependencies if not one.loose)
+        return replace(self, dependencies=firm, faintest=_FAINTEST_IF_CLEAN)
+
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        codes = np.array([vocabulary.codes(table) for vocabulary in self.vocabularies])
+        used = {at for one in self.dependencies for at in (*one.key, one.target)}
+        codes = {at: self.vocabularies[at].codes(table) for at in used}
         by_row: dict[int, dict[int, list[_Dissent]]] = {}
         for one in self.dependencies:
             keys, own = joined(codes, one.key), codes[one.target]
@@ -145,9 +163,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             dissent = np.maximum(sizes - votes, 1)
             odds += _MARGIN_NATS * np.log(votes / dissent / _FIRM_MARGIN).clip(max=1.5)
             odds -= np.log(dissent / _FEW_DISSENT).clip(min=0)
-            for row, log_odds in zip(
-                rows[odds > FAINTEST].tolist(), odds[odds > FAINTEST].tolist(), strict=True
-            ):
+            heard = odds > self.faintest
+            for row, log_odds in zip(rows[heard].tolist(), odds[heard].tolist(), strict=True):
                 by_row.setdefault(row, {}).setdefault(one.target, []).append(
                     _Dissent(log_odds, one, int(groups[row]))
                 )
@@ -192,7 +209,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             None,
             target.column,
             cause=f"{target.column} disagrees with its {words.listed(keys)}",
-            reason=f"{target.column} is {shown[target.column]}; where {where}, {votes:,} of {size:,} "
+            reason=f"{target.column} is {shown[target.column]}; where {where}, "
+            f"{votes:,} of {size:,} "
             f"{'sampled ' * (self.rows < table.fitted_rows)}values are {words.text(usual)}",
             expected=usual,
             fix=usual if agreeing == len(dissents) > 1 else None,
@@ -205,4 +223,6 @@ class Outvoted(Part, tag="outvoted", frozen=True):
 
 
 def _joint_odds(dissents: list[_Dissent]) -> float:
-    return max(one.log_odds for one in dissents) + _SECOND_KEY * math.log(len(dissents))
+    """Keys that share a column are hardly separate witnesses, so only single ones add up."""
+    witnesses = sum(len(one.dependency.key) == 1 for one in dissents)
+    return max(one.log_odds for one in dissents) + _SECOND_KEY * math.log(max(witnesses, 1))

@@ -64,6 +64,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for column, at, outside in table.outside({c: u[:2] for c, u in self.usual.items()}):
             usual = self.usual[column]
+            span = words.span(*words.widened(usual.low, usual.high))
             for value, rows in table.by_value(
                 at, outside & np.isin(table.values[:, at], _CANDIDATES)
             ):
@@ -72,8 +73,8 @@ class Placeholder(Part, tag="placeholder", frozen=True):
                         rows,
                         column,
                         cause=f"{column} is the placeholder {words.number(value)}",
-                        reason=f"{column} is {words.number(value)}, which looks like a placeholder; "
-                        f"{usual.cells:,} other values are {words.span(*words.widened(*usual[:2]))}",
+                        reason=f"{column} is {words.number(value)}, which looks like a "
+                        f"placeholder; {usual.cells:,} other values are {span}",
                         peers=usual.cells,
                         matches=usual.cells,
                         low=usual.low,

@@ -69,17 +69,19 @@ class Shifted(Part, tag="shifted", frozen=True):
                 )
 
     def _misfits(self, table: EncodedTable) -> np.ndarray:
-        """For each row, the cells that are stray text, or a level or blank that is not usual."""
-        counts = np.zeros(len(table), np.int64)
+        """For each row, the cells that are stray text, or a level or blank that is not usual.
+
+        Blanks alone count for nothing: a row that is half empty has not moved.
+        """
+        filled, blank = np.zeros((2, len(table)), np.int64)
         for name, (kind, _, _, _, may_be_blank) in self.domains.items():
             for at in table.features_of.get(name, [])[-1:]:
-                states = table.states[:, at]
-                counts += (states == State.STRAY) | ((states == State.BLANK) & (not may_be_blank))
+                states, values = table.states[:, at], table.values[:, at]
+                filled += states == int(State.STRAY)
+                blank += (states == int(State.BLANK)) & (not may_be_blank)
                 if kind == "category" and self._levels[name]:
-                    counts += (table.values[:, at] < 0) | (
-                        table.values[:, at] > len(self._levels[name])
-                    )
-        return counts
+                    filled += (values < 0) | (values > len(self._levels[name]))
+        return filled + blank * (filled > 0)
 
     def _fits(self, name: str, text: str) -> bool:
         kind, _, low, high, may_be_blank = self.domains[name]

@@ -17,7 +17,7 @@ _HABIT_ROWS, _HABIT_SHARE = 10, 0.02
 class StrayText(Part, tag="stray", frozen=True):
     """A cell cannot be read as the number or date that its column holds.
 
-    quantity is two, which is not a number; 4,999 of 5,000 rows have one
+        quantity is two, which is not a number; 4,999 of 5,000 rows have one
 
     Words that many rows share, such as `not measured`, are deliberate and no finding. A bound such
     as `<0.3` is read as its number.

@@ -78,9 +78,15 @@ def public_cells(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def worst_first(cells: pl.DataFrame) -> pl.DataFrame:
-    """Errors and then the odd, each by the `score` of their row. The whole table's lead."""
+    """Errors, the odd, and last the merely rare or blank; each by the `score` of their row."""
+    is_plain = pl.col("kind").is_in(["rare", "blank"]) & pl.col("where").is_null()
     return cells.sort(
-        "severity", "score", "row", descending=[False, True, False], maintain_order=True
+        "severity",
+        is_plain,
+        "score",
+        "row",
+        descending=[False, False, True, False],
+        maintain_order=True,
     )
 
 

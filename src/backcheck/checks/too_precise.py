@@ -62,8 +62,9 @@ class TooPrecise(Part, tag="precision", frozen=True):
                     rows,
                     column,
                     cause=f"{column} has too many decimals",
-                    reason=f"{column} is {words.number(value)}; {usual.cells:,} of {usual.filled:,} "
-                    f"values have {most}, and are {words.span(usual.low, usual.high)}",
+                    reason=f"{column} is {words.number(value)}; "
+                    f"{usual.cells:,} of {usual.filled:,} values "
+                    f"have {most}, and are {words.span(usual.low, usual.high)}",
                     peers=usual.filled,
                     matches=usual.cells,
                     low=usual.low,

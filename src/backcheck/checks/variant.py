@@ -18,8 +18,8 @@ class Variant(Part, tag="variant", frozen=True):
 
         country is germany; 1,619 of 5,000 rows have Germany, give or take case and spaces
 
-    The fix is the common spelling. Case alone can tell two short codes apart, as with `mW` and `MW`,
-    so there it takes other evidence to make an error.
+    The fix is the common spelling. Case alone can tell two short codes apart, as with `mW` and
+    `MW`, so there it takes other evidence to make an error.
     """
 
     short_odds: float = 1.0  # for a difference of case in up to two letters

@@ -21,6 +21,7 @@ _EXPLAINED = 0.7  # of the group's rows
 # These were chosen on the development tables of the benchmark of cells.
 _DOUBT = 1.0
 _SIGN_ODDS = 1.0
+_NEAR_ZERO = 0.25  # of the median
 
 
 class Slip(NamedTuple):
@@ -68,13 +69,14 @@ class WrongScale(Part, tag="scale", frozen=True):
                 if slip.factor < 0
                 else f"{size} times too {'large' if slip.factor > 1 else 'small'}"
             )
+            looks = how if slip.factor > 0 else "like a wrong sign"
             usual = words.span(*words.widened(slip.low, slip.high))
             for value, rows in table.by_value(at, _holds(slip, table.values[:, at])):
                 yield Suspects(
                     rows,
                     column,
                     cause=f"{column} is {how}",
-                    reason=f"{column} is {words.number(value)}, which looks {how * (slip.factor > 0) or 'like a wrong sign'}; "
+                    reason=f"{column} is {words.number(value)}, which looks {looks}; "
                     f"{slip.cells:,} other values are {usual}",
                     expected=words.number(words.rounded(value / slip.factor, 10)),
                     peers=slip.cells,
@@ -106,15 +108,16 @@ def _slips(column: str, values: Floats, counts: np.ndarray) -> Iterator[Slip]:
     ]
     right = float(inside[0]), float(inside[1]), len(usual)
     middle, spread = float(np.median(usual)), float(usual.std())
-    for side in (logs[logs < usual[0]], logs[logs > usual[-1]]):
+    # In a column that runs down to zero or through it, as a scaled one does, tiny values belong.
+    reaches_zero = values[0] <= 0 and right[0] < _NEAR_ZERO * 10**middle
+    for side in (logs[(logs < usual[0]) & (not reaches_zero)], logs[logs > usual[-1]]):
         if not len(side) or abs(power := round(shift := float(np.median(side)) - middle)) > 290:
             continue
         # The median of a few values is uncertain, and that of many must hit a power of ten.
         miss = abs(shift - power) / (1.25 * spread / math.sqrt(len(side)) + 0.03)
         gap = min(abs(side[[0, -1]][:, None] - usual[[0, -1]]).ravel())
-        odds = (
-            2 * math.log(gap / spread) - min(miss**2 / 4, 9) + math.log(min(len(side), 20)) - _DOUBT
-        )
+        variety = min(len(np.unique(side)), 20)  # one value that repeats is a level of its own
+        odds = 2 * math.log(gap / spread) - min(miss**2 / 4, 9) + math.log(variety) - _DOUBT
         if power:
             yield Slip(column, 10.0**power, *right, min(odds - 1.5, 6.0))
     negative = counts[values < 0].sum()

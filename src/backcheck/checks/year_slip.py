@@ -12,6 +12,7 @@ from backcheck.table.parse.dates import YEARS, are_years
 from backcheck.table.schema.encoded import EncodedTable
 
 _LEAST_GAP = 50  # years with no value at all; an old building or book can lie nearly as far out
+_EARLIEST = 1400  # a table of recent years seldom reaches further back than printing
 _IMPOSSIBLE_ODDS = 4.0  # for a number that is no recent year at all
 _POSSIBLE_ODDS = 0.5
 
@@ -25,7 +26,9 @@ class Years(NamedTuple):
 class YearSlip(Part, tag="year", frozen=True):
     """In a column of years, one is cut off from the rest by more than their span, and 50 years.
 
-    built is 2207; 2,770 other values are years from 1895 to 2010
+        built is 2207; 2,770 other values are years from 1895 to 2010
+
+    A column is one of years by its values, whatever its name.
     """
 
     columns: dict[str, Years]
@@ -55,10 +58,11 @@ class YearSlip(Part, tag="year", frozen=True):
                     rows,
                     column,
                     cause=f"{column} is a far-off year",
-                    reason=f"{column} is {words.number(year)}; {cells:,} other values are years from {words.span(low, high)}",
+                    reason=f"{column} is {words.number(year)}; "
+                    f"{cells:,} other values are years from {words.span(low, high)}",
                     peers=cells,
                     matches=cells,
                     low=low,
                     high=high,
-                    log_odds=_POSSIBLE_ODDS if 1000 <= year <= YEARS[1] else _IMPOSSIBLE_ODDS,
+                    log_odds=_POSSIBLE_ODDS if _EARLIEST <= year <= YEARS[1] else _IMPOSSIBLE_ODDS,
                 )

@@ -36,6 +36,7 @@ class _Relation(NamedTuple):
     spreads: list[float]
     freedoms: float
     exceptions: Floats
+    is_exact: bool
 
     @property
     def looseness(self) -> float:
@@ -93,7 +94,10 @@ class Relations(Part, tag="relations", frozen=True):
                 best[feature] = new
         for feature, relation in list(best.items()):
             own = {feature, *relation.terms}
-            if any(feature in one and len(own & one) > 1 and own != one for one in exact):
+            if any(
+                feature in one and len(own & one) > 1 and not (own == one and relation.is_exact)
+                for one in exact
+            ):
                 del best[feature]
         found = cls._of(products, best)
         misses, rivals = (
@@ -215,6 +219,7 @@ def _tune(
         [offset, spread, middle, unit],
         _EXACT_FREEDOMS if is_exact else tails.best_tail(z, errors)[0],
         exceptions,
+        bool(is_exact),
     )
 
 

@@ -62,7 +62,7 @@ def out_of_range(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> 
     kind = "high" if cell.value > usual.high else "low"
     with_blanks = usual.peers < conditions.count(evidence.meeting(where))
     rows = evidence.rows(usual.peers) + (" with a value" if with_blanks else "")
-    claim = f"{words.share(usual.inside, usual.peers)} of {rows} are {words.span(usual.low, usual.high)}"
+    claim = f"{words.share(usual.inside, usual.peers)} of {rows} are {words.span(*usual[:2])}"
     return Reason(
         kind,
         f"{cell.name} is {kind}{_context(cell, where)}",

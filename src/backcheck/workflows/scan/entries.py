@@ -1,8 +1,8 @@
 """One batch's suspect cells, an entry each, and which of them count.
 
-An entry is `due` if it is an error, comes from a table check, or its row is past the cut. The others
-only say why a row ranks where it does. A due entry is `listed` unless its cause is `accepted`. One
-entry `leads` each row and gives it its reason.
+An entry is `due` if it is an error, comes from a table check, or its row is past the cut. The
+others only say why a row ranks where it does. A due entry is `listed` unless its cause is
+`accepted`. One entry `leads` each row and gives it its reason.
 """
 
 from collections.abc import Collection

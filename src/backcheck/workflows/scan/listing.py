@@ -80,7 +80,7 @@ def _list(
     ranking: Ranking,
     target: Path | None,
 ) -> tuple[list[Digest], pl.DataFrame, pl.DataFrame]:
-    """One share's digest if it has any entry, and its cells and rows' reasons if they are wanted."""
+    """One share's digest, if any, and its cells and its rows' reasons where they are wanted."""
     digests: list[Digest] = []
     outputs, cells, kept, done = plan.outputs, [_NO_CELLS], [_NO_REASONS], 0
     with RowWriter(target, plan.renamed, outputs.verbatim) as writer:
