@@ -15,7 +15,7 @@ from backcheck.detect.peers.trees import Grower
 from backcheck.parts import Floats, Ints, Part, require, require_positive, require_within
 from backcheck.table.schema.encoded import EncodedTable
 
-_RELATION_ROWS = 4096  # enough to see an exception that one row in 500 has
+_RELATION_ROWS = 8192  # enough to see steadily an exception that one row in 500 has
 
 
 class Placed(NamedTuple):

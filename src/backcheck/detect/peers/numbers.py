@@ -23,7 +23,7 @@ from backcheck.parts import (
 )
 
 _LEAST_ROWS = 8  # with fewer, the quantiles are just the extremes
-_TUNING_ROWS = 2048  # enough to choose among two scales and seven tails
+_TUNING_ROWS = 8192  # with 2,048, the choice of scale and tails turned on the order of the rows
 _LEAST_OF_TYPICAL = 0.25  # no group counts as more than four times as tight as the usual one
 
 

@@ -18,7 +18,8 @@ _MAX_NODES = 768  # above the 500 leaves that the least size of a leaf allows
 _CANDIDATES = 12  # twice the depth, so that the second view has columns of its own
 _LEAST_CLASS_ROWS = 12  # a smaller group agrees by chance too often
 _LEAST_NUMBER_ROWS = 20  # so that two rows lie outside each end of the middle 80%
-_SCREENING_ROWS = 2048  # enough to rank columns, which is all that screening does
+# Near ties between columns fall by lot in a sample, so it is as large as a narrow table can afford.
+_SCREENING_ROWS, _SCREENING_CELLS = 2048, 150_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Grower:
         candidates = self._predictors[self._predictors != feature]
         if len(candidates) > _CANDIDATES:
             gains = np.empty(len(candidates))
-            screened = np.ascontiguousarray(rows[:: -(-len(rows) // _SCREENING_ROWS)])
+            most = max(_SCREENING_ROWS, _SCREENING_CELLS // len(candidates))
+            screened = np.ascontiguousarray(rows[:: -(-len(rows) // most)])
             peer_trees.split_gains(
                 *self._layout, candidates, screened, target, classes, least, self._x_log_x, gains
             )
