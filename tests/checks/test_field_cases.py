@@ -330,3 +330,9 @@ def test_a_gross_slip_is_flagged_at_any_scale(random, scale):
     rows = bc.scan(pl.DataFrame(filler(random) | {"amount": amount})).rows
     assert rows.select("rank", "flagged", "column").row(0) == (1, True, "amount")
     assert rows["flagged"].sum() <= 3
+
+
+def test_bands_that_differ_in_several_numbers_are_no_misspellings():
+    bands = {"$25,000 to $49,999": 180, "$50,000 to $74,999": 135, "$125,000 to $149,999": 9}
+    table = pl.DataFrame({"income": [band for band, count in bands.items() for _ in range(count)]})
+    assert "misspelt" not in bc.scan(table).cells["kind"]

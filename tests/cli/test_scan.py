@@ -152,3 +152,14 @@ def test_bad_input_gets_one_line(refused, tmp_path, text, options, message):
         (tmp_path / "in.csv").write_text(text)
     assert message in refused("scan", "in.csv", *options)
     assert {path.name for path in tmp_path.iterdir()} <= {"in.csv"}
+
+
+def test_plain_blanks_past_the_third_share_one_line(run, tmp_path):
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(3000, 6)), schema=list("abcdef"))
+    for row, column in enumerate("abcde"):
+        table[row, column] = None
+    table.write_csv(tmp_path / "gaps.csv")
+    page = run("scan", "gaps.csv", "--top", "5").stdout
+    assert "in 5 findings" in page
+    assert page.count("cause: ") == 3
+    assert "2 more of plain blanks or rare levels" in page

@@ -39,6 +39,7 @@ _FAR_COMMONER = 20.0
 _SLIP_RATE, _REPEAT_NATS = 0.1, 0.8
 
 _NUMERAL = re.compile(r"[\W\d_]*|[IVX]+|[^\W\d]\d*")
+_NUMBER = re.compile(r"\d+")
 _BREAK = re.compile(r"[\W_]")
 _SIGNS = frozenset("+-<>=%#≤≥ ")
 
@@ -163,6 +164,7 @@ def _nats(text: str, model: str) -> float:
     ) != _letters(model)
     is_plural = not after and (added + lost).lower() == "s"
     is_number |= mask(was) == mask(word) and "9" in mask(was)  # one well-formed code for another
+    is_number |= _NUMBER.sub("0", text) == _NUMBER.sub("0", model)  # as in two bands of income
     if is_number or is_sign or is_label or is_plural:
         return 0.0
     if _letters(text) == _letters(model):

@@ -77,12 +77,16 @@ def public_cells(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.select("row", blamed_column(), value, *words)
 
 
+def is_plain() -> pl.Expr:
+    """A cell that is merely rare or blank, whatever the rest of its row holds."""
+    return pl.col("kind").is_in(["rare", "blank"]) & pl.col("where").is_null()
+
+
 def worst_first(cells: pl.DataFrame) -> pl.DataFrame:
     """Errors, the odd, and last the merely rare or blank; each by the `score` of their row."""
-    is_plain = pl.col("kind").is_in(["rare", "blank"]) & pl.col("where").is_null()
     return cells.sort(
         "severity",
-        is_plain,
+        is_plain(),
         "score",
         "row",
         descending=[False, False, True, False],

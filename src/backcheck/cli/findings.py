@@ -4,6 +4,7 @@ from collections import Counter
 
 from rich.text import Text
 
+from backcheck.checks.suspects import is_plain
 from backcheck.cli.terminal import grid, heading, plain, show
 from backcheck.report.scan import Record, ScanSummary
 from backcheck.report.wording import clipped
@@ -11,6 +12,7 @@ from backcheck.workflows.accepted import as_listed
 
 COLUMNS = 40  # about a screen; --json has the rest
 FINDINGS = 20  # as many as a person reads at a sitting
+PLAIN_FINDINGS = 3  # blanks and rare levels; more would bury the rest
 ODDEST_ROWS = 10  # something to look at when nothing stands out
 NEXT_ODDEST_ROWS = 3  # enough to show how near the cut came
 _LONGEST_REASON = 600  # only very long names and levels make one longer
@@ -47,14 +49,19 @@ def show_scan(found: ScanSummary) -> None:
 
 
 def _show_findings(found: ScanSummary) -> None:
-    lines = []
-    for number, finding in enumerate(found.findings.head(FINDINGS).to_dicts(), 1):
+    lines, spared = [], is_plain() & (is_plain().cum_sum() > PLAIN_FINDINGS)
+    worthwhile, rest = found.findings.filter(~spared), found.findings.filter(spared)
+    for number, finding in enumerate(worthwhile.head(FINDINGS).to_dicts(), 1):
         entry = _entry(found, found.examples(finding), finding["count"])
         cause = clipped(as_listed(finding["cause"]), _LONGEST_REASON)
         entry.append("\n").append(plain(f"cause: {cause}", "dim"))
         severity = plain(finding["severity"], "bold red" * (finding["severity"] == "error"))
         lines.append((f"{number:>2}", severity, entry))
-    aside = f"the worst {FINDINGS}; --json lists them all" * (len(found.findings) > FINDINGS)
+    aside = f"the worst {FINDINGS}; --json lists them all" * (len(worthwhile) > FINDINGS)
+    if len(rest):
+        columns = clipped(", ".join(rest["column"].unique(maintain_order=True)), _LONGEST_REASON)
+        more = f"{len(rest):,} more of plain blanks or rare levels, in {columns}"
+        lines.append(("", plain("odd"), plain(f"{more}; --json lists them")))
     show(heading("Findings", aside or "worst first"), grid(["", "", ""], lines))
 
 
