@@ -336,3 +336,15 @@ def test_bands_that_differ_in_several_numbers_are_no_misspellings():
     bands = {"$25,000 to $49,999": 180, "$50,000 to $74,999": 135, "$125,000 to $149,999": 9}
     table = pl.DataFrame({"income": [band for band, count in bands.items() for _ in range(count)]})
     assert "misspelt" not in bc.scan(table).cells["kind"]
+
+
+@pytest.mark.parametrize("slips", [1, 40])
+def test_a_wrong_key_is_named_and_not_the_cells_that_follow_it(slips):
+    shops = np.random.default_rng(0).integers(0, 30, 3000)
+    counts = {"shop": 30, "town": 5, "chain": 3}
+    table = pl.DataFrame(
+        {name: [f"{name} {shop % count}" for shop in shops] for name, count in counts.items()}
+    )
+    for row in range(slips):
+        table[row, "shop"] = f"shop {(shops[row] + 1) % 30}"
+    assert set(bc.scan(table).cells["column"]) == {"shop"}  # and equal rows are no repeats here

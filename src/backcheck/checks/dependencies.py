@@ -47,6 +47,15 @@ class Dependency(Part, tag="dependency", frozen=True):
         require_within(self.votes, 1, 2**31)
         require(np.all(self.votes <= self.sizes), "a count is out of range")
 
+    def menders(self, column: int, codes: Mapping[int, Ints], row: int) -> set[int]:
+        """The values of this key column under which the row's target would be the usual one."""
+        groups = self.groups[self.usual == codes[self.target][row]]
+        parts = dict(zip(self.key[::-1], (groups & (2**31 - 1), groups >> 31), strict=False))
+        fits = np.ones(len(groups), np.bool_)
+        for other in parts.keys() - {column}:
+            fits &= parts[other] == codes[other][row]
+        return set(parts[column][fits].tolist())
+
 
 def joined(codes: Ints | Mapping[int, Ints], key: tuple[int, ...]) -> Ints:
     """`codes` are columns by rows. Negative where a cell of the key is blank or does not repeat."""

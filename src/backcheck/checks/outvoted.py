@@ -101,7 +101,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
 
     The evidence grows with how well the key holds elsewhere, with the size of the vote, and with
     the number of values that the column has. Keys that agree add up. Where each of two cells
-    contradicts the other, the one with more against it is named. The fix is the majority's value,
+    contradicts the other, the one with more against it is named, and cells that one slip in their
+    key would explain are left to the detector. The fix is the majority's value,
     where two keys agree on it.
     """
 
@@ -109,6 +110,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
     vocabularies: tuple[Vocabulary, ...]
     dependencies: tuple[Dependency, ...]
     faintest: float = _FAINTEST
+    is_clean: bool = False  # so that two slips in one row are less likely than one
 
     def __post_init__(self) -> None:
         for one in self.dependencies:
@@ -146,7 +148,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
         if max(weighing.dirt.values(), default=0) >= _DIRTY_FROM:
             return self
         firm = tuple(one for one in self.dependencies if not one.loose)
-        return replace(self, dependencies=firm, faintest=_FAINTEST_IF_CLEAN)
+        return replace(self, dependencies=firm, faintest=_FAINTEST_IF_CLEAN, is_clean=True)
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         used = {at for one in self.dependencies for at in (*one.key, one.target)}
@@ -170,21 +172,39 @@ class Outvoted(Part, tag="outvoted", frozen=True):
                 )
         alike: dict[tuple[str, float], tuple[Suspects, list[int]]] = {}
         for row, cells in by_row.items():
-            for cell in self._blamed(table, row, cells):
+            for cell in self._blamed(table, codes, row, cells):
                 alike.setdefault((cell.reason, cell.log_odds), (cell, []))[1].append(row)
         for cell, own_rows in alike.values():
             cell.rows = own_rows
             yield cell
 
     def _blamed(
-        self, table: EncodedTable, row: int, cells: dict[int, list[_Dissent]]
+        self,
+        table: EncodedTable,
+        codes: dict[int, Ints],
+        row: int,
+        cells: dict[int, list[_Dissent]],
     ) -> Iterator[Suspects]:
         """A wrong key makes right cells look wrong, so a cell that is blamed loses its vote."""
         wrong: set[int] = set()
+        blamed = []
         for target in sorted(cells, key=lambda target: -_joint_odds(cells[target])):
             if dissents := [one for one in cells[target] if wrong.isdisjoint(one.dependency.key)]:
                 wrong.add(target)
-                yield self._verdict(table, row, dissents)
+                blamed.append(dissents)
+        if len(blamed) == 1 or not self._doubts_key(codes, row, blamed):
+            yield from (self._verdict(table, row, dissents) for dissents in blamed)
+
+    def _doubts_key(self, codes: dict[int, Ints], row: int, blamed: list[list[_Dissent]]) -> bool:
+        """Whether one wrong cell in their keys is likelier than all these cells being wrong."""
+        against = [one.dependency for dissents in blamed for one in dissents]
+        shared = set.intersection(*(set(one.key) for one in against))
+        if self.is_clean or max(map(_joint_odds, blamed)) < _FAINTEST_IF_CLEAN:
+            return self.is_clean and bool(shared)
+        return any(
+            set.intersection(*(one.menders(column, codes, row) for one in against))
+            for column in shared
+        )
 
     def _verdict(self, table: EncodedTable, row: int, dissents: list[_Dissent]) -> Suspects:
         _, one, group = max(dissents, key=lambda dissent: dissent.log_odds)

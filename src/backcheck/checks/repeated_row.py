@@ -13,6 +13,7 @@ from backcheck.parts import Part
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
 _LEAST_ROWS = 20
+_MOST_LOADS = 3  # where rows stand more often on average, they are kinds of thing and not records
 _NEARLY_UNIQUE = 0.95  # of the different rows have a value of their own in one column
 
 
@@ -34,6 +35,8 @@ class RepeatedRow(Part, tag="repeated_row", frozen=True):
         columns = [column for column in table.columns if column.kind != "ignored"]
         # Against the different rows, since a table that was loaded twice has no unique column.
         rows = len(np.unique(hashes_of(table, [column.name for column in columns])))
+        if _MOST_LOADS * rows < len(table):
+            return None
         unique = [c for c in columns if c.distinct >= _NEARLY_UNIQUE * rows >= _LEAST_ROWS]
         return cls(any(c.kind != "number" for c in unique)) if unique and len(columns) > 1 else None
 

@@ -35,7 +35,8 @@ class CellSearch:
         for one in found:
             for row in np.asarray(one.rows).tolist():
                 self.cells[row].append(self._checked_cell(one, row))
-        self._name_first_cells(self._model.judge(self._placed, marks_of(found, encoded)))
+        errors = [one for one in found if one.severity == "error"]
+        self._name_first_cells(self._model.judge(self._placed, marks_of(errors, encoded)))
 
     def name_further_cells(self) -> None:
         """One more in each row that has an odd cell which the named ones do not explain."""
@@ -57,12 +58,16 @@ class CellSearch:
             self.cells[row] += filter(None, [self._odd_cell(row, index, own[index])])
 
     def _name_first_cells(self, tests: Surprises) -> None:
-        """A check's cell leads, unless the model is as sure of one that comes before it."""
+        """A check's error leads, unless the model is as sure of a cell that comes before it.
+
+        A cell that a check only finds odd may be the victim of another, so the model's leads it.
+        """
         values, surprise, by_cell = self._encoded.values, tests.surprise, np.stack(tests, axis=2)
         blamed = self._blame.culprits(self._model, values, tests, self._expected)
         for row, (index, cells) in enumerate(zip(blamed.tolist(), self.cells, strict=True)):
             is_checked = any(one.column == self._encoded.features[index].column for one in cells)
-            if cells and (is_checked or tests.rarity[row, index] != self._model.surely_wrong):
+            has_error = any(one.severity == "error" for one in cells)
+            if is_checked or (has_error and tests.rarity[row, index] != self._model.surely_wrong):
                 continue
             if own := self._odd_cell(row, index, by_cell[row, index]):
                 cells.insert(0, own)
