@@ -94,3 +94,9 @@ def test_a_bad_budget_is_refused(expenses, settings, complaint):
 def test_a_budget_of_the_other_mode_is_refused(expenses):
     with pytest.raises(bc.InputError, match="use contamination"):
         bc.Detector().fit(expenses).with_budget(unfamiliar_rate=0.1)
+
+
+def test_a_processor_that_rounds_otherwise_gives_a_fitted_row_the_same_score():
+    rows = np.random.default_rng(0).normal(size=(200, 6))
+    detector = bc.Detector().fit(rows)
+    assert -detector.score_samples(rows * (1 + 3e-7)) == pytest.approx(detector.scores_, abs=1e-3)

@@ -21,7 +21,7 @@ def rows(request):
 def test_wide_distances_are_means_that_leave_out_one_exact_match(rows):
     arguments, distances = rows
     means = np.empty((120, 2))
-    wide_distances(*arguments, np.array([25, 7]), means)
+    wide_distances(*arguments, np.array([25, 7]), 0.0, means)
     others = np.where(distances[:, :1] == 0, distances[:, 1:], distances[:, :-1])
     np.testing.assert_allclose(means.T, [others[:, :25].mean(1), others[:, :7].mean(1)], rtol=0.02)
 

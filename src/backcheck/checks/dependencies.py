@@ -15,6 +15,7 @@ _MOST_PAIRED = 10  # and in pairs
 _SCREENED_PAIRS = 1000  # of rows that share a key; enough to tell 40% agreement from chance
 _KEYS_A_COLUMN = 3  # more would only repeat each other
 _LEAST_VOTES = 2
+_LEAST_SAMPLED_VOTES = 4  # a sample easily misses a small group's other values
 _LEAST_VOTERS = 20
 
 # These were chosen on the development tables of the benchmark of cells.
@@ -129,7 +130,9 @@ def _dependency(
         return None
     guessed = np.bincount(shared).max() / sizes[sizes > 1].sum()
     left = (misses + 1) / (voters * (1 - guessed) + 1)
-    decided = (votes >= _LEAST_VOTES) & (2 * votes > sizes)
+    decided = (votes >= (_LEAST_SAMPLED_VOTES if scale > 1.5 else _LEAST_VOTES)) & (
+        2 * votes > sizes
+    )
     if left > 1 - _LEAST_LIFT or not decided.any():
         return None
     odds = -math.log(left) - _VARIETY * math.log(max(guessed, 0.02)) - _DOUBT

@@ -16,6 +16,8 @@ _TAIL_QUANTILES = (0.9, 0.97)
 _TAIL_STEPS = 1.5
 _MARGIN = 0.6
 _STANDOUT_BOUNDS = (5.2, 6.0)
+# Chosen by reading the findings on real tables. The longest is as many rows as a scan fits on.
+_LONG_TABLES, _NATS_FOR_LENGTH = (4096, 65_536), 0.5
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,11 @@ def ranks(scores: Floats) -> Ints:
 def standout_threshold(scores: Floats) -> float:
     """Where the tail of `Detector`'s scores would have ended, had it gone on as it began.
 
-    Its scores mean the same on every table, so the cut has fixed bounds: below them chance is
-    enough to explain a row, and above them a row stands out however many others do.
+    Its scores mean the same on every table, so the cut has bounds: below them chance is enough
+    to explain a row, and above them a row stands out however many others do. They rise with the
+    length of the table, in which a true but rare mix of values can be rarer still.
     """
     low, high = np.quantile(scores, _TAIL_QUANTILES)
-    return float(np.clip(high + _TAIL_STEPS * (high - low) + _MARGIN, *_STANDOUT_BOUNDS))
+    cut = np.clip(high + _TAIL_STEPS * (high - low) + _MARGIN, *_STANDOUT_BOUNDS)
+    length = np.clip(len(scores), *_LONG_TABLES) / _LONG_TABLES[0]
+    return float(cut + _NATS_FOR_LENGTH * np.log(length))

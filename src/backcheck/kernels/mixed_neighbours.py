@@ -66,8 +66,10 @@ def _mean_of_smallest(
 
 
 @summing_kernel
-def wide_distances(rows: Rows, reference: Rows, counts: np.ndarray, means: np.ndarray) -> None:
-    """Mean distance to the nearest `counts` rows, which descend. One exact match is left out."""
+def wide_distances(
+    rows: Rows, reference: Rows, counts: np.ndarray, same: float, means: np.ndarray
+) -> None:
+    """Mean distance to the nearest `counts` rows, which descend. One within `same` is left out."""
     size = reference[0].shape[1]
     distances = np.empty(size, np.float32)
     for row in range(len(means)):
@@ -76,7 +78,7 @@ def wide_distances(rows: Rows, reference: Rows, counts: np.ndarray, means: np.nd
         for other in range(size):
             distances[other] = np.sqrt(distances[other])
             total += distances[other]
-            matches += np.float32(1.0) if distances[other] == 0 else np.float32(0.0)
+            matches += np.float32(1.0) if distances[other] <= same else np.float32(0.0)
         # By Markov's inequality, at least a third of the rows lie within this.
         ceiling = np.float32(1.5) * total / np.float32(size)
         for index, count in enumerate(counts):

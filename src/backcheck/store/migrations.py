@@ -33,7 +33,7 @@ _CONSTANTS_OF_1: dict[str, Record] = {
     "RankDensity": {"tail_power": 4.0},
     "Relations": {"exception_reach": 2.5, "error_cost": 2.0},
     "Space": {"linear_reach": 3.0},
-    "WideNeighbours": {"shares": [1 / 8, 1 / 30]},
+    "WideNeighbours": {"shares": [1 / 8, 1 / 30], "same_within": 0.0},
 }
 _BLAME_OF_1 = {"odd_cell": 2.5, "suspects": 4, "plausible": 0.4, "always_suspect": 6.0}
 _BLAME_OF_1 |= {"own_surprise": 0.25, "further_cell": 10.0}

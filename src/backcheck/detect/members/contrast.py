@@ -31,7 +31,9 @@ class Contrast(Part, tag="contrast", frozen=True):
     @classmethod
     def fit(cls, ordinary: Points, odd: Points, pull: float) -> "Contrast":
         wide, reference = WideNeighbours.fit(ordinary), Reference.of(odd.head(_ODD_ROWS))
-        distances = _distances(reference, ordinary.head(wide.reference.size), _NEAREST_SHARE)
+        distances = _distances(
+            reference, ordinary.head(wide.reference.size), _NEAREST_SHARE, wide.same_within
+        )
         return cls(wide, reference, float(np.quantile(distances, _REACH_QUANTILE)), pull)
 
     def check(self, numbers: int, codes: int) -> None:
@@ -40,12 +42,13 @@ class Contrast(Part, tag="contrast", frozen=True):
 
     def score(self, points: Points, are_fitted: bool = False) -> Floats:
         # Nearness only ever adds, or a row that is odd in a new way would pass for ordinary.
-        nearness = np.maximum(self.reach - _distances(self.odd, points, self.nearest_share), 0)
+        distances = _distances(self.odd, points, self.nearest_share, self.ordinary.same_within)
+        nearness = np.maximum(self.reach - distances, 0)
         return self.ordinary.score(points) + self.pull * nearness
 
 
-def _distances(reference: Reference, points: Points, share: float) -> Floats:
+def _distances(reference: Reference, points: Points, share: float, same: float) -> Floats:
     counts = np.ceil([share * reference.size]).astype(np.int64)
     means = np.empty((len(points.numbers), 1))
-    wide_distances(points[:], reference.columns, counts, means)
+    wide_distances(points[:], reference.columns, counts, same, means)
     return means[:, 0]

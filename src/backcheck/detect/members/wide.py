@@ -12,6 +12,9 @@ _REFERENCE_ROWS = 512  # every row meets them all; the smaller share is still 18
 class WideNeighbours(Part, tag="wide_neighbours", frozen=True):
     reference: Reference
     shares: tuple[float, ...] = (1 / 8, 1 / 30)  # of the rows; chosen on the ranking benchmark
+    same_within: float = (
+        3e-5  # processors round a row's coordinates differently, by up to 1e-6 each
+    )
 
     def __post_init__(self) -> None:
         require(self.shares and all(0 < share <= 1 for share in self.shares), "a bad share")
@@ -28,5 +31,5 @@ class WideNeighbours(Part, tag="wide_neighbours", frozen=True):
         shares = np.array(self.shares if points.numbers.shape[1] else self.shares[:1])
         counts = np.ceil(shares * self.reference.size).astype(np.int64)
         means = np.empty((len(points.numbers), len(counts)))
-        wide_distances(points[:], self.reference.columns, counts, means)
+        wide_distances(points[:], self.reference.columns, counts, self.same_within, means)
         return (means[:, 0] + means[:, -1]) / 2

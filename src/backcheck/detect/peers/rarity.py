@@ -66,11 +66,13 @@ def _level_surprises(counts: Ints, overflows: bool = False) -> Floats:
         unseen = ascending[0]
     sizes = np.maximum(np.append(0, counts), unseen)
     odds = np.log(0.5 + 0.5 * typical * rows / sizes)
-    return _RARITY_WEIGHT * odds + _cliffs(np.append(unseen, ascending), sizes)
+    # A level that comes again was meant, unless a check on its spelling says otherwise.
+    cliffs = _cliffs(np.append(unseen, ascending), sizes) * (sizes <= max(unseen, 1))
+    return _RARITY_WEIGHT * odds + cliffs
 
 
 def _cliffs(ascending: Floats, sizes: Floats) -> Floats:
-    """The steepest rise in counts above each size. A long tail has none, and typing slips do."""
+    """The steepest rise in counts above each size. A long tail has none, and a slip does."""
     rises = _CLIFF_WEIGHT * np.maximum(np.diff(np.log(ascending)) - _GENTLE_RISE, 0)
     rises[np.cumsum(ascending[:-1]) > _SLIP_SHARE * ascending.sum() + 2] = 0
     steepest = np.maximum.accumulate(np.append(rises, 0)[::-1])[::-1]
