@@ -29,3 +29,8 @@ def errors_in():
         )
 
     return scan
+
+
+@pytest.fixture(scope="session")
+def trips():
+    return SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("trips.py"))))

@@ -5,7 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from backcheck.checks.catalogue import CHECKS
+from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
 from backcheck.checks.protocols import RowCheck, TableCheck
 from backcheck.parts import tag_of
 
@@ -27,7 +27,7 @@ def page():
     parts = [PAGE.read_text("utf-8").split(_FIRST_GROUP)[0].rstrip() + "\n"]
     for title, protocol in ((_FIRST_GROUP, RowCheck), ("## Table checks", TableCheck)):
         parts += [f"{title}\n", *(_section(one) for one in CHECKS if issubclass(one, protocol))]
-    return "\n".join(parts)
+    return "\n".join([*parts, "## Batch checks\n", *map(_section, BATCH_CHECKS)])
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
-from backcheck.checks.catalogue import CHECKS
+from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
 from backcheck.checks.protocols import RowCheck, TableCheck
 from backcheck.engines import base
 from backcheck.parts import tag_of
 
-KINDS = list(map(tag_of, CHECKS))
+KINDS = [tag_of(check) for check in CHECKS if tag_of(check) != "history"]  # which needs a panel
 TABLE_KINDS = [tag_of(check) for check in CHECKS if issubclass(check, TableCheck)]
 N = r"([\d,]+)"
 
@@ -38,7 +38,7 @@ def found(path):
 
 
 def test_each_check_is_of_one_kind_and_has_an_example():
-    for check in CHECKS:
+    for check in [*CHECKS, *BATCH_CHECKS]:
         assert issubclass(check, RowCheck) != issubclass(check, TableCheck)
         assert re.search(r"\n\n +\S", check.__doc__)
 
@@ -285,7 +285,7 @@ def test_a_table_that_another_program_saved_again_has_no_new_errors(ledger, tmp_
     )
     again.write_csv(tmp_path / "again.csv")
     later, same = (bc.scan(one, reference=table) for one in (tmp_path / "again.csv", table))
-    assert later.cells.filter(severity="error").is_empty()
+    assert later.cells.filter(severity="error")["kind"].to_list() == ["seen_before"]
     assert_frame_equal(later.rows["score", "flagged"], same.rows["score", "flagged"])
 
 

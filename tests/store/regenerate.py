@@ -120,7 +120,12 @@ def ledger():
 
 
 def checking_models():
-    return {"every_check": bc.Detector().fit(ledger())}
+    days = pl.date_range(datetime(2026, 1, 1), datetime(2026, 1, 20), eager=True)
+    panel = ledger()[300:380].with_columns(
+        start=pl.concat([days] * 4),
+        channel=np.repeat(["online", "telephone", "counter", "post"], 20),
+    )
+    return {"every_check": bc.Detector().fit(ledger()), "panel": bc.Detector().fit(panel)}
 
 
 def checked_rows():

@@ -6,10 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from backcheck.checks.batch.batch_size import BatchSize
+from backcheck.checks.batch.blank_jump import BlankJump
+from backcheck.checks.batch.extra_column import ExtraColumn
+from backcheck.checks.batch.missing_time import MissingTime
+from backcheck.checks.batch.seen_before import SeenBefore
 from backcheck.checks.broken_sum import BrokenSum
 from backcheck.checks.damaged_text import DamagedText
 from backcheck.checks.date_layout import DateLayout
 from backcheck.checks.date_slip import DateSlip
+from backcheck.checks.history.check import History
 from backcheck.checks.misshapen import Misshapen
 from backcheck.checks.misspelt import Misspelt
 from backcheck.checks.mixed_units import MixedUnits
@@ -56,7 +62,10 @@ CHECKS: list[type[Check]] = [
     DateLayout,
     RepeatedRow,
     RepeatedKey,
+    History,
 ]
+# Table checks too, for a table that is not the fitted one.
+BATCH_CHECKS: list[type[Check]] = [SeenBefore, MissingTime, BatchSize, BlankJump, ExtraColumn]
 
 
 def learn_checks(

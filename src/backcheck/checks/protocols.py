@@ -14,6 +14,7 @@ class Places(NamedTuple):
     first_row: int
     lines: Ints
     wording: str  # for a line, as in "line {} of march.csv"
+    columns: Sequence[str] = ()  # all that the table has of its own, under the model's names
 
     def of(self, row: int) -> str:
         return self.wording.replace("{}", str(self.lines[row - self.first_row]), 1)

@@ -55,10 +55,14 @@ def by_original(
     batches: Sequence[Hashed], rows: Ints, originals: Ints
 ) -> Iterator[tuple[str, Ints]]:
     """Where a person finds each first copy, with the rows that repeat it."""
-    order, starts = np.argsort(originals, kind="stable"), [one.places.first_row for one in batches]
+    order = np.argsort(originals, kind="stable")
     distinct, firsts = np.unique(originals[order], return_index=True)
     for original, own in zip(distinct.tolist(), np.split(rows[order], firsts[1:]), strict=False):
-        yield batches[bisect(starts, original) - 1].places.of(original), own
+        yield place_of(batches, original), own
+
+
+def place_of(batches: Sequence[Hashed], row: int) -> str:
+    return batches[bisect(batches, row, key=lambda one: one.places.first_row) - 1].places.of(row)
 
 
 def whole(batches: Sequence[Hashed], name: str) -> np.ndarray:

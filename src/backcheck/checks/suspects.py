@@ -13,12 +13,13 @@ Severity = Literal["error", "odd"]
 
 SURE = 20.0  # log odds that nothing else in the table could outweigh
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
+RULE = "rule"  # the kind of a breach of a rule that the user stated
 
 _FIELDS = pl.Schema(
     dict.fromkeys(["column", "reason", "expected", "kind", "cause", "where"], pl.String())
     | dict.fromkeys(["peers", "matches"], pl.Int64())
     | dict.fromkeys(["number", "low", "high"], pl.Float64())
-    | dict.fromkeys(["severity", "fix", "usual"], pl.String())
+    | dict.fromkeys(["severity", "fix", "usual", "trace"], pl.String())
 )
 
 
@@ -44,6 +45,7 @@ class Suspects:
     number: float | None = None  # the cell's value, if it is one
     low: float | None = None
     high: float | None = None
+    trace: str | None = None  # the series about the cell, as in "4 5 *90 6"
 
     # From a check: how sure it is, and what that adds to the row's score.
     log_odds: float = SURE  # that the owner would change these cells, were the table mostly clean

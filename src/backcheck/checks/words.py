@@ -91,6 +91,16 @@ def day(days: float) -> str:
     return (_EPOCH + timedelta(days=min(max(math.floor(days), first), last))).isoformat()
 
 
+def moment(days: float) -> str:
+    """
+    >>> moment(1.0), moment(1.25), moment(1 + 61 / 86_400)
+    ('1970-01-02', '1970-01-02 06:00', '1970-01-02 00:01:01')
+    """
+    whole, seconds = divmod(round(days * 86_400), 86_400)
+    clock = f" {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}".removesuffix(":00")
+    return day(whole) + clock * bool(seconds)
+
+
 def text(cell: str | None) -> str:
     """A cell or level, in quotes where a reader could mistake where it starts and ends.
 

@@ -10,10 +10,11 @@ from backcheck.cli.evaluate import evaluate
 from backcheck.cli.fit import fit
 from backcheck.cli.info import info
 from backcheck.cli.predict import predict
+from backcheck.cli.rules import rules
 from backcheck.cli.scan import scan
 from backcheck.cli.shell import command
 
-COMMANDS: list[Callable[..., None]] = [scan, fit, predict, evaluate, drift, info]
+COMMANDS: list[Callable[..., None]] = [scan, rules, fit, predict, evaluate, drift, info]
 
 app = typer.Typer(
     help="Find the rows that don't belong, say why, and stop classifiers from guessing.",

@@ -33,6 +33,8 @@ def fit(
         str | None,
         Option(metavar="COLUMN", help="For a guard: hold out rows that share this together."),
     ] = None,
+    by: options.By = None,
+    time: options.Time = None,
     ignore: options.Ignore = None,
     kind: options.Kinds = None,
     seed: options.Seed = 0,
@@ -49,6 +51,7 @@ def fit(
     from backcheck.workflows.fit import cut_detector, fit_detector, fit_guard
     from backcheck.workflows.options import ModelOptions
     from backcheck.workflows.outputs import check_outputs
+    from backcheck.workflows.series import SeriesOptions
 
     wanted = ModelOptions(method, ignore or (), options.parse_kinds(kind), seed)
     for_guard: dict[str, Any] = {"max_error": max_error, "min_probability": min_probability}
@@ -60,7 +63,11 @@ def fit(
         cut = Cut(contamination=contamination, unfamiliar_rate=unfamiliar_rate)
         model = wanted.detector(cut, novelty=novelty)
     else:
-        for_detector = {"novelty": novelty or None, "method": None if method == "auto" else method}
+        for_detector: dict[str, Any] = {
+            "novelty": novelty or None,
+            "method": None if method == "auto" else method,
+        }
+        for_detector |= {"by": by or None, "time": time}
         options.refuse("does not go with --target", contamination=contamination, **for_detector)
         model = wanted.guard(unfamiliar_rate=unfamiliar_rate, **for_guard)
     if out.is_char_device() or out.is_fifo():
@@ -69,7 +76,7 @@ def fit(
     with progress.working(), connected(scheduler) as client:
         engine = open_engine(table, ReadOptions(**reading), client)
         if target is None:
-            fit_detector(engine, model)
+            fit_detector(engine, model, SeriesOptions(tuple(by or ()), time))
             cut_detector(engine, model)
         else:
             fit_guard(engine, model, target, groups)

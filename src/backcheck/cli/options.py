@@ -58,6 +58,18 @@ Accepted = Annotated[
     Path | None,
     Option("--accepted", metavar="FILE", help="Causes to count and leave out, one a line."),
 ]
+Rules = Annotated[
+    Path | None,
+    Option("--rules", metavar="FILE", help="Apply the conditions and keys in this TOML file."),
+]
+By = Annotated[
+    list[str] | None,
+    Option("--by", metavar="COLUMN", help="A column that names a series. Repeatable."),
+]
+Time = Annotated[
+    str | None,
+    Option("--time", metavar="COLUMN", help="The column that orders a series, or none."),
+]
 FailOn = Annotated[
     Literal["error", "odd"] | None,
     Option("--fail-on", help="Exit with status 1 for any error, or for any suspect cell."),

@@ -30,6 +30,9 @@ def predict(
         bool, Option("--new-classes", help="Group the unfamiliar rows into candidate classes.")
     ] = False,
     accepted: options.Accepted = None,
+    rules: options.Rules = None,
+    by: options.By = None,
+    time: options.Time = None,
     fail_on: options.FailOn = None,
     fail_on_findings: Annotated[
         bool,
@@ -45,10 +48,12 @@ def predict(
     from backcheck.workflows.options import RunOptions
     from backcheck.workflows.outputs import Outputs
     from backcheck.workflows.predict import predict_table
+    from backcheck.workflows.series import SeriesOptions
 
     prints_table = options.prints_table(json, out=out, cells=cells)
     outputs = Outputs(out, cells, report, verbatim)
-    run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, accepted)
+    series = SeriesOptions(tuple(by or ()), time)
+    run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, accepted, rules, series)
     budget = {"unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
     with progress.working():
         result, candidates = predict_table(model, table, run, budget, new_classes, bool(fail_on))

@@ -26,6 +26,9 @@ def scan(
         Option(metavar="SHARE", help="The share of the flagged rows that may be ordinary."),
     ] = None,
     accepted: options.Accepted = None,
+    rules: options.Rules = None,
+    by: options.By = None,
+    time: options.Time = None,
     fail_on: options.FailOn = None,
     fail_on_findings: Annotated[
         bool, Option("--fail-on-findings", help="Exit with status 1 if a row is flagged.")
@@ -46,12 +49,20 @@ def scan(
     from backcheck.workflows.options import ModelOptions, RunOptions
     from backcheck.workflows.outputs import Outputs
     from backcheck.workflows.scan.job import run_scan
+    from backcheck.workflows.series import SeriesOptions
 
     prints_table = options.prints_table(json, out=out, cells=cells)
     model = ModelOptions(method, ignore or (), options.parse_kinds(kind), seed)
     cut = Cut(top, fdr, contamination, unfamiliar_rate)
+    series = SeriesOptions(tuple(by or ()), time)
     run = RunOptions(
-        ReadOptions(**reading), Outputs(out, cells, report, verbatim), scheduler, id, accepted
+        ReadOptions(**reading),
+        Outputs(out, cells, report, verbatim),
+        scheduler,
+        id,
+        accepted,
+        rules,
+        series,
     )
     with progress.working():
         found = run_scan(table, reference, model, cut, run)._summary

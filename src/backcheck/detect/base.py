@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn.base import OutlierMixin
 
-from backcheck.checks.catalogue import CHECKS, learn_checks
+from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS, learn_checks
 from backcheck.checks.protocols import TableCheck
 from backcheck.checks.suspects import Suspects
 from backcheck.detect import conformal
@@ -49,6 +49,7 @@ class FittedDetector(Part, Generic[AnyScorer], tag="fitted_detector", frozen=Tru
     fitted_members: dict[str, Floats]  # each member's scores of the fitted rows
     held_out: Floats  # sorted scores of trusted rows that the scorer has not seen; else empty
     table_checks: tuple[TableCheck, ...]
+    batch_checks: tuple[TableCheck, ...]
     threshold: float
     flags_errors: bool  # wherever they rank; not under a cut that was asked for, or in format 1
 
@@ -110,6 +111,7 @@ class TableDetector(OutlierMixin, TableEstimator):
             members,
             held_out=np.sort(scorer.combine(members)[held_out]),
             table_checks=learn_checks(TableCheck, encoded, CHECKS),
+            batch_checks=learn_checks(TableCheck, encoded, BATCH_CHECKS),
             threshold=conformal.NOTHING_FLAGGED,
             flags_errors=False,
         )

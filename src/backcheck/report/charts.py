@@ -105,6 +105,25 @@ def strip(value: float, low: float, high: float) -> Strip:
     return Strip(at_low, at_high, at_value, None)
 
 
+class Trace(NamedTuple):
+    line: str
+    marks: list[tuple[float, float]]
+    axis: Axis
+
+
+def trace(text: str) -> Trace:
+    """A few values of a series, of which those with a star are suspect.
+
+    >>> trace("1 *3 1")[:2]
+    ('0.0,100.00 50.0,0.00 100.0,100.00', [(50.0, 0.0)])
+    """
+    parts = text.split()
+    values = [float(part.removeprefix("*")) for part in parts]
+    across, up = Axis(0, len(values) - 1), Axis(min(values), max(values))
+    marks = [(across.at(at), 100 - up.at(values[at])) for at, p in enumerate(parts) if p[0] == "*"]
+    return Trace(line(range(len(values)), values, across, up), marks, up)
+
+
 def line(xs: Sequence[float], ys: Sequence[float], across: Axis, up: Axis) -> str:
     """The points of an SVG polyline in a square of side 100."""
     return " ".join(f"{across.at(x)},{100 - up.at(y):.2f}" for x, y in zip(xs, ys, strict=True))

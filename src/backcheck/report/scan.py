@@ -23,7 +23,7 @@ MOST_FINDINGS = 60
 
 FEW_COLUMNS = 12  # fit on a screen in the table's own order
 _IN_JSON = 100  # cells and rows; the output files have them all
-_FOR_US_ALONE = ["due", "accepted", "listed", "leads", "usual"]
+_FOR_US_ALONE = ["due", "accepted", "listed", "leads", "usual", "trace"]
 
 Record = dict[str, Any]
 

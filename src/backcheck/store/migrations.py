@@ -23,7 +23,7 @@ _CONSTANTS_OF_1: dict[str, Record] = {
     "Committee": {"far": 5.0, "far_slope": 0.4},
     "Coordinates": {"linear_reach": 10.0},
     "Coupling": {"number_step": 0.7},
-    "FittedDetector": {"table_checks": [], "flags_errors": False},
+    "FittedDetector": {"table_checks": [], "batch_checks": [], "flags_errors": False},
     "FittedDiscriminator": {"least_share": 1e-3},
     "FittedGuard": {"oddness_weight": 0.6},
     "NearNeighbours": {"neighbours": 16},

@@ -6,7 +6,7 @@ from typing import Any, get_origin
 import msgspec
 import numpy as np
 
-from backcheck.checks.catalogue import CHECKS
+from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
 from backcheck.checks.protocols import RowCheck, TableCheck
 from backcheck.parts import Part, require, tag_of
 from backcheck.store.archive import array_name
@@ -38,7 +38,7 @@ def unpack(packed: Any, expected: Any, arrays: Mapping[str, np.ndarray]) -> Any:
 
     def build(wanted: Any, given: Any) -> Any:
         if wanted in (RowCheck, TableCheck):
-            known = {tag_of(check): check for check in CHECKS}
+            known = {tag_of(check): check for check in (*CHECKS, *BATCH_CHECKS)}
             require(given["type"] in known, f"it names an unknown check, {given['type']!r}")
             return unpack(given, known[given["type"]], arrays)
         require((get_origin(wanted) or wanted) is np.ndarray, "a field has an unknown type")

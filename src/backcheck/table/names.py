@@ -12,6 +12,9 @@ _CODE_WORDS = frozenset({
     "postal", "postcode", "sku", "telephone", "upc", "zip", "zipcode",
 })  # fmt: skip
 _SERIAL_WORDS = frozenset({"#", "key", "no", "nr", "num", "number", "ref", "serial"})
+_CALENDAR_WORDS = frozenset({
+    "day", "hour", "minute", "month", "period", "quarter", "time", "week", "weekday", "year",
+})  # fmt: skip
 
 
 def positional(count: int) -> list[str]:
@@ -42,14 +45,15 @@ def check_known(wanted: Iterable[str], names: Sequence[str]) -> None:
     known = set(names)
     for name in wanted:
         if name not in known:
-            folded = {other.casefold(): other for other in names}
-            close = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0.75)
-            hint = (
-                f"did you mean {quoted(folded[close[0]])}?"
-                if close
-                else f"it has {listed(list(names))}"
-            )
+            close = closest(str(name), names)
+            hint = f"did you mean {quoted(close)}?" if close else f"it has {listed(list(names))}"
             raise InputError(f"the table has no column {quoted(str(name))}; {hint}")
+
+
+def closest(name: str, names: Iterable[str]) -> str | None:
+    """The one that a slip of the hand may have made into `name`."""
+    folded = {other.casefold(): other for other in names}
+    return next((folded[one] for one in get_close_matches(name.casefold(), folded, 1, 0.75)), None)
 
 
 def respelled_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
@@ -83,6 +87,16 @@ def suggests_code(name: str) -> bool:
 def suggests_serial(name: str) -> bool:
     """Whether whole numbers under this name are labels, given that hardly any repeats."""
     return suggests_code(name) or not _SERIAL_WORDS.isdisjoint(_words(name)[-1:])
+
+
+def calendar_word(name: str) -> str | None:
+    """The part of time that a column is named for, if it is.
+
+    >>> [calendar_word(name) for name in ["Month", "day_of_year", "week_no", "wait_time"]]
+    ['month', 'day', 'week', None]
+    """
+    words = [word for word in _words(name) if word != "of" and word not in _SERIAL_WORDS]
+    return words[0] if words and _CALENDAR_WORDS.issuperset(words) else None
 
 
 def _words(name: str) -> list[str]:

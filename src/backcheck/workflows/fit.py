@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from backcheck.checks.batch.batch_size import BatchSize
 from backcheck.detect.base import FIT_ROWS, TableDetector
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
@@ -18,8 +19,10 @@ from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
 from backcheck.table.text import listed, printable, quoted
 from backcheck.workflows.outputs import OUR_COLUMNS
+from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.ranking import rank_rows
 from backcheck.workflows.scan.scoring import score_rows
+from backcheck.workflows.series import SeriesOptions
 
 GUARD_ROWS = 200_000  # twice what its forest grows on, which leaves room for the held-out folds
 SAMPLE_CELLS = 16_000_000  # about 400 MB as text and as numbers
@@ -60,19 +63,30 @@ def training_rows(
     return TrainingRows(schema.scaled_to(total), rows, [sample[name] for name in apart])
 
 
-def fit_detector(engine: Engine, detector: TableDetector, id_column: str | None = None) -> None:
+def fit_detector(
+    engine: Engine, detector: TableDetector, series: SeriesOptions, id_column: str | None = None
+) -> None:
     """All but the cut, which may need every row's score."""
+    check_known(series.columns, engine.source.names)
     if id_column in engine.source.names:
         detector.kinds = {id_column: "identifier", **(detector.kinds or {})}
     schema, rows, _ = training_rows(engine, detector, FIT_ROWS)
     progress.begin("Fitting")
-    detector._fit_rows(schema, rows)
+    fitted = detector._fit_rows(schema, rows).fitted_
+    series.settle(detector, engine, rows)
+    if (files := len(engine.source.files)) > 1:
+        sized = (
+            replace(one, rows_a_file=schema.rows / files) if isinstance(one, BatchSize) else one
+            for one in fitted.batch_checks
+        )
+        detector.fitted_ = replace(detector.fitted_, batch_checks=tuple(sized))
 
 
 def cut_detector(engine: Engine, detector: TableDetector) -> None:
     """Cut where a scan of this table would."""
     if (cut := detector._cut()).needs_every_score:
-        rank_rows(engine, detector, score_rows(engine, detector.fitted_, is_fitted_table=True), cut)
+        scored = score_rows(engine, detector.fitted_, Checking(), is_fitted_table=True)
+        rank_rows(engine, detector, scored, cut)
     else:
         detector._apply(cut)
 

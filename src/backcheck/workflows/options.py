@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from backcheck.detect.base import TableDetector
 from backcheck.detect.cuts import Cut
@@ -11,8 +11,13 @@ from backcheck.engines.base import is_dask
 from backcheck.errors import InputError
 from backcheck.parts import lazy
 from backcheck.table.formats.options import ReadOptions
+from backcheck.table.frames import PathLike
 from backcheck.workflows.accepted import Accepted, read_accepted
 from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.series import SeriesOptions
+
+if TYPE_CHECKING:
+    from backcheck.checks.rules.file import RulesFile
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,16 @@ class RunOptions:
     scheduler: str | None = None
     id_column: str | None = None
     accepted: Accepted | None = None
+    rules: PathLike | None = None
+    series: SeriesOptions = field(default_factory=SeriesOptions)
+
+    @lazy
+    def rules_file(self) -> "RulesFile | None":
+        if self.rules is None:
+            return None
+        from backcheck.checks.rules.file import read_rules  # its SQL parser is slow to import
+
+        return read_rules(self.rules)
 
     @lazy
     def causes(self) -> tuple[str, ...]:
@@ -81,5 +96,5 @@ class RunOptions:
     def check(self, *tables: Any) -> None:
         """Refuse, before any work, what would stop the job at its end."""
         on_cluster = self.scheduler is not None or is_dask(tables[0])
-        self.outputs.check([*tables, self.accepted], on_cluster)
-        _ = self.causes
+        self.outputs.check([*tables, self.accepted, self.rules], on_cluster)
+        _ = self.causes, self.rules_file

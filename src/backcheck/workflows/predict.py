@@ -10,6 +10,7 @@ from backcheck.store.models import load
 from backcheck.workflows.decisions import decide_table
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.scan.job import judge
+from backcheck.workflows.series import SeriesOptions
 
 
 def predict_table(
@@ -34,9 +35,12 @@ def predict_table(
         raise InputError(
             "suspect cells, their causes and their severity come from a detector, not a guard"
         )
+    if not is_detector and (run.rules or run.series != SeriesOptions()):
+        raise InputError("rules and history give suspect cells, which come from a detector")
     with connected(run.scheduler) as client:
         engine = open_engine(table, run.reading, client, model.fitted_.schema)
         if is_detector:
+            run.series.override(model, engine)
             return judge(engine, model, run)._summary, None
         if not new_classes:
             return decide_table(engine, model, run.outputs), None

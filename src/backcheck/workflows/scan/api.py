@@ -11,6 +11,7 @@ from backcheck.workflows.options import ModelOptions, RunOptions
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.scan.job import run_scan
 from backcheck.workflows.scan.result import ScanResult
+from backcheck.workflows.series import SeriesOptions
 
 
 def scan(
@@ -22,6 +23,9 @@ def scan(
     unfamiliar_rate: float | None = None,
     fdr: float | None = None,
     accepted: Accepted | None = None,
+    rules: PathLike | None = None,
+    by: str | Sequence[str] = (),
+    time: str | None = None,
     method: str = "auto",
     ignore: Sequence[str] = (),
     kinds: Mapping[str, str] | None = None,
@@ -53,6 +57,11 @@ def scan(
         the share of the flagged rows that may be ordinary.
     accepted : path, or list of str
         Causes whose cells are counted and left out.
+    rules : path
+        A TOML file of conditions and keys, such as `backcheck rules` drafts.
+    by, time : str or list of str, str
+        The columns that name a series, and the one that orders it. A plain panel is found without
+        them, unless `time` is "none".
     method : "auto" or "encoding-ensemble"
     ignore, kinds : list of str, mapping of str to str
         Columns to leave out, and columns to read as number, category, date, identifier or text.
@@ -85,10 +94,11 @@ def scan(
         day_first=day_first,
     )
     outputs = Outputs(out, cells, report, verbatim, in_memory=True)
+    series = SeriesOptions((by,) if isinstance(by, str) else tuple(by or ()), time)
     return run_scan(
         table,
         reference,
         ModelOptions(method, ignore, kinds, seed),
         Cut(top, fdr, None if contamination == "auto" else contamination, unfamiliar_rate),
-        RunOptions(reading, outputs, scheduler, id, accepted),
+        RunOptions(reading, outputs, scheduler, id, accepted, rules, series),
     )

@@ -10,7 +10,7 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from backcheck.checks.suspects import blamed_column, cell_table
+from backcheck.checks.suspects import RULE, blamed_column, cell_table
 from backcheck.detect import conformal
 from backcheck.detect.base import FittedDetector
 from backcheck.table.parse.values import texts_of
@@ -30,13 +30,8 @@ def entries_of(
     flags_errors: bool,
 ) -> pl.DataFrame:
     """In order of row, and within a row the strongest first."""
-    checked = ranking.checked.with_columns(due=True)
-    found = [
-        checked.filter(_IS_ERROR),
-        _of_model(batch, ranking, fitted),
-        checked.filter(~_IS_ERROR),
-    ]
-    entries = _with_accepted(pl.concat(found), accepted)
+    found = pl.concat([ranking.checked.with_columns(due=True), _of_model(batch, ranking, fitted)])
+    entries = _with_accepted(found.sort("severity", maintain_order=True), accepted)
     if accepted:  # a cell stays accepted when a check comes to speak for it in the model's place
         unchecked = _with_accepted(_of_model(batch, ranking, fitted, checks=False), accepted)
         earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
@@ -80,10 +75,15 @@ def _of_model(
 
 
 def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
-    """Any accepted cause removes its cell. What is said of a whole row is a matter of its own."""
+    """Any accepted cause removes its cell, unless a stated rule still speaks against it.
+
+    What is said of a whole row is a matter of its own.
+    """
     cell = pl.struct("row", blamed_column(), pl.when(blamed_column().is_null()).then("cause"))
     entries = entries.with_row_index("order").with_columns(pl.col("due").any().over(cell))
-    strongest = entries.sort("accepted", "listed", descending=True, maintain_order=True)
+    is_breach = (pl.col("kind") == RULE) & pl.col("listed")
+    stands = is_breach.any().over(cell) & pl.col("listed")
+    strongest = entries.sort(stands, "accepted", "listed", descending=True, maintain_order=True)
     return strongest.filter(cell.is_first_distinct()).sort("row", "order").drop("order")
 
 

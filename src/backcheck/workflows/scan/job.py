@@ -8,6 +8,7 @@ from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
 from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions
+from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.listing import list_cells, plan_listing
 from backcheck.workflows.scan.ranking import rank_rows
 from backcheck.workflows.scan.result import ScanResult, summarise
@@ -23,7 +24,7 @@ def run_scan(
     run.check(table, reference)
     with connected(run.scheduler) as client:
         engine = teacher = open_engine(reference if trusted else table, run.reading, client)
-        fit_detector(teacher, detector, run.id_column)
+        fit_detector(teacher, detector, run.series, run.id_column)
         if trusted:
             engine = open_engine(table, run.reading, client, detector.fitted_.schema)
             engine.source.notices[:0] = teacher.source.notices
@@ -40,8 +41,9 @@ def judge(
 ) -> ScanResult:
     """Take a table through a fitted detector. With no `cut`, the detector's own stands."""
     plan = plan_listing(engine.source, detector.fitted_, run)
+    checking = Checking.plan(engine.source, detector.fitted_, run, is_fitted_table)
     with engine.targets(run.outputs.rows) as targets:
-        scored = score_rows(engine, detector.fitted_, is_fitted_table)  # with both kinds of check
+        scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
         listed = list_cells(engine, ranked, plan, targets)  # every suspect cell, with its reason
     summary = summarise(engine.source, detector.fitted_, ranked, listed.digest, run.causes)

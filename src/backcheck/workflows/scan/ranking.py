@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from backcheck.checks.catalogue import credited
-from backcheck.checks.suspects import Suspects, cell_table
+from backcheck.checks.suspects import cell_table
 from backcheck.detect import cuts
 from backcheck.detect.base import FittedDetector, TableDetector
 from backcheck.detect.cuts import Cut
 from backcheck.engines.base import Engine, Held
 from backcheck.errors import InputError, overheard
 from backcheck.parts import Floats, Ints, Mask
+from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.scoring import Scored, Scores
 
 NEXT_ODDEST = 100  # rows past the cut that get a reason too: a page's worth
@@ -55,7 +55,7 @@ class Ranked(NamedTuple):
 
 def rank_rows(engine: Engine, detector: TableDetector, scored: Scored, cut: Cut | None) -> Ranked:
     """A `cut` is also applied to the detector, which then flags as this scan does."""
-    done = engine.once(_rank, scored.shares, scored.model, engine.hold(cut))
+    done = engine.once(_rank, scored.shares, scored.model, scored.checking, engine.hold(cut))
     first, *shares = (engine.once(itemgetter(at), done) for at in range(len(scored.shares) + 1))
     (overview,) = engine.fetch([first])
     check_unchanged(overview.rows, scored.rows or overview.rows)
@@ -71,17 +71,19 @@ def check_unchanged(rows: int, rows_before: int) -> None:
 
 
 def _rank(
-    shares: Sequence[Scores], fitted: FittedDetector, cut: Cut | None
+    shares: Sequence[Scores], fitted: FittedDetector, checking: Checking, cut: Cut | None
 ) -> list[Overview | Ranking]:
     scores = shares[0].scores if len(shares) == 1 else np.concatenate([s.scores for s in shares])
     if not len(scores):
         raise InputError("the table has no rows")
     with overheard() as notices:
         threshold = fitted.threshold if cut is None else fitted.threshold_for(cut, scores)
+        checked = cell_table(
+            checking.conclude([share.summaries for share in shares], fitted, scores)
+        )
     past_cut, ranks = scores > threshold, cuts.ranks(scores)
     explained = _first(ranks, int(past_cut.sum()) + NEXT_ODDEST)
     explained |= np.concatenate([share.has_error for share in shares])
-    checked = _conclusions(shares, fitted)
     in_rows = checked.drop_nulls("row").sort("row", maintain_order=True)
     whole = Ranking(0, scores, ranks, past_cut, explained, in_rows)
     edges = np.cumsum([0, *(len(share.scores) for share in shares)]).tolist()
@@ -91,14 +93,6 @@ def _rank(
         Overview(len(scores), threshold, plotted, of_table, notices),
         *map(whole.part, edges, edges[1:]),
     ]
-
-
-def _conclusions(shares: Sequence[Scores], fitted: FittedDetector) -> pl.DataFrame:
-    found: list[Suspects] = []
-    for at, check in enumerate(fitted.table_checks):
-        summary = check.merge([share.summaries[at] for share in shares if share.summaries])
-        found += credited(check, check.conclude(summary))
-    return cell_table(fitted.scorer.explainer.checks.weighing.weigh(found))
 
 
 def _first(ranks: Ints, count: int) -> Mask:

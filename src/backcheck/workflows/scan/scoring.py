@@ -11,6 +11,8 @@ from backcheck.detect.base import FittedDetector
 from backcheck.engines.base import Engine, Held
 from backcheck.parts import Floats, Mask
 from backcheck.table.sources.batches import Batch
+from backcheck.workflows.outputs import OUR_COLUMNS
+from backcheck.workflows.scan.checking import Checking
 
 
 class Scores(NamedTuple):
@@ -23,29 +25,38 @@ class Scores(NamedTuple):
 
 class Scored(NamedTuple):
     model: Held  # a `FittedDetector`
+    checking: Held
     shares: list[Held]  # their `Scores`
     rows: int | None  # that an earlier pass counted
 
 
-def score_rows(engine: Engine, fitted: FittedDetector, is_fitted_table: bool) -> Scored:
+def score_rows(
+    engine: Engine, fitted: FittedDetector, checking: Checking, is_fitted_table: bool
+) -> Scored:
     """A table that was fitted whole has its scores already."""
     are_known = is_fitted_table and len(fitted.scores) == fitted.schema.rows
-    model = engine.hold(fitted)
+    model, checks = engine.hold(fitted), engine.hold(checking)
     how = engine.hold((are_known, engine.source.unit, len(engine.source.files) > 1))
-    starts = [engine.first_rows()] if are_known or fitted.table_checks else []
+    starts = [engine.first_rows()] if are_known or checking.checks else []
     return Scored(
         model,
-        engine.each("Scoring", _score, model, how, own=starts),
+        checks,
+        engine.each("Scoring", _score, model, checks, how, own=starts),
         fitted.schema.rows if is_fitted_table else None,
     )
 
 
 def _score(
-    batches: Iterable[Batch], fitted: FittedDetector, how: tuple[bool, str, bool], start: int = 0
+    batches: Iterable[Batch],
+    fitted: FittedDetector,
+    checking: Checking,
+    how: tuple[bool, str, bool],
+    start: int = 0,
 ) -> Scores:
     are_known, unit, names_files = how
-    known, checks = fitted.scores if are_known else None, fitted.table_checks
-    scores, errors, summaries = [np.empty(0)], [np.empty(0, np.bool_)], []
+    known, checks = fitted.scores if are_known else None, checking.checks
+    scores, errors = [np.empty(0)], [np.empty(0, np.bool_)]
+    summaries: list[Any] = []
     for batch in batches:
         encoded, stop = fitted.schema.encode(batch.table), start + len(batch)
         found = fitted.scorer.explainer.check(encoded)
@@ -58,10 +69,10 @@ def _score(
         for one in found:
             errors[-1][one.rows] |= one.severity == "error"
         file = f" of {Path(batch.file).name}" * names_files
-        places = Places(start, batch.lines.to_numpy(), f"{unit} {{}}{file}")
-        summaries.append([check.summarise(encoded, places) for check in checks])
+        columns = [n for n in fitted.schema.with_names(batch.table).columns if n not in OUR_COLUMNS]
+        places = Places(start, batch.lines.to_numpy(), f"{unit} {{}}{file}", columns)
+        latest = [check.summarise(encoded, places) for check in checks]
+        both = zip(checks, summaries, latest, strict=False)
+        summaries = [check.merge(pair) for check, *pair in both] or latest
         start = stop
-    merged = [
-        check.merge(own) for check, own in zip(checks, zip(*summaries, strict=True), strict=False)
-    ]
-    return Scores(np.concatenate(scores), np.concatenate(errors), merged)
+    return Scores(np.concatenate(scores), np.concatenate(errors), summaries)

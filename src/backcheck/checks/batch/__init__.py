@@ -1,0 +1,1 @@
+"""Checks that compare a batch, as a whole, with the rows that a model was fitted on."""

@@ -1,0 +1,1 @@
+"""Judging a number against its own series."""

@@ -1,0 +1,1 @@
+"""Rules that a person states in a file, and drafting that file from a table."""

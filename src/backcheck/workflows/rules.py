@@ -1,0 +1,59 @@
+"""Drafting rules: propose them from a sample, try them on every row, and write those that hold."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from backcheck.checks.catalogue import CHECKS, RowChecks
+from backcheck.checks.history.check import History
+from backcheck.checks.history.panel import Panel
+from backcheck.checks.protocols import Places
+from backcheck.checks.rules.drafting.draft import Draft, Tried
+from backcheck.checks.rules.drafting.evidence import LEAST_ROWS, Evidence
+from backcheck.detect.base import FIT_ROWS
+from backcheck.detect.cuts import Cut
+from backcheck.engines.choice import connected, open_engine
+from backcheck.errors import InputError
+from backcheck.table.formats.options import ReadOptions
+from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.batches import Batch
+from backcheck.table.write.atomic import replacing
+from backcheck.workflows.fit import training_rows
+from backcheck.workflows.options import ModelOptions
+from backcheck.workflows.outputs import check_outputs
+
+
+def draft_rules(
+    table: Any,
+    out: Path | None = None,
+    model: ModelOptions | None = None,
+    reading: ReadOptions | None = None,
+    scheduler: str | None = None,
+) -> str:
+    """The text of the file, which is also written to `out`."""
+    check_outputs([out], [table])
+    with connected(scheduler) as client:
+        engine = open_engine(table, reading or ReadOptions(), client)
+        detector = (model or ModelOptions()).detector(Cut(), novelty=False)
+        schema, rows, _ = training_rows(engine, detector, FIT_ROWS)
+        if len(rows) < LEAST_ROWS:
+            raise InputError(
+                f"rules take {LEAST_ROWS} rows to draft, and the table has {len(rows)}"
+            )
+        sample = schema.encode(rows)
+        history = History.learn(sample)
+        panel = Panel(history.clock, history.by) if history else None
+        draft = Draft.of(Evidence(sample, RowChecks.learn(sample, CHECKS), panel))
+        shares = engine.fetch(engine.each("Trying rules", _try, *map(engine.hold, (schema, draft))))
+    text = draft.written([trial for share in shares for trial in share], schema.rows)
+    if out:
+        with replacing(out) as file:
+            file.write_text(text, encoding="utf-8")
+    return text
+
+
+def _try(batches: Iterable[Batch], schema: Schema, draft: Draft) -> list[Tried]:
+    return [
+        draft.tried(schema.encode(batch.table), Places(0, batch.lines.to_numpy(), ""))
+        for batch in batches
+    ]
