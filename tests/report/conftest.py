@@ -33,6 +33,7 @@ def scan_view():
             number=pl.when(even).then(900.0),
             low=pl.when(even).then(2.5),
             high=pl.when(even).then(6.0),
+            trace=pl.lit(None, pl.String),
             peers=412,
             matches=pl.when(even).then(404).otherwise(1),
         )

@@ -56,6 +56,7 @@ def _templates() -> "jinja2.Environment":
     templates.globals.update(script=script, script_digest=digest, charts=charts)
     templates.filters.update(
         clipped=wording.clipped,
+        shortened=wording.shortened,
         counted=wording.counted,
         listed=wording.listed,
         number=wording.number,

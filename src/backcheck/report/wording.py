@@ -63,3 +63,13 @@ def clipped(value: object, most: int = 60) -> str:
     """A user's text, cut short, with its control characters made visible."""
     text = "" if value is None else printable(str(value)[: most + 1])
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def shortened(value: object, most: int = 80) -> str:
+    """A name or a path without its middle, since long ones differ at the end.
+
+    >>> shortened("/a/very/long/way/to/orders.csv", 18)
+    '/a/ver…/orders.csv'
+    """
+    text = printable(str(value))
+    return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"

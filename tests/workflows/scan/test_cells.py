@@ -98,7 +98,7 @@ def test_errors_are_flagged_however_common_unless_a_cut_is_given(clean):
 def test_an_error_does_not_break_the_promise_of_a_reference(clean):
     found = bc.scan(spoilt(clean, 5, quantity="two"), reference=clean, unfamiliar_rate=0)
     assert not found.rows["flagged"].any()
-    assert found.cells.select("row", "column").rows() == [(5, "quantity")]
+    assert found.cells.drop_nulls("row").select("row", "column").rows() == [(5, "quantity")]
 
 
 def test_a_row_that_is_odd_as_a_whole_names_no_cell():

@@ -30,8 +30,11 @@ def entries_of(
     flags_errors: bool,
 ) -> pl.DataFrame:
     """In order of row, and within a row the strongest first."""
-    found = pl.concat([ranking.checked.with_columns(due=True), _of_model(batch, ranking, fitted)])
-    entries = _with_accepted(found.sort("severity", maintain_order=True), accepted)
+    checked, of_model = ranking.checked.with_columns(due=True), _of_model(batch, ranking, fitted)
+    has_error = _IS_ERROR.any().over("row")
+    found = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
+    found += [checked.filter(~_IS_ERROR), of_model.filter(~has_error)]
+    entries = _with_accepted(pl.concat(found), accepted)
     if accepted:  # a cell stays accepted when a check comes to speak for it in the model's place
         unchecked = _with_accepted(_of_model(batch, ranking, fitted, checks=False), accepted)
         earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
