@@ -36,6 +36,15 @@ def test_drift_fails_only_when_asked_and_still_reports(run, model, renamed):
     assert "vanished" in Path("drift.html").read_text(encoding="utf-8")
 
 
+def test_an_extra_column_is_named_everywhere_and_the_label_is_not(run, model, clean_orders):
+    pl.read_csv(clean_orders).with_columns(coupon=1).write_csv("wider.csv")
+    words = "New to the model, and not compared: coupon."
+    assert words in run("drift", model, "wider.csv", "--report", "d.html", columns=300).stdout
+    assert words in Path("d.html").read_text(encoding="utf-8")
+    result = json.loads(run("drift", model, "wider.csv", "--json").stdout)
+    assert result["extra_columns"] == ["coupon"]
+
+
 def test_bad_input_is_one_line(refused, model, renamed):
     assert "also an input" in refused("drift", model, renamed, "--report", renamed)
     assert "tolerance" in refused("drift", model, renamed, "--tolerance", 10)

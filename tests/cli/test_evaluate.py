@@ -10,6 +10,7 @@ def test_a_guard_is_evaluated_from_a_file(run, clean_orders):
     shown = run("evaluate", "few.csv", *options).stdout
     for part in ("Each class", "When left out of training", "Suggested settings", "shop"):
         assert part in shown
+    assert "Settings: target channel; unfamiliar rate 0.01; folds 2; seed 0." in shown
     assert shown.splitlines()[0] in Path("guard.html").read_text(encoding="utf-8")
 
 

@@ -49,7 +49,7 @@ def drift(
 
 def _show(result: "DriftResult") -> None:
     from backcheck.cli.terminal import grid, heading, plain, show
-    from backcheck.report.wording import clipped, percent, signed
+    from backcheck.report.wording import percent, shortened, signed
 
     show(plain(result._headline, "bold"), result._summary)
     moved = result.columns.filter("drifted")
@@ -58,13 +58,13 @@ def _show(result: "DriftResult") -> None:
         title = "Columns that moved" if len(moved) else "Largest changes"
         figures = ["distance", "limit", "shift"]
         rows = [
-            (name, f"{distance:.2f}", f"{limit:.2f}", signed(shift), change)
+            (shortened(name), f"{distance:.2f}", f"{limit:.2f}", signed(shift), change)
             for name, _, _, distance, limit, shift, change in columns.rows()
         ]
         show(heading(title, _cut(len(moved))), grid(["column", *figures, "change"], rows, figures))
     if len(result.levels):
         levels = [
-            (name, change, percent(fitted), percent(batch), clipped(level))
+            (shortened(name), change, percent(fitted), percent(batch), shortened(level, 60))
             for name, level, change, fitted, batch in result.levels.head(LINES).rows()
         ]
         show(

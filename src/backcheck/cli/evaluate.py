@@ -77,6 +77,7 @@ def evaluate(
         terminal.show_json(result.to_dict())
         return
     terminal.show(terminal.plain(result._headline, "bold"), result._summary)
+    terminal.show(terminal.plain(result._settings, "dim"))
     if isinstance(result, GuardEvaluation):
         _show_guard(result)
     else:
@@ -96,6 +97,10 @@ def _show_guard(result: "GuardEvaluation") -> None:
     if len(result.left_out):
         headers = ["class", "rows", "unfamiliar", "turned away", "by a plain threshold"]
         table("When left out of training", headers, result.left_out[:, :5].rows())
+    if len(result.budgets):
+        headers = ["max error", "answered", "error"]
+        budgets = [list(map(percent, row)) for row in result.budgets.rows()]
+        show(heading("Error budgets"), grid(headers, budgets, right=headers))
     advice = grid(["", ""], result._advice) if result._advice else "  the defaults"
     show(heading("Suggested settings"), advice)
 

@@ -1,6 +1,6 @@
 """Candidate classes in a terminal, for `backcheck predict --new-classes`."""
 
-from backcheck.cli.terminal import grid, heading, show
+from backcheck.cli.terminal import grid, heading, plain, show
 from backcheck.workflows.new_classes.result import NewClasses
 
 LINES = 10  # about a screen, at a few lines each
@@ -9,14 +9,16 @@ LINES = 10  # about a screen, at a few lines each
 def show_new_classes(result: NewClasses) -> None:
     show(heading(result._headline), result._summary)
     rows = [
-        (group, size, ", ".join(map(str, typical)), description)
+        (group, size, ", ".join(result._places(typical)), description)
         for group, size, description, typical in result.groups.head(LINES).rows()
     ]
     if rows:
         headers = [
             "group",
             "size",
-            "typical, from 0",
+            f"typical {result.unit}s",
             "share of the group, against the fitted rows",
         ]
         show(grid(headers, rows, right=["group", "size"]))
+        first = f"These are the {LINES} largest. " * (len(result.groups) > LINES)
+        show(plain(f"  {first}--json lists the rows of every group.", "dim"))

@@ -13,8 +13,9 @@ from backcheck.guard.rule import STATUSES
 from backcheck.parts import Mask
 from backcheck.table.sources.batches import Batch
 from backcheck.workflows.outputs import GUARD_COLUMNS, Outputs, RowWriter, renamed_inputs
+from backcheck.workflows.unfamiliar import Origin
 
-Gather = Callable[[pl.DataFrame, Mask], None]
+Gather = Callable[[pl.DataFrame, Mask, Origin], None]
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,23 @@ def decide_table(
     guard: Any,
     outputs: Outputs,
     gather: Gather | None = None,
+    members: pl.DataFrame | None = None,
 ) -> Decisions:
     """Write every row with its decision, and count the rows of each label by status.
 
-    In one process, `gather` is shown each batch and which of its rows are unfamiliar.
+    In one process, `gather` is shown each batch and which of its rows are unfamiliar, and
+    each `row` in `members` is written with its `group`.
     """
-    renamed = renamed_inputs(engine.source.names, GUARD_COLUMNS) if outputs.rows else {}
-    common = [engine.hold(value) for value in (guard, renamed, outputs.verbatim, gather)]
+    source = engine.source
+    ours = GUARD_COLUMNS if members is None else (*GUARD_COLUMNS, "group")
+    renamed = renamed_inputs(source.names, ours) if outputs.rows else {}
+    values = guard, renamed, outputs.verbatim, source.unit, gather, members
+    common = [engine.hold(value) for value in values]
     with engine.targets(outputs.rows) as targets:
         shares = engine.fetch(engine.each("Deciding", _decide, *common, own=[targets]))
     counts: Counter = sum(shares, Counter())
     labels = guard.classes_.tolist()
     by_status = {status: [counts[label, status] for label in labels] for status in STATUSES}
-    source = engine.source
     return Decisions(source.name, pl.DataFrame({"label": labels, **by_status}), source.notices)
 
 
@@ -66,7 +71,9 @@ def _decide(
     guard: Any,
     renamed: dict[str, str],
     verbatim: bool,
+    unit: str,
     gather: Gather | None,
+    members: pl.DataFrame | None,
     target: Path | None,
 ) -> Counter:
     counts: Counter = Counter()
@@ -74,6 +81,8 @@ def _decide(
         for batch in batches:
             if target:
                 decided = guard.decide(batch.table)
+                if members is not None:
+                    decided = decided.hstack([_groups(members, counts.total(), len(batch))])
                 writer.write(batch.written, decided)
             else:
                 columns = guard._judge(batch.table)
@@ -81,5 +90,11 @@ def _decide(
             tallied = decided.group_by("label", "status").len()
             counts.update({(label, status): rows for label, status, rows in tallied.rows()})
             if gather:
-                gather(batch.table, (decided["status"] == "unfamiliar").to_numpy())
+                unfamiliar = (decided["status"] == "unfamiliar").to_numpy()
+                gather(batch.table, unfamiliar, Origin(batch.file, unit, batch.lines))
     return counts
+
+
+def _groups(members: pl.DataFrame, start: int, rows: int) -> pl.Series:
+    inside = members.filter(pl.col("row").is_between(start, start + rows, closed="left"))
+    return members["group"].clear(rows).scatter(inside["row"] - start, inside["group"])

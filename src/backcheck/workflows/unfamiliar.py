@@ -21,10 +21,25 @@ from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.source import open_table
 
 
+class Origin(NamedTuple):
+    """Where a person finds some rows."""
+
+    file: str
+    unit: str  # what the file's own program calls a row's place
+    lines: pl.Series
+
+
 class Piece(NamedTuple):
     table: pl.DataFrame  # under the model's column names
     encoded: EncodedTable
     unfamiliar: Mask
+    origin: Origin | None  # a frame has none
+
+
+class Reading(NamedTuple):
+    name: str
+    pieces: Iterator[Piece]
+    notices: list[str]  # whole once every piece is read
 
 
 class Baseline:
@@ -67,18 +82,24 @@ class Baseline:
         measured = self.model.report_.filter(measure="unfamiliar")["value"].drop_nans().drop_nulls()
         return measured[0] if len(measured) else None
 
-    def read(self, table: Any, options: ReadOptions) -> tuple[str, Iterator[Piece]]:
-        """The table's name and its rows. A frame reaches a caller's classifier untouched."""
+    def extra_columns(self, table: pl.DataFrame) -> list[str]:
+        """Those that the fitted table lacked."""
+        known = {*self.schema.names, getattr(self.model.fitted_, "target", None)}
+        return [name for name in table.columns if name not in known]
+
+    def read(self, table: Any, options: ReadOptions) -> Reading:
+        """A frame reaches a caller's classifier untouched."""
         if not is_path(table):
-            return "the table", self._judged([(table, 1.0)])
+            return Reading("the table", self._judged([(table, None, 1.0)]), [])
         source = open_table(table, options, schema=self.schema)
         batches = source.batches(batch_rows(len(source.names)))
-        return source.name, self._judged((batch.table, batch.done) for batch in batches)
+        tables = ((b.table, Origin(b.file, source.unit, b.lines), b.done) for b in batches)
+        return Reading(source.name, self._judged(tables), source.notices)
 
-    def _judged(self, tables: Iterable[tuple[Any, float]]) -> Iterator[Piece]:
+    def _judged(self, tables: Iterable[tuple[Any, Origin | None, float]]) -> Iterator[Piece]:
         progress.begin("Scoring")
         rows = 0
-        for table, done in tables:
+        for table, origin, done in tables:
             frame = self.schema.with_names(as_frame(table))
             if frame.is_empty():
                 continue
@@ -87,7 +108,7 @@ class Baseline:
                 unfamiliar = self.model.fitted_.oddness(encoded) > self.model.fitted_.threshold
             else:
                 unfamiliar = self.model._judge(table)["status"] == "unfamiliar"
-            yield Piece(frame, encoded, unfamiliar)
+            yield Piece(frame, encoded, unfamiliar, origin)
             progress.advance(len(frame), done)
             rows += len(frame)
         if not rows:

@@ -64,6 +64,41 @@ def test_a_tiny_shift_in_many_rows_shows_its_size_and_only_a_large_one_is_an_ala
     assert large.columns["distance"][0] == pytest.approx(0.383, abs=0.01)  # 2 Phi(1/2) - 1
 
 
+def test_close_numbers_get_the_digits_that_tell_them_apart():
+    def places(middle):
+        return pl.DataFrame({"latitude": np.tile(middle + np.arange(-2, 3) / 1000, 100)})
+
+    model = bc.Detector(novelty=True, kinds={"latitude": "number"}).fit(places(40.751))
+    result = bc.drift(model, places(40.753))
+    assert result.columns["change"][0] == (
+        "median 40.753, was 40.751; most are 40.751 to 40.755, were 40.749 to 40.753"
+    )
+    assert "over 40.751, to 40.752" in result._repr_html_()
+    assert bc.drift(model, places(40.751)).columns["change"][0] == (
+        "median 40.751, as before; most are 40.749 to 40.753, as before"
+    )
+
+
+def test_a_column_that_the_model_does_not_know_is_named_and_is_no_drift(model):
+    batch = table(500, 1).with_columns(coupon=1).rename({"amount": "Amount"})
+    result = bc.drift(model, batch)
+    assert (result.extra_columns, result.drifted) == (["coupon"], False)
+    assert bc.drift(model, batch, ignore="coupon").extra_columns == []
+
+
+def test_long_names_and_paths_keep_their_ends(tmp_path):
+    start = "Which of these is served at your dinner? Please select all that apply. " * 2
+    names = {"amount": start + "Corn", "kind": start + "Peas"}
+    path = tmp_path / ("folder" * 30) / "monday.csv"
+    path.parent.mkdir()
+    table(500, 1, levels="abd", shift=2).rename(names).write_csv(path)
+    bc.drift(fit(table(500, 0).rename(names)), path).to_html(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    for end in ("apply. Corn <span", "apply. Peas <span", "/monday.csv</p>"):
+        assert end in page
+    assert start not in page
+
+
 def test_a_wider_spread_drifts_with_no_shift(model):
     batch = table(3000, 1).with_columns((pl.col("amount") - 10) * 2 + 10)
     amount = column(bc.drift(model, batch), "amount")

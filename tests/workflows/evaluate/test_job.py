@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 import backcheck as bc
 from backcheck.guard.sampling import fold_numbers
+from backcheck.report.wording import percent
 
 # Two classes overlap, and one lies far beyond them, where a classifier is sure of itself.
 CENTRES = {"near": 0, "next": 2.5, "far": 14}
@@ -66,6 +68,65 @@ def test_a_suggested_budget_is_met_and_worth_its_rejections(result, errors, cove
     budgets = {"max_error": [0.01, 0.02, 0.05, 0.1], "coverage": coverages, "error": errors}
     trial = replace(result, unguarded_error=0.12, budgets=pl.DataFrame(budgets))
     assert trial.suggested.get("max_error") == suggested
+
+
+def test_the_chart_draws_the_figures_of_the_budget_table(result):
+    figures, page = result.to_dict(), result._repr_html_()
+    points = [(one["coverage"], one["error"]) for one in [*figures["budgets"], figures]]
+    points = [point for point in points if point[0]]
+    dots = re.findall(r'<circle [^>]*cx="(\S+)%" cy="(\S+)%"[^>]*><title>.*?: (.*?)<', page)
+    assert len(points) > 1
+    assert [dot[2] for dot in dots] == [
+        f"{percent(coverage)} answered, {percent(error)} wrong" for coverage, error in points
+    ]
+    top = 1.05 * max(result.curve["threshold_error"][10:].max(), *(e for _, e in points))
+    drawn = [(float(x) / 100, (1 - float(y) / 100) * top) for x, y, _ in dots]
+    assert np.array(drawn) == pytest.approx(np.array(points), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("error", "ending"),
+    [
+        (0.33, "errors rise from 22% to 33%"),
+        (0.221, "leaves errors at 22%"),
+        (0.21, "fall only from 22% to 21%"),
+        (0.1, "cuts errors from 22% to 10%"),
+    ],
+)
+def test_the_headline_gives_the_error_that_was_measured(result, error, ending):
+    assert replace(result, unguarded_error=0.22, error=error)._headline.endswith(ending)
+
+
+def test_settings_and_warnings_are_kept_and_shown():
+    with pytest.warns(bc.BackcheckWarning) as warned:
+        result = bc.evaluate(TABLE[:400:2], "kind", max_error=0.001, folds=2, ignore="b", seed=3)
+    figures, page = result.to_dict(), result._repr_html_()
+    assert figures["settings"] == {
+        "target": "kind",
+        "classifier": None,
+        "unfamiliar_rate": 0.01,
+        "max_error": 0.001,
+        "folds": 2,
+        "groups": None,
+        "ignore": ["b"],
+        "kinds": {},
+        "seed": 3,
+    }
+    assert "target kind; unfamiliar rate 0.01; max error 0.001; folds 2; ignore b; seed 3." in page
+    assert figures["notices"] == [str(one.message) for one in warned]
+    [notice] = [notice for notice in result.notices if "max_error=0.001" in notice]
+    assert notice.endswith("(in the first of 2 folds).")
+    assert notice in page
+
+
+def test_a_detector_keeps_its_settings_and_warnings(monkeypatch):
+    monkeypatch.setattr("backcheck.workflows.evaluate.detector.FIT_ROWS", 200)
+    table = TABLE[200:440].with_columns(pl.col("kind") == "far")
+    with pytest.warns(bc.BackcheckWarning, match="sample"):
+        result = bc.evaluate(table, outliers="kind", contamination=0.1)
+    assert result.to_dict()["notices"] == ["evaluating on a sample of 200 of the 240 rows"]
+    assert result.notices[0] in result._repr_html_()
+    assert "outliers kind; method auto; contamination 0.1; seed 0." in result._repr_html_()
 
 
 def test_a_class_that_bears_the_unfamiliar_rate_suggests_a_check_per_class(result):

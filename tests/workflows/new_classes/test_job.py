@@ -1,9 +1,16 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
 
 import backcheck as bc
+from backcheck.engines import base
+from backcheck.engines.choice import open_engine
+from backcheck.table.formats.options import ReadOptions
 from backcheck.workflows.new_classes import job
+from backcheck.workflows.outputs import Outputs
 
 NAMES = ["a", "b", "c", "d"]
 
@@ -83,6 +90,7 @@ def test_past_a_size_groups_come_from_a_sample(model, batch, monkeypatch):
     monkeypatch.setattr(job, "MOST_ROWS", 130)
     with pytest.warns(bc.BackcheckWarning, match="come from 130 of"):
         result = bc.new_classes(model, batch)
+    assert "come from 130 of" in result._repr_html_()
     assert result.groups["size"].to_list() == pytest.approx([120, 50], abs=20)
 
 
@@ -91,3 +99,64 @@ def test_batches_do_not_change_the_groups(model, batch):
     for piece in batch.iter_slices(100):
         gathering.add(piece, model.predict(piece) == -1)
     assert gathering.result("").members.equals(bc.new_classes(model, batch).members)
+
+
+@pytest.fixture(scope="module")
+def guard():
+    rows = known(400, 0)
+    return bc.BackgroundCheck().fit(rows.drop("colour"), rows["colour"])
+
+
+@pytest.mark.parametrize(("name", "unit"), [("new.csv", "line"), ("new.xlsx", "row")])
+def test_rows_have_the_numbers_that_the_files_program_shows(run, guard, batch, name, unit):
+    bc.save(guard, "guard.bck")
+    (batch.write_csv if unit == "line" else batch.write_excel)(name)
+    command = ["predict", "guard.bck", name, "--new-classes"]
+    found = json.loads(run(*command, "--json").stdout)["new_classes"]
+    members = pl.DataFrame(found["members"])
+    assert (found["unit"], set(members["file"])) == (unit, {name})
+    assert members["line"].to_list() == (members["row"] + 2).to_list()  # under a header, from 1
+    assert len(members.filter(group=1)) == found["groups"][0]["size"]
+    typical = [str(row + 2) for row in found["groups"][0]["typical"]]
+    shown = run(*command, "--report", "page.html").stdout
+    assert f"typical {unit}s" in shown
+    assert ", ".join(typical) in shown
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert f'<td class="faint">{typical[0]}</td>' in page
+    assert ", ".join(map(str, members.filter(group=1)["line"])) in page
+
+
+def test_rows_of_several_files_are_shown_with_their_file(model, batch, tmp_path):
+    for folder, rows in {"a": batch[170:], "b": batch[:170]}.items():
+        (tmp_path / folder).mkdir()
+        rows.write_csv(tmp_path / folder / "part.csv")
+    result = bc.new_classes(model, tmp_path / "*" / "part.csv")
+    line = result.groups["typical"][0][0] - len(batch[170:]) + 2
+    assert f">{line} of {Path('b/part.csv')}<" in result._repr_html_()
+
+
+def test_a_frame_is_shown_by_position(model, batch):
+    result = bc.new_classes(model, batch)
+    assert (result.unit, result.members["line"].count()) == ("position", 0)
+    assert f'<td class="faint">{result.groups["typical"][0][0]}</td>' in result._repr_html_()
+
+
+def test_written_rows_carry_their_group(guard, batch, tmp_path, monkeypatch):
+    monkeypatch.setattr(base, "BATCH_ROWS", 100)
+    batch.write_csv(tmp_path / "new.csv")
+    engine = open_engine(tmp_path / "new.csv", ReadOptions(), schema=guard.fitted_.schema)
+    _, found = job.decide_and_group(engine, guard, Outputs(tmp_path / "out.parquet"))
+    written = pl.read_parquet(tmp_path / "out.parquet").with_row_index("row")
+    grouped = written.drop_nulls("bc_group").select("row", "bc_group").rows()
+    assert len(grouped) > 100
+    assert grouped == found.members.drop_nulls("group").select("row", "group").rows()
+
+
+def test_a_narrow_range_gets_the_digits_that_show_it():
+    def places(rows):
+        return rows.with_columns(pl.col("a") / 10_000 + 40.75)
+
+    model = bc.Detector(novelty=True).fit(places(known(600, 0)))
+    result = bc.new_classes(model, places(pl.concat([known(400, 2), blob(100, [20, 0, 0, 0], 4)])))
+    _, _, low, _, high = result.groups["description"][0].split()[:5]
+    assert (float(low), float(high)) == pytest.approx((40.75184, 40.75216), abs=5e-5)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from backcheck.report.wording import shortened
+from backcheck.workflows.drift.digits import shares_apart
+
 
 class Share(NamedTuple):
     """A level or a range of values, and its share of the rows on each side."""
@@ -14,6 +17,13 @@ class Share(NamedTuple):
     @property
     def gap(self) -> float:
         return abs(self.batch - self.fitted)
+
+    @property
+    def words(self) -> str:
+        now, was = shares_apart(self.batch, self.fitted)
+        return (
+            f"{shortened(self.label, 60)} in {now}, {'as before' if now == was else f'was {was}'}"
+        )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """`drift`: one pass over a batch, then a verdict on each column and on the unfamiliar rate."""
 
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -32,10 +33,12 @@ def drift(
         raise InputError(f"tolerance must be a share from 0 to 1, not {tolerance!r}")
     baseline = Baseline(model)
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
-    check_known(ignored, baseline.schema.names)
     survey = _Survey(baseline, ignored)
-    name, pieces = baseline.read(table, ReadOptions(**reading))
-    for piece in pieces:
+    name, pieces, notices = baseline.read(table, ReadOptions(**reading))
+    first = next(pieces)
+    extra = baseline.extra_columns(first.table)
+    check_known(ignored, [*baseline.schema.names, *first.table.columns])
+    for piece in chain([first], pieces):
         survey.add(piece)
     columns, shares = survey.columns(tolerance)
     expected = baseline.expected_rate
@@ -48,6 +51,8 @@ def drift(
         promised=baseline.promised_rate is not None,
         columns=columns,
         levels=survey.levels(),
+        extra_columns=[column for column in extra if column not in ignored],
+        notices=notices,
         _shares=shares,
     )
 

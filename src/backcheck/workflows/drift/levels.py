@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from backcheck.parts import Floats
-from backcheck.report.wording import clipped, percent
 from backcheck.table.schema.column_readers import level_texts
 from backcheck.table.schema.columns import Feature
 from backcheck.table.schema.encoded import BLANK_CODE, NEW_CODE
@@ -48,10 +47,7 @@ class LevelTally:
         noise = scale * float(np.sqrt(both * (1 - both)).sum()) / math.sqrt(2 * math.pi)
         chance = noise + scale * math.sqrt(math.log(1 / risk) / 2)  # McDiarmid's inequality
         shares = self._widest_gaps()
-        words = "; ".join(
-            f"{clipped(share.label)} in {percent(share.batch)}, was {percent(share.fitted)}"
-            for share in shares[:2]
-        )
+        words = "; ".join(share.words for share in shares[:2])
         return Change(distance, noise, chance, words, shares)
 
     def appeared(self) -> list[Share]:

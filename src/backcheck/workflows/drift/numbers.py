@@ -7,9 +7,9 @@ import numpy as np
 
 from backcheck.detect.profile import QUANTILES, Profile, bin_counts, quantiles_of, sorted_numbers
 from backcheck.parts import Floats, Ints
-from backcheck.report.wording import number, percent
 from backcheck.table.schema.encoded import State
 from backcheck.workflows.drift.change import Change, Share, sampling_scale
+from backcheck.workflows.drift.digits import told_apart
 
 CUTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles that cut a column into few enough ranges to read
 
@@ -60,7 +60,7 @@ class NumberTally:
         before = self.quantiles if self.fitted[:-2].any() else None
         after = self.sketch.quantiles()
         if widest.gap > distance / 2 or before is None or after is None:
-            words = f"{widest.label} in {percent(widest.batch)}, was {percent(widest.fitted)}"
+            words = widest.words
         else:
             words = _in_words(before, after)
         scale = sampling_scale(int(self.fitted.sum()), int(self.batch.sum()))
@@ -73,7 +73,7 @@ class NumberTally:
     def _ranges(self, fitted: Floats, batch: Floats) -> list[Share]:
         cuts = np.unique(self.quantiles[[int(cut * len(self.quantiles)) for cut in CUTS]])
         starts = np.r_[0, 2 * np.searchsorted(self.quantiles, cuts) + 2]
-        names = [number(cut) for cut in cuts]
+        names = told_apart(cuts)
         inner = [f"over {low}, to {high}" for low, high in pairwise(names)]
         labels = [f"up to {names[0]}", *inner, f"over {names[-1]}"]
         sums = (np.add.reduceat(shares[:-2], starts).tolist() for shares in (fitted, batch))
@@ -102,10 +102,10 @@ def _shift(before: Floats | None, after: Floats | None) -> float | None:
 
 
 def _in_words(before: Floats, after: Floats) -> str:
-    def at(quantiles: Floats, rank: float) -> str:
-        return number(quantiles[int(rank * len(quantiles))])
-
-    return (
-        f"median {at(after, 0.5)}, was {at(before, 0.5)}; most are {at(after, 0.1)} to "
-        f"{at(after, 0.9)}, were {at(before, 0.1)} to {at(before, 0.9)}"
-    )
+    ranks = (0.5, 0.1, 0.9)
+    texts = told_apart(side[int(rank * len(side))] for side in (after, before) for rank in ranks)
+    (median, *now), (old_median, *old) = texts[:3], texts[3:]
+    most, old_most = (" to ".join(dict.fromkeys(ends)) for ends in (now, old))
+    was = "as before" if median == old_median else f"was {old_median}"
+    were = "as before" if most == old_most else f"were {old_most}"
+    return f"median {median}, {was}; most are {most}, {were}"

@@ -6,9 +6,10 @@ from typing import Any
 import polars as pl
 
 from backcheck.report.page import Page, as_json
-from backcheck.report.wording import clipped, counted, listed, percent
+from backcheck.report.wording import counted, listed, percent, shortened
 from backcheck.workflows.drift.change import Share
 
+NAMED = 10  # extra columns in a sentence; `extra_columns` has them all
 COLUMNS = pl.Schema(
     {
         "column": pl.String,
@@ -43,6 +44,8 @@ class DriftResult(Page):
     promised: bool
     columns: pl.DataFrame
     levels: pl.DataFrame
+    extra_columns: list[str]  # that the model does not know, and that are no drift
+    notices: list[str]
     _shares: list[list[Share]]  # for each row of `columns`
 
     _template = "drift.html"
@@ -75,13 +78,20 @@ class DriftResult(Page):
 
     @property
     def _summary(self) -> str:
-        moved = listed([clipped(name) for name in self._moved])
+        moved = listed([shortened(name) for name in self._moved])
         columns = f"What moved: {moved}." if moved else "No column moved past its limit."
         rate = f"Of {counted(self.rows, 'row')}, {percent(self.unfamiliar_rate)} are unfamiliar"
-        if self.expected_rate is None:
-            return f"{columns} {rate}."
-        verdict = "well above" if self._too_unfamiliar else "which is no alarm beside"
-        return f"{columns} {rate}, {verdict} the {percent(self.expected_rate)} {self._expected_as}."
+        if self.expected_rate is not None:
+            verdict = "well above" if self._too_unfamiliar else "which is no alarm beside"
+            rate += f", {verdict} the {percent(self.expected_rate)} {self._expected_as}"
+        return f"{columns} {rate}.{self._extra}"
+
+    @property
+    def _extra(self) -> str:
+        if not self.extra_columns:
+            return ""
+        names = listed([shortened(name) for name in self.extra_columns], NAMED)
+        return f" New to the model, and not compared: {names}."
 
     @property
     def _expected_as(self) -> str:

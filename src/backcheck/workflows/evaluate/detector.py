@@ -14,15 +14,16 @@ from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import BackcheckWarning, InputError, warn
 from backcheck.parts import Floats, Mask
-from backcheck.report.page import Page, as_json
+from backcheck.report.page import as_json
 from backcheck.report.wording import counted, percent
 from backcheck.table.parse.values import ANSWERS, BLANKS
 from backcheck.table.text import listed, quoted
+from backcheck.workflows.evaluate.result import Evaluation
 from backcheck.workflows.fit import training_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DetectorEvaluation(Page):
+class DetectorEvaluation(Evaluation):
     """`metrics` has the detector, then its members, each flagging the share `contamination`.
 
     `automatic` has the same figures for the cut that the detector makes when given no share.
@@ -76,7 +77,9 @@ def evaluate_detector(
     share = float(truth.mean()) if contamination is None else contamination
     count = round(share * len(truth))
     progress.begin("Fitting")
-    with warnings.catch_warnings(action="ignore", category=BackcheckWarning):  # ties at the cuts
+    with warnings.catch_warnings():
+        # Each member's cut would say so, and `flagged` shows it.
+        warnings.filterwarnings("ignore", ".*tie at the cut", BackcheckWarning)
         detector._fit_rows(schema, rows)._apply(detector._cut())
         metrics = [
             {"member": member, **_measure(truth, scores, cuts.top_threshold(scores, count))}

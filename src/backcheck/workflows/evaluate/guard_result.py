@@ -6,15 +6,16 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.report.page import Page, as_json
+from backcheck.report.page import as_json
 from backcheck.report.wording import percent
+from backcheck.workflows.evaluate.result import Evaluation
 
 WORTH_CUTTING = 2 / 3  # the most of the unguarded error that a suggested budget may leave
 AMPLE, ENOUGH = 0.8, 0.5  # coverage
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GuardEvaluation(Page):
+class GuardEvaluation(Evaluation):
     """Every figure is from rows that the guard had not seen. `error` is among accepted rows."""
 
     table: str
@@ -79,22 +80,31 @@ class GuardEvaluation(Page):
         return advice
 
     @property
+    def _left_out_mean(self) -> dict[str, float]:
+        return self.left_out.drop("class", "rows").mean().row(0, named=True)
+
+    @property
     def _headline(self) -> str:
         before, after = percent(self.unguarded_error), percent(self.error)
         if not self.unguarded_error:
             return "The classifier made no errors to guard against"
         if math.isnan(self.error):
             return "At these settings a guard answers no rows"
+        if before == after:
+            return f"At these settings a guard leaves errors at {after}"
+        if self.error > self.unguarded_error:
+            return f"At these settings errors rise from {before} to {after}"
         if self.error > 0.9 * self.unguarded_error:
-            return f"At these settings a guard leaves errors near {before}"
+            return f"At these settings errors fall only from {before} to {after}"
         return f"A guard cuts errors from {before} to {after}"
 
     @property
     def _summary(self) -> str:
-        answers = f"It answers {percent(self.coverage)} of rows."
+        count = round(self.coverage * self.rows)
+        answers = f"The guard answers {count:,} of {self.rows:,} rows ({percent(self.coverage)})."
         if self.left_out.is_empty():
             return answers
-        caught, plain = self.left_out.select("caught", "threshold_caught").mean().row(0)
+        caught, plain = (self._left_out_mean[key] for key in ("caught", "threshold_caught"))
         return (
             f"{answers} Of a class that it has never seen, it turns away {percent(caught)} on "
             f"average, where a plain probability threshold turns away {percent(plain)}."

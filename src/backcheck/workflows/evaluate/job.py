@@ -1,11 +1,14 @@
 """`evaluate`: read a labelled table, then try a guard or a detector on it."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from backcheck.detect.cuts import Cut
 from backcheck.engines.choice import open_engine
-from backcheck.errors import InputError
+from backcheck.errors import BackcheckWarning, InputError
 from backcheck.table.formats.options import ReadOptions
 from backcheck.workflows.evaluate.detector import DetectorEvaluation, evaluate_detector
 from backcheck.workflows.evaluate.guard import evaluate_guard
@@ -45,15 +48,50 @@ def evaluate(
     """
     budgets = {"classifier": classifier, "unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
     model, options = ModelOptions(method, ignore, kinds, seed), ReadOptions(**reading)
+    result: GuardEvaluation | DetectorEvaluation
+    settings: dict[str, Any]
     if target is not None and outliers is None:
         _only_with("outliers", contamination=contamination, method=method != "auto" or None)
         guard = model.guard(**budgets)
-        return evaluate_guard(open_engine(table, options), guard, target, folds, groups)
-    if outliers is not None and target is None:
+        with _noted() as notices:
+            result = evaluate_guard(open_engine(table, options), guard, target, folds, groups)
+        settings = {
+            "target": target,
+            "classifier": None if classifier is None else type(classifier).__name__,
+            "unfamiliar_rate": result.unfamiliar_rate,
+            "max_error": None if max_error is None else float(max_error),
+            "folds": result.folds,
+            "groups": groups,
+        }
+    elif outliers is not None and target is None:
         _only_with("target", groups=groups, **budgets)
         detector = model.detector(Cut(contamination=contamination), novelty=False)
-        return evaluate_detector(open_engine(table, options), detector, outliers, contamination)
-    raise InputError("name one column: a target for a guard, or known outliers for a detector")
+        with _noted() as notices:
+            engine = open_engine(table, options)
+            result = evaluate_detector(engine, detector, outliers, contamination)
+        share = None if contamination is None else float(contamination)
+        settings = {"outliers": outliers, "method": method, "contamination": share}
+    else:
+        raise InputError("name one column: a target for a guard, or known outliers for a detector")
+    ignored = [ignore] if isinstance(ignore, str) else list(ignore or ())
+    settings |= {"ignore": ignored, "kinds": dict(kinds or {}), "seed": int(seed)}
+    settings |= {name: value for name, value in reading.items() if value is not None}
+    return replace(result, settings=settings, notices=notices)
+
+
+@contextmanager
+def _noted() -> Iterator[list[str]]:
+    """Our warnings, in a list that is filled on leaving. The caller still gets every warning."""
+    notices: list[str] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", BackcheckWarning)
+            yield notices
+    finally:
+        for one in {(one.category, str(one.message)): one for one in caught}.values():
+            if one.category is BackcheckWarning:
+                notices.append(str(one.message))
+            warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
 
 
 def _only_with(mode: str, **settings: Any) -> None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from backcheck.engines import progress
-from backcheck.errors import BackcheckWarning, warn
+from backcheck.errors import BackcheckWarning, overheard, warn
 from backcheck.guard import metrics
 from backcheck.parts import Ints
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
@@ -40,8 +40,10 @@ class Trial:
         tests = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
         pieces: list[list[Judged]] = []
         for test in tests:
-            with _quiet() if pieces else nullcontext():  # later folds would only say it again
+            with _quiet() if pieces else overheard() as notices:  # later folds only say it again
                 guard = self.fit(np.setdiff1d(np.arange(len(self.y)), test))
+            for notice in notices or ():  # their figures are not those of the whole trial
+                warn(f"{notice.rstrip('.')} (in the first of {len(tests)} folds).")
             judged = guard._judge(self.take(test))
             pieces.append([judged, *(_under(guard, budget, judged) for budget in MAX_ERRORS)])
             progress.advance(len(test))

@@ -1,20 +1,24 @@
 """`new_classes`: gather a batch's unfamiliar rows, group them, and describe each group."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from backcheck.engines import progress
+from backcheck.engines.base import Engine
 from backcheck.errors import warn
 from backcheck.parts import Floats, Ints, Mask
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.sources.sampling import detached
+from backcheck.workflows.decisions import Decisions, decide_table
 from backcheck.workflows.new_classes.grouping import MIN_GROUP, NO_GROUP, find_groups
 from backcheck.workflows.new_classes.result import Candidate, NewClasses
 from backcheck.workflows.new_classes.space import as_points, stand_ins
 from backcheck.workflows.new_classes.traits import traits_of
-from backcheck.workflows.unfamiliar import Baseline
+from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.unfamiliar import Baseline, Origin
 
 MOST_ROWS = 10_000  # of each kind, unfamiliar and familiar
 FEWEST_FAMILIAR = 50  # with fewer, their spacing is no yardstick
@@ -27,10 +31,20 @@ def new_classes(model: Any, table: Any, **reading: Any) -> NewClasses:
     Keywords say how to read a file, as in `scan`.
     """
     gathering = Gathering(model)
-    name, pieces = gathering.baseline.read(table, ReadOptions(**reading))
+    name, pieces, notices = gathering.baseline.read(table, ReadOptions(**reading))
     for piece in pieces:
-        gathering.add(piece.table, piece.unfamiliar)
-    return gathering.result(name)
+        gathering.add(piece.table, piece.unfamiliar, piece.origin)
+    return gathering.result(name, notices)
+
+
+def decide_and_group(engine: Engine, guard: Any, outputs: Outputs) -> tuple[Decisions, NewClasses]:
+    """Groups are known only after the last row, so writing rows with them takes a second pass."""
+    gathering = Gathering(guard)
+    decisions = decide_table(engine, guard, Outputs(), gathering.add)
+    found = gathering.result(decisions.name, decisions.notices)
+    if outputs.rows:
+        decide_table(engine, guard, outputs, members=found.members)
+    return decisions, found
 
 
 class Gathering:
@@ -39,19 +53,33 @@ class Gathering:
     def __init__(self, model: Any) -> None:
         self.baseline = Baseline(model)
         self.rows = 0
+        self.unit = "position"
+        self.files: set[str] = set()
         self.unfamiliar, self.familiar = _Sample(), _Sample()
 
-    def add(self, table: pl.DataFrame, unfamiliar: Mask) -> None:
+    def add(self, table: pl.DataFrame, unfamiliar: Mask, origin: Origin | None = None) -> None:
         table = self.baseline.schema.with_names(table)
-        self.unfamiliar.add(table, unfamiliar, self.rows)
-        self.familiar.add(table, ~unfamiliar, self.rows)
+        if origin:
+            self.unit = origin.unit
+            self.files.add(origin.file)
+        places = pl.select(
+            row=pl.int_range(self.rows, self.rows + len(table)),
+            line=pl.lit(origin.lines if origin else None).cast(pl.Int64),
+            file=pl.lit(origin.file if origin else None, pl.String),
+        )
+        self.unfamiliar.add(table, places, unfamiliar)
+        self.familiar.add(table, places, ~unfamiliar)
         self.rows += len(table)
 
-    def result(self, name: str) -> NewClasses:
+    def result(self, name: str, notices: Sequence[str] = ()) -> NewClasses:
         progress.begin("Grouping")
         odd = self.unfamiliar
         if odd.weight > 1:
-            warn(f"groups and their sizes come from {MOST_ROWS:,} of {odd.seen:,} unfamiliar rows")
+            sampled = (
+                f"groups and their sizes come from {MOST_ROWS:,} of {odd.seen:,} unfamiliar rows"
+            )
+            warn(sampled)
+            notices = [*notices, sampled]
         groups = np.full(len(odd.places), NO_GROUP)
         candidates = []
         if len(groups) >= MIN_GROUP:
@@ -65,13 +93,21 @@ class Gathering:
                     Candidate(
                         size=round(len(members) * odd.weight),
                         traits=traits_of(encoded.take(members), schema, profile),
-                        typical=odd.places[typical].tolist(),
+                        typical=odd.places["row"].gather(typical).to_list(),
                         cells=odd.table[typical],
                     )
                 )
-        rows = pl.DataFrame({"row": odd.places, "group": groups + 1}).sort("row")
-        rows = rows.with_columns(pl.col("group").replace(0, None))
-        return NewClasses(name, self.rows, odd.seen, rows, candidates)
+        numbers = pl.Series("group", groups + 1, pl.Int64).replace(0, None)
+        return NewClasses(
+            table=name,
+            rows=self.rows,
+            unfamiliar=odd.seen,
+            members=odd.places.select("row", numbers, "line", "file").sort("row"),
+            unit=self.unit,
+            notices=list(notices),
+            _files=sorted(self.files),
+            _candidates=candidates,
+        )
 
     def _grouped(self, encoded: Any) -> tuple[Floats, Ints]:
         schema, profile = self.baseline.schema, self.baseline.profile
@@ -90,19 +126,19 @@ class _Sample:
 
     def __init__(self) -> None:
         self.seen = 0
-        self.table = pl.DataFrame()
-        self.places: Ints = np.empty(0, np.int64)
+        self.table, self.places = pl.DataFrame(), pl.DataFrame()
         self._keys: Floats = np.empty(0)
         self._random = np.random.default_rng(0)
 
-    def add(self, table: pl.DataFrame, wanted: Mask, first_row: int) -> None:
-        places = np.flatnonzero(wanted)
-        keys = np.r_[self._keys, self._random.random(len(places))]
+    def add(self, table: pl.DataFrame, places: pl.DataFrame, wanted: Mask) -> None:
+        at = np.flatnonzero(wanted)
+        keys = np.r_[self._keys, self._random.random(len(at))]
         kept = np.argsort(keys)[:MOST_ROWS]
-        joined = pl.concat([self.table, table[places]], how="diagonal_relaxed")
+        joined = pl.concat([self.table, table[at]], how="diagonal_relaxed")
         self.table = detached(joined[kept])
-        self.places, self._keys = np.r_[self.places, first_row + places][kept], keys[kept]
-        self.seen += len(places)
+        self.places = pl.concat([self.places, places[at]], how="diagonal")[kept]
+        self._keys = keys[kept]
+        self.seen += len(at)
 
     @property
     def weight(self) -> float:

@@ -1,12 +1,13 @@
 """What `new_classes` returns."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from backcheck.report.page import Page
-from backcheck.report.wording import counted
+from backcheck.report.wording import counted, shortened
 from backcheck.workflows.new_classes.traits import Trait
 
 GROUPS = pl.Schema(
@@ -28,12 +29,19 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NewClasses(Page):
-    """`members` has each unfamiliar `row`'s position from 0 and its `group`, null if scattered."""
+    """`members` has each unfamiliar `row`'s position from 0 and its `group`, null if scattered.
+
+    For a file it also has the `file` and the `line`, which is the line or row (see `unit`) that the
+    file's own program shows.
+    """
 
     table: str
     rows: int
     unfamiliar: int
     members: pl.DataFrame
+    unit: str
+    notices: list[str]
+    _files: list[str]
     _candidates: list[Candidate]
 
     _template = "new_classes.html"
@@ -48,12 +56,30 @@ class NewClasses(Page):
         return pl.DataFrame(rows, GROUPS, orient="row")
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as JSON values, but for `members`."""
+        """The result as JSON values."""
         figures = {"table": self.table, "rows": self.rows, "unfamiliar": self.unfamiliar}
-        return figures | {"groups": self.groups.to_dicts()}
+        tables = {"groups": self.groups.to_dicts(), "members": self.members.to_dicts()}
+        return figures | tables | {"unit": self.unit, "notices": self.notices}
 
     def __repr__(self) -> str:
         return f"{self._headline}. {self._summary}"
+
+    def _places(self, rows: list[int]) -> list[str]:
+        """Where a person finds these members: by `unit`, and by file if there are several."""
+        if not self._files:
+            return list(map(str, rows))
+        found = self.members[self.members["row"].search_sorted(pl.Series(rows, dtype=pl.Int64))]
+        if len(self._files) == 1:
+            return list(map(str, found["line"]))
+        # Parts in different folders often have one name.
+        shared = os.path.commonpath(self._files)
+        return [
+            f"{line} of {shortened(os.path.relpath(file, shared), 60)}"
+            for line, file in found.select("line", "file").rows()
+        ]
+
+    def _rows_of(self, group: int) -> list[int]:
+        return self.members.filter(group=group)["row"].to_list()
 
     @property
     def _headline(self) -> str:

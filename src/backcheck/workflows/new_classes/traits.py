@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.detect.profile import Profile, profiled
-from backcheck.report.wording import clipped, number, percent
+from backcheck.report.wording import percent, shortened
 from backcheck.table.schema.encoded import EncodedTable, State
 from backcheck.table.schema.schema import Schema
+from backcheck.workflows.drift.digits import told_apart
 from backcheck.workflows.new_classes.space import level_names
 
 MOST_TRAITS = 3  # as many as fit in a sentence
@@ -38,7 +39,7 @@ def traits_of(group: EncodedTable, schema: Schema, profile: Profile) -> list[Tra
 def _ranges(group: EncodedTable, profile: Profile) -> Iterator[Trait]:
     for slot, at in enumerate(profiled(group.features)):
         feature, values = group.features[at], group.values[:, at]
-        name, known = clipped(feature.name), values[~np.isnan(values)]
+        name, known = shortened(feature.name), values[~np.isnan(values)]
         if 2 * len(known) <= len(values):
             blank = float(np.mean(group.states[:, at] == State.BLANK))
             stray = 1 - blank - len(known) / len(values)
@@ -50,7 +51,7 @@ def _ranges(group: EncodedTable, profile: Profile) -> Iterator[Trait]:
             yield Trait(feature.column, f"{name} is {words}", share, counts[slot] / profile.rows)
             continue
         low, high = np.quantile(known, [0.05, 0.95], method="inverted_cdf")
-        span = number(low) if low == high else f"{number(low)} to {number(high)}"
+        span = " to ".join(dict.fromkeys(told_apart([low, high])))
         share = float(np.mean((values >= low) & (values <= high)))
         fitted = _within(profile, slot, low, high)
         yield Trait(feature.column, f"{name} is {span}", share, fitted, is_bound=0 < fitted < 1)
@@ -68,5 +69,5 @@ def _levels(group: EncodedTable, fitted_rows: int) -> Iterator[Trait]:
         if feature.is_coded:
             [(level, count)] = Counter(level_names(group, at)).most_common(1)
             fitted = feature.counts[feature.levels.index(level)] if level in feature.levels else 0
-            words = f"{clipped(feature.name)} is {clipped(level) or 'blank'}"
+            words = f"{shortened(feature.name)} is {shortened(level, 60) or 'blank'}"
             yield Trait(feature.column, words, count / len(group), fitted / fitted_rows)
