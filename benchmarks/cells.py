@@ -1,7 +1,5 @@
 """Precision, recall and F1 over the cells that a scan calls errors, beside other tools."""
 
-import json
-import subprocess
 import warnings
 from collections import defaultdict
 from pathlib import Path
@@ -13,20 +11,12 @@ import backcheck as bc
 from benchmarks.common import cells
 from benchmarks.common.markdown import print_table
 from benchmarks.peers.cell_detectors import CELL_PEERS
-
-RAHA = Path(".venv-raha/bin/python")
-
-
-def _raha(folder: Path) -> set[cells.Cell]:
-    script = Path(__file__).parent / "peers" / "raha_cells.py"
-    done = subprocess.run([RAHA, script, folder], capture_output=True, check=True, text=True)
-    names = cells.read(folder / "dirty.csv").columns
-    return {(row, names[at]) for row, at in json.loads(done.stdout.splitlines()[-1])}
+from benchmarks.peers.raha_runner import RAHA, raha_cells
 
 
 def run(data: Path) -> None:
     warnings.simplefilter("ignore")
-    results, fixes = defaultdict(lambda: defaultdict(list)), defaultdict(list)
+    results = defaultdict(lambda: defaultdict(list))
     for group, folder in cells.folders(data):
         wrong = cells.wrong_cells(folder)
         errors = bc.scan(folder / "dirty.csv", header_line=1).cells.filter(severity="error")
@@ -34,14 +24,12 @@ def run(data: Path) -> None:
         results["backcheck"][group].append(own)
         if folder.name.startswith(cells.HELD_OUT):
             results["backcheck, held-out publishers"][group].append(own)
-        for row, column, fix in errors.drop_nulls("fix")["row", "column", "fix"].rows():
-            fixes[group].append((row, column) in wrong and cells.is_same(fix, wrong[row, column]))
         table = pl.read_csv(folder / "dirty.csv", infer_schema_length=None)
         for name, oddest in CELL_PEERS.items():
             results[name][group].append(cells.figures(oddest(table, len(wrong)), wrong))
         if group in cells.CLASSIC and RAHA.exists():
             results["Raha, given 20 corrected rows"][group].append(
-                cells.figures(_raha(folder), wrong)
+                cells.figures(raha_cells(folder), wrong)
             )
     groups = [*cells.GROUPS, *cells.CLASSIC]
     shown = "{:.2f} / {:.2f} / {:.2f}".format
@@ -50,5 +38,3 @@ def run(data: Path) -> None:
         for name, own in results.items()
     ]
     print_table(["Precision / recall / F1", *groups], lines)
-    right = [f"{np.mean(fixes[g]):.1%} of {len(fixes[g]):,}" if fixes[g] else "" for g in groups]
-    print_table(["", *groups], [["Fixes that equal the clean copy", *right]])

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from backcheck.store.models import save as save
     from backcheck.workflows.drift.job import drift as drift
     from backcheck.workflows.evaluate.job import evaluate as evaluate
+    from backcheck.workflows.fix.api import fix as fix
     from backcheck.workflows.new_classes.job import new_classes as new_classes
     from backcheck.workflows.scan.api import scan as scan
     from backcheck.workflows.scan.result import ScanResult as ScanResult
@@ -33,6 +34,7 @@ _HOMES = {
     "InputError": "errors",
     "drift": "workflows.drift.job",
     "evaluate": "workflows.evaluate.job",
+    "fix": "workflows.fix.api",
     "new_classes": "workflows.new_classes.job",
     "ScanResult": "workflows.scan.result",
     "load": "store.models",

@@ -97,10 +97,24 @@ def test_clean_batches_of_any_length_pass_the_gate(trips, model, run):
     window = week.filter(
         pl.col("pickup").is_between(pl.lit("2026-04-07 12"), pl.lit("2026-04-08 12"))
     )
-    for batch in [trips.week(3), trips.week(40), pl.concat([trips.week(4), week]), *days, window]:
+    spilt = pl.concat([days[0], week.filter(DAY == "2026-04-07").head(1)])
+    for batch in [
+        trips.week(3),
+        trips.week(40),
+        pl.concat([trips.week(4), week]),
+        *days,
+        window,
+        spilt,
+    ]:
         batch.write_csv("batch.csv")
         printed = run("predict", model, "batch.csv", "--fail-on", "error", "--json").stdout
         assert all(one["row"] is not None for one in json.loads(printed)["findings"])
+
+
+def test_one_day_that_stops_at_noon_is_cut_off(trips):
+    morning = trips.week(3).filter(pl.col("pickup") < "2026-03-23 12")
+    found = whole(bc.scan(morning, reference=trips.trusted()))
+    assert found.select("severity", "cause").rows() == [("error", "the batch is cut off")]
 
 
 def test_a_part_of_the_same_weeks_is_no_short_batch(trips):

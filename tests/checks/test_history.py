@@ -222,8 +222,9 @@ def test_a_panel_is_found_from_a_sample(spoilt, monkeypatch):
             ),
             "2020-W07",
         ),
+        (pl.date("year", "month", 1).dt.strftime("%Y%m%d").cast(int), "20000601"),
     ],
-    ids=["dates", "years", "quarters", "weeks"],
+    ids=["dates", "years", "quarters", "weeks", "digits"],
 )
 def test_times_are_taken_in_many_forms(time, written):
     table = times(cities(), "sales", [5], 10).select("city", "sales", when=time)
@@ -299,3 +300,39 @@ def test_one_strange_series_spoils_no_other(values):
 def test_options_that_make_no_series_are_refused(refused, options, said):
     cities(3).write_csv("sales.csv")
     assert said in refused("scan", "sales.csv", *options)
+
+
+def stores(days=91):
+    """Twelve stores by day, of which the first sells little on Sundays."""
+    table = pl.DataFrame({"store": list("abcdefghijkl")}).join(
+        daily(np.zeros(days), date(2026, 1, 5)), how="cross"
+    )
+    rests = (table["store"] == "a") & (table["day"].dt.weekday() == 7)
+    amounts = np.where(rests, 20, 100) * np.random.default_rng(0).lognormal(0, 0.04, len(table))
+    table = table.with_columns(amount=amounts.round(2))
+    return table.filter(pl.col("day") < table["day"].max()), table.filter(
+        pl.col("day") == table["day"].max()
+    )
+
+
+def test_a_night_s_rows_are_judged_by_their_weekday_whatever_else_the_batch_holds():
+    past, night = stores()
+    late = past[500].with_columns(pl.col("amount") + 1)
+    assert history(night, reference=past).is_empty()
+    found = history(pl.concat([times(night, "amount", [0, 4], 8), late]), reference=past)
+    assert found.select("row", "severity").rows() == [(0, "error"), (4, "error")]
+    in_cents = history(times(night, "amount", slice(None), 100), reference=past)
+    assert in_cents["severity"].to_list() == ["error"] * 12
+    assert history(night[:11], reference=past)["reason"].item().startswith("1 of the 12 series")
+    with pytest.warns(bc.BackcheckWarning, match="end at 2026-04-04, too long before"):
+        history(night.with_columns(pl.col("day") + timedelta(30)), reference=past)
+
+
+def test_the_hour_that_clocks_skip_is_no_gap_and_a_working_day_is_one():
+    assert history(meter().filter(pl.col("at") != datetime(2026, 3, 29, 2))).is_empty()
+    assert len(history(meter().filter(pl.col("at") != datetime(2026, 3, 25, 2)))) == 1
+    working = daily(np.random.default_rng(0).normal(100, 3, 100)).filter(
+        pl.col("day").dt.weekday() < 6
+    )
+    found = history(working.filter(pl.col("day") != date(2020, 2, 5)))
+    assert found["cause"].to_list() == ["no row lies between 2020-02-04 and 2020-02-06"]

@@ -82,6 +82,7 @@ def test_a_condition_means_what_it_does_in_sqlite(condition):
         ("d <= current_date + INTERVAL '900000 days'", []),
         ("s ~ '^[a-z]$'", [1, 3, 5]),
         ("a IN ('1', '0', '12')", [1, 3]),
+        ("a < '10'", [5]),
     ],
 )
 def test_dates_patterns_and_numbers_as_text(condition, rows):
@@ -91,6 +92,28 @@ def test_dates_patterns_and_numbers_as_text(condition, rows):
 def test_true_and_false_are_the_same_however_a_program_wrote_them():
     table = pl.DataFrame({"paid": ["TRUE", "false", "True", "WAHR"], "n": [1, 2, 3, 4]})
     assert breaches("paid = true", table) == breaches("paid IN ('True')", table) == [1]
+    assert breaches("NOT paid", table) == [0, 2, 3]
+    assert breaches("paid OR n = 1", table.with_columns(paid=pl.Series([0, 1, 0, 1]))) == [2]
+
+
+def test_dates_in_different_zones_are_compared_as_instants():
+    start, end = (
+        "2026-01-05T10:00:00+02:00",
+        ["2026-01-05T09:00:00+00:00", "2026-01-05T10:30:00+03:00"],
+    )
+    table = pl.DataFrame({"s": [start] * 2, "e": end})
+    assert breaches("e > s", table) == [1]
+    zoned = table.select(pl.all().str.to_datetime(time_zone="UTC"))
+    assert breaches(
+        "e > s", zoned.with_columns(pl.col("s").dt.convert_time_zone("Asia/Tokyo"))
+    ) == [1]
+
+
+def test_an_edited_file_is_not_lost_to_a_new_draft(run, trips):
+    trips.week(0).write_csv("trips.csv")
+    Path("rules.toml").write_text("# mine")
+    assert "rules.toml.bak" in run("rules", "trips.csv", "--out", "rules.toml").stderr
+    assert Path("rules.toml.bak").read_text() == "# mine"
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -116,6 +139,9 @@ def test_any_name_and_any_value_stay_text(name, value):
         ("fare > lag(fare) OVER ()", "about one row"),
         ("lenght(payment) > 2", "did you mean 'length'"),
         ("fare >= ", "not SQL"),
+        ("0 < fare < 100", "BETWEEN"),
+        ("payment <> ''", "[filled]"),
+        ("fare < 100k", "100 AS k"),
         ("payment = 'cash", "quote left open"),
         ("(" * 500 + "fare > 0" + ")" * 500, "the condition"),
         ("'fare' > 0", "names no column"),

@@ -1,9 +1,21 @@
+import shutil
+
 import numpy as np
 import polars as pl
 import pytest
+from playwright.sync_api import sync_playwright
 
 from backcheck.checks.suspects import findings
+from backcheck.report.review import Offered
 from backcheck.report.scan import ScanSummary
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+]
 
 
 @pytest.fixture(scope="session")
@@ -46,7 +58,42 @@ def scan_view():
             "columns": pl.DataFrame(described),
         }
         figures = {"rows": rows, "flagged": flagged, "threshold": scores[min(flagged, rows - 1)]}
-        source = {"name": text, "unit": "line", "files": 2, "notices": [text]}
+        source = {"name": text, "unit": "line", "files": 2, "notices": [text], "basis": text}
+        offered = Offered(entries["row", "line", "file"], (tables | changes)["written"])
+        source |= {
+            "offer": lambda n: Offered(*(one.tail(n) for one in offered)),
+            "values": lambda _: {},
+        }
         return ScanSummary(**source | {"scores": scores, "errors": 0} | tables | figures | changes)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser, folder):
+    """Opens a page. The test fails on any message, dialog, or request but for the page itself."""
+    faults = []
+    context = browser.new_context()
+
+    def open_page(name, width=1200):
+        address = (folder / f"{name}.html").as_uri()
+        page = context.new_page()
+        page.set_viewport_size({"width": width, "height": 800})
+        for event in ("console", "pageerror"):
+            page.on(event, lambda fault: faults.append(fault))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda sent: sent.url == address or faults.append(sent.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    context.close()
+    assert faults == []

@@ -1,11 +1,8 @@
 """Every page in a real Chromium, with markup in each piece of the user's text."""
 
-import shutil
-
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import backcheck as bc
 
@@ -14,13 +11,6 @@ pytestmark = pytest.mark.browser
 MARKUP = "\"'><img src=x onerror=alert(1)><script>alert(2)</script>"
 FILE_NAME = "<img src=x onerror=alert(3)>.csv"
 PAGES = ["scan", "drift", "new_classes", "guard", "detector"]
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="module")
@@ -47,36 +37,6 @@ def folder(tmp_path_factory):
         result.to_html(folder / f"{name}.html")
         (folder / f"{name}-notebook.html").write_text(result._repr_html_(), encoding="utf-8-sig")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "these tests need chromium on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@pytest.fixture
-def visit(browser, folder):
-    """Opens a page. The test fails on any message, dialog, or request but for the page itself."""
-    faults = []
-    context = browser.new_context()
-
-    def open_page(name, width=1200):
-        address = (folder / f"{name}.html").as_uri()
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
-        for event in ("console", "pageerror"):
-            page.on(event, lambda fault: faults.append(fault))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url == address or faults.append(sent.url))
-        page.goto(address)
-        return page
-
-    yield open_page
-    context.close()
-    assert faults == []
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -33,12 +33,12 @@ def test_the_page_stays_under_five_megabytes(scan_view, columns):
 
 
 def test_a_wide_table_shows_the_column_at_fault_first(scan_view):
-    assert scan_view(columns=100).shown_columns[:2] == ["99x", "0x"]
+    assert scan_view(columns=100).review.columns[:2] == ["99x", "0x"]
 
 
 def test_a_column_name_is_not_a_pattern(scan_view):
     cells = pl.DataFrame([pl.Series(name, [name] * 30) for name in ["^a.*$", "*", "ab"]])
-    assert scan_view(written=cells).shown_rows[0]["cells"] == cells.row(0, named=True)
+    assert scan_view(written=cells).review.rows[0]["cells"] == cells.row(0, named=True)
 
 
 def test_markup_and_control_characters_stay_text(scan_view):

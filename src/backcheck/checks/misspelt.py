@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Self
 
 from backcheck.checks import words
@@ -13,6 +14,7 @@ from backcheck.parts import Part
 from backcheck.table.schema.encoded import EncodedTable
 
 _WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
+_PIECE, _CODE_LETTERS = re.compile(r"[^\W_]+"), 2
 _LEAST_VALUES = 20  # with fewer, the whole values say all that their words could
 _LEAST_USES = 3  # a word that is used less is too often a slip itself
 _SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip is fixed
@@ -26,7 +28,8 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 
     It also finds differences in punctuation. Changes that carry meaning count for nothing: digits,
     signs, a label such as `B` or `II`, and a plural. Short codes are suspect only where many lie
-    around a few common ones. The fix is the commoner text, where no other is as near.
+    around a few common ones. The fix is the commoner text, where no other is as near and it
+    leaves nothing doubtful in the cell.
     """
 
     rows: int
@@ -66,7 +69,10 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                 for at, some in enumerate(own):
                     if wrong := [word for word in some if word in slips]:
                         word = max(wrong, key=lambda word: slips[word].nats)
-                        verdicts[at] = _of_word(column, texts[at], word, slips[word], lexicon.prior)
+                        known = self.values[column].counts if column in self.values else {}
+                        verdicts[at] = _of_word(
+                            column, texts[at], word, slips[word], lexicon, known
+                        )
             if lexicon := self.values.get(column):
                 for at, copy in enumerate(lexicon.near_copies(texts)):
                     rival = verdicts[at]
@@ -88,7 +94,7 @@ def _of_value(
         reason=f"{column} is {words.text(text)}; {has}, "
         f"and {copy.model_rows:,} have {words.text(copy.model)}",
         expected=copy.model,
-        fix=copy.model if _is_safe(copy) else None,
+        fix=copy.model if _is_safe(text, copy) else None,
         peers=rows,
         matches=copy.model_rows,
         usual=f"are {copy.model}",
@@ -96,8 +102,18 @@ def _of_value(
     )
 
 
-def _of_word(column: str, text: str, word: str, copy: NearCopy, prior: float) -> Suspects:
+def _of_word(
+    column: str, text: str, word: str, copy: NearCopy, lexicon: Lexicon, known: dict[str, int]
+) -> Suspects:
     mended = _WORD.sub(lambda found: copy.model if found[0] == word else found[0], text)
+    # A letter too many or too few at a word's edge may belong to the next word.
+    is_inner = not any(
+        a.startswith(b) or a.endswith(b) for a, b in permutations([word, copy.model])
+    )
+    is_whole = (
+        is_inner and text not in known and set(_WORD.findall(mended)) <= lexicon.counts.keys()
+    )
+    is_whole |= known.get(mended, 0) > known.get(text, 1)
     others = "no other row" if copy.rows == 1 else f"{copy.rows:,} rows"
     return Suspects(
         None,
@@ -106,10 +122,14 @@ def _of_word(column: str, text: str, word: str, copy: NearCopy, prior: float) ->
         reason=f"{column} is {words.text(text)}; the word {word} is in {others}, "
         f"and {copy.model} is in {copy.model_rows:,}",
         expected=mended,
-        fix=mended if _is_safe(copy) and copy.nats >= _SAFE_WORD_NATS else None,
-        log_odds=prior + copy.nats,
+        fix=mended if is_whole and _is_safe(word, copy) and copy.nats >= _SAFE_WORD_NATS else None,
+        log_odds=lexicon.prior + copy.nats,
     )
 
 
-def _is_safe(copy: NearCopy) -> bool:
-    return copy.is_clear and copy.model_rows >= _SAFE_RATIO * copy.rows
+def _is_safe(text: str, copy: NearCopy) -> bool:
+    changed = set(_PIECE.findall(text)) ^ set(_PIECE.findall(copy.model))
+    # One short code for another, as AK for AL, may well be meant.
+    is_code = len(changed) == 2 and len({len(piece) for piece in changed}) == 1
+    is_code = is_code and len(min(changed)) <= _CODE_LETTERS and sorted(text) != sorted(copy.model)
+    return not is_code and copy.is_clear and copy.model_rows >= _SAFE_RATIO * copy.rows

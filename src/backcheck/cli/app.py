@@ -8,13 +8,14 @@ import typer
 from backcheck.cli.drift import drift
 from backcheck.cli.evaluate import evaluate
 from backcheck.cli.fit import fit
+from backcheck.cli.fix import fix
 from backcheck.cli.info import info
 from backcheck.cli.predict import predict
 from backcheck.cli.rules import rules
 from backcheck.cli.scan import scan
 from backcheck.cli.shell import command
 
-COMMANDS: list[Callable[..., None]] = [scan, rules, fit, predict, evaluate, drift, info]
+COMMANDS: list[Callable[..., None]] = [scan, fix, rules, fit, predict, evaluate, drift, info]
 
 app = typer.Typer(
     help="Find the rows that don't belong, say why, and stop classifiers from guessing.",

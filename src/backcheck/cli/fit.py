@@ -76,7 +76,7 @@ def fit(
     with progress.working(), connected(scheduler) as client:
         engine = open_engine(table, ReadOptions(**reading), client)
         if target is None:
-            fit_detector(engine, model, SeriesOptions(tuple(by or ()), time))
+            fit_detector(engine, model, SeriesOptions.of(by, time))
             cut_detector(engine, model)
         else:
             fit_guard(engine, model, target, groups)

@@ -58,6 +58,10 @@ Accepted = Annotated[
     Path | None,
     Option("--accepted", metavar="FILE", help="Causes to count and leave out, one a line."),
 ]
+Verdicts = Annotated[
+    Path | None,
+    Option("--verdicts", metavar="FILE", help="Causes and cells that you found fine or wrong."),
+]
 Rules = Annotated[
     Path | None,
     Option("--rules", metavar="FILE", help="Apply the conditions and keys in this TOML file."),

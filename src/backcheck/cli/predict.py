@@ -52,7 +52,7 @@ def predict(
 
     prints_table = options.prints_table(json, out=out, cells=cells)
     outputs = Outputs(out, cells, report, verbatim)
-    series = SeriesOptions(tuple(by or ()), time)
+    series = SeriesOptions.of(by, time)
     run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, accepted, rules, series)
     budget = {"unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
     with progress.working():

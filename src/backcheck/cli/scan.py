@@ -1,5 +1,6 @@
 """`backcheck scan`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -12,7 +13,10 @@ def scan(
     reading: dict[str, Any],
     out: options.Out = None,
     cells: options.Cells = None,
-    report: options.Report = None,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write an HTML page, or as .xlsx a marked workbook."),
+    ] = None,
     json: options.Json = False,
     top: Annotated[int | None, Option(metavar="N", help="Flag the N oddest rows.")] = None,
     contamination: options.Contamination = None,
@@ -26,6 +30,7 @@ def scan(
         Option(metavar="SHARE", help="The share of the flagged rows that may be ordinary."),
     ] = None,
     accepted: options.Accepted = None,
+    verdicts: options.Verdicts = None,
     rules: options.Rules = None,
     by: options.By = None,
     time: options.Time = None,
@@ -54,7 +59,7 @@ def scan(
     prints_table = options.prints_table(json, out=out, cells=cells)
     model = ModelOptions(method, ignore or (), options.parse_kinds(kind), seed)
     cut = Cut(top, fdr, contamination, unfamiliar_rate)
-    series = SeriesOptions(tuple(by or ()), time)
+    series = SeriesOptions.of(by, time)
     run = RunOptions(
         ReadOptions(**reading),
         Outputs(out, cells, report, verbatim),
@@ -63,6 +68,7 @@ def scan(
         accepted,
         rules,
         series,
+        verdicts,
     )
     with progress.working():
         found = run_scan(table, reference, model, cut, run)._summary

@@ -17,6 +17,8 @@ from backcheck.table.write.atomic import replacing
 if TYPE_CHECKING:
     import jinja2
 
+_SCRIPTS = ["rows.js", "verdicts.js", "review.js"]
+
 
 class Page:
     """A result that shows itself. Its template sees it as `it`, and `brief` in a notebook."""
@@ -51,7 +53,7 @@ def _templates() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     # The page's content policy lets this one script run, by its hash, and nothing be fetched.
-    script = loader.get_source(templates, "table.js")[0]
+    script = "\n".join(loader.get_source(templates, name)[0] for name in _SCRIPTS)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     templates.globals.update(script=script, script_digest=digest, charts=charts)
     templates.filters.update(

@@ -1,6 +1,7 @@
 """The one record of a scan that the terminal, JSON and the page all draw."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,18 +11,14 @@ import polars as pl
 from backcheck.checks.suspects import Severity, public_cells
 from backcheck.parts import Floats, lazy
 from backcheck.report.page import Page, json_values
-from backcheck.report.wording import clipped, counted
+from backcheck.report.review import Offered, Review
+from backcheck.report.wording import clipped, counted, shortened
 
 FINDING_COLUMNS = ["cause", "column", "kind", "count", "score", "row", "reason", "severity"]
 ROWS_PER_FINDING = 3  # their places fit on one line of a terminal
 
-# With the template's limits on the length of each text, these keep any page under 5 MB.
-MOST_ROWS = 500
-MOST_COLUMNS = 40
-MOST_CELLS = 8000
-MOST_FINDINGS = 60
+MOST_FINDINGS = 60  # on the page
 
-FEW_COLUMNS = 12  # fit on a screen in the table's own order
 _IN_JSON = 100  # cells and rows; the output files have them all
 _FOR_US_ALONE = ["due", "accepted", "listed", "leads", "usual", "trace"]
 
@@ -46,6 +43,9 @@ class ScanSummary(Page):
     accepted: pl.DataFrame
     columns: pl.DataFrame
     notices: list[str]
+    basis: str  # what the rows were judged against, and how they were cut
+    offer: Callable[[int], Offered]
+    values: Callable[[pl.DataFrame], dict[str, list[float]]]  # of rows as written, to sort by
 
     _template = "scan.html"
 
@@ -69,7 +69,7 @@ class ScanSummary(Page):
         """Where a person finds this entry's row."""
         if entry["row"] is None:
             return "the whole table"
-        file = f"{clipped(Path(entry['file']).name)} " if self.files > 1 else ""
+        file = f"{shortened(Path(entry['file']).name)} " if self.files > 1 else ""
         identifier = "" if entry["id"] is None else f" ({clipped(entry['id'])})"
         return f"{file}{self.unit} {entry['line']}{identifier}"
 
@@ -105,35 +105,16 @@ class ScanSummary(Page):
     @lazy
     def shown_findings(self) -> list[Record]:
         found = self.findings.head(MOST_FINDINGS).to_dicts()
-        return [finding | {"number": _number_in_range(finding)} for finding in found]
+        return [one | {"number": _number_in_range(one), "at": at} for at, one in enumerate(found)]
 
     @lazy
-    def shown_columns(self) -> list[str]:
-        """In the table's order, unless it is wide: then those that reasons name come first."""
-        names = dict.fromkeys(self.written.columns)
-        if len(names) <= FEW_COLUMNS:
-            return list(names)
-        blamed = [name for name in self.entries["column"] if name in names]
-        return list(dict.fromkeys([*blamed, *names]))[:MOST_COLUMNS]
+    def review(self) -> Review:
+        return Review.of(self.entries, self.written, self.shown_findings, self.offer, self.values)
 
     @lazy
-    def shown_rows(self) -> list[Record]:
-        """The rows with suspect cells and the first few past the cut, by rank."""
-        room = min(MOST_ROWS, MOST_CELLS // max(len(self.shown_columns), 1))
-        entries = self.entries.with_row_index("at").filter(pl.col("listed") | pl.col("leads"))
-        entries = entries.sort(
-            "rank", "row", "leads", descending=[False, False, True], maintain_order=True
-        )
-        spare = max(self.left_out + 10, 25 - self.flagged)
-        entries = entries.filter(pl.col("listed") | ((~pl.col("listed")).cum_sum() <= spare)).head(
-            room
-        )
-        written = self.written[:, [self.written.columns.index(name) for name in self.shown_columns]]
-        rows = (own.to_dicts() for own in entries.partition_by("row"))
-        return [
-            own[0] | {"entries": own, "cells": written.row(own[0]["at"], named=True)}
-            for own in rows
-        ]
+    def glance(self) -> Review:
+        """For a notebook, which has no controls."""
+        return Review.of(self.entries, self.written, [], None, self.values)
 
     @lazy
     def blamed_columns(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from backcheck.checks.teaching.verdicts import Verdict, read_verdicts
 from backcheck.detect.base import TableDetector
 from backcheck.detect.cuts import Cut
 from backcheck.engines.base import is_dask
@@ -80,6 +81,11 @@ class RunOptions:
     accepted: Accepted | None = None
     rules: PathLike | None = None
     series: SeriesOptions = field(default_factory=SeriesOptions)
+    verdicts: Any = None
+
+    @lazy
+    def heard(self) -> list[Verdict]:
+        return [] if self.verdicts is None else read_verdicts(self.verdicts)
 
     @lazy
     def rules_file(self) -> "RulesFile | None":
@@ -91,10 +97,12 @@ class RunOptions:
 
     @lazy
     def causes(self) -> tuple[str, ...]:
-        return read_accepted(self.accepted)
+        """Those that are fine."""
+        fine = [one.cause for one in self.heard if one.cause and not one.is_wrong]
+        return read_accepted([*read_accepted(self.accepted), *fine])
 
     def check(self, *tables: Any) -> None:
         """Refuse, before any work, what would stop the job at its end."""
         on_cluster = self.scheduler is not None or is_dask(tables[0])
-        self.outputs.check([*tables, self.accepted, self.rules], on_cluster)
+        self.outputs.check([*tables, self.accepted, self.rules, self.verdicts], on_cluster)
         _ = self.causes, self.rules_file

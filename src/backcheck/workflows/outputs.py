@@ -21,7 +21,7 @@ from backcheck.table.write.tables import TableWriter, check_format
 PREFIX = "bc_"
 SCAN_COLUMNS = ("score", "rank", "flagged", "column", "reason", "expected", "p_value", "cause")
 GUARD_COLUMNS = ("label", "status", "probability", "familiarity", "confidence", "risk", "reason")
-OUR_COLUMNS = frozenset(PREFIX + name for name in (*SCAN_COLUMNS, *GUARD_COLUMNS))
+OUR_COLUMNS = frozenset(PREFIX + name for name in (*SCAN_COLUMNS, *GUARD_COLUMNS, "group"))
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,16 @@ class Outputs:
     report: PathLike | None = None
     verbatim: bool = False  # leaves text that a spreadsheet would run unescaped
     in_memory: bool = False  # whether the result keeps its rows and cells, as a command's need not
+    mends: bool = False  # whether a fix needs the cells afterwards
+
+    @property
+    def is_workbook(self) -> bool:
+        """Whether the report is the marked table, and not a page."""
+        return self.report is not None and Path(self.report).suffix.lower() == ".xlsx"
+
+    @property
+    def keeps_cells(self) -> bool:
+        return self.in_memory or self.cells is not None or self.mends or self.is_workbook
 
     def check(self, inputs: Iterable[Any], on_cluster: bool) -> None:
         tables = [path for path in (self.rows, self.cells) if path is not None]
@@ -42,11 +52,11 @@ class Outputs:
         check_outputs([*files, self.report], inputs, folder=self.rows if on_cluster else None)
 
     def write(self, cells: pl.DataFrame, page: Page) -> None:
-        """All but the rows, which are written as they pass."""
+        """All but the rows and a workbook, which take a pass over the table."""
         if self.cells is not None:
             with TableWriter(self.cells, self.verbatim) as writer:
                 writer.write(cells)
-        if self.report is not None:
+        if self.report is not None and not self.is_workbook:
             progress.begin("Drawing the report")
             page.to_html(self.report)
 

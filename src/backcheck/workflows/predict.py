@@ -41,14 +41,12 @@ def predict_table(
         engine = open_engine(table, run.reading, client, model.fitted_.schema)
         if is_detector:
             run.series.override(model, engine)
-            return judge(engine, model, run)._summary, None
+            return judge(engine, model, run, None, str(model_file))._summary, None
         if not new_classes:
             return decide_table(engine, model, run.outputs), None
-        from backcheck.workflows.new_classes.job import Gathering
+        from backcheck.workflows.new_classes.job import decide_and_group
 
-        gathering = Gathering(model)
-        decisions = decide_table(engine, model, run.outputs, gathering.add)
-    candidates = gathering.result(decisions.name)
+        decisions, candidates = decide_and_group(engine, model, run.outputs)
     if run.outputs.report:
         candidates.to_html(run.outputs.report)
     return decisions, candidates

@@ -1,5 +1,6 @@
 """Drafting rules: propose them from a sample, try them on every row, and write those that hold."""
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from backcheck.checks.rules.drafting.evidence import LEAST_ROWS, Evidence
 from backcheck.detect.base import FIT_ROWS
 from backcheck.detect.cuts import Cut
 from backcheck.engines.choice import connected, open_engine
-from backcheck.errors import InputError
+from backcheck.errors import InputError, warn
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
+from backcheck.table.text import printable
 from backcheck.table.write.atomic import replacing
 from backcheck.workflows.fit import training_rows
 from backcheck.workflows.options import ModelOptions
@@ -49,6 +51,9 @@ def draft_rules(
     if out:
         with replacing(out) as file:
             file.write_text(text, encoding="utf-8")
+            if out.is_file() and out.read_bytes() not in (b"", file.read_bytes()):
+                kept = shutil.copyfile(out, f"{out}.bak")  # people edit this file by hand
+                warn(f"the earlier rules are kept in {printable(kept)}")
     return text
 
 

@@ -20,6 +20,10 @@ class SeriesOptions:
     by: Sequence[str] = ()
     time: str | None = None
 
+    @classmethod
+    def of(cls, by: str | Sequence[str] | None, time: str | None) -> "SeriesOptions":
+        return cls((by,) if isinstance(by, str) else tuple(by or ()), time)
+
     def __post_init__(self) -> None:
         if self.by and self.time == OFF:
             raise InputError("the time option 'none' turns history off, so by cannot go with it")

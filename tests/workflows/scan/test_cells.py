@@ -171,3 +171,15 @@ def test_what_cannot_take_the_cells(run, refused, orders, clean_orders):
         (["predict", "guard.bck", orders, "--fail-on", "error"], "not a guard"),
     ]:
         assert message in refused(*arguments)
+
+
+def test_the_clean_example_has_no_flagged_row(write_orders, tmp_path):
+    write_orders(tmp_path / "clean.csv", clean=True)
+    assert not bc.scan(tmp_path / "clean.csv").rows["flagged"].any()
+
+
+def test_a_workbook_s_rows_are_named_as_its_own_program_numbers_them(clean, tmp_path):
+    spoilt(clean, 5, quantity="two").write_excel(tmp_path / "orders.xlsx", position="A3")
+    found = bc.scan(tmp_path / "orders.xlsx")
+    assert [(one["row"], one["line"]) for one in found.to_dict()["cells"]] == [(5, 9)]
+    assert "At row 9" in found._repr_html_()

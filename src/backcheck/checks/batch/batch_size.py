@@ -19,6 +19,8 @@ _SPREADS = 5.0  # of a count that falls at random
 _MOST_SHARED = 0.2  # of a batch's rows lie on the reference's days; with more it is a part of them
 _LEAST_DAYS = 3  # of the reference
 _LEAST_LACKING = 15  # rows that a day's end should have; chance leaves one in 3 million empty
+_SPILL = 0.1  # of the fullest day's rows
+_SHORT_WINDOW = 3 / 24  # days; a batch of the first hours may be one of many in the day
 _CLOCK_POINTS = 201  # quantiles of the time of day
 
 
@@ -92,7 +94,7 @@ class BatchSize(Part, tag="batch_size", frozen=True):
         return iter(found)
 
     def _by_day(self, daily: Daily, tally: Tally) -> Iterator[Suspects]:
-        days, counts = tally.by_day()
+        days, counts = (tally := _without_spill(tally)).by_day()
         is_shared = (days >= daily.days[0]) & (days <= daily.days[1])
         if not len(days) or counts[is_shared].sum() > _MOST_SHARED * counts.sum():
             return
@@ -101,7 +103,8 @@ class BatchSize(Part, tag="batch_size", frozen=True):
         late = np.mean(self.clock > tally.lasts[-1] % 1 + 1e-9) * usual[-1]
         usual[0], usual[-1] = usual[0] - early, usual[-1] - late - early * (len(days) == 1)
         rows, wanted = int(counts.sum()), float(usual.sum())
-        if wanted > 0 and _is_far(rows, wanted):
+        is_fixed = daily.extremes == (1, 1) and np.ptp(daily.days) > 14
+        if wanted > 0 and _is_far(rows, wanted, is_fixed):
             is_unheard = not daily.extremes[0] <= rows / wanted <= daily.extremes[1]
             yield Suspects(
                 None,
@@ -114,18 +117,31 @@ class BatchSize(Part, tag="batch_size", frozen=True):
             return
         # A batch that also starts in the middle of a day is a window of hours.
         pace, day = rows / max(wanted, 1), usual[-1] + late
-        if len(days) > 1 and early < 0.05 * day and pace * late >= max(_LEAST_LACKING, 0.1 * day):
+        if early < 0.05 * day and pace * late >= max(_LEAST_LACKING, 0.1 * day):
             yield Suspects(
                 None,
                 daily.column,
                 "the batch is cut off",
                 f"{daily.column} stops at {words.moment(tally.lasts[-1])}; in the reference, about "
                 f"{late / day:.0%} of a day's rows come later than that",
+                "error" if tally.lasts[-1] - tally.times[0] > _SHORT_WINDOW else "odd",
             )
 
 
-def _is_far(rows: int, wanted: float) -> bool:
-    return not 1 / _FAR < rows / wanted < _FAR and abs(rows - wanted) > _SPREADS * wanted**0.5
+def _without_spill(tally: Tally) -> Tally:
+    """Without the few rows that an extract takes from the day before, or the day after."""
+    days, counts = tally.by_day()
+    if len(days) < 2:
+        return tally
+    own = np.floor(tally.times)
+    spilt = [days[at] for at in (0, -1) if counts[at] <= _SPILL * counts.max()]
+    return Tally._make(array[~np.isin(own, spilt)] for array in tally)
+
+
+def _is_far(rows: int, wanted: float, is_fixed: bool = False) -> bool:
+    """A count that `is_fixed` does not move by chance."""
+    is_chance = not is_fixed and abs(rows - wanted) <= _SPREADS * wanted**0.5
+    return not 1 / _FAR < rows / wanted < _FAR and not is_chance
 
 
 def _cause(rows: int, wanted: float) -> str:

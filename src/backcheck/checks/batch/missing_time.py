@@ -8,7 +8,8 @@ import numpy as np
 from backcheck.checks import words
 from backcheck.checks.batch.feed import Tally, feed_of
 from backcheck.checks.protocols import Places
-from backcheck.checks.suspects import Suspects
+from backcheck.checks.rests import HOLIDAYS, time_at_work, working_days
+from backcheck.checks.suspects import Severity, Suspects
 from backcheck.parts import Part, require
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -25,24 +26,27 @@ class MissingTime(Part, tag="missing_time", frozen=True):
         no row lies between 2019-03-26 23:58:02 and 2019-03-28 00:04:10, in pickup
 
     Nights and weekends that the reference also has are no finding, nor is the time between the
-    reference and the batch.
+    reference and the batch. In a feed with days off, up to two lacking days are only odd.
     """
 
     column: str
     step: float  # in days: the shortest time between rows, such as one day for plain dates
     pause: float  # and the longest usual time past that
+    working: tuple[bool, ...]  # by weekday
 
     def __post_init__(self) -> None:
         require(self.step >= 0 and self.pause >= 0, "a time is negative")
+        require(len(self.working) == 7 and any(self.working), "a week has seven days")
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
         if not (feed := feed_of(table)) or len(feed[1].times) < 3:
             return None
         column, tally = feed
-        steps = np.sort(tally.times[1:] - tally.lasts[:-1])
+        working = working_days(tally.times)
+        steps = np.sort(time_at_work(tally.lasts[:-1], tally.times[1:], working))
         usual = steps[-min(len(tally.by_day()[0]) // _USUAL_EVERY + 1, len(steps))]
-        return cls(column, float(steps[0]), float(usual - steps[0]))
+        return cls(column, float(steps[0]), float(usual - steps[0]), working)
 
     def summarise(self, table: EncodedTable, places: Places) -> Tally:
         return Tally.of(table, self.column)
@@ -53,7 +57,8 @@ class MissingTime(Part, tag="missing_time", frozen=True):
     def conclude(self, summary: Tally) -> Iterator[Suspects]:
         times, lasts, counts = summary
         steps, before = times[1:] - lasts[:-1], np.append(0, np.cumsum(counts))
-        gaps = np.flatnonzero(steps - self.step > max(_LONGER * self.pause, _SHORTEST))
+        lacking = time_at_work(lasts[:-1], times[1:], self.working) - self.step
+        gaps = np.flatnonzero(lacking > max(_LONGER * self.pause, _SHORTEST))
         earlier = before[gaps + 1] - before[lasts.searchsorted(lasts[gaps] - steps[gaps])]
         later = before[times.searchsorted(times[gaps + 1] + steps[gaps])] - before[gaps + 1]
         gaps = gaps[np.minimum(earlier, later) >= _LEAST_ROWS]
@@ -61,4 +66,6 @@ class MissingTime(Part, tag="missing_time", frozen=True):
             cause = (
                 f"no row lies between {words.moment(lasts[at])} and {words.moment(times[at + 1])}"
             )
-            yield Suspects(None, self.column, cause, f"{cause}, in {self.column}")
+            may_be_holiday = not all(self.working) and lacking[at] <= HOLIDAYS
+            severity: Severity = "odd" if may_be_holiday else "error"
+            yield Suspects(None, self.column, cause, f"{cause}, in {self.column}", severity)

@@ -150,6 +150,7 @@ class History(Part, tag="history", frozen=True):
             steps.named(found.steps),
             found.stuck,
             gaps.missing(found.gaps, self.clock, count),
+            self._absent(summary),
         ):
             yield one if one.severity == "error" else replace(one, log_odds=_ODD_ODDS)
 
@@ -171,13 +172,46 @@ class History(Part, tag="history", frozen=True):
                 )
 
     def _past(self, summary: Gathered) -> Points:
-        """The remembered rows that lead up to this table."""
-        first = min(np.fmin.reduce(batch.times, initial=np.inf) for batch in summary.batches)
-        times = np.unique(self.times[self.times < first])
-        is_fresh = len(times) > 1 and first - times[-1] <= _STALE_STEPS * np.median(np.diff(times))
-        kept = (self.times < first) & np.isin(self.series, summary.names[ID].to_numpy()) & is_fresh
+        """The remembered rows, if this table continues them, but for those that it holds again."""
+        kept = np.isin(self.series, summary.names[ID].to_numpy()) & self._is_continued(summary)
+        if kept.any():
+            again = [
+                pair
+                for batch in summary.batches
+                for pair in zip(
+                    *(own[batch.times <= self.times.max()].tolist() for own in batch[:2]),
+                    strict=True,
+                )
+            ]
+            pairs = zip(self.series.tolist(), self.times.tolist(), strict=True)
+            kept &= ~np.fromiter(map(set(again).__contains__, pairs), np.bool_)
         values = dict(zip(self.columns, self.values[:, kept], strict=True))
         return Points(self.series[kept], self.times[kept], values)
+
+    def _is_continued(self, summary: Gathered) -> bool:
+        if len(times := np.unique(self.times)) < 2:
+            return False
+        later = [batch.times[batch.times > times[-1]] for batch in summary.batches]
+        if 2 * sum(map(len, later)) < summary.rows:
+            return False
+        first = min(own.min(initial=np.inf) for own in later)
+        if not (is_fresh := first - times[-1] <= _STALE_STEPS * np.median(np.diff(times))):
+            warn(
+                f"the fitted series end at {self.clock.written(times[-1])}, too long before this "
+                "table to judge it by; fit again on recent rows"
+            )
+        return bool(is_fresh)
+
+    def _absent(self, summary: Gathered) -> Iterator[Suspects]:
+        """The series that had a row at the last fitted time, and have none in this batch."""
+        if self.by and self._is_continued(summary):
+            latest = np.unique(self.series[self.times == self.times.max()])
+            if count := int(np.sum(~np.isin(latest, summary.names[ID].to_numpy()))):
+                reason = (
+                    f"{count:,} of the {len(latest):,} series by {words.listed(self.by)} that the "
+                    f"reference has at {self.clock.written(self.times.max())} have no row here"
+                )
+                yield Suspects(None, self.by[0], "series are absent", reason, "odd")
 
 
 def _judge(some: Series, found: _Found) -> None:

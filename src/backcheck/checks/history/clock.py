@@ -19,12 +19,13 @@ from backcheck.table.parse.dates import YEARS
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.text import quoted
 
-Unit = Literal["day", "week", "quarter", "year", "month", "number"]
+Unit = Literal["day", "digits", "week", "quarter", "year", "month", "number"]
 
 YEAR = 365.2425  # days
 
 _PERIODS = {
     "week": re.compile(r"\s*([12]\d{3})[ -]?W(\d\d?)\s*", re.I | re.A),
+    "digits": re.compile(r"\s*([12]\d{3})([01]\d[0-3]\d)\s*", re.A),  # as in 20260131
     "quarter": re.compile(r"\s*([12]\d{3})[ -]?Q([1-4])\s*", re.I | re.A),
 }
 _LEAST_READ = 0.5  # of a column's cells; the others are left out of their series
@@ -40,7 +41,7 @@ class Clock(Part, tag="clock", frozen=True):
     @property
     def days(self) -> float:
         """In one unit of `times`, or NaN if that is not known."""
-        return {"day": 1.0, "week": 1.0, "number": math.nan}.get(self.unit, YEAR)
+        return {"day": 1.0, "digits": 1.0, "week": 1.0, "number": math.nan}.get(self.unit, YEAR)
 
     @property
     def name(self) -> str:
@@ -58,6 +59,8 @@ class Clock(Part, tag="clock", frozen=True):
     def written(self, time: float) -> str:
         if self.unit == "day":
             return words.moment(time)
+        if self.unit == "digits":
+            return words.day(time).replace("-", "")
         if self.unit == "week":
             return dt.date.fromisoformat(words.day(time)).strftime("%G-W%V")
         if self.unit == "quarter":
@@ -71,8 +74,12 @@ class Clock(Part, tag="clock", frozen=True):
 def plain_clocks(table: EncodedTable) -> Iterator[Clock]:
     """Those that can be told from the table itself, the likeliest first."""
     yield from (Clock((f.column,), "day") for f in table.features if f.role == "moment")
-    for column in columns_of(table, ["category", "identifier"]):
-        some = [text for text in table.distinct(column).texts[:20] if text]
+    for column in columns_of(table, ["category", "identifier", "number"]):
+        some = [
+            text
+            for text in table.take(np.arange(min(len(table), 200))).distinct(column).texts
+            if text
+        ]
         for unit, pattern in _PERIODS.items():
             if 2 * sum(bool(pattern.fullmatch(text)) for text in some) > len(some):
                 yield Clock((column,), cast(Unit, unit))
@@ -100,7 +107,7 @@ def named_clock(table: EncodedTable, column: str) -> Clock:
 
 
 def _period(text: str, unit: str) -> float:
-    """A week in days, and a quarter in years.
+    """A week or a day in days, and a quarter in years.
 
     >>> _period("1970-W02", "week"), _period("2020 Q2", "quarter")
     (4.0, 2020.25)
@@ -110,7 +117,13 @@ def _period(text: str, unit: str) -> float:
         if unit == "quarter":
             return year + (number - 1) / 4
         with suppress(ValueError):
-            return float((dt.date.fromisocalendar(year, number, 1) - dt.date(1970, 1, 1)).days)
+            is_week = unit == "week"
+            day = (
+                dt.date.fromisocalendar(year, number, 1)
+                if is_week
+                else dt.date(year, *divmod(number, 100))
+            )
+            return float((day - dt.date(1970, 1, 1)).days)
     return math.nan
 
 

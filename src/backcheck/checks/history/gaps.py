@@ -8,6 +8,7 @@ import numpy as np
 
 from backcheck.checks.history.clock import Clock
 from backcheck.checks.history.series import EARLIER, Series
+from backcheck.checks.rests import HOLIDAYS, time_at_work, working_days
 from backcheck.checks.suspects import Suspects
 
 _STEADY = 0.7  # of the steps are the usual one, as with working days
@@ -27,6 +28,9 @@ class Gap(NamedTuple):
 def gaps(some: Series) -> Iterator[Gap]:
     ends = np.flatnonzero((np.diff(some.series) == 0) & (np.diff(some.times) > 0))
     steps = some.times[ends + 1] - some.times[ends]
+    rests = some.clock.unit in ("day", "digits") and some.step <= 1 and bool(len(steps))
+    working = working_days(some.times) if rests else (True,)
+    steps = time_at_work(some.times[ends], some.times[ends + 1], working) if rests else steps
     if not len(steps) or np.mean(np.abs(steps / some.step - 1) < 0.12) < _STEADY:
         return
     # Once for each time, since a stretch that all series lack is one gap.
@@ -38,6 +42,7 @@ def gaps(some: Series) -> Iterator[Gap]:
         (steps > _LONGER * max(usual, some.step)) & (some.rows[ends] != EARLIER)
     ].tolist():
         is_new = some.rows[some.starts[some.series[at]]] == EARLIER
+        is_new &= all(working) or steps[ends.searchsorted(at)] > 1 + HOLIDAYS
         yield Gap(float(some.times[at]), float(some.times[at + 1]), some.name(at), bool(is_new))
 
 

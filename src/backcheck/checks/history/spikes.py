@@ -30,6 +30,7 @@ _HABIT = 0.06  # of a column's values; where more of them spike, that is its nat
 
 _QUOTED = 3  # values on each side
 _SEASON_DAYS = 7  # on each side of the same date in other years
+_OTHER_UNIT = math.log(20)  # no event bears out a move so great
 _ALIKE = 0.7  # the ratio of two misses that bear each other out
 _SHARED_BY = 0.2  # of the series; when that many spike at once, something happened
 
@@ -39,6 +40,7 @@ class Spike(NamedTuple):
     row: int
     time: float
     miss: float
+    is_other_unit: bool
 
 
 def spikes(some: Series, expected: Expectation) -> Iterator[Spike]:
@@ -61,9 +63,13 @@ def spikes(some: Series, expected: Expectation) -> Iterator[Spike]:
         near = some.around(at, 1, 1)
         # A spell of several is an event, and a zero is a day off.
         is_spell = np.sum(found[near] & _are_alike(miss[near], miss[at])) > 1
-        is_error = is_gross and not is_spell and value != 0
+        moved = clear[at] if expected.by_ratio[at] else np.log(abs(value / (value - miss[at])))
+        is_other_unit = bool(moved >= _OTHER_UNIT)
+        is_error = is_gross and (is_other_unit or not is_spell) and value != 0
         if suspects := _verdict(some, expected, at, found, float(miss[at]), bool(is_error)):
-            yield Spike(suspects, int(some.rows[at]), float(some.times[at]), float(miss[at]))
+            yield Spike(
+                suspects, int(some.rows[at]), float(some.times[at]), float(miss[at]), is_other_unit
+            )
 
 
 def weighed(found: Sequence[Spike], series_count: int) -> Iterator[Suspects]:
@@ -72,9 +78,9 @@ def weighed(found: Sequence[Spike], series_count: int) -> Iterator[Suspects]:
     in_row: dict[int, list[float]] = {}
     for one in found:
         in_row.setdefault(one.row, []).append(one.miss)
-    for suspects, row, time, miss in found:
+    for suspects, row, time, miss, is_other_unit in found:
         is_shared = at_once[suspects.column, time, miss > 0] >= max(3, _SHARED_BY * series_count)
-        if is_shared or _are_alike(np.array(in_row[row]), miss).sum() > 1:
+        if not is_other_unit and (is_shared or _are_alike(np.array(in_row[row]), miss).sum() > 1):
             suspects.severity, suspects.cause = "odd", _cause(suspects.column, miss, False)
         yield suspects
 
@@ -95,7 +101,9 @@ def _verdict(
     """None unless the values that the sentence quotes leave this one out."""
     value, said = float(some.values[at]), "around it"
     peers, spared = _nearest(some.around(at, 4 * _QUOTED, 4 * _QUOTED), at, found)
-    if expected.season and not _is_outside(value, some.values[peers], margin=0.5):
+    likely = value * math.exp(-miss) if expected.by_ratio[at] else value - miss
+    plain = some.values[peers]
+    if expected.season and (not _is_outside(value, plain, 0.5) or _is_outside(likely, plain, 1)):
         (name, phases), own = expected.season, some.around(at)
         alike, more = _nearest(own[phases[own] == phases[at]], at, found)
         if len(alike) >= _QUOTED and _is_outside(value, some.values[alike]):
@@ -120,7 +128,6 @@ def _verdict(
         if np.mean((peaks - middle) / (value - middle) > 0.5) > 0.5:
             return None
         reason += f", and within a week of that date in other years {_span(np.hstack(years))}"
-    likely = value * math.exp(-miss) if expected.by_ratio[at] else value - miss
     return Suspects(
         [some.rows[at]],
         some.column,

@@ -22,6 +22,7 @@ from backcheck.table.schema.encoded import EncodedTable
 
 _QUOTED = 160  # characters of a condition
 _MOST_SENTENCES = 10_000  # for one rule; with more, they are made without their values
+_NEEDED = {"number": "a number", "date": "a date", "instant": "a date", "truth": "true or false"}
 _FOUND = pl.Schema(
     {"rule": pl.Int32(), "row": pl.Int64()}
     | dict.fromkeys(["column", "value", "unread"], pl.String())
@@ -82,7 +83,9 @@ class Rules:
 
 def _key(cells: Cells, columns: Sequence[str]) -> np.ndarray:
     """As in SQL, a key with a blank in it repeats no other."""
-    parts = pl.DataFrame({f"c{at}": cells.read(one, "text")[0] for at, one in enumerate(columns)})
+    given = ((name, cells_of(cells.table, name)) for name in columns)
+    texts = (own if own.dtype.is_temporal() else cells.read(name, "text")[0] for name, own in given)
+    parts = pl.DataFrame({f"c{at}": own for at, own in enumerate(texts)})
     has_blank = parts.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()
     return np.where(has_blank, np.uint64(NOTHING), parts.hash_rows().to_numpy())
 
@@ -105,7 +108,7 @@ def _broken(rule: Rule, condition: str, cells: pl.DataFrame) -> Iterator[Suspect
     )
     for (column, unread, value), own in alike:
         cell = f"{column} is {words.text(str(value or ''))}, which" if is_told else column
-        fault = f"is not a {unread} and so breaks" if unread else "breaks"
+        fault = f"is not {_NEEDED[str(unread)]} and so breaks" if unread else "breaks"
         reason = f'{cell} {fault} the rule "{rule.name}": {condition}'
         yield _suspects(rule, own["row"].to_numpy(), str(column), reason)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 from backcheck.errors import InputError
 from backcheck.table.names import closest
@@ -91,7 +91,10 @@ def _check(node: exp.Expr) -> None:
     if isinstance(node, exp.Cast):
         raise InputError("a condition needs no casts; write a date as '2026-01-31'")
     if type(node) not in _ALLOWED:
-        raise InputError(f"a condition cannot use {shown}; the manual lists what it can")
+        snippet = quoted(node.sql(DIALECT, unsupported_level=ErrorLevel.IGNORE))
+        raise InputError(f"a condition cannot use {snippet}; the manual lists what it can")
+    if isinstance(node, COMPARING) and not isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ):
+        _check_comparison(list(node.iter_expressions()))
     if isinstance(node, exp.Column) and node.table:
         raise InputError('put a column whose name holds a point in "double quotes"')
     if isinstance(node, exp.In) and not node.expressions:
@@ -106,6 +109,16 @@ def _check(node: exp.Expr) -> None:
         raise InputError("write a length of time as INTERVAL '3 days'")
     if node.depth > _DEEPEST:
         raise InputError(f"the condition is more than {_DEEPEST} levels deep; split it")
+
+
+def _check_comparison(sides: list[exp.Expr]) -> None:
+    """These are SQL, but never mean what their writer did."""
+    if any(isinstance(side, COMPARING) for side in sides):
+        raise InputError("comparisons cannot be chained; write x BETWEEN 0 AND 9, or use AND")
+    if any(
+        isinstance(side, exp.Null) or (side.is_string and not side.name.strip()) for side in sides
+    ):
+        raise InputError("a blank meets every comparison; write IS NOT NULL, or use [filled]")
 
 
 def name_in_sql(column: str) -> str:

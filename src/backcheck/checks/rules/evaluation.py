@@ -5,6 +5,7 @@ a rule means the same in every batch, whatever kind a few rows may suggest for t
 """
 
 import datetime as dt
+import re
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -18,21 +19,24 @@ from backcheck.checks.rules.conditions import Condition
 from backcheck.errors import InputError
 from backcheck.parts import Mask
 from backcheck.table.parse.dates import DAY, parse_date, parse_time
-from backcheck.table.parse.values import BLANKS, BOOLEANS, texts_of
+from backcheck.table.parse.values import ANSWERS, BLANKS, BOOLEANS, texts_of
 from backcheck.table.schema.encoded import EncodedTable, State
 from backcheck.table.text import printable, quoted
 
-Type = Literal["number", "date", "text", "presence"]  # the last is for `IS NULL` alone
+# An instant is a date that is compared with another, and presence is for `IS NULL` alone.
+Type = Literal["number", "date", "instant", "text", "truth", "presence"]
 Read = tuple[str, Type]
 
 _DTYPES = {
     "number": pl.Float64(),
     "date": pl.Datetime("us"),
+    "instant": pl.Datetime("us"),
+    "truth": pl.Boolean(),
     "text": pl.String(),
     "presence": pl.String(),
 }
 _OF_KIND: dict[str, Type] = {"number": "number", "date": "date"}
-_STRONGEST_FIRST: tuple[Type, ...] = ("date", "text", "number")
+_STRONGEST_FIRST: tuple[Type, ...] = ("truth", "date", "text", "number")
 _START = dt.datetime(1970, 1, 1)
 _YES_OR_NO = {word: str(value).lower() for word, value in BOOLEANS.items()}
 
@@ -45,6 +49,16 @@ class Test(NamedTuple):
     def of(cls, condition: Condition, kinds: Mapping[str, str]) -> "Test":
         tree = exp.Paren(this=condition.tree.copy())
         types = [(node, _type_of(node, kinds)) for node in _leaves(tree)]
+        if (
+            len(
+                {node.name for node, own in types if isinstance(node, exp.Column) and own == "date"}
+            )
+            > 1
+        ):
+            types = [
+                (n, "instant" if own == "date" and isinstance(n, exp.Column) else own)
+                for n, own in types
+            ]
         reads = tuple(dict.fromkeys((n.name, own) for n, own in types if isinstance(n, exp.Column)))
         for node, own in types:
             if isinstance(node, exp.Column):
@@ -67,7 +81,7 @@ class Test(NamedTuple):
             result = frame.select(pl.sql_expr(self.sql)).to_series()
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             read = ", ".join(f"{name} as {own}" for name, own in self.reads if own != "presence")
-            cause = str(error).strip().splitlines()[0]
+            cause = " ".join(str(error).split("\n\n")[0].split())[:200]
             raise InputError(
                 printable(f"the condition cannot be run with {read}: {cause}")
             ) from None
@@ -91,10 +105,12 @@ class Cells:
 
     def _typed(self, column: str, own: Type) -> tuple[pl.Series, Mask]:
         table = self.table
-        if own in ("number", "date"):
+        if own in ("number", "date", "instant"):
             values, states = (numbers_in if own == "number" else days_in)(table, column)
             cells = pl.Series(values, nan_to_null=True)
-            if own == "date":
+            if own == "instant":
+                cells -= _offsets(cells_of(table, column)) / DAY
+            if own != "number":
                 cells = (
                     ((cells * DAY).round() * 1e6).cast(pl.Int64, strict=False).cast(_DTYPES[own])
                 )
@@ -106,13 +122,26 @@ class Cells:
                 len(table), np.bool_
             )
         texts = texts_of(cells_of(table, column)).str.strip_chars()
+        if own == "truth":
+            truths = texts.str.to_lowercase().replace_strict(ANSWERS, default=None)
+            is_stray = truths.is_null() & ~texts.is_in([*BLANKS, "NA"]).fill_null(True)
+            return truths, is_stray.to_numpy()
         word = texts.str.to_lowercase().replace_strict(_YES_OR_NO, default=None)
         texts = word.zip_with(word.is_not_null(), texts)
         return texts.set(texts.is_in([*BLANKS, "NA"]), None), np.zeros(len(table), np.bool_)
 
 
+def _offsets(cells: pl.Series) -> pl.Series:
+    """In seconds from UTC, or 0 where a cell names no zone."""
+    if getattr(cells.dtype, "time_zone", None):
+        return (cells.dt.base_utc_offset() + cells.dt.dst_offset()).dt.total_seconds().fill_null(0)
+    parts = texts_of(cells).str.extract_groups(r":\d\d\S* ?([+-])([01]\d):?([0-5]\d)?\s*$").struct
+    hours, minutes = (parts[at].cast(pl.Int64, strict=False).fill_null(0) for at in (1, 2))
+    return (3600 * hours + 60 * minutes) * parts[0].replace_strict({"-": -1}, default=1)
+
+
 def _leaves(tree: exp.Expr) -> Iterator[exp.Expr]:
-    for node in tree.find_all(exp.Column, exp.Literal, exp.Boolean, bfs=False):
+    for node in tree.find_all(exp.Column, exp.Literal, bfs=False):
         if not isinstance(node.parent, exp.Interval):
             yield node
 
@@ -128,6 +157,16 @@ def _type_of(node: exp.Expr, kinds: Mapping[str, str]) -> Type:
         and isinstance(parent.expression, exp.Null)
     ):
         return "presence"
+    assert parent  # the whole condition stands in brackets
+    is_test = isinstance(parent, exp.If) and node.arg_key == "this"
+    is_test = is_test and not (parent.parent and parent.parent.this)
+    if is_test or isinstance(parent, exp.And | exp.Or | exp.Not | exp.Is) or not parent.parent:
+        is_alone = isinstance(node.unnest(), exp.Column)
+        return (
+            "truth"
+            if is_alone and not isinstance(parent.expression, exp.Null)
+            else _by_hints([node], kinds)
+        )
     if isinstance(parent, exp.Extract):
         return "date"
     if isinstance(parent, conditions.ON_NUMBERS):
@@ -141,6 +180,18 @@ def _type_of(node: exp.Expr, kinds: Mapping[str, str]) -> Type:
         together = (
             list(parent.iter_expressions()) if isinstance(parent, conditions.COMPARING) else [node]
         )
+    # A number in quotes is still a number, where sizes are compared.
+    is_ordered = isinstance(parent, exp.LT | exp.LTE | exp.GT | exp.GTE | exp.Between)
+    if is_ordered and all(_is_quoted_number(one) for one in together if one.is_string):
+        together = [one for one in together if not one.is_string]
+    return _by_hints(together, kinds)
+
+
+def _is_quoted_number(node: exp.Expr) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", node.name))
+
+
+def _by_hints(together: list[exp.Expr], kinds: Mapping[str, str]) -> Type:
     hints = {hint for one in together for hint in _hints(one, kinds)}
     return next((own for own in _STRONGEST_FIRST if own in hints), "text")
 
@@ -157,7 +208,9 @@ def _hints(node: exp.Expr, kinds: Mapping[str, str]) -> Iterator[str]:
         yield "date"
     elif node.is_number or isinstance(node, (exp.Length, exp.Extract, *conditions.ON_NUMBERS)):
         yield "number"
-    elif node.is_string or isinstance(node, (exp.Boolean, *conditions.ON_TEXT)):
+    elif isinstance(node, exp.Boolean):
+        yield "truth"
+    elif node.is_string or isinstance(node, conditions.ON_TEXT):
         yield "text"
 
 
@@ -165,10 +218,8 @@ def _literal(node: exp.Expr, own: Type) -> exp.Expr:
     is_compared = isinstance(node.parent, conditions.COMPARING) or (
         isinstance(node.parent, exp.If) and node.arg_key == "this"
     )
-    if isinstance(node, exp.Boolean):
-        others = node.parent.iter_expressions() if node.parent and is_compared else ()
-        beside_column = any(isinstance(one, exp.Column) for one in others)
-        return exp.Literal.string(str(node.this).lower()) if beside_column else node
+    if node.is_string and own == "number" and _is_quoted_number(node):
+        return exp.Literal.number(node.name)
     if node.is_string and own == "date":
         read = (parse_date(node.name), parse_time(node.name))
         if (seconds := next((one for one in read if one is not None), None)) is None:

@@ -1,9 +1,6 @@
 """One writer for each file format. Each takes frames in turn, and holds none of them."""
 
-import datetime as dt
 import io
-import math
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -12,14 +9,17 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from backcheck.errors import InputError
-from backcheck.table.parse.values import text_of, texts_of
-from backcheck.table.text import quoted
+from backcheck.table.parse.values import texts_of
+from backcheck.table.write.sheets import (
+    SheetWriter,
+    check_sheet_size,
+    open_workbook,
+    scratch_beside,
+)
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 # A signed amount, or a bare sign, can call nothing.
 _HARMLESS = r"^\s*[+\-]+\s?[$€£¥]?\s?([0-9.,' \u00a0\u202f]*([eE][+\-]?[0-9]+)?|inf)\s?[%$€£¥]?$"
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 
 
 class Sink(Protocol):
@@ -71,7 +71,7 @@ class ParquetSink:
 
     def __init__(self, file: Any, verbatim: bool, stack: ExitStack) -> None:
         self._file = file
-        self._folder = _scratch_beside(file, stack)
+        self._folder = scratch_beside(file, stack)
         self._parts: list[Path] = []
 
     def write(self, frame: pl.DataFrame) -> None:
@@ -89,58 +89,18 @@ class ParquetSink:
 
 
 class WorkbookSink:
-    """Text is written as text, so no cell can become a formula or a link."""
-
     def __init__(self, file: Any, verbatim: bool, stack: ExitStack) -> None:
-        from xlsxwriter import Workbook
-
-        options = {"constant_memory": True, "tmpdir": _scratch_beside(file, stack)}
-        self._book = Workbook(file, options | {"remove_timezone": True, "use_zip64": True})
-        self._sheet = self._book.add_worksheet("rows")
-        stack.callback(self._sheet.row_data_fh.close)
-        self._sheet.freeze_panes(1, 0)
-        shapes = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd", dt.time: "hh:mm:ss"}
-        self._formats = {k: self._book.add_format({"num_format": v}) for k, v in shapes.items()}
-        self._row = 0
+        self._sheet, self._row = SheetWriter(open_workbook(file, stack), "rows", stack), 0
 
     def write(self, frame: pl.DataFrame) -> None:
-        if max(self._row, 1) + len(frame) > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
-            raise InputError(
-                f"a sheet holds {_SHEET_ROWS - 1:,} rows of {_SHEET_COLUMNS:,} columns; "
-                "write .csv or .parquet"
-            )
+        check_sheet_size(max(self._row - 1, 0) + len(frame), frame.width, "write .csv or .parquet")
         for row in [frame.columns] * (not self._row) + frame.rows():
             for place, value in enumerate(row):
-                if value is not None:
-                    self._write_cell(place, value)
+                self._sheet.cell(self._row, place, value)
             self._row += 1
 
     def finish(self) -> None:
-        from xlsxwriter.exceptions import FileCreateError
-
-        try:
-            self._book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
-
-    def _write_cell(self, place: int, value: Any) -> None:
-        kind = type(value)
-        if kind is bool:
-            self._sheet.write_boolean(self._row, place, value)
-        elif (kind is float and math.isfinite(value)) or (kind is int and abs(value) < 1e15):
-            self._sheet.write_number(self._row, place, value)
-        elif kind in self._formats and getattr(value, "year", 1901) > 1900:
-            self._sheet.write_datetime(self._row, place, value, self._formats[kind])
-        elif len(text := text_of(value) or "") > _CELL_LENGTH:
-            raise InputError(
-                f"the cell {quoted(text, 20)} is longer than the {_CELL_LENGTH:,} characters "
-                "that a sheet allows; write .csv or .parquet"
-            )
-        elif text.startswith("<r>") and text.endswith("</r>"):
-            # The library would copy such text into the sheet as markup.
-            self._sheet.write_rich_string(self._row, place, text[0], text[1], text[2:])
-        else:
-            self._sheet.write_string(self._row, place, text)
+        self._sheet.close_book()
 
 
 SINKS: dict[str, Callable[[Any, bool, ExitStack], Sink]] = {
@@ -152,11 +112,6 @@ SINKS: dict[str, Callable[[Any, bool, ExitStack], Sink]] = {
     ".parquet": ParquetSink,
     ".xlsx": WorkbookSink,
 }
-
-
-def _scratch_beside(file: Any, stack: ExitStack) -> Path:
-    folder = tempfile.TemporaryDirectory(prefix=".backcheck-", dir=Path(file.name).parent)
-    return Path(stack.enter_context(folder))
 
 
 def _flat(cells: pl.Series) -> pl.Series:

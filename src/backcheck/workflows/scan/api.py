@@ -23,6 +23,7 @@ def scan(
     unfamiliar_rate: float | None = None,
     fdr: float | None = None,
     accepted: Accepted | None = None,
+    verdicts: Any = None,
     rules: PathLike | None = None,
     by: str | Sequence[str] = (),
     time: str | None = None,
@@ -57,6 +58,9 @@ def scan(
         the share of the flagged rows that may be ordinary.
     accepted : path, or list of str
         Causes whose cells are counted and left out.
+    verdicts : path or table
+        Causes and cells that are fine or wrong, as the page downloads them. They spread to the
+        cells that are alike.
     rules : path
         A TOML file of conditions and keys, such as `backcheck rules` drafts.
     by, time : str or list of str, str
@@ -73,7 +77,7 @@ def scan(
     cells : path
         Write the suspect cells, as `ScanResult.cells` has them.
     report : path
-        Write an HTML page.
+        Write an HTML page or, as .xlsx, the table with its suspect cells marked.
     scheduler : str
         The address of a Dask scheduler to run on, or "local" to start a cluster on this machine.
     separator, encoding, header_line, sheet, decimal, day_first
@@ -94,11 +98,11 @@ def scan(
         day_first=day_first,
     )
     outputs = Outputs(out, cells, report, verbatim, in_memory=True)
-    series = SeriesOptions((by,) if isinstance(by, str) else tuple(by or ()), time)
+    series = SeriesOptions.of(by, time)
     return run_scan(
         table,
         reference,
         ModelOptions(method, ignore, kinds, seed),
         Cut(top, fdr, None if contamination == "auto" else contamination, unfamiliar_rate),
-        RunOptions(reading, outputs, scheduler, id, accepted, rules, series),
+        RunOptions(reading, outputs, scheduler, id, accepted, rules, series, verdicts),
     )

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import polars as pl
 
 from backcheck.checks.suspects import findings, worst_first
-from backcheck.report.scan import ROWS_PER_FINDING
+from backcheck.report.scan import MOST_FINDINGS, ROWS_PER_FINDING
 from backcheck.table.sources.sampling import detached
 
 # Both are more than the page or the terminal shows.
 ODDEST_ROWS = 1000
 ILLUSTRATED_FINDINGS = 100
+OPENED_ROWS = 100  # of each finding that the page shows
 
 
 class Digest(NamedTuple):
@@ -63,6 +64,7 @@ def _trimmed(entries: pl.DataFrame, written: pl.DataFrame) -> tuple[pl.DataFrame
     entries = entries.with_columns(nth=pl.col("cause").is_first_distinct().cum_sum())
     finding = pl.col("nth").first().over("cause")
     illustrates = (finding <= ILLUSTRATED_FINDINGS) & (place.over("cause") < ROWS_PER_FINDING)
+    illustrates |= (finding <= MOST_FINDINGS) & (place.over("cause") < OPENED_ROWS)
     is_oddest = pl.struct("rank", "row").rank("dense") <= ODDEST_ROWS
     is_next = ~listed & pl.col("leads")
     kept = entries.filter((place < ODDEST_ROWS) | is_oddest | illustrates | is_next)

@@ -2,7 +2,8 @@
 
 An entry is `due` if it is an error, comes from a table check, or its row is past the cut. The
 others only say why a row ranks where it does. A due entry is `listed` unless its cause is
-`accepted`. One entry `leads` each row and gives it its reason.
+`accepted`, or a verdict clears it. One
+entry `leads` each row and gives it its reason.
 """
 
 from collections.abc import Collection
@@ -21,20 +22,25 @@ from backcheck.workflows.scan.ranking import Ranking
 _IS_ERROR = pl.col("severity") == "error"
 
 
+def found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.DataFrame:
+    """What the checks and the model say, the strongest first."""
+    checked, of_model = ranking.checked.with_columns(due=True), _of_model(batch, ranking, fitted)
+    has_error = _IS_ERROR.any().over("row")
+    found = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
+    return pl.concat([*found, checked.filter(~_IS_ERROR), of_model.filter(~has_error)])
+
+
 def entries_of(
     batch: Batch,
     ranking: Ranking,
     fitted: FittedDetector,
+    found: pl.DataFrame,
     id_column: str | None,
     accepted: Collection[str],
     flags_errors: bool,
 ) -> pl.DataFrame:
     """In order of row, and within a row the strongest first."""
-    checked, of_model = ranking.checked.with_columns(due=True), _of_model(batch, ranking, fitted)
-    has_error = _IS_ERROR.any().over("row")
-    found = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
-    found += [checked.filter(~_IS_ERROR), of_model.filter(~has_error)]
-    entries = _with_accepted(pl.concat(found), accepted)
+    entries = _with_accepted(found, accepted)
     if accepted:  # a cell stays accepted when a check comes to speak for it in the model's place
         unchecked = _with_accepted(_of_model(batch, ranking, fitted, checks=False), accepted)
         earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
@@ -93,7 +99,9 @@ def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
 def _with_accepted(entries: pl.DataFrame, accepted: Collection[str]) -> pl.DataFrame:
     causes = [cause for cause in entries["cause"].unique() if as_listed(cause) in accepted]
     is_accepted = pl.col("cause").is_in(pl.Series(causes, dtype=pl.String).implode())
-    return entries.with_columns(accepted=is_accepted, listed=pl.col("due") & ~is_accepted)
+    is_accepted |= pl.col("cleared") if "cleared" in entries.columns else False
+    listed = pl.col("due") & ~is_accepted
+    return entries.with_columns(accepted=is_accepted, listed=listed).drop("cleared", strict=False)
 
 
 def _as_written(

@@ -1,5 +1,8 @@
 """A whole scan: source -> scores and checks -> cut -> suspect cells -> findings -> outputs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from backcheck.detect.base import TableDetector
@@ -10,14 +13,24 @@ from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions
 from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.listing import list_cells, plan_listing
+from backcheck.workflows.scan.marking import check_fits_a_sheet, write_marked
 from backcheck.workflows.scan.ranking import rank_rows
 from backcheck.workflows.scan.result import ScanResult, summarise
+from backcheck.workflows.scan.review import TO_CHOOSE_FROM, learn_verdicts, stride_for
 from backcheck.workflows.scan.scoring import score_rows
 
 
 def run_scan(
     table: Any, reference: Any, model: ModelOptions, cut: Cut, run: RunOptions
 ) -> ScanResult:
+    with scanned(table, reference, model, cut, run) as (_, found):
+        return found
+
+
+@contextmanager
+def scanned(
+    table: Any, reference: Any, model: ModelOptions, cut: Cut, run: RunOptions
+) -> Iterator[tuple[Engine, ScanResult]]:
     """Fit a detector and its checks, on the `reference` if there is one, and judge the table."""
     cut.check(trusted=(trusted := reference is not None))
     detector = model.detector(cut, novelty=trusted)
@@ -29,23 +42,34 @@ def run_scan(
             engine = open_engine(table, run.reading, client, detector.fitted_.schema)
             engine.source.notices[:0] = teacher.source.notices
         cut = cut if cut.given else detector._cut()
-        return judge(engine, detector, run, cut, is_fitted_table=not trusted)
+        yield engine, judge(engine, detector, run, cut, teacher.source.name if trusted else None)
 
 
 def judge(
     engine: Engine,
     detector: TableDetector,
     run: RunOptions,
-    cut: Cut | None = None,
-    is_fitted_table: bool = False,
+    cut: Cut | None,
+    against: str | None,
 ) -> ScanResult:
-    """Take a table through a fitted detector. With no `cut`, the detector's own stands."""
-    plan = plan_listing(engine.source, detector.fitted_, run)
-    checking = Checking.plan(engine.source, detector.fitted_, run, is_fitted_table)
-    with engine.targets(run.outputs.rows) as targets:
+    """Take a table through a detector that was fitted on `against`, or else on the table itself.
+
+    With no `cut`, the detector's own stands.
+    """
+    source, outputs, is_fitted_table = engine.source, run.outputs, against is None
+    plan = plan_listing(source, detector.fitted_, run)
+    checking = Checking.plan(source, detector.fitted_, run, is_fitted_table)
+    with engine.targets(outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
+        check_fits_a_sheet(outputs, rows := ranked.overview.rows, len(source.names))
+        plan = replace(plan, taught=learn_verdicts(engine, ranked, run.heard))
+        if outputs.in_memory or (outputs.report and not outputs.is_workbook):
+            plan = replace(plan, stride=stride_for(rows, len(source.names), TO_CHOOSE_FROM))
         listed = list_cells(engine, ranked, plan, targets)  # every suspect cell, with its reason
-    summary = summarise(engine.source, detector.fitted_, ranked, listed.digest, run.causes)
-    run.outputs.write(listed.cells, summary)
+    basis = (cut or detector._cut(), against)
+    summary = summarise(source, detector.fitted_, ranked, listed, plan.taught, run.causes, basis)
+    outputs.write(listed.cells, summary)
+    if outputs.is_workbook:
+        write_marked(engine, detector.fitted_.schema, listed.cells, summary, outputs)
     return ScanResult(summary, detector, listed.rows, listed.cells, engine.library)

@@ -19,8 +19,10 @@ from backcheck.table.sources.source import Source
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import SCAN_COLUMNS, Outputs, RowWriter, renamed_inputs
 from backcheck.workflows.scan.digest import Digest
-from backcheck.workflows.scan.entries import entries_of, table_entries
+from backcheck.workflows.scan.entries import entries_of, found_in, table_entries
 from backcheck.workflows.scan.ranking import Ranked, Ranking, check_unchanged
+from backcheck.workflows.scan.review import Pool
+from backcheck.workflows.scan.teaching import Taught
 
 _WORDS = ("column", "reason", "expected", "cause")
 _NO_REASONS = pl.DataFrame(
@@ -36,12 +38,16 @@ class Plan:
     accepted: frozenset[str]
     renamed: dict[str, str]  # input columns that have the name of one of ours
     held_out: Floats
+    taught: Taught
+    keeps_cells: bool
+    stride: int = 0  # every so many rows are kept, to choose rows for review from
 
 
 class Listed(NamedTuple):
     digest: Digest
     cells: pl.DataFrame  # empty unless they are wanted
     rows: Callable[[], Any] | None
+    pool: Pool | None
 
 
 def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Plan:
@@ -50,7 +56,15 @@ def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Pla
     id_column = run.id_column or next((name for name in identifiers if name in source.names), None)
     added = [name for name in SCAN_COLUMNS if name != "p_value" or len(fitted.held_out)]
     renamed = renamed_inputs(source.names, added) if run.outputs.rows else {}
-    return Plan(run.outputs, id_column, frozenset(run.causes), renamed, fitted.held_out)
+    return Plan(
+        run.outputs,
+        id_column,
+        frozenset(run.causes),
+        renamed,
+        fitted.held_out,
+        Taught(),
+        run.outputs.keeps_cells,
+    )
 
 
 def list_cells(
@@ -59,7 +73,7 @@ def list_cells(
     stage = "Writing" if plan.outputs.rows else "Explaining"
     common = ranked.model, engine.hold(plan), engine.hold(ranked.flags_errors)
     shares = engine.fetch(engine.each(stage, _list, *common, own=[ranked.shares, targets]))
-    digests, cells, reasons = zip(*shares, strict=True)
+    digests, cells, reasons, pools = zip(*shares, strict=True)
     of_table = table_entries(ranked.overview.checked, plan.accepted)
     digest = Digest.merged([digest for some in digests for digest in some]).with_table(of_table)
     cells = public_cells(of_table.filter("listed")), *cells
@@ -69,7 +83,12 @@ def list_cells(
         if plan.outputs.in_memory
         else None
     )
-    return Listed(digest, pl.concat(cells), rows)
+    return Listed(
+        digest,
+        pl.concat(cells),
+        rows,
+        Pool.merged([one for own in pools for one in own]) if plan.stride else None,
+    )
 
 
 def _list(
@@ -79,29 +98,34 @@ def _list(
     flags_errors: bool,
     ranking: Ranking,
     target: Path | None,
-) -> tuple[list[Digest], pl.DataFrame, pl.DataFrame]:
-    """One share's digest, if any, and its cells and its rows' reasons where they are wanted."""
+) -> tuple[list[Digest], pl.DataFrame, pl.DataFrame, list[Pool]]:
+    """One share's digest, if any, and its cells, reasons and pool where they are wanted."""
     digests: list[Digest] = []
+    pools: list[Pool] = []
     outputs, cells, kept, done = plan.outputs, [_NO_CELLS], [_NO_REASONS], 0
     with RowWriter(target, plan.renamed, outputs.verbatim) as writer:
         for batch in batches:
             part = ranking.part(done, done := done + len(batch))
             check_unchanged(len(batch), len(part.scores))
             reasons = _NO_REASONS
-            if part.explained.any() or len(part.checked):
+            if part.explained.any() or len(part.checked) or plan.stride or plan.taught.verdicts:
+                found = found_in(batch, part, fitted)
+                if plan.stride:
+                    pools.append(Pool.of(batch, part.first_row, found, plan.stride))
+                found = plan.taught.revised(batch.written, part.first_row, found)
                 entries = entries_of(
-                    batch, part, fitted, plan.id_column, plan.accepted, flags_errors
+                    batch, part, fitted, found, plan.id_column, plan.accepted, flags_errors
                 )
                 written = batch.written[entries["row"] - part.first_row]
                 digests = [Digest.merged([*digests, Digest.of(entries, written)])]
                 reasons = entries.filter("leads").select(_NO_REASONS.columns)
                 kept += [reasons] * outputs.in_memory
-                if outputs.in_memory or outputs.cells:
+                if plan.keeps_cells:
                     cells.append(public_cells(entries.filter("listed")))
             if target:
                 writer.write(batch.written, _our_columns(part, reasons, plan.held_out))
         check_unchanged(done, len(ranking.scores))
-    return digests, pl.concat(cells), pl.concat(kept)
+    return digests, pl.concat(cells), pl.concat(kept), pools
 
 
 def _our_columns(ranking: Ranking, reasons: pl.DataFrame, held_out: Floats) -> pl.DataFrame:

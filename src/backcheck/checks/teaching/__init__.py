@@ -1,0 +1,1 @@
+"""Learning from a person's verdicts on a few cells which others are wrong, and what is right."""

@@ -1,0 +1,112 @@
+"""The rows that a scan's page holds: some of each finding, the next oddest, and those to review."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from backcheck.checks.suspects import blamed_column
+from backcheck.table.parse.values import text_of
+
+# With the template's limits on the length of each text, these keep any page under 5 MB.
+MOST_ROWS = 500
+MOST_COLUMNS = 40
+MOST_CELLS = 7000
+MOST_REASONS = 900
+
+FEW_COLUMNS = 12  # fit on a screen in the table's own order
+OFFERED = 10  # a few minutes' work
+_SPARE_ROWS, _LEAST_ROWS = 10, 25  # that are not flagged, so that the cut can be judged
+
+Record = dict[str, Any]
+
+
+class Offered(NamedTuple):
+    """Rows whose verdicts would teach most."""
+
+    places: pl.DataFrame  # row, line, file
+    written: pl.DataFrame
+
+
+class Review(NamedTuple):
+    columns: list[str]
+    rows: list[Record]  # by rank, and then those that are only offered
+    held: dict[str, int]  # by cause: its cells among these rows
+
+    @classmethod
+    def of(
+        cls,
+        entries: pl.DataFrame,
+        written: pl.DataFrame,
+        findings: Sequence[Record],
+        offer: Callable[[int], Offered] | None,
+        values: Callable[[pl.DataFrame], dict[str, list[float]]],
+    ) -> "Review":
+        columns = _columns(entries, written)
+        room = min(MOST_ROWS, MOST_CELLS // max(len(columns), 1))
+        places = {one["cause"]: at for at, one in enumerate(findings)}
+        chosen = _chosen(entries.with_row_index("at"), room).with_columns(blamed=blamed_column())
+        groups = [own.to_dicts() for own in chosen.partition_by("row")]
+        rows = [
+            own[0] | {"entries": [one | {"finding": places.get(one["cause"])} for one in own]}
+            for own in groups
+        ]
+        _add_cells(
+            rows,
+            written[pl.Series([own[0]["at"] for own in groups], dtype=pl.Int64), :],
+            columns,
+            values,
+        )
+        if offer and len(written.columns):
+            offered = offer(OFFERED)
+            blank: Record = {"rank": None, "score": None, "flagged": False, "entries": []}
+            more = [blank | place for place in offered.places.to_dicts()]
+            _add_cells(more, offered.written, columns, values)
+            by_row = {row["row"]: row for row in [*more, *rows]}
+            rows += [row for row in more if by_row[row["row"]] is row]
+            for row in more:
+                by_row[row["row"]]["offered"] = True
+        held = chosen.filter("listed")["cause"].value_counts()
+        return cls(columns, rows, dict(held.rows()))
+
+
+def _columns(entries: pl.DataFrame, written: pl.DataFrame) -> list[str]:
+    """In the table's order, unless it is wide: then those that reasons name come first."""
+    names = dict.fromkeys(written.columns)
+    if len(names) <= FEW_COLUMNS:
+        return list(names)
+    blamed = [name for name in entries["column"] if name in names]
+    return list(dict.fromkeys([*blamed, *names]))[:MOST_COLUMNS]
+
+
+def _chosen(entries: pl.DataFrame, room: int) -> pl.DataFrame:
+    """The findings take turns, so that a large one leaves room for the others."""
+    listed, turn = entries.filter("listed"), pl.int_range(pl.len())
+    rows = listed.sort(turn.over("cause"), maintain_order=True)["row"].unique(maintain_order=True)
+    others = entries.filter("leads", ~pl.col("row").is_in(rows.implode())).sort("rank", "row")[
+        "row"
+    ]
+    spare = others.head(max(_SPARE_ROWS, _LEAST_ROWS - len(rows)))
+    rows = pl.concat([rows, spare]).head(room)
+    own = entries.filter(pl.col("listed") | pl.col("leads"), pl.col("row").is_in(rows.implode()))
+    if len(own) > MOST_REASONS:
+        sizes = rows.to_frame().join(own.group_by("row").len(), "row", maintain_order="left")
+        kept = sizes.filter(pl.col("len").cum_sum() <= MOST_REASONS)["row"]
+        own = own.filter(pl.col("row").is_in(kept.implode()))
+    return own.sort("rank", "row", "leads", descending=[False, False, True], maintain_order=True)
+
+
+def _add_cells(
+    rows: list[Record],
+    written: pl.DataFrame,
+    columns: list[str],
+    values: Callable[[pl.DataFrame], dict[str, list[float]]],
+) -> None:
+    numbers = values(written) if rows else {}
+    texts = {name: list(map(text_of, written.get_column(name))) for name in columns}
+    for at, row in enumerate(rows):
+        row["offered"] = False
+        row["cells"] = {name: texts[name][at] for name in columns}
+        keys = ((name, numbers[name][at]) for name in columns if name in numbers)
+        row["sort_keys"] = {name: key for name, key in keys if math.isfinite(key)}

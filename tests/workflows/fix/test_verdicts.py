@@ -1,0 +1,210 @@
+"""A verdict applies to its cell or cause, and spreads to the cells that are alike."""
+
+from pathlib import Path
+
+import dask.dataframe as dd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import backcheck as bc
+from backcheck.checks.teaching.rewrites import rewrite_of
+from backcheck.engines import base
+
+
+def on_cell(table, row, column, verdict="wrong", value=None):
+    return {
+        "row": row,
+        "column": column,
+        "was": table[row, column],
+        "verdict": verdict,
+        "value": value,
+    }
+
+
+def lines(*verdicts):
+    return pl.from_dicts(verdicts, ["cause", "row", "column", "was", "verdict", "value"])
+
+
+@pytest.fixture(scope="module")
+def table(orders):
+    return pl.read_csv(orders, infer_schema=False)
+
+
+@pytest.fixture(scope="module")
+def found(table):
+    return bc.scan(table)
+
+
+def first(found, **wanted):
+    return found.cells.filter(**wanted).row(0, named=True)
+
+
+def test_a_cause_that_is_fine_is_accepted(table, found):
+    cause = first(found, kind="misspelt")["cause"]
+    told, accepted = (
+        bc.scan(table, verdicts=lines({"cause": cause, "verdict": " Fine"})),
+        bc.scan(table, accepted=[cause]),
+    )
+    assert_frame_equal(told.cells, accepted.cells)
+    assert told.accepted.rows() == [(cause, 1)]
+
+
+def test_a_cause_that_is_wrong_makes_errors_and_takes_a_value(table, found):
+    odd = first(found, severity="odd")
+    told = bc.scan(
+        table, verdicts=lines({"cause": odd["cause"], "verdict": "wrong", "value": "13.21"})
+    )
+    assert told.cells.filter(cause=odd["cause"]).select("severity", "fix").unique().rows() == [
+        ("error", "13.21")
+    ]
+    assert_frame_equal(told.rows["score", "rank"], found.rows["score", "rank"])
+
+
+def test_no_measurement_is_guessed_though_it_is_wrong(table, found):
+    odd = first(found, severity="odd", column="unit_price")
+    for verdict in (
+        on_cell(table, odd["row"], "unit_price"),
+        {"cause": odd["cause"], "verdict": "wrong"},
+    ):
+        assert "unit_price" not in bc.fix(table, verdicts=lines(verdict)).log["column"]
+
+
+def test_a_fine_cell_clears_its_like_and_no_other_error(table, found):
+    one = first(found, kind="outvoted")
+    told = bc.scan(table, verdicts=lines(on_cell(table, one["row"], "currency", "fine")))
+    assert found.cells.filter(kind="outvoted").height == 3
+    assert_frame_equal(told.cells, found.cells.filter(pl.col("kind") != "outvoted"))
+    assert told.accepted["count"].to_list() == [3]
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [("quantity", "7"), ("channel", "post"), ("total", "1.25"), ("placed", "2026-01-01 09:00")],
+)
+def test_a_wrong_cell_that_looks_like_any_other_condemns_no_other(table, found, column, value):
+    told = bc.scan(table, verdicts=lines(on_cell(table, 10, column, value=value)))
+    added = told.cells.join(found.cells, ["row", "column", "severity"], "anti")
+    assert added.select("row", "column", "kind", "fix").rows() == [(10, column, "verdict", value)]
+    assert told.rows["flagged"][10]
+
+
+def test_many_such_cells_do_not_condemn_their_column(table, found):
+    rows = list(range(10, 40))
+    told = bc.scan(table, verdicts=lines(*(on_cell(table, row, "quantity") for row in rows)))
+    assert told.cells.filter(kind="verdict")["row"].to_list() == rows
+
+
+def test_a_verdict_on_a_cell_that_has_changed_says_so_and_does_nothing(table, found):
+    stale = [
+        on_cell(table, 10, "channel", value="x") | {"was": "pigeon"},
+        {"row": 99_999, "column": "channel", "was": "web", "verdict": "wrong"},
+        {"row": 3, "column": "chanel", "was": "web", "verdict": "wrong"},
+        {"cause": "nothing is amiss", "verdict": "wrong"},
+    ]
+    with pytest.warns(bc.BackcheckWarning):
+        told = bc.scan(table, verdicts=lines(*stale))
+    assert_frame_equal(told.cells, found.cells)
+    for said, notice in zip(
+        ["not 'pigeon'", "1,200 rows", "did you mean 'channel'", "no cell has"],
+        told.notices,
+        strict=True,
+    ):
+        assert said in notice
+
+
+def test_one_correction_is_learned_as_a_rewrite(beers):
+    clean, dirty = beers
+    row = dirty["ounces"].index_of("12.0 oz.")
+    fixed = bc.fix(dirty, verdicts=lines(on_cell(dirty, row, "ounces", value="12"))).table
+    is_spelt_out = dirty["ounces"].str.ends_with("ounce")
+    assert fixed["ounces"].equals(dirty["ounces"].zip_with(is_spelt_out, clean["ounces"]))
+
+
+def test_a_few_rows_for_review_mend_the_whole_table_however_it_is_run(beers, monkeypatch):
+    clean, dirty = beers
+    said, asked = [], []
+    for _ in range(2):
+        asked += bc.scan(dirty, verdicts=lines(*said) if said else None).to_review(4)
+        said = [
+            on_cell(dirty, row, name, "fine" if dirty[row, name] == right else "wrong", right)
+            for row in asked
+            for name, right in clean.row(row, named=True).items()
+        ]
+    assert len(set(asked)) == 8
+    assert_frame_equal(bc.fix(dirty, verdicts=lines(*said)).table, clean)
+    on_dask = bc.fix(dd.from_pandas(dirty.to_pandas(), npartitions=3), verdicts=lines(*said))
+    assert on_dask.table.to_numpy().tolist() == list(map(list, clean.rows()))
+    monkeypatch.setattr(base, "BATCH_ROWS", 70)
+    assert_frame_equal(bc.fix(dirty, verdicts=lines(*said)).table, clean)
+
+
+def test_rows_for_review_are_as_many_as_asked_and_there_are(beers):
+    found = bc.scan(beers[1].head(30))
+    assert sorted(found.to_review(100)) == list(range(30))
+    assert found.to_review(3) == found.to_review(5)[:3]
+    assert found.to_review(0) == []
+    with pytest.raises(bc.InputError, match="number of rows"):
+        found.to_review(-1)
+
+
+@pytest.mark.parametrize(
+    ("was", "value", "others"),
+    [
+        (
+            "12.0 oz.",
+            "12",
+            {"19.20 OZ": "19.2", "100.0 oz. can": "100", "355 ml": None, "12": None},
+        ),
+        ("0.05%", "0.05", {"0.070%": "0.070", "0.05": None}),
+        ("$5", "5", {"$1.50": "1.50", "€5": None}),
+        ("Bend OR", "Bend", {"San Diego CA": "San Diego", "Bend East": None}),
+        ("31/01/2026", "2026-01-31", {"05/11/2025": "2025-11-05", "2026-01-31": None}),
+        ("555 0100", "555-0100", {"212 3344": "212-3344"}),
+        ("Chicgo", "Chicago", {"Chicgo": "Chicago", "Chico": None}),
+        ("a.*$1 cost", "a.*$1 costs", {"a.*$1 cost": "a.*$1 costs", "ab$1 cost": None}),
+    ],
+)
+def test_a_rewrite_reaches_as_far_as_it_is_safe(was, value, others):
+    assert rewrite_of(was, value).applied(pl.Series(list(others))).to_list() == list(
+        others.values()
+    )
+
+
+@pytest.mark.parametrize(
+    ("was", "value"),
+    [
+        ("11", "10"),
+        ("1200", "12"),
+        ("12.5", "12"),
+        ("-5", "5"),
+        ("Germany", "France"),
+        ("7:10 a.m.", "7:10 p.m."),
+        ("03/04/2026", "04/03/2026"),
+        ("2026-01-31 09:00", "2026-01-31 09:05"),
+    ],
+)
+def test_another_value_is_no_rewrite(was, value):
+    assert rewrite_of(was, value) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (
+            "cause,row,column,was,verdict,value\n,1,channel,web,worng,\n",
+            "line 2: 'worng' is not a verdict; did you mean 'wrong'",
+        ),
+        ("cause,row,column,was,verdict,value\n,,channel,web,fine,\n", "name a cause, or a cell"),
+        ("cause,row,column,was,verdict,value\n,first,channel,web,fine,\n", "a position from 0"),
+        ("a,b\n1,2\n", "needs the columns"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_line(refused, orders, text, said):
+    Path("verdicts.csv").write_text(text)
+    assert said in refused("scan", orders, "--verdicts", "verdicts.csv")
+
+
+def test_a_file_with_no_verdicts_yet_changes_nothing(run, orders):
+    Path("verdicts.csv").write_text("cause,row,column,was,verdict,value\n")
+    assert run("scan", orders, "--verdicts", "verdicts.csv").stdout == run("scan", orders).stdout
