@@ -37,7 +37,7 @@ def ordinary_orders(rows: int, seed: int) -> pl.DataFrame:
     quantity = 1 + np.minimum(random.poisson(extra[product]), np.ceil(2 * extra[product])).astype(
         int
     )
-    unit_price = np.round(price[product] * random.lognormal(0, 0.12, rows), 2)
+    unit_price = np.round(price[product] * random.uniform(0.8, 1.2, rows), 2)
     kilograms = np.round(0.2 + quantity * weight[product] * random.uniform(0.92, 1.08, rows), 2)
     shipping = np.select([kilograms < 1, kilograms < 5], [3.9, 6.9], 14.9)
     in_shop = random.random(rows) < 0.2

@@ -66,12 +66,13 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                     for w, c in zip(used, lexicon.near_copies(used), strict=True)
                     if c and c.model.lower() != w.lower()
                 }
+                known = self.values[column].counts if column in self.values else {}
+                are_names = 2 * sum(known.values()) < self.rows
                 for at, some in enumerate(own):
                     if wrong := [word for word in some if word in slips]:
                         word = max(wrong, key=lambda word: slips[word].nats)
-                        known = self.values[column].counts if column in self.values else {}
                         verdicts[at] = _of_word(
-                            column, texts[at], word, slips[word], lexicon, known
+                            column, texts[at], word, slips[word], lexicon, known, are_names
                         )
             if lexicon := self.values.get(column):
                 for at, copy in enumerate(lexicon.near_copies(texts)):
@@ -103,16 +104,22 @@ def _of_value(
 
 
 def _of_word(
-    column: str, text: str, word: str, copy: NearCopy, lexicon: Lexicon, known: dict[str, int]
+    column: str,
+    text: str,
+    word: str,
+    copy: NearCopy,
+    lexicon: Lexicon,
+    known: dict[str, int],
+    are_names: bool,
 ) -> Suspects:
     mended = _WORD.sub(lambda found: copy.model if found[0] == word else found[0], text)
     # A letter too many or too few at a word's edge may belong to the next word.
     is_inner = not any(
         a.startswith(b) or a.endswith(b) for a, b in permutations([word, copy.model])
     )
-    is_whole = (
-        is_inner and text not in known and set(_WORD.findall(mended)) <= lexicon.counts.keys()
-    )
+    # Where values repeat, a word that no other has is likely a second slip, and elsewhere a name.
+    is_named = are_names or set(_WORD.findall(mended)) <= lexicon.counts.keys()
+    is_whole = is_inner and is_named and text not in known
     is_whole |= known.get(mended, 0) > known.get(text, 1)
     others = "no other row" if copy.rows == 1 else f"{copy.rows:,} rows"
     return Suspects(

@@ -156,6 +156,7 @@ def test_accepted_findings_are_counted_and_left_out(orders, found, tmp_path):
 
 
 def test_a_finding_is_counted_whole_though_few_of_its_rows_are_kept(monkeypatch):
+    monkeypatch.setattr(digest, "OPENED_ROWS", 5)
     monkeypatch.setattr(digest, "ODDEST_ROWS", 5)
     monkeypatch.setattr(base, "BATCH_ROWS", 100)
     trusted = pl.DataFrame({"colour": ["red", "blue"] * 500})
