@@ -14,6 +14,7 @@ Severity = Literal["error", "odd"]
 SURE = 20.0  # log odds that nothing else in the table could outweigh
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
 RULE = "rule"  # the kind of a breach of a rule that the user stated
+VERDICT = "verdict"  # and of a cell that only verdicts speak against
 
 _FIELDS = pl.Schema(
     dict.fromkeys(["column", "reason", "expected", "kind", "cause", "where"], pl.String())

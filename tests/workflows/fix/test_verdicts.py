@@ -208,3 +208,20 @@ def test_a_bad_file_is_refused_with_its_line(refused, orders, text, said):
 def test_a_file_with_no_verdicts_yet_changes_nothing(run, orders):
     Path("verdicts.csv").write_text("cause,row,column,was,verdict,value\n")
     assert run("scan", orders, "--verdicts", "verdicts.csv").stdout == run("scan", orders).stdout
+
+
+def test_a_cell_s_own_verdict_outranks_its_cause_s(table, found):
+    rows, cause = found.cells.filter(kind="outvoted")["row"], first(found, kind="outvoted")["cause"]
+    for of_cause, of_cell, wanted in [("fine", "wrong", rows[:1]), ("wrong", "fine", rows[1:])]:
+        said = (
+            {"cause": cause, "verdict": of_cause},
+            on_cell(table, rows[0], "currency", of_cell, "CHF"),
+        )
+        log = bc.fix(table, verdicts=lines(*said)).log
+        assert log.filter(column="currency")["row"].to_list() == wanted.to_list()
+
+
+def test_a_wrong_row_is_an_error_and_is_not_dropped(table):
+    verdicts = lines({"row": 10, "verdict": "wrong", "value": "x"})
+    assert bc.scan(table, verdicts=verdicts).cells.filter(row=10)["severity"].to_list() == ["error"]
+    assert len(bc.fix(table, verdicts=verdicts).table) == len(table)

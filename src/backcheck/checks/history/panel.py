@@ -1,7 +1,9 @@
 """Telling that a table is plainly a panel or one series: one row for each series at each time."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import combinations, islice
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,9 @@ from backcheck.table.schema.encoded import EncodedTable
 _MOST_CLOCKS, _MOST_NAMING, _MOST_TOGETHER = 4, 8, 3  # each mix of them costs a sort
 # Events that fall at random would repeat a place a fifth of the time at this fullness.
 _LEAST_FULL = 0.5  # of the places in the grid of series by times; working days fill 0.7
+_MOST_FULL = 1.5  # since the number of places is an estimate
+_PROBED_ROWS, _ROUGH = 2000, 5  # which may repeat that many times more than the whole
+_MIXER = 1_000_003  # more than the rows of a sample, so that three codes cannot collide
 _MOST_REPEATED = 0.02  # of the rows, which leaves room for some that were loaded twice
 _STEADY = 0.7  # of the steps between times are the usual one
 _LEAST_TIMES = {False: 30, True: SHORTEST}  # by whether there are several series
@@ -36,16 +41,31 @@ def find_panel(
         if len(distinct) < SHORTEST or not (slots := _slots(distinct, table)):
             continue
         rows = table.fitted_rows * known.mean()
-        for columns, series in _namings(table, clock, by, rows / (_LEAST_FULL * slots)):
-            count = len(np.unique(series[known]))
-            full = rows / (count * slots)
-            if full < _LEAST_FULL or full > 1.5 or slots < _LEAST_TIMES[count > 1]:
+        # Rows of one time lie together here, so a few of them refute most namings.
+        probe = np.argsort(places, kind="stable")[:_PROBED_ROWS]
+        # A sample holds both rows of a pair only so often.
+        allowed = _MOST_REPEATED * len(table) / table.fitted_rows
+        for columns in _namings(table, clock, by, rows / slots):
+            codes = [table.distinct(column).codes[known] for column in columns]
+            if (
+                _kinds([own[probe] for own in (places, *codes)])
+                < (1 - _ROUGH * allowed) * len(probe) - 5
+            ):
                 continue
-            repeated = 1 - len(np.unique(series[known] * len(distinct) + places)) / len(places)
-            # A sample holds both rows of a pair only so often.
-            if repeated <= _MOST_REPEATED * len(table) / table.fitted_rows:
+            count = _kinds(codes)
+            is_full = _LEAST_FULL <= rows / (count * slots) <= _MOST_FULL
+            is_long = slots >= _LEAST_TIMES[count > 1]
+            if is_full and is_long and _kinds([places, *codes]) >= (1 - allowed) * len(places):
                 return Panel(clock, columns)
     return None
+
+
+def _kinds(columns: Sequence[Ints]) -> int:
+    """How many different rows these codes make."""
+    if not columns:
+        return 1
+    mixed = np.sort(reduce(lambda so_far, codes: so_far * _MIXER + codes, columns))
+    return int(np.count_nonzero(np.diff(mixed))) + 1
 
 
 def _slots(times: Floats, table: EncodedTable) -> float:
@@ -62,21 +82,21 @@ def _slots(times: Floats, table: EncodedTable) -> float:
 
 
 def _namings(
-    table: EncodedTable, clock: Clock, by: Sequence[str] | None, most_series: float
-) -> Iterator[tuple[tuple[str, ...], Ints]]:
+    table: EncodedTable, clock: Clock, by: Sequence[str] | None, rows_a_time: float
+) -> Iterator[tuple[str, ...]]:
     naming = [
         column
         for column in table.columns
         if column.kind in ("category", "number", "identifier")
-        and 1 < column.distinct <= most_series
+        and 1 < column.distinct <= rows_a_time / _LEAST_FULL
         and column.name not in clock.columns
         and not calendar_word(column.name)
     ]
     naming.sort(key=lambda column: (column.kind == "number", -column.distinct))
-    names = [column.name for column in naming[:_MOST_NAMING]]
-    tried = (some for size in range(_MOST_TOGETHER + 1) for some in combinations(names, size))
-    for columns in tried if by is None else [tuple(by)]:
-        series = np.zeros(len(table), np.int64)
-        for found in map(table.distinct, columns):
-            series = np.unique(series * len(found.texts) + found.codes, return_inverse=True)[1]
-        yield tuple(c.name for c in table.columns if c.name in columns), series
+    sizes = {column.name: column.distinct + 1 for column in naming[:_MOST_NAMING]}
+    mixes = (some for count in range(_MOST_TOGETHER + 1) for some in combinations(sizes, count))
+    ample = (
+        some for some in mixes if _MOST_FULL * prod(map(sizes.__getitem__, some)) >= rows_a_time
+    )
+    for columns in ample if by is None else [tuple(by)]:
+        yield tuple(column.name for column in table.columns if column.name in columns)

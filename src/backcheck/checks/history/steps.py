@@ -71,11 +71,13 @@ def _lasts(some: Series, at: int, expected: Expectation) -> bool:
     near, far = (_sides(some, expected.level, at, n * neighbours) for n in (1, _LASTING))
     if min(map(len, near)) < min(neighbours, _FIRM_SIDE):
         return False
-    written = sorted(_sides(some, some.values, at, neighbours), key=np.median)
-    if not expected.season and written[0].max() >= written[1].min():
+    # So must the values as written, which the sentence quotes. A season may blur their edges.
+    sign, edge = np.sign(np.median(near[1]) - np.median(near[0])), 0.25 * bool(expected.season)
+    before, after = (sign * own for own in _sides(some, some.values, at, neighbours))
+    if np.quantile(before, 1 - edge) >= np.quantile(after, edge):
         return False
     lower, upper = sorted(near, key=np.median)
-    sign, middle = np.sign(np.median(near[1]) - np.median(near[0])), (lower.max() + upper.min()) / 2
+    middle = (lower.max() + upper.min()) / 2
     stays = np.mean(sign * (far[1] - middle) > 0), np.mean(sign * (far[0] - middle) < 0)
     return bool(lower.max() < upper.min() and min(stays) >= 0.8)
 

@@ -86,7 +86,7 @@ def _verdict(place: str, cells: dict[str, Any]) -> Verdict | None:
         return Verdict(
             place, printable(cause), None, None, "", is_wrong, value if is_wrong else None
         )
-    column = column if (column or "").strip() else None
+    column, value = (column, value) if (column or "").strip() else (None, None)
     return Verdict(
         place, None, int(float(row)), column, was or "", is_wrong, value if is_wrong else None
     )

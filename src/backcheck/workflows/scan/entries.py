@@ -11,7 +11,7 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from backcheck.checks.suspects import RULE, blamed_column, cell_table
+from backcheck.checks.suspects import RULE, VERDICT, blamed_column, cell_table
 from backcheck.detect import conformal
 from backcheck.detect.base import FittedDetector
 from backcheck.table.parse.values import texts_of
@@ -84,13 +84,13 @@ def _of_model(
 
 
 def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
-    """Any accepted cause removes its cell, unless a stated rule still speaks against it.
+    """Any accepted cause removes its cell, unless a rule or a verdict still speaks against it.
 
     What is said of a whole row is a matter of its own.
     """
     cell = pl.struct("row", blamed_column(), pl.when(blamed_column().is_null()).then("cause"))
     entries = entries.with_row_index("order").with_columns(pl.col("due").any().over(cell))
-    is_breach = (pl.col("kind") == RULE) & pl.col("listed")
+    is_breach = pl.col("kind").is_in([RULE, VERDICT]) & pl.col("listed")
     stands = is_breach.any().over(cell) & pl.col("listed")
     strongest = entries.sort(stands, "accepted", "listed", descending=True, maintain_order=True)
     return strongest.filter(cell.is_first_distinct()).sort("row", "order").drop("order")

@@ -112,7 +112,7 @@ def _list(
                 found = found_in(batch, part, fitted)
                 if plan.stride:
                     pools.append(Pool.of(batch, part.first_row, found, plan.stride))
-                found = plan.taught.revised(batch.written, part.first_row, found)
+                found = plan.taught.revised(batch.written, part.first_row, found, plan.accepted)
                 entries = entries_of(
                     batch, part, fitted, found, plan.id_column, plan.accepted, flags_errors
                 )

@@ -1,13 +1,13 @@
 """A person's verdicts in a scan: learning from the judged rows, and revising each batch's cells."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from backcheck.checks import words
-from backcheck.checks.suspects import RULE, Suspects, blamed_column, cell_table
+from backcheck.checks.suspects import RULE, VERDICT, Suspects, blamed_column, cell_table
 from backcheck.checks.teaching.lessons import Lessons, Rows
 from backcheck.checks.teaching.verdicts import Verdict
 from backcheck.table.names import closest
@@ -15,8 +15,6 @@ from backcheck.table.parse.values import text_of, texts_of
 from backcheck.table.sources.sampling import detached
 from backcheck.table.text import quoted
 from backcheck.workflows.accepted import as_listed
-
-VERDICT = "verdict"  # the kind of a cell that only verdicts speak against
 
 _TOLD = 5  # verdicts that no longer apply; the others are counted
 # These kinds expect a value that the table itself holds. The others estimate, or guess a spelling.
@@ -49,12 +47,19 @@ class Taught:
     causes: dict[str, Verdict] = field(default_factory=dict)  # that are wrong
     lessons: Lessons = field(default_factory=lambda: Lessons({}, {}))
 
-    def revised(self, written: pl.DataFrame, first_row: int, entries: pl.DataFrame) -> pl.DataFrame:
+    def revised(
+        self,
+        written: pl.DataFrame,
+        first_row: int,
+        entries: pl.DataFrame,
+        accepted: Collection[str],
+    ) -> pl.DataFrame:
         """With `cleared` for a suspect that is fine, and with entries for other wrong cells."""
         entries = entries.with_columns(cleared=False, told=False)
         if self.verdicts:
             some = rows_of(written, first_row, entries)
-            entries = _with_decisions(entries, self._decisions(some), some)
+            decisions = self._decisions(some)
+            entries = _with_decisions(_overruled(entries, decisions, accepted), decisions, some)
         return (self._with_causes(entries) if self.causes else entries).drop("told")
 
     def _decisions(self, some: Rows) -> pl.DataFrame:
@@ -85,12 +90,15 @@ class Taught:
         given = pl.col("cause").replace_strict(
             pl.Series(causes, dtype=pl.String), values, default=None
         )
-        is_wrong = pl.col("cause").is_in(causes) & pl.col("due") & ~pl.col("cleared")
+        is_wrong = (
+            pl.col("cause").is_in(causes) & pl.col("due") & ~(pl.col("cleared") & pl.col("told"))
+        )
         own = pl.when("told").then("fix")  # a value given for the cell itself
         fix = pl.when(blamed_column().is_not_null()).then(
             pl.coalesce(own, given, "fix", _known_value())
         )
         return entries.with_columns(
+            cleared=pl.col("cleared") & ~is_wrong,
             severity=pl.when(is_wrong).then(pl.lit("error")).otherwise("severity"),
             fix=pl.when(is_wrong).then(fix).otherwise("fix"),
         )
@@ -100,6 +108,16 @@ def _known_value() -> pl.Expr:
     is_level = (pl.col("kind") != "clash") | pl.col("number").is_null()
     is_known = pl.col("kind").is_in(_KNOWN_VALUES) & is_level & (pl.col("expected") != "blank")
     return pl.when(is_known).then("expected")
+
+
+def _overruled(
+    entries: pl.DataFrame, decisions: pl.DataFrame, accepted: Collection[str]
+) -> pl.DataFrame:
+    """Without the accepted causes of cells that were themselves marked wrong."""
+    causes = [cause for cause in entries["cause"].unique() if as_listed(cause) in accepted]
+    marked = decisions.filter("wrong", "told").select("row", "column")
+    marked = marked.join(pl.DataFrame({"cause": causes}, {"cause": pl.String}), how="cross")
+    return entries.join(marked, ["row", "column", "cause"], "anti", maintain_order="left")
 
 
 def _with_decisions(entries: pl.DataFrame, decisions: pl.DataFrame, some: Rows) -> pl.DataFrame:
@@ -119,7 +137,7 @@ def _with_decisions(entries: pl.DataFrame, decisions: pl.DataFrame, some: Rows) 
         cleared=is_fine,
         severity=pl.when(wrong & pl.col("due")).then(pl.lit("error")).otherwise("severity"),
         fix=pl.when(wrong).then(fix).otherwise("fix"),
-        told=told & pl.col("right").is_not_null(),
+        told=told & (is_fine | pl.col("right").is_not_null()),
     ).drop("blamed", "wrong", "right")
 
 
