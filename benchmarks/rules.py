@@ -82,12 +82,11 @@ def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for split in ("At random", "In order"):
             trials = [trial(path, split, Path(folder, "rules.toml")) for path in paths]
-            for label, own in (("all", trials), ("held out", trials[1::2])):
-                caught = defaultdict(list)
-                for (kind, *_), is_found in (pair for _, pairs in own for pair in pairs):
-                    caught[kind].append(is_found)
-                passed = sum(found.is_empty() for found, _ in own)
-                by_rules = sum(found.filter(kind="rule").is_empty() for found, _ in own)
-                shares = (f"{np.mean(caught[k]):.0%} of {len(caught[k])}" for k in KINDS)
-                lines.append([f"{split}, {label}", len(own), passed, by_rules, *shares])
+            caught = defaultdict(list)
+            for (kind, *_), is_found in (pair for _, pairs in trials for pair in pairs):
+                caught[kind].append(is_found)
+            passed = sum(found.is_empty() for found, _ in trials)
+            by_rules = sum(found.filter(kind="rule").is_empty() for found, _ in trials)
+            shares = (f"{np.mean(caught[k]):.0%} of {len(caught[k])}" for k in KINDS)
+            lines.append([split, len(trials), passed, by_rules, *shares])
     print_table(["Halves", "Tables", "Pass the gate", "Break no rule", *KINDS], lines)

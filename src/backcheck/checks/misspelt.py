@@ -16,6 +16,8 @@ from backcheck.table.schema.encoded import EncodedTable
 _WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
 _PIECE, _CODE_LETTERS = re.compile(r"[^\W_]+"), 2
 _LEAST_VALUES = 20  # with fewer, the whole values say all that their words could
+# Among so many values, with none this common, repeats are chance and searching them is very slow.
+_MANY_VALUES, _COMMON = 20_000, 10
 _LEAST_USES = 3  # a word that is used less is too often a slip itself
 _SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip is fixed
 _SAFE_RATIO = 5  # a fix needs the right text to be this much commoner
@@ -41,7 +43,8 @@ class Misspelt(Part, tag="misspelt", frozen=True):
         values, wordings = {}, {}
         for column in columns_of(table):
             counts = text_counts(table, column)
-            if lexicon := Lexicon.learn(counts):
+            is_serial = len(counts) > _MANY_VALUES and next(iter(counts.values())) < _COMMON
+            if not is_serial and (lexicon := Lexicon.learn(counts)):
                 values[column] = lexicon
             used: Counter[str] = Counter()
             for text, count in counts.items():

@@ -68,9 +68,11 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
         copies = repeats(whole(summary, ""))[0]
         for column, odds in self.keys.items():
             hashes = whole(summary, column)
+            filled, unique = _counts(hashes)
+            if odds + math.log(max(unique, 1) / max(filled - unique - len(copies), 1)) < -1:
+                continue  # before listing its repeats, which takes many times the memory
             rows, originals = repeats(hashes)
-            filled = int(np.count_nonzero(hashes != NOTHING))
-            unique, differs = filled - len(rows), ~np.isin(rows, copies)
+            differs = ~np.isin(rows, copies)
             if not differs.any() or (log_odds := odds + math.log(unique / differs.sum())) < -1:
                 continue
             for place, own in by_original(summary, rows[differs], originals[differs]):
@@ -85,6 +87,13 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
                     usual="are different",
                     log_odds=log_odds,
                 )
+
+
+def _counts(hashes: np.ndarray) -> tuple[int, int]:
+    """Of the filled cells, and of the different ones."""
+    filled = hashes[hashes != NOTHING]
+    filled.sort()
+    return len(filled), int(np.count_nonzero(filled[1:] != filled[:-1])) + bool(len(filled))
 
 
 def _key_odds(table: EncodedTable, column: str) -> float | None:
