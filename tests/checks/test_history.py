@@ -336,3 +336,11 @@ def test_the_hour_that_clocks_skip_is_no_gap_and_a_working_day_is_one():
     )
     found = history(working.filter(pl.col("day") != date(2020, 2, 5)))
     assert found["cause"].to_list() == ["no row lies between 2020-02-04 and 2020-02-06"]
+
+
+def test_a_series_that_goes_below_zero_borrows_no_season_from_larger_ones():
+    table, _ = stores()
+    sundays, is_small = pl.col("day").dt.weekday() == 7, pl.col("store") == "a"
+    large = (pl.col("amount") - 100 - 80 * sundays) * 1000
+    table = table.with_columns(amount=pl.when(is_small).then("amount").otherwise(large))
+    assert history(times(table, "amount", [48], 6))["row"].to_list() == [48]

@@ -143,8 +143,12 @@ def _seasonal_share(frame: pl.DataFrame, period: int) -> pl.Series:
     level = y.rolling_median(min(period, _LEVEL_WINDOW) | 1, min_samples=1, center=True)
     frame = frame.with_columns(rise=y - level.over("series"), cycles=pl.len().over(own))
     cycles = pl.col("cycles")
-    trust = pl.when(cycles >= _LEAST_CYCLES).then(cycles / (cycles + 2)).otherwise(0)
-    shared = pl.when(pl.len().over("phase") >= _LEAST_CYCLES).then(rise.median().over("phase"))
+    # Ratios carry over from one series to another, and differences do not.
+    by_ratio = pl.col("by_ratio")
+    trust = pl.when(cycles >= _LEAST_CYCLES).then(cycles / (cycles + 2 * by_ratio)).otherwise(0)
+    ratios = pl.when(by_ratio).then(rise)
+    is_shared = by_ratio & (ratios.count().over("phase") >= _LEAST_CYCLES)
+    shared = pl.when(is_shared).then(ratios.median().over("phase"))
     frame = frame.with_columns(
         share=trust * rise.median().over(own) + (1 - trust) * shared.otherwise(0)
     )
