@@ -33,7 +33,7 @@ def reviewed(folder: Path, wrong: dict) -> tuple[set[cells.Cell], pl.DataFrame]:
     for _ in range(ROUNDS):
         said += answers(found.to_review(ROWS), dirty, wrong)
         verdicts = pl.DataFrame(said, infer_schema_length=None)
-        found = bc.scan(folder / "dirty.csv", header_line=1, verdicts=verdicts)
+        found = found.with_verdicts(verdicts)
     errors = found.cells.filter(severity="error").drop_nulls("column")
     return set(errors["row", "column"].rows()), verdicts
 

@@ -1,5 +1,6 @@
 """A verdict applies to its cell or cause, and spreads to the cells that are alike."""
 
+import pickle
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -225,3 +226,30 @@ def test_a_wrong_row_is_an_error_and_is_not_dropped(table):
     verdicts = lines({"row": 10, "verdict": "wrong", "value": "x"})
     assert bc.scan(table, verdicts=verdicts).cells.filter(row=10)["severity"].to_list() == ["error"]
     assert len(bc.fix(table, verdicts=verdicts).table) == len(table)
+
+
+def test_verdicts_on_a_result_give_what_a_new_scan_gives(table, found):
+    one = first(found, kind="outvoted")
+    stale = on_cell(table, 0, "product") | {"was": "soup"}
+    verdicts = lines(on_cell(table, one["row"], "currency", "fine"), stale)
+    with pytest.warns(bc.BackcheckWarning, match="does not apply"):
+        again, fresh = found.with_verdicts(verdicts), bc.scan(table, verdicts=verdicts)
+    assert_frame_equal(again.cells, fresh.cells)
+    assert_frame_equal(again.rows, fresh.rows)
+    assert again.to_dict() == fresh.to_dict() != found.to_dict()
+    assert again.to_review(5) == fresh.to_review(5)
+    assert again.with_verdicts(None).to_dict() == found.to_dict()
+    with pytest.raises(bc.InputError, match="scan again"):
+        pickle.loads(pickle.dumps(found)).with_verdicts(verdicts)
+
+
+def test_one_fine_exception_does_not_condemn_the_rest_of_its_key(beers):
+    clean, _ = beers
+    exception = clean["city"].index_of("Portland")
+    dirty = clean.with_columns(clean["state"].clone().scatter(exception, "ME"))
+    said = [on_cell(dirty, exception, "state", "fine")]
+    others = clean.with_row_index().filter(pl.col("city") != "Portland")["index"][:4].to_list()
+    dirty = dirty.with_columns(dirty["state"].clone().scatter(others, list("EFGH")))
+    said += [on_cell(dirty, row, "state", value=clean[row, "state"]) for row in others]
+    log = bc.fix(dirty, verdicts=lines(*said)).log
+    assert log["row"].to_list() == others

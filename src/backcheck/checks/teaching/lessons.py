@@ -4,7 +4,7 @@ Each cell starts from what the checks said of it. Its traits then move those odd
 a logistic regression draws from the verdicts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,14 @@ import numpy as np
 import polars as pl
 
 from backcheck.checks.teaching.rewrites import Rewrite, rewrite_of
-from backcheck.checks.teaching.traits import SEPARATOR, SPREADS, Habits, marked, plain_texts
+from backcheck.checks.teaching.traits import (
+    SEPARATOR,
+    SPREADS,
+    Habits,
+    Trait,
+    plain_texts,
+    shapes_by_column,
+)
 from backcheck.checks.teaching.verdicts import Verdict
 from backcheck.parts import Floats
 from backcheck.table.parse.values import texts_of
@@ -23,6 +30,7 @@ _KEY_SETTLED = 6.0  # for or against a cell, once a row with its key has been ju
 _KEY_HOLDS = 0.7  # of the judged cells that differ from their key's majority were wrong
 _RIGHT_VOTES = 0.9  # of the corrections equal the majority's value, before that is used as a fix
 _LEAST_CORRECTIONS = 3
+_FIRM_VOTE = 0.8  # of the rows with a key; one fine dissenter does not overturn so many
 _LET_GO = 0.8  # by which verdicts must lower an odd cell's odds
 _WRONG_TO_FINE = 3  # verdicts; up to that, the judged cells may be a fair sample of their column
 _BROAD = 0.05  # of a column's cells share such a trait
@@ -41,10 +49,17 @@ class Rows(NamedTuple):
         flat = (cells for cells in self.written if not cells.dtype.is_nested())
         return {cells.name: plain_texts(texts_of(cells)) for cells in flat}
 
-    def said(self, column: str) -> pl.DataFrame:
-        """Each row's severity and cause in this column."""
-        own = self.suspects.filter(column=column).unique("row", keep="first")
-        return self.rows.to_frame("row").join(own, "row", "left", maintain_order="left")
+
+class Said(NamedTuple):
+    severity: str
+    cause: str
+
+
+class Traits(NamedTuple):
+    """Of a column's cells."""
+
+    families: dict[str, Trait]
+    start: Floats  # log odds, from what the checks said
 
 
 class Move(NamedTuple):
@@ -65,15 +80,26 @@ class Lesson:
     settled: pl.DataFrame | None = None  # key, value: as judged rows have it
     trusts_votes: bool = False
 
-    def traits(self, some: Rows, texts: dict[str, pl.Series]) -> pl.DataFrame:
-        """A column for each family, and `start`."""
-        cells, said = texts[self.column], some.said(self.column)
-        found = self.habits.traits(self.column, texts)
-        found |= {"cause": said["cause"], "same suspect": said["cause"] + SEPARATOR + cells}
-        for at, rewrite in enumerate(self.rewrites):
-            found[f"rewrite{SEPARATOR}{at}"] = marked(rewrite.matches(cells))
-        start = said["severity"].replace_strict(START, return_dtype=pl.Float64)
-        return pl.DataFrame(found).with_columns(start=start)
+    def traits(self, texts: dict[str, pl.Series], shapes: Trait, said: dict[int, Said]) -> Traits:
+        """`said` is by place among the rows."""
+        cells, at = texts[self.column], list(said)
+        start, found = (
+            np.full(len(cells), START[None]),
+            self.habits.traits(self.column, texts, shapes),
+        )
+        start[at] = [START[one.severity] for one in said.values()]
+        causes = [one.cause for one in said.values()]
+        suspects = [
+            SEPARATOR.join(pair) for pair in zip(causes, cells.gather(at).to_list(), strict=True)
+        ]
+        for family, values in {"cause": causes, "same suspect": suspects}.items():
+            own, codes = Trait.of(values), np.full(len(cells), -1)
+            codes[at] = own.codes
+            found[family] = Trait(own.values, codes)
+        for place, rewrite in enumerate(self.rewrites):
+            matches = rewrite.matches(cells).fill_null(False).to_numpy()
+            found[f"rewrite{SEPARATOR}{place}"] = Trait.marking(matches)
+        return Traits(found, start)
 
     def judged_values(self, texts: dict[str, pl.Series]) -> pl.Series:
         """For each row, the right value of a judged row that has its key."""
@@ -92,6 +118,18 @@ class Lesson:
         return fixes.set(fixes.eq_missing(cells), None)
 
 
+def traits_by_column(
+    lessons: Collection[Lesson], some: Rows, texts: dict[str, pl.Series]
+) -> Iterator[tuple[Lesson, Traits]]:
+    said: dict[str, dict[int, Said]] = {one.column: {} for one in lessons}
+    suspects = some.suspects.filter(pl.col("column").is_in(list(said)))
+    places = some.rows.search_sorted(suspects["row"]).to_list()
+    for at, (column, *own) in zip(places, suspects["column", *Said._fields].rows(), strict=True):
+        said[column].setdefault(at, Said(*own))
+    shapes = shapes_by_column(texts, said)
+    return ((one, one.traits(texts, shapes[one.column], said[one.column])) for one in lessons)
+
+
 @dataclass(frozen=True)
 class Lessons:
     lessons: dict[str, Lesson]
@@ -104,49 +142,43 @@ class Lessons:
         for one in verdicts:
             if one.column in texts:
                 by_column.setdefault(str(one.column), []).append(one)
-        habits = Habits.of(texts) if by_column else {}
+        habits = Habits.of(texts, by_column)
         places = {
             c: some.rows.search_sorted(pl.Series([v.row for v in own]))
             for c, own in by_column.items()
         }
         rewrites = {c: _rewrites(texts[c][places[c]], own) for c, own in by_column.items()}
-        lessons, judged = {}, {}
+        table, lessons, judged = pl.DataFrame(texts), {}, []
         for column, own in by_column.items():
-            at_rows = {name: cells[places[column]] for name, cells in texts.items()}
+            at_rows = table[places[column]].to_dict()
             lessons[column] = _lesson(column, habits[column], at_rows, own, rewrites)
-            wrong = pl.Series([one.is_wrong for one in own])
-            judged[column] = _with_twins(lessons[column].traits(some, texts), places[column], wrong)
+        for lesson, traits in traits_by_column(lessons.values(), some, texts):
+            wrong = [one.is_wrong for one in by_column[lesson.column]]
+            judged += _with_twins(lesson.column, traits, places[lesson.column].to_list(), wrong)
         return cls(lessons, _weights(judged))
 
-    def log_odds(self, column: str, traits: pl.DataFrame) -> Floats:
-        total = traits["start"].to_numpy().copy()
-        for cells in traits.drop("start"):
+    def log_odds(self, column: str, traits: Traits) -> Floats:
+        total = traits.start.copy()
+        for family, trait in traits.families.items():
             for scope in (column, ""):
-                if weights := self.weights.get((scope, cells.name)):
-                    total += cells.replace_strict(weights, default=0.0).to_numpy()
+                if weights := self.weights.get((scope, family)):
+                    total += trait.looked_up(weights)
         return total
 
     def revisions(self, some: Rows) -> Iterator[pl.DataFrame]:
         """The cells that are wrong, and the suspects that are not: row, column, wrong, fix."""
         texts = some.texts if self.lessons else {}
-        for column, lesson in self.lessons.items():
-            traits, right = lesson.traits(some, texts), lesson.judged_values(texts)
-            differs = (right != texts[column]).cast(pl.Float64)
-            odds = (
-                self.log_odds(column, traits)
-                + (_KEY_SETTLED * (2 * differs - 1)).fill_null(0).to_numpy()
-            )
+        for lesson, traits in traits_by_column(self.lessons.values(), some, texts):
+            odds = self.log_odds(column := lesson.column, traits)
+            if lesson.settled is not None:
+                differs = (lesson.judged_values(texts) != texts[column]).cast(pl.Float64)
+                odds += _KEY_SETTLED * np.nan_to_num(2 * differs.to_numpy() - 1)
             # An odd cell starts below even odds, and is let go only once verdicts speak for it.
-            is_fine = traits["cause"].is_not_null().to_numpy() & (
-                odds < np.minimum(traits["start"].to_numpy() - _LET_GO, 0)
-            )
-            cells = {
-                "row": some.rows,
-                "column": column,
-                "wrong": odds > 0,
-                "fix": lesson.fixes(texts),
-            }
-            yield pl.DataFrame(cells).filter((odds > 0) | is_fine)
+            is_fine = odds < np.minimum(traits.start - _LET_GO, 0)
+            is_fine &= traits.families["cause"].codes >= 0
+            if (changed := (odds > 0) | is_fine).any():
+                cells = {"row": some.rows, "column": column, "wrong": odds > 0}
+                yield pl.DataFrame(cells | {"fix": lesson.fixes(texts)}).filter(changed)
 
 
 def _rewrites(cells: pl.Series, verdicts: Sequence[Verdict]) -> list[Rewrite]:
@@ -186,18 +218,19 @@ def _lesson(
     ]
     if not habits.key:
         return Lesson(column, habits, rewrites[column], moves)
-    agree = (habits.votes(texts)[0] == corrections).drop_nulls()
+    usual, share = habits.votes(texts)
+    # Such a cell shows that the key has exceptions, and not that all its other rows are wrong.
+    is_exception = ((cells == rights) & (cells != usual) & (share >= _FIRM_VOTE)).fill_null(False)
+    agree = (usual == rights.set(corrections.is_null() & ~is_exception, None)).drop_nulls()
     trusts = len(agree) >= _LEAST_CORRECTIONS and agree.sum() >= _RIGHT_VOTES * len(agree)
-    settled = _settled(texts[habits.key.column], cells, rights, habits)
+    settled = _settled(texts[habits.key.column].set(is_exception, ""), cells, rights, usual)
     return Lesson(column, habits, rewrites[column], moves, settled, trusts)
 
 
 def _settled(
-    keys: pl.Series, cells: pl.Series, rights: pl.Series, habits: Habits
+    keys: pl.Series, cells: pl.Series, rights: pl.Series, usual: pl.Series
 ) -> pl.DataFrame | None:
     """The judged rows' right values by key, if verdicts show that the key decides the column."""
-    assert habits.key
-    usual = keys.replace_strict(habits.key.votes["key"], habits.key.votes["usual"], default=None)
     wrong = (cells != rights).filter((cells != usual) & (cells != "")).drop_nulls()
     corrected = (rights == usual).filter(cells != rights).sum()
     if corrected < _LEAST_CORRECTIONS or wrong.sum() < _KEY_HOLDS * len(wrong):
@@ -208,40 +241,43 @@ def _settled(
     return known.unique(maintain_order=True).filter(pl.col("key").is_unique())
 
 
-def _with_twins(traits: pl.DataFrame, places: pl.Series, wrong: pl.Series) -> pl.DataFrame:
-    """The judged cells' traits, with `wrong`.
-
-    Someone who marks only wrong cells says nothing of how many of their like are fine. So each gets
-    twins that are fine, and that have only the traits which it shares with much of its column.
-    """
-    judged = traits[places].with_columns(wrong=wrong)
-    rewrites = [pl.col(name).is_null() for name in traits.columns if name.startswith("rewrite")]
-    lone = judged.filter("wrong", pl.col("cause").is_null(), *rewrites)
-    twins = lone.slice(_WRONG_TO_FINE * int((~wrong).sum())).with_columns(wrong=False)
-    for cells in traits.drop("start"):
-        shares = cells.value_counts(normalize=True, name="share").filter(pl.col("share") > _BROAD)
-        is_broad = twins[cells.name].is_in(shares[cells.name].implode()).fill_null(False)
-        twins = twins.with_columns(twins[cells.name].set(~is_broad, None))
-    return pl.concat([judged, twins, twins])
+class _Judged(NamedTuple):
+    column: str
+    traits: dict[str, str]  # by family
+    start: float
+    is_wrong: bool
 
 
-def _weights(judged: dict[str, pl.DataFrame]) -> dict[tuple[str, str], dict[str, float]]:
+def _with_twins(column: str, traits: Traits, places: list[int], wrong: list[bool]) -> list[_Judged]:
+    """Someone who marks only wrong cells says nothing of how many of their like are fine. So each
+    gets twins that are fine, with only the traits which it shares with much of its column."""
+    judged, twins, families = [], [], traits.families
+    shares = {f: np.bincount(t.codes + 1)[1:] / len(t.codes) for f, t in families.items()}
+    for at, is_wrong in zip(places, wrong, strict=True):
+        codes = {family: code for family, one in families.items() if (code := one.codes[at]) >= 0}
+        own = {family: families[family].values[code] for family, code in codes.items()}
+        judged.append(_Judged(column, own, traits.start[at], is_wrong))
+        if is_wrong and not any(family.startswith(("cause", "rewrite")) for family in own):
+            broad = {f: own[f] for f, code in codes.items() if shares[f][code] > _BROAD}
+            twins.append(_Judged(column, broad, traits.start[at], False))
+    return judged + 2 * twins[_WRONG_TO_FINE * wrong.count(False) :]
+
+
+def _weights(judged: Sequence[_Judged]) -> dict[tuple[str, str], dict[str, float]]:
     """The likeliest weights under normal priors, with `start` as an offset."""
     from scipy import optimize, sparse, special
 
     places: dict[tuple[str, str, str], int] = {}
-    entries, starts, wrong, spreads = [], [], [], list[float]()
-    for column, traits in judged.items():
-        for cell in traits.iter_rows(named=True):
-            starts.append(cell.pop("start"))
-            wrong.append(cell.pop("wrong"))
-            for family, value in cell.items():
-                own = SPREADS[family.partition(SEPARATOR)[0]]
-                for scope, spread in zip((column, ""), own, strict=True):
-                    if value is not None and spread:
-                        at = places.setdefault((scope, family, value), len(places))
-                        spreads += [spread**0.5] * (at == len(spreads))
-                        entries.append((len(starts) - 1, at))
+    entries, spreads = [], list[float]()
+    starts, wrong = np.array([one.start for one in judged]), [one.is_wrong for one in judged]
+    for line, cell in enumerate(judged):
+        for family, value in cell.traits.items():
+            own = SPREADS[family.partition(SEPARATOR)[0]]
+            for scope, spread in zip((cell.column, ""), own, strict=True):
+                if spread:
+                    at = places.setdefault((scope, family, value), len(places))
+                    spreads += [spread**0.5] * (at == len(spreads))
+                    entries.append((line, at))
     if not entries:
         return {}
     rows, columns = np.array(entries).T

@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from backcheck.checks.teaching.lessons import Lesson, Lessons, Rows
+from backcheck.checks.teaching.lessons import Lesson, Lessons, Rows, Traits, traits_by_column
 from backcheck.checks.teaching.traits import SEPARATOR, SPREADS, Habits
 from backcheck.checks.teaching.verdicts import Verdict
 from backcheck.parts import Floats, Ints
@@ -40,15 +39,17 @@ def to_review(
     some: Rows, lessons: Lessons, verdicts: Sequence[Verdict], columns: Collection[str], count: int
 ) -> list[int]:
     """Positions in the table, the most telling first. Rows with a verdict are not asked again."""
-    texts = {name: cells for name, cells in some.texts.items() if name in columns}
-    suspects = dict(some.suspects["column"].value_counts().rows())
-    names = sorted(texts, key=lambda name: -suspects.get(name, 0))[:_MOST_COLUMNS]
-    habits, texts = Habits.of({name: texts[name] for name in names}), some.texts
-    place = {row: at for at, row in enumerate(some.rows)}
+    texts, suspects = some.texts, dict(some.suspects["column"].value_counts().rows())
+    names = [name for name in texts if name in columns]
+    names = sorted(names, key=lambda name: -suspects.get(name, 0))[:_MOST_COLUMNS]
+    untaught = [name for name in names if name not in lessons.lessons]
+    habits = Habits.of({name: texts[name] for name in names}, untaught)
+    own = [lessons.lessons.get(name) or Lesson(name, habits[name]) for name in names]
     doubts = {
-        name: _doubt(lessons.lessons.get(name) or Lesson(name, habits[name]), lessons, some, texts)
-        for name in names
+        one.column: _doubt(traits, lessons.log_odds(one.column, traits))
+        for one, traits in traits_by_column(own, some, texts)
     }
+    place = {row: at for at, row in enumerate(some.rows)}
     is_open = np.ones(len(place), np.bool_)
     for one in verdicts:
         if one.row in place:
@@ -65,21 +66,19 @@ def to_review(
     return chosen
 
 
-def _doubt(lesson: Lesson, lessons: Lessons, some: Rows, texts: dict[str, pl.Series]) -> Doubt:
-    traits = lesson.traits(some, texts)
-    odds = lessons.log_odds(lesson.column, traits)
-    traits = traits.drop("same suspect", "start")
-    codes = traits.select(pl.all().rank("dense").fill_null(0)).to_numpy()
-    kinds, firsts, of_row, counts = np.unique(codes, True, True, True, axis=0)
+def _doubt(traits: Traits, odds: Floats) -> Doubt:
+    families = {name: one for name, one in traits.families.items() if name != "same suspect"}
+    codes = np.column_stack([one.codes + 1 for one in families.values()])
+    as_one = codes.view(f"V{codes[0].nbytes}").ravel()  # many times quicker than sorting rows
+    _, firsts, of_row, counts = np.unique(as_one, True, True, True)
+    kinds = codes[firsts]
     kept = np.argsort(-counts, kind="stable")[:_MOST_KINDS]
     covariance = np.zeros((len(kept) + 1, len(kept) + 1))
-    for family, own in zip(traits.columns, kinds[kept].T, strict=True):
+    for family, own in zip(families, kinds[kept].T, strict=True):
         spread = sum(SPREADS[family.partition(SEPARATOR)[0]])
         covariance[:-1, :-1] += spread * ((own[:, None] == own) & (own > 0))
     places = np.full(len(kinds), len(kept))
     places[kept] = np.arange(len(kept))
     # A kind matters as far as its odds could still cross over to the other side.
     nearness = np.exp(-np.abs(odds[firsts[kept]]) / np.sqrt(covariance.diagonal()[:-1] + 1))
-    return Doubt(
-        places[of_row.ravel()], np.append(counts[kept] ** _SIZE_POWER * nearness, 0), covariance
-    )
+    return Doubt(places[of_row], np.append(counts[kept] ** _SIZE_POWER * nearness, 0), covariance)

@@ -1,11 +1,13 @@
 """What makes two cells of a column alike: their form, their standing among their peers, and what
 the checks said of them."""
 
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from backcheck.parts import Floats, Ints, Mask
 from backcheck.table.parse.values import BLANKS
 
 SEPARATOR = "\x1f"  # between a trait's family and its value
@@ -31,6 +33,34 @@ SPREADS = {
 }
 
 
+class Trait(NamedTuple):
+    """One family's value for each of a column's cells."""
+
+    values: list[str]
+    codes: Ints  # places among the values, or -1 for a cell that has none
+
+    @classmethod
+    def of(cls, cells: Iterable[str | None]) -> "Trait":
+        places: dict[str | None, int] = {None: -1}
+        codes = [places.setdefault(text, len(places) - 1) for text in cells]
+        return cls([text for text in places if text is not None], np.array(codes, np.int64))
+
+    @classmethod
+    def marking(cls, wanted: Mask) -> "Trait":
+        return cls([""], np.where(wanted, 0, -1))
+
+    def where(self, wanted: Mask) -> "Trait":
+        return Trait(self.values, np.where(wanted, self.codes, -1))
+
+    def looked_up(self, numbers: dict[str, float]) -> Floats:
+        return np.array([*(numbers.get(value, 0.0) for value in self.values), 0.0])[self.codes]
+
+    def shares(self) -> dict[str, float]:
+        """Among the cells that have a value."""
+        counts = np.bincount(self.codes[self.codes >= 0], minlength=len(self.values))
+        return dict(zip(self.values, (counts / max(counts.sum(), 1)).tolist(), strict=True))
+
+
 class Key(NamedTuple):
     column: str
     votes: pl.DataFrame  # key, usual, share
@@ -43,8 +73,10 @@ class Habits(NamedTuple):
     key: Key | None
 
     @classmethod
-    def of(cls, texts: dict[str, pl.Series]) -> dict[str, "Habits"]:
-        """`texts` are by column, with blanks as empty text."""
+    def of(cls, texts: dict[str, pl.Series], columns: Collection[str]) -> dict[str, "Habits"]:
+        """Of these `columns`. `texts` are by column, with blanks as empty text."""
+        if not columns:
+            return {}
         codes = {
             name: cells.rank("dense").to_numpy() * (cells != "").to_numpy()
             for name, cells in texts.items()
@@ -54,42 +86,38 @@ class Habits(NamedTuple):
         keys = sorted((n for n in codes if 1 < sizes[n] <= rows / 3), key=lambda n: -sizes[n])
         pairs = {name: _pairs(codes[name]) for name in keys[:_MOST_KEYS]}
         found = {}
-        for name, cells in texts.items():
-            shares = (
-                shapes_of(cells.filter(cells != "")).alias("shape").value_counts(normalize=True)
-            )
+        for name, shapes in shapes_by_column(texts, columns).items():
             lifts = {key: _lift(codes[name], *own) for key, own in pairs.items() if key != name}
             best = max(lifts, key=lifts.__getitem__, default=None)
-            key = _key(best, texts[best], cells) if best and lifts[best] >= _LEAST_LIFT else None
-            found[name] = cls(dict(shares.rows()), key)
+            key = (
+                _key(best, texts[best], texts[name])
+                if best and lifts[best] >= _LEAST_LIFT
+                else None
+            )
+            found[name] = cls(shapes.shares(), key)
         return found
 
     def votes(self, texts: dict[str, pl.Series]) -> tuple[pl.Series, pl.Series]:
         """For each row: what most rows with its key hold, and their share."""
         assert self.key
-        votes, keys = self.key.votes, texts[self.key.column]
-        usual, share = (
-            keys.replace_strict(votes["key"], votes[n], default=None) for n in ("usual", "share")
-        )
-        return usual, share
+        keys = texts[self.key.column].to_frame("key")
+        votes = keys.join(self.key.votes, "key", "left", maintain_order="left")
+        return votes["usual"], votes["share"]
 
-    def traits(self, column: str, texts: dict[str, pl.Series]) -> dict[str, pl.Series]:
-        """By family, each cell's value of it, or null."""
-        cells = texts[column]
-        distinct, is_filled = cells.unique(), cells != ""
-        shapes = cells.replace_strict(distinct, shapes_of(distinct))
-        share = shapes.replace_strict(self.shapes, default=0.0, return_dtype=pl.Float64)
+    def traits(self, column: str, texts: dict[str, pl.Series], shapes: Trait) -> dict[str, Trait]:
+        is_filled, share = shapes.codes >= 0, shapes.looked_up(self.shapes)
         found = {
-            "column": marked(is_filled | ~is_filled),
-            "blank": marked(~is_filled),
-            "shape": shapes.set(~is_filled | (share >= _COMMON_SHAPE), None),
-            "common shape": shapes.set(~is_filled | (share < _COMMON_SHAPE), None),
-            "rare shape": marked(is_filled & (share < _RARE_SHAPE)),
+            "column": Trait.marking(np.ones_like(is_filled)),
+            "blank": Trait.marking(~is_filled),
+            "shape": shapes.where(share < _COMMON_SHAPE),
+            "common shape": shapes.where(share >= _COMMON_SHAPE),
+            "rare shape": Trait.marking(is_filled & (share < _RARE_SHAPE)),
         }
         if self.key:
             usual, votes = self.votes(texts)
-            found["dissent"] = marked(is_filled & (cells != usual))
-            found["split vote"] = marked(is_filled & (votes < _FIRM))
+            differs = (texts[column] != usual).fill_null(False).to_numpy()
+            found["dissent"] = Trait.marking(is_filled & differs)
+            found["split vote"] = Trait.marking(is_filled & (votes.to_numpy() < _FIRM))
         return found
 
 
@@ -112,8 +140,17 @@ def shapes_of(texts: pl.Series) -> pl.Series:
     return shapes.zip_with(is_measure, words.str.replace_all("\x00( \x00)*", "A"))
 
 
-def marked(wanted: pl.Series) -> pl.Series:
-    return wanted.replace_strict({True: ""}, default=None, return_dtype=pl.String)
+def shapes_by_column(texts: dict[str, pl.Series], columns: Collection[str]) -> dict[str, Trait]:
+    """A blank has none. All columns go at once, as compiling the patterns is the larger cost."""
+    if not columns:
+        return {}
+    cells = pl.concat(texts[name] for name in columns)
+    distinct = cells.unique()
+    shapes = cells.replace_strict(distinct, shapes_of(distinct)).set(cells == "", None)
+    rows = len(cells) // len(columns)
+    return {
+        name: Trait.of(shapes.slice(at * rows, rows).to_list()) for at, name in enumerate(columns)
+    }
 
 
 def _pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

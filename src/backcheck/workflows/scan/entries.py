@@ -2,8 +2,7 @@
 
 An entry is `due` if it is an error, comes from a table check, or its row is past the cut. The
 others only say why a row ranks where it does. A due entry is `listed` unless its cause is
-`accepted`, or a verdict clears it. One
-entry `leads` each row and gives it its reason.
+`accepted`, or a verdict clears it. One entry `leads` each row and gives it its reason.
 """
 
 from collections.abc import Collection
@@ -24,10 +23,14 @@ _IS_ERROR = pl.col("severity") == "error"
 
 def found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.DataFrame:
     """What the checks and the model say, the strongest first."""
-    checked, of_model = ranking.checked.with_columns(due=True), _of_model(batch, ranking, fitted)
-    has_error = _IS_ERROR.any().over("row")
-    found = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
-    return pl.concat([*found, checked.filter(~_IS_ERROR), of_model.filter(~has_error)])
+    known = {} if ranking.entries is None else ranking.entries
+    if ranking.first_row not in known:
+        checked = ranking.checked.with_columns(due=True)
+        of_model, has_error = _of_model(batch, ranking, fitted), _IS_ERROR.any().over("row")
+        errors = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
+        others = [checked.filter(~_IS_ERROR), of_model.filter(~has_error)]
+        known[ranking.first_row] = pl.concat(errors + others)
+    return known[ranking.first_row]
 
 
 def entries_of(

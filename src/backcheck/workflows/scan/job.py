@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from backcheck.detect.base import TableDetector
@@ -12,11 +11,11 @@ from backcheck.engines.choice import connected, open_engine
 from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions
 from backcheck.workflows.scan.checking import Checking
-from backcheck.workflows.scan.listing import list_cells, plan_listing
+from backcheck.workflows.scan.judged import Judged
+from backcheck.workflows.scan.listing import plan_listing
 from backcheck.workflows.scan.marking import check_fits_a_sheet, write_marked
-from backcheck.workflows.scan.ranking import rank_rows
-from backcheck.workflows.scan.result import ScanResult, summarise
-from backcheck.workflows.scan.review import TO_CHOOSE_FROM, learn_verdicts, stride_for
+from backcheck.workflows.scan.ranking import rank_rows, remembering
+from backcheck.workflows.scan.result import ScanResult
 from backcheck.workflows.scan.scoring import score_rows
 
 
@@ -62,14 +61,12 @@ def judge(
     with engine.targets(outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
-        check_fits_a_sheet(outputs, rows := ranked.overview.rows, len(source.names))
-        plan = replace(plan, taught=learn_verdicts(engine, ranked, run.heard))
-        if outputs.in_memory or (outputs.report and not outputs.is_workbook):
-            plan = replace(plan, stride=stride_for(rows, len(source.names), TO_CHOOSE_FROM))
-        listed = list_cells(engine, ranked, plan, targets)  # every suspect cell, with its reason
-    basis = (cut or detector._cut(), against)
-    summary = summarise(source, detector.fitted_, ranked, listed, plan.taught, run.causes, basis)
-    outputs.write(listed.cells, summary)
+        check_fits_a_sheet(outputs, ranked.overview.rows, len(source.names))
+        if outputs.in_memory or run.heard:
+            ranked = remembering(engine, ranked)
+        judged = Judged(engine, detector, ranked, plan, cut or detector._cut(), against, run)
+        found = judged.result(targets)  # every suspect cell, with its reason
+    outputs.write(found._cells, found._summary)
     if outputs.is_workbook:
-        write_marked(engine, detector.fitted_.schema, listed.cells, summary, outputs)
-    return ScanResult(summary, detector, listed.rows, listed.cells, engine.library)
+        write_marked(engine, detector.fitted_.schema, found._cells, found._summary, outputs)
+    return found

@@ -39,7 +39,6 @@ class Plan:
     renamed: dict[str, str]  # input columns that have the name of one of ours
     held_out: Floats
     taught: Taught
-    keeps_cells: bool
     stride: int = 0  # every so many rows are kept, to choose rows for review from
 
 
@@ -63,7 +62,6 @@ def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Pla
         renamed,
         fitted.held_out,
         Taught(),
-        run.outputs.keeps_cells,
     )
 
 
@@ -120,7 +118,7 @@ def _list(
                 digests = [Digest.merged([*digests, Digest.of(entries, written)])]
                 reasons = entries.filter("leads").select(_NO_REASONS.columns)
                 kept += [reasons] * outputs.in_memory
-                if plan.keeps_cells:
+                if outputs.keeps_cells:
                     cells.append(public_cells(entries.filter("listed")))
             if target:
                 writer.write(batch.written, _our_columns(part, reasons, plan.held_out))

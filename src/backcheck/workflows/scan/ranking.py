@@ -30,12 +30,15 @@ class Ranking(NamedTuple):
     past_cut: Mask
     explained: Mask
     checked: pl.DataFrame  # the cells that table checks found, in order of row
+    # By a batch's first row, where a later pass will ask for them again.
+    entries: dict[int, pl.DataFrame] | None = None
 
     def part(self, start: int, stop: int) -> "Ranking":
         first, rows = self.first_row + start, slice(start, stop)
         low, high = self.checked["row"].to_numpy().searchsorted([first, self.first_row + stop])
         marks = self.past_cut[rows], self.explained[rows]
-        return Ranking(first, self.scores[rows], self.ranks[rows], *marks, self.checked[low:high])
+        checked = self.checked[low:high]
+        return Ranking(first, self.scores[rows], self.ranks[rows], *marks, checked, self.entries)
 
 
 class Overview(NamedTuple):
@@ -63,6 +66,15 @@ def rank_rows(engine: Engine, detector: TableDetector, scored: Scored, cut: Cut 
     if cut is not None:
         detector._apply(cut, overview.threshold)
     return Ranked(scored.model, detector.fitted_.flags_errors, overview, shares)
+
+
+def remembering(engine: Engine, ranked: Ranked) -> Ranked:
+    """For a job that goes through the suspect cells more than once."""
+    return ranked._replace(shares=[engine.once(_remembering, one) for one in ranked.shares])
+
+
+def _remembering(ranking: Ranking) -> Ranking:
+    return ranking._replace(entries={})
 
 
 def check_unchanged(rows: int, rows_before: int) -> None:

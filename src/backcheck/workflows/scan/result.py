@@ -1,93 +1,16 @@
 """What a scan found, as Python sees it."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import polars as pl
 
-from backcheck.checks.teaching.questions import to_review
-from backcheck.detect.base import FittedDetector, TableDetector
-from backcheck.detect.cuts import Cut
+from backcheck.detect.base import TableDetector
 from backcheck.errors import InputError
-from backcheck.report.review import Offered
 from backcheck.report.scan import FINDING_COLUMNS, ScanSummary
-from backcheck.report.wording import shortened
 from backcheck.table.frames import PathLike, like
-from backcheck.table.schema.schema import Schema
-from backcheck.table.sources.source import Source
-from backcheck.workflows.accepted import as_listed
-from backcheck.workflows.scan.listing import Listed
-from backcheck.workflows.scan.ranking import Ranked
-from backcheck.workflows.scan.review import Pool
-from backcheck.workflows.scan.teaching import Taught
-
-CLEARED = "(cells that verdicts show to be fine)"
-
-
-def summarise(
-    source: Source,
-    fitted: FittedDetector,
-    ranked: Ranked,
-    listed: Listed,
-    taught: Taught,
-    accepted: Sequence[str],
-    basis: tuple[Cut, str | None],
-) -> ScanSummary:
-    digest = listed.digest
-    counts = {as_listed(cause): count for cause, count in digest.accepted.rows()}
-    left_out = [(cause, counts.get(cause, 0)) for cause in accepted]
-    left_out += (
-        [(CLEARED, others)]
-        if (others := sum(counts.values()) - sum(n for _, n in left_out))
-        else []
-    )
-    for cause in taught.causes.keys() - set(map(as_listed, digest.findings["cause"])):
-        source.notify([f"{taught.causes[cause].place}, does not apply: no cell has that cause"])
-    return ScanSummary(
-        name=source.name,
-        unit=source.unit,
-        files=len(source.files),
-        rows=ranked.overview.rows,
-        flagged=digest.flagged,
-        errors=digest.errors,
-        threshold=ranked.overview.threshold,
-        scores=ranked.overview.scores,
-        entries=digest.entries,
-        written=digest.written,
-        findings=digest.findings,
-        accepted=pl.DataFrame(left_out, {"cause": pl.String, "count": pl.Int64}, orient="row"),
-        columns=fitted.schema.describe(),
-        notices=list(dict.fromkeys(source.notices)),
-        basis=_basis(*basis),
-        offer=partial(_offered, listed.pool, taught, fitted.schema),
-        values=partial(_values, fitted.schema),
-    )
-
-
-def _basis(cut: Cut, against: str | None) -> str:
-    judged = "the table itself" if against is None else shortened(against)
-    given = [f"{name.replace('_', ' ')} {getattr(cut, name):g}" for name in cut.given]
-    flagged = f"by the cut {given[0]}" if given else "if they stand out or hold an error"
-    return f"Rows were judged against {judged}, and are flagged {flagged}."
-
-
-def _offered(pool: Pool | None, taught: Taught, schema: Schema, count: int) -> Offered:
-    """Only a job that keeps a pool asks for this."""
-    assert pool
-    ignored = {column.name for column in schema.columns if column.kind == "ignored"}
-    columns = set(pool.some.written.columns) - ignored
-    rows = to_review(pool.some, taught.lessons, taught.verdicts, columns, count)
-    at = pool.some.rows.search_sorted(pl.Series(rows, dtype=pl.Int64))
-    return Offered(pool.places[at], pool.some.written[at])
-
-
-def _values(schema: Schema, written: pl.DataFrame) -> dict[str, list[float]]:
-    """The numbers that cells stand for, by column."""
-    table = schema.encode(written)
-    own = zip(table.features, table.values.T.tolist(), strict=True)
-    return {feature.column: cells for feature, cells in own if feature.role in ("number", "moment")}
 
 
 class ScanResult:
@@ -108,9 +31,11 @@ class ScanResult:
         rows: Callable[[], Any] | None,
         cells: pl.DataFrame,
         library: Any,
+        again: "Callable[[Any], ScanResult] | None",
     ) -> None:
         self.detector, self.notices = detector, summary.notices
         self._summary, self._rows, self._cells, self._library = summary, rows, cells, library
+        self._again = again
 
     @cached_property
     def rows(self) -> Any:
@@ -151,6 +76,18 @@ class ScanResult:
             raise InputError(f"n must be a number of rows, not {n!r}")
         return self._summary.offer(n).places["row"].to_list()
 
+    def with_verdicts(self, verdicts: Any) -> "ScanResult":
+        """What this scan finds with these verdicts in place of its own, with no new fit.
+
+        It writes no file.
+        """
+        if not self._again:
+            raise InputError(
+                "a result that was pickled, or came from a scheduler, no longer has its table; "
+                "scan again with verdicts="
+            )
+        return self._again(verdicts)
+
     def to_html(self, path: PathLike) -> None:
         """Write a page that stands alone. It holds the oddest rows' cells."""
         self._summary.to_html(path)
@@ -158,6 +95,9 @@ class ScanResult:
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values, as `--json` prints it."""
         return self._summary.to_dict()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_again": None}
 
     def __repr__(self) -> str:
         return f"<ScanResult: {self._summary.headline}>"

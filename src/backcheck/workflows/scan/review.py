@@ -63,8 +63,7 @@ def learn_verdicts(engine: Engine, ranked: Ranked, verdicts: Sequence[Verdict]) 
     shares = engine.each("Hearing verdicts", _pooled, ranked.model, wanted, own=[ranked.shares])
     some = Pool.merged([pool for share in engine.fetch(shares) for pool in share]).some
     applying, notices = still_applying(in_rows, some, ranked.overview.rows)
-    engine.source.notify(notices)
-    return Taught(applying, causes, Lessons.learn(some, applying))
+    return Taught(applying, causes, Lessons.learn(some, applying), notices)
 
 
 def _pooled(

@@ -46,6 +46,7 @@ class Taught:
     verdicts: Sequence[Verdict] = ()  # on cells and rows: those that still apply
     causes: dict[str, Verdict] = field(default_factory=dict)  # that are wrong
     lessons: Lessons = field(default_factory=lambda: Lessons({}, {}))
+    notices: Sequence[str] = ()  # of verdicts that no longer apply
 
     def revised(
         self,

@@ -1,0 +1,125 @@
+"""From a ranked table to a scan's result, once for each set of verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from backcheck.checks.teaching.questions import to_review
+from backcheck.detect.base import TableDetector
+from backcheck.detect.cuts import Cut
+from backcheck.engines.base import Engine
+from backcheck.errors import warn
+from backcheck.report.review import Offered
+from backcheck.report.scan import ScanSummary
+from backcheck.report.wording import shortened
+from backcheck.table.schema.schema import Schema
+from backcheck.workflows.accepted import as_listed
+from backcheck.workflows.options import RunOptions
+from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.scan.listing import Listed, Plan, list_cells
+from backcheck.workflows.scan.ranking import Ranked
+from backcheck.workflows.scan.result import ScanResult
+from backcheck.workflows.scan.review import TO_CHOOSE_FROM, Pool, learn_verdicts, stride_for
+from backcheck.workflows.scan.teaching import Taught
+
+CLEARED = "(cells that verdicts show to be fine)"
+
+
+@dataclass(frozen=True)
+class Judged:
+    """All of a scan that verdicts do not change."""
+
+    engine: Engine
+    detector: TableDetector
+    ranked: Ranked
+    plan: Plan
+    cut: Cut
+    against: str | None  # the table that the detector was fitted on, if it is another
+    run: RunOptions
+
+    def result(self, targets: Sequence[Path | None]) -> ScanResult:
+        engine, ranked, outputs = self.engine, self.ranked, self.run.outputs
+        taught = learn_verdicts(engine, ranked, self.run.heard)
+        plan = replace(
+            self.plan, outputs=outputs, accepted=frozenset(self.run.causes), taught=taught
+        )
+        if outputs.in_memory or (outputs.report and not outputs.is_workbook):
+            size = ranked.overview.rows, len(engine.source.names)
+            plan = replace(plan, stride=stride_for(*size, TO_CHOOSE_FROM))
+        listed = list_cells(engine, ranked, plan, targets)
+        again = None if self.run.scheduler else self._with_verdicts  # the client is about to close
+        summary = self._summary(listed, taught)
+        return ScanResult(summary, self.detector, listed.rows, listed.cells, engine.library, again)
+
+    def _with_verdicts(self, verdicts: Any) -> ScanResult:
+        run = replace(self.run, verdicts=verdicts, outputs=Outputs(in_memory=True))
+        return replace(self, run=run).result([None] * len(self.ranked.shares))
+
+    def _summary(self, listed: Listed, taught: Taught) -> ScanSummary:
+        source, overview, digest = self.engine.source, self.ranked.overview, listed.digest
+        schema = self.detector.fitted_.schema
+        unmet = taught.causes.keys() - set(map(as_listed, digest.findings["cause"]))
+        of_verdicts = [
+            *taught.notices,
+            *(
+                f"{taught.causes[one].place}, does not apply: no cell has that cause"
+                for one in unmet
+            ),
+        ]
+        for notice in of_verdicts:
+            warn(notice)
+        return ScanSummary(
+            name=source.name,
+            unit=source.unit,
+            files=len(source.files),
+            rows=overview.rows,
+            flagged=digest.flagged,
+            errors=digest.errors,
+            threshold=overview.threshold,
+            scores=overview.scores,
+            entries=digest.entries,
+            written=digest.written,
+            findings=digest.findings,
+            accepted=_left_out(digest.accepted, self.run.causes),
+            columns=schema.describe(),
+            notices=list(dict.fromkeys([*source.notices, *of_verdicts])),
+            basis=_basis(self.cut, self.against),
+            offer=partial(_offered, listed.pool, taught, schema),
+            values=partial(_values, schema),
+        )
+
+
+def _left_out(counted: pl.DataFrame, accepted: Sequence[str]) -> pl.DataFrame:
+    counts = {as_listed(cause): count for cause, count in counted.rows()}
+    lines = [(cause, counts.get(cause, 0)) for cause in accepted]
+    if others := sum(counts.values()) - sum(count for _, count in lines):
+        lines.append((CLEARED, others))
+    return pl.DataFrame(lines, {"cause": pl.String, "count": pl.Int64}, orient="row")
+
+
+def _basis(cut: Cut, against: str | None) -> str:
+    judged = "the table itself" if against is None else shortened(against)
+    given = [f"{name.replace('_', ' ')} {getattr(cut, name):g}" for name in cut.given]
+    flagged = f"by the cut {given[0]}" if given else "if they stand out or hold an error"
+    return f"Rows were judged against {judged}, and are flagged {flagged}."
+
+
+def _offered(pool: Pool | None, taught: Taught, schema: Schema, count: int) -> Offered:
+    """Only a job that keeps a pool asks for this."""
+    assert pool
+    ignored = {column.name for column in schema.columns if column.kind == "ignored"}
+    columns = set(pool.some.written.columns) - ignored
+    rows = to_review(pool.some, taught.lessons, taught.verdicts, columns, count)
+    at = pool.some.rows.search_sorted(pl.Series(rows, dtype=pl.Int64))
+    return Offered(pool.places[at], pool.some.written[at])
+
+
+def _values(schema: Schema, written: pl.DataFrame) -> dict[str, list[float]]:
+    """The numbers that cells stand for, by column."""
+    table = schema.encode(written)
+    own = zip(table.features, table.values.T.tolist(), strict=True)
+    return {feature.column: cells for feature, cells in own if feature.role in ("number", "moment")}
