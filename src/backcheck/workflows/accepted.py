@@ -12,7 +12,7 @@ Accepted = str | os.PathLike[str] | Iterable[str]
 
 def as_listed(cause: str) -> str:
     """A cause as the terminal shows it, which is how it gets pasted into the file."""
-    return printable(cause).strip()
+    return printable(cause).replace("\xa0", " ").strip()
 
 
 def read_accepted(accepted: Accepted | None) -> tuple[str, ...]:

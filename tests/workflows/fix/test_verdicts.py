@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import backcheck as bc
 from backcheck.checks.teaching.rewrites import rewrite_of
+from backcheck.checks.teaching.verdicts import read_verdicts
 from backcheck.engines import base
 
 
@@ -253,3 +254,18 @@ def test_one_fine_exception_does_not_condemn_the_rest_of_its_key(beers):
     said += [on_cell(dirty, row, "state", value=clean[row, "state"]) for row in others]
     log = bc.fix(dirty, verdicts=lines(*said)).log
     assert log["row"].to_list() == others
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cause,row,column,was,verdict,value\nproduct\xa0is misspelt,,,,wrong,\n",
+        "cause, row, column, was, verdict, value\nproduct is misspelt, , , , wrong, \n",
+        "sep=;\ncause;row;column;was;verdict;value\nproduct is misspelt;;;;wrong;\n",
+        "cause,verdict\nproduct is misspelt,wrong\n",
+    ],
+)
+def test_verdicts_as_people_save_them_are_read_alike(tmp_path, text):
+    (tmp_path / "verdicts.csv").write_text(text, encoding="utf-8")
+    (verdict,) = read_verdicts(tmp_path / "verdicts.csv")
+    assert verdict[1:] == ("product is misspelt", None, None, "", True, None)

@@ -4,7 +4,6 @@ import re
 from typing import Any, NamedTuple
 
 from backcheck.errors import InputError
-from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import is_path
 from backcheck.table.names import closest
 from backcheck.table.parse.numbers import parse_number
@@ -43,7 +42,7 @@ class Verdict(NamedTuple):
 
 def read_verdicts(given: Any) -> list[Verdict]:
     """From a table in any format. Of two verdicts on one thing, the later stands."""
-    source = open_table(given, ReadOptions(header_line=1) if is_path(given) else None)
+    source = open_table(given)
     name, found = printable(source.name) if is_path(given) else "the verdicts", {}
     names = {column.lower(): column for column in source.names}
     if "verdict" not in names or not {"cause", "row"} & names.keys():
@@ -84,7 +83,13 @@ def _verdict(place: str, cells: dict[str, Any]) -> Verdict | None:
     is_wrong = said == "wrong"
     if not row:
         return Verdict(
-            place, printable(cause), None, None, "", is_wrong, value if is_wrong else None
+            place,
+            printable(cause).replace("\xa0", " "),
+            None,
+            None,
+            "",
+            is_wrong,
+            value if is_wrong else None,
         )
     column, value = (column, value) if (column or "").strip() else (None, None)
     return Verdict(
@@ -95,9 +100,12 @@ def _verdict(place: str, cells: dict[str, Any]) -> Verdict | None:
 def _unprotected(text: str | None) -> str | None:
     """An apostrophe alone is empty text, where an empty cell says nothing.
 
+    A space that belongs to the text comes after an apostrophe, so any other is layout.
+
     >>> [_unprotected(text) for text in ["'007", "'=A1", "'s-Gravenhage", "'", ""]]
     ['007', '=A1', "'s-Gravenhage", '', None]
     """
+    text = (text or "").lstrip(" ")
     if text and text[0] == "'" and not _PLAIN.fullmatch(text):
         return text[1:]
     return text or None
