@@ -10,7 +10,10 @@ from backcheck.errors import InputError
 
 Table = Annotated[
     str,
-    Argument(metavar="TABLE", help="A file, a folder, a quoted glob, or - for standard input."),
+    Argument(
+        metavar="TABLE",
+        help="A file, folder, quoted glob, database or s3:// URL, or - for standard input.",
+    ),
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file from `backcheck fit`.")]
 Ignore = Annotated[
@@ -104,6 +107,8 @@ def _reading(name: str, kind: Any, flag: str, metavar: str | None, text: str) ->
 
 
 READING = [
+    _reading("from_table", str, "--table", "NAME", "The table to read from a database."),
+    _reading("query", str, "--query", "SQL", "The SELECT to read from a database."),
     _reading("separator", str, "--separator", "CHAR", "Between fields: a character, tab or space."),
     _reading("encoding", str, "--encoding", "NAME", "The text encoding, such as cp1252."),
     _reading("header_line", int, "--header-line", "N", "The header's line, or 0 for no header."),

@@ -64,7 +64,9 @@ def grid(
 
 
 def show_written(*paths: object) -> None:
-    if written := [str(path) for path in paths if path is not None]:
+    from backcheck.table.sources.addresses import shown
+
+    if written := [shown(path) for path in paths if path is not None]:
         show("", f"Wrote {' and '.join(written)}")
 
 

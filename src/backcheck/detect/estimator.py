@@ -7,10 +7,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from backcheck.table.frames import is_path
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
-from backcheck.table.sources.source import in_memory, open_table
+from backcheck.table.sources.source import in_memory, is_stored, open_table
 
 
 class TableEstimator(BaseEstimator):
@@ -23,7 +22,7 @@ class TableEstimator(BaseEstimator):
 
     def _read(self, X: Any) -> tuple[Schema, Any]:
         """How to read a table, and its rows in memory."""
-        source = open_table(X) if is_path(X) else None
+        source = open_table(X) if is_stored(X) else None
         rows, notation = (source.whole(), source.notation) if source else (in_memory(X), None)
         return Schema.infer(rows, kinds=self.kinds, ignore=self.ignore, notation=notation), rows
 

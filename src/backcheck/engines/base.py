@@ -9,7 +9,7 @@ import polars as pl
 
 from backcheck.table.frames import PathLike
 from backcheck.table.sources import sampling
-from backcheck.table.sources.source import Source
+from backcheck.table.sources.source import Source, is_stored
 
 BATCH_CELLS = 2_000_000  # some tens of megabytes, whatever the table's width
 BATCH_ROWS = 131_072  # so that a narrow table still shows progress
@@ -50,6 +50,15 @@ class Engine(Protocol):
 
 def is_dask(table: Any) -> bool:
     return hasattr(table, "__dask_graph__") and hasattr(table, "columns")
+
+
+def library_of(table: Any) -> Any:
+    """Results keep this, so it is never an address with its password, or a connection."""
+    if is_dask(table):
+        return table._meta
+    if hasattr(table, "read_next_batch"):
+        return table.schema.empty_table()
+    return None if is_stored(table) else table
 
 
 def batch_rows(columns: int) -> int:

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from backcheck.engines import progress
-from backcheck.engines.base import Engine, is_dask
+from backcheck.engines.base import Engine, is_dask, library_of
 from backcheck.engines.local import LocalEngine
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.schema.schema import Schema
@@ -25,7 +25,7 @@ def open_engine(
 ) -> Engine:
     progress.begin("Opening")
     if client is None and not is_dask(table):
-        return LocalEngine(open_table(table, options, schema), table)
+        return LocalEngine(open_table(table, options, schema), library_of(table))
     from backcheck.engines.dask.engine import DaskEngine
 
     return DaskEngine(table, options, client, schema)

@@ -15,6 +15,7 @@ from backcheck.errors import InputError, warn
 from backcheck.table.names import check_known
 from backcheck.table.parse.values import BLANKS
 from backcheck.table.schema.counts import Counts
+from backcheck.table.schema.kinds import guess_kind
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
 from backcheck.table.text import listed, printable, quoted
@@ -50,6 +51,8 @@ def training_rows(
     rows = sample[:, [name not in apart for name in sample.columns]]
     kinds = {name: kind for name, kind in (model.kinds or {}).items() if name not in apart}
     ignore = [name for name in model.ignore if name not in apart]
+    serial = [name for name in _serial(source.key, rows, total) if name not in (*kinds, *ignore)]
+    kinds |= dict.fromkeys(serial, "identifier")
     if earlier := [name for name in rows.columns if name in OUR_COLUMNS - {*ignore, *kinds}]:
         source.notify([f"{listed(earlier)} came from an earlier run, and are not judged"])
     schema = Schema.infer(
@@ -57,6 +60,8 @@ def training_rows(
     )
     # A later table may still have the columns set apart, so even x0 and x1 must match by name.
     schema = replace(schema, named=schema.named or bool(apart))
+    noted = (replace(c, note="the primary key") if c.name in serial else c for c in schema.columns)
+    schema = replace(schema, columns=tuple(noted))
     if total > len(rows) and any(feature.is_coded for feature in schema.features):
         counts = engine.each("Counting", _count, held := engine.hold(schema))
         (schema,) = engine.fetch([engine.once(Schema.with_counts, held, counts)])
@@ -108,6 +113,13 @@ def labelled_rows(
     schema, rows, (y, *by) = training_rows(engine, guard, most_rows, apart)
     _check_labels(engine, target)
     return schema, rows, y, by[0].rank("dense").fill_null(0).to_numpy() if by else None
+
+
+def _serial(key: Sequence[str], rows: pl.DataFrame, total: int) -> list[str]:
+    """A primary key that only names its row. A date says more, as do the parts of a long key."""
+    if len(key) != 1 or key[0] not in rows.columns:
+        return []
+    return [name for name in key if guess_kind(rows[name], total)[0] in ("number", "category")]
 
 
 def _count(batches: Iterable[Batch], schema: Schema) -> Counts:

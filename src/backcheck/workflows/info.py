@@ -7,15 +7,18 @@ import numpy as np
 
 from backcheck.detect.base import TableDetector
 from backcheck.store.models import load_our_part
+from backcheck.table.sources.addresses import address_of
+from backcheck.table.sources.stores import fetched
 
 
 def describe_file(path: Path) -> dict[str, Any]:
     """This works without the classifier or other objects that the model borrows."""
-    model, manifest = load_our_part(path)
+    with fetched(path) as file:
+        (model, manifest), size = load_our_part(file), file.stat().st_size
     schema = getattr(model.fitted_, "schema", None)
     return {
-        "file": str(path),
-        "bytes": path.stat().st_size,
+        "file": address_of(path) or str(path),
+        "bytes": size,
         "format": manifest.format,
         "written_by": manifest.written_by,
         "estimator": manifest.estimator,

@@ -1,7 +1,7 @@
 """A job's options, as a few small records. `Cut`, `ReadOptions` and `Outputs` are the others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,10 @@ from backcheck.engines.base import is_dask
 from backcheck.errors import InputError
 from backcheck.parts import lazy
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.frames import PathLike
+from backcheck.table.frames import PathLike, is_path
+from backcheck.table.sources.addresses import shown
+from backcheck.table.sources.opening import is_database
+from backcheck.table.sources.stores import fetched
 from backcheck.workflows.accepted import Accepted, read_accepted
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.series import SeriesOptions
@@ -93,16 +96,33 @@ class RunOptions:
             return None
         from backcheck.checks.rules.file import read_rules  # its SQL parser is slow to import
 
-        return read_rules(self.rules)
+        with fetched(self.rules) as file:
+            return replace(read_rules(file), name=shown(self.rules))
 
     @lazy
     def causes(self) -> tuple[str, ...]:
         """Those that are fine."""
         fine = [one.cause for one in self.heard if one.cause and not one.is_wrong]
-        return read_accepted([*read_accepted(self.accepted), *fine])
+        with fetched(self.accepted) as accepted:
+            return read_accepted([*read_accepted(accepted), *fine])
 
     def check(self, *tables: Any) -> None:
         """Refuse, before any work, what would stop the job at its end."""
         on_cluster = self.scheduler is not None or is_dask(tables[0])
         self.outputs.check([*tables, self.accepted, self.rules, self.verdicts], on_cluster)
         _ = self.causes, self.rules_file
+
+
+def reading_each(table: Any, reference: Any, given: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
+    """For a table and its reference. A table's name or a query is for whichever is a database."""
+    if reference is None or not given.selects:
+        return given, given
+    if table is reference or (is_path(table) and str(table) == str(reference)):
+        raise InputError(
+            "the table and the reference would be the same rows; for two tables of one database, "
+            "fit with --novelty on the trusted one, and predict the other"
+        )
+    of_file = replace(given, from_table=None, query=None)
+    selects = is_database(table), is_database(reference)
+    own, theirs = (given if one or not any(selects) else of_file for one in selects)
+    return own, theirs

@@ -14,8 +14,10 @@ from backcheck.engines import progress
 from backcheck.errors import InputError, warn
 from backcheck.report.page import Page
 from backcheck.table.frames import PathLike, is_path
-from backcheck.table.sources.files import find_files
-from backcheck.table.text import listed, printable
+from backcheck.table.sources.addresses import address_of, shown
+from backcheck.table.sources.places import find_files, find_objects
+from backcheck.table.sources.stores import check_upload, is_object
+from backcheck.table.text import listed
 from backcheck.table.write.tables import TableWriter, check_format
 
 PREFIX = "bc_"
@@ -32,6 +34,7 @@ class Outputs:
     verbatim: bool = False  # leaves text that a spreadsheet would run unescaped
     in_memory: bool = False  # whether the result keeps its rows and cells, as a command's need not
     mends: bool = False  # whether a fix needs the cells afterwards
+    mended: PathLike | None = None  # where that fix writes its table
 
     @property
     def is_workbook(self) -> bool:
@@ -44,12 +47,12 @@ class Outputs:
 
     def check(self, inputs: Iterable[Any], on_cluster: bool) -> None:
         tables = [path for path in (self.rows, self.cells) if path is not None]
-        for path in tables:
-            check_format(path)
         if [str(path) for path in tables] == ["-", "-"]:
             raise InputError("the rows and the cells both want standard output; give only one")
         files = [path for path in tables if str(path) != "-"]
         check_outputs([*files, self.report], inputs, folder=self.rows if on_cluster else None)
+        for path in tables:
+            check_format(path)
 
     def write(self, cells: pl.DataFrame, page: Page) -> None:
         """All but the rows and a workbook, which take a pass over the table."""
@@ -68,10 +71,12 @@ def check_outputs(
     outputs = list(outputs)
     if "-" in map(str, outputs):
         raise InputError("only a table can go to standard output; give a file name in place of -")
-    read = [file for given in inputs if is_path(given) for file in _files(given)]
+    inputs = [given for given in inputs if is_path(given)]
+    _check_uploads([output for output in outputs if address_of(output)], inputs, folder)
+    read = [file for given in inputs for file in _files(given)]
     targets: set[str] = set()
     for output in outputs:
-        if output is None or _is_stream(path := Path(output)):
+        if output is None or address_of(output) or _is_stream(path := Path(output)):
             continue
         target = Path(os.path.realpath(path))
         if str(target) in targets:
@@ -119,11 +124,34 @@ class RowWriter(ExitStack):
         self._writer.write(theirs.hstack([column.alias(PREFIX + column.name) for column in ours]))
 
 
+def _check_uploads(
+    outputs: list[PathLike | None], inputs: list[PathLike], folder: PathLike | None
+) -> None:
+    if not outputs:
+        return
+    read = {address for given in inputs if is_object(given) for address in _objects(given)}
+    addresses = [address_of(output) or "" for output in outputs]
+    for output, address in zip(outputs, addresses, strict=True):
+        if output is folder:
+            raise _refusal(address, "a cluster writes its rows to a shared folder, not an address")
+        check_upload(address)
+        if addresses.count(address) > 1:
+            raise _refusal(address, "it is given for two outputs")
+        if address in read:
+            raise _refusal(address, "it is also an input; choose another name")
+
+
+def _objects(given: PathLike) -> list[str]:
+    with suppress(InputError):
+        return find_objects(address_of(given) or "")[0]
+    return []
+
+
 def _files(given: PathLike) -> list[Path]:
     if str(given) == "-":
         return [path for path in [Path("/dev/stdin")] if path.is_file()]
     with suppress(InputError):  # reading it will say what is wrong
-        return find_files(Path(given).expanduser())
+        return find_files(os.fsdecode(given))[0]
     return []
 
 
@@ -135,5 +163,5 @@ def _is_stream(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo()
 
 
-def _refusal(path: Path, cause: str) -> InputError:
-    return InputError(f"cannot write {printable(str(path))}: {cause}")
+def _refusal(path: PathLike, cause: str) -> InputError:
+    return InputError(f"cannot write {shown(path)}: {cause}")

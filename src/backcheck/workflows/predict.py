@@ -1,5 +1,6 @@
 """Taking a file through a saved model, whichever kind it is."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,11 @@ from backcheck.detect.base import TableDetector
 from backcheck.engines.choice import connected, open_engine
 from backcheck.errors import InputError
 from backcheck.store.models import load
+from backcheck.table.sources.addresses import shown
+from backcheck.table.sources.stores import fetched
 from backcheck.workflows.decisions import decide_table
 from backcheck.workflows.options import RunOptions
+from backcheck.workflows.room import check_room
 from backcheck.workflows.scan.job import judge
 from backcheck.workflows.series import SeriesOptions
 
@@ -23,7 +27,8 @@ def predict_table(
 ) -> tuple[Any, Any]:
     """A detector's summary or a guard's decisions, and any new classes that were asked for."""
     run.check(table, model_file)
-    model = _usable(model_file, budget)
+    with fetched(model_file) as file:
+        model = _usable(file, budget)
     is_detector = isinstance(model, TableDetector)
     if new_classes and (is_detector or run.scheduler):
         raise InputError("new classes are found with a guard, and without a scheduler")
@@ -39,9 +44,10 @@ def predict_table(
         raise InputError("rules and history give suspect cells, which come from a detector")
     with connected(run.scheduler) as client:
         engine = open_engine(table, run.reading, client, model.fitted_.schema)
+        check_room(engine, run.outputs if is_detector else replace(run.outputs, report=None))
         if is_detector:
             run.series.override(model, engine)
-            return judge(engine, model, run, None, str(model_file))._summary, None
+            return judge(engine, model, run, None, shown(model_file))._summary, None
         if not new_classes:
             return decide_table(engine, model, run.outputs), None
         from backcheck.workflows.new_classes.job import decide_and_group

@@ -1,6 +1,5 @@
 """Drafting rules: propose them from a sample, try them on every row, and write those that hold."""
 
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,9 @@ from backcheck.engines.choice import connected, open_engine
 from backcheck.errors import InputError, warn
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.addresses import address_of, shown
 from backcheck.table.sources.batches import Batch
-from backcheck.table.text import printable
+from backcheck.table.sources.stores import exists, fetched
 from backcheck.table.write.atomic import replacing
 from backcheck.workflows.fit import training_rows
 from backcheck.workflows.options import ModelOptions
@@ -51,10 +51,20 @@ def draft_rules(
     if out:
         with replacing(out) as file:
             file.write_text(text, encoding="utf-8")
-            if out.is_file() and out.read_bytes() not in (b"", file.read_bytes()):
-                kept = shutil.copyfile(out, f"{out}.bak")  # people edit this file by hand
-                warn(f"the earlier rules are kept in {printable(kept)}")
+            _keep_earlier(out, file.read_bytes())
     return text
+
+
+def _keep_earlier(out: Path, drafted: bytes) -> None:
+    """People edit this file by hand."""
+    if not (exists(address) if (address := address_of(out)) else out.is_file()):
+        return
+    with fetched(out) as file:
+        earlier = file.read_bytes()
+    if earlier not in (b"", drafted):
+        with replacing(kept := f"{out}.bak") as copy:
+            copy.write_bytes(earlier)
+        warn(f"the earlier rules are kept in {shown(kept)}")
 
 
 def _try(batches: Iterable[Batch], schema: Schema, draft: Draft) -> list[Tried]:

@@ -16,7 +16,7 @@ import polars as pl
 from dask.delayed import Delayed, delayed
 
 from backcheck.engines import progress
-from backcheck.engines.base import Held, is_dask
+from backcheck.engines.base import Held, is_dask, library_of
 from backcheck.engines.dask import shares
 from backcheck.errors import InputError
 from backcheck.parts import Ints
@@ -37,8 +37,9 @@ class DaskEngine:
     def __init__(
         self, table: Any, options: ReadOptions, client: Any, schema: Schema | None
     ) -> None:
-        self._table, self._client = table, client
-        self.library = table._meta if is_dask(table) else table
+        self._table: Any = table if is_dask(table) else None
+        self._client = client
+        self.library = library_of(table)
         self._sizes: list[int] = []
         if not is_dask(table):
             self.source = open_table(table, options, schema)
@@ -100,7 +101,7 @@ class DaskEngine:
         if is_dask(self._table):
             return partial(self._as_dask, build, arguments)
         frames = self.fetch([delayed(build)(*items) for items in arguments])
-        return partial(like, pl.concat(frames), self._table)
+        return partial(like, pl.concat(frames), self.library)
 
     def _as_dask(self, build: Callable[..., pl.DataFrame], arguments: list[list[Held]]) -> Any:
         from dask.dataframe import from_delayed

@@ -18,8 +18,17 @@ class ReadOptions:
     sheet: str | None = None
     decimal: str | None = None
     day_first: bool | None = None
+    from_table: str | None = None  # of a database
+    query: str | None = None
+
+    @property
+    def selects(self) -> bool:
+        """Whether these options say which of a database's rows to read."""
+        return self.from_table is not None or self.query is not None
 
     def __post_init__(self) -> None:
+        if self.from_table is not None and self.query is not None:
+            raise InputError("give a table's name or a query, not both")
         if self.separator is not None:
             separator = _SEPARATOR_NAMES.get(self.separator, self.separator)
             if len(separator.encode()) != 1 or separator in '"\r\n':

@@ -1,11 +1,15 @@
 """Any text file as plain UTF-8 that can be read many times, and from any offset."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import shutil
 import tempfile
 import weakref
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,15 +23,28 @@ _GUESSED_BYTES = 32 * 2**20  # the first accent may come late; these take a tent
 NOT_TEXT = "it does not look like text; if it is, set the encoding option"
 # Cells are too short to tell code pages apart, so the Western one is the only one guessed.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_PACKINGS: dict[str, tuple[bytes, Callable[[Path], Any] | None]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open),
+    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+    "Zstandard": (rb"\x28\xb5\x2f\xfd", None),
+    "7-Zip": (rb"7z\xbc\xaf\x27\x1c", None),
+    "RAR": (rb"Rar!\x1a\x07", None),
+}
 
 
 class Spool:
     """A temporary file that lasts as long as this object."""
 
-    def __init__(self) -> None:
+    def __init__(self, copy_of: str = "") -> None:
+        """It keeps the suffixes, which tell the format, of the name that it is a copy of."""
         folder = tempfile.mkdtemp(prefix="backcheck-")
+        suffixes = re.search(r"(\.[A-Za-z0-9]{1,10}){1,2}\Z", copy_of)
+        self.path = Path(folder, "table" + (suffixes[0] if suffixes else ""))
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self.path = Path(folder, "table")
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path.parent, ignore_errors=True)
 
 
 class PlainText:
@@ -37,9 +54,13 @@ class PlainText:
         self.path, self.notices = path, []
         self._spools: list[Spool] = []
         with path.open("rb") as file:
-            is_gzip = file.read(2) == b"\x1f\x8b"
-        if is_gzip:
-            self._unpack()
+            start = file.read(10)
+        for packing, (magic, open_packed) in _PACKINGS.items():
+            if re.match(magic, start):
+                self._unpack(packing, open_packed)
+        with self.path.open("rb") as file:
+            if file.read(263)[257:] in (b"ustar\0", b"ustar "):
+                raise InputError("it is a tar file; unpack it first, and name the folder")
         if encoding is None:
             encoding = _guess_encoding(self.path)
             if not encoding.startswith("utf"):
@@ -56,12 +77,16 @@ class PlainText:
     def is_copy(self) -> bool:
         return bool(self._spools)
 
-    def _unpack(self) -> None:
+    def _unpack(self, packing: str, open_packed: Callable[[Path], Any] | None) -> None:
+        if open_packed is None:
+            raise InputError(f"it is a {packing} file; unpack it first")
         try:
-            with gzip.open(self.path) as packed:
+            with open_packed(self.path) as packed:
                 self._copy(packed, "wb")
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise InputError("it is a damaged or unfinished gzip file") from None
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if getattr(error, "errno", None):  # the disk's fault, not the file's
+                raise
+            raise InputError(f"it is a damaged or unfinished {packing} file") from None
 
     def _transcode(self, encoding: str, newline: str | None) -> None:
         try:
@@ -70,7 +95,7 @@ class PlainText:
         except UnicodeError:
             raise InputError(f"it is not {encoding} text; set the encoding option") from None
 
-    def _copy(self, source: IO[Any] | gzip.GzipFile, mode: str, **how: Any) -> None:
+    def _copy(self, source: IO[Any], mode: str, **how: Any) -> None:
         spool, unbroken = Spool(), 0
         ends = (b"\n", b"\r") if "b" in mode else ("\n", "\r")
         with spool.path.open(mode, **how) as copy:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,8 +10,9 @@ import polars as pl
 
 from backcheck.table.formats.base import Block, Faults, Piece
 from backcheck.table.parse.values import texts_of
-from backcheck.table.sources.files import naming
+from backcheck.table.sources.places import naming
 from backcheck.table.sources.respelling import Changes, respell
+from backcheck.table.sources.stamps import Stamp
 from backcheck.table.text import printable
 
 _TOTAL_WORDS = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt):?\s*", re.I)
@@ -38,6 +40,8 @@ class Partition:
     dtypes: dict[str, pl.DataType]
     changes: Changes = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    constants: list[pl.Series] = field(default_factory=list)  # a cell each, from its folders' names
+    stamp: Stamp | None = None
 
     def batches(self, rows: int) -> Iterator[Batch]:
         for block in _in_rows_of(rows, self.blocks()):
@@ -46,12 +50,16 @@ class Partition:
 
     def blocks(self) -> Iterator[Block]:
         faults, last = Faults(), None
-        with naming(self.file):
+        with naming(self.file), self.stamp.watching() if self.stamp else nullcontext():
             for block in self.piece.blocks():
+                if self.stamp:
+                    self.stamp.check()
                 faults.add(block.faults)
                 if len(block.cells):
                     last = block
-                    yield Block(_conformed(block.cells, self.dtypes), block.lines, block.done)
+                    more = [cell.new_from_index(0, len(block.cells)) for cell in self.constants]
+                    cells = _conformed(block.cells.hstack(more), self.dtypes)
+                    yield Block(cells, block.lines, block.done)
         if last and _ends_with_totals(last.cells):
             faults.add({_TOTALS: [int(last.lines[-1])]})
         self.notices = [f"{printable(self.file)}: {notice}" for notice in faults.notices()]

@@ -1,73 +1,44 @@
 """A table that can be read again and again in batches, wherever it lives."""
 
-import os
-import shutil
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 from msgspec import structs
 
 from backcheck.errors import InputError, warn
-from backcheck.table.formats.base import Block, InMemory, Piece, Reader, common_type
+from backcheck.table.formats.base import InMemory, Piece, common_type
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.formats.streams import Spool
-from backcheck.table.frames import as_frame, is_path
+from backcheck.table.frames import is_path
 from backcheck.table.parse.notation import Notation
 from backcheck.table.schema.columns import Column
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch, Partition
-from backcheck.table.sources.files import find_files, naming, open_file
+from backcheck.table.sources.databases.opening import is_live
+from backcheck.table.sources.opening import File, open_files
+from backcheck.table.sources.places import naming
 from backcheck.table.sources.respelling import plan_changes
 from backcheck.table.text import listed, printable
-
-
-@dataclass(frozen=True)
-class _File:
-    name: str
-    reader: Reader
-    size: int = 1
-    elsewhere: Piece | None = None  # for other machines, if the reader has only a private copy
-    spool: Spool | None = None
-
-
-@dataclass(frozen=True)
-class _Reopened:
-    """A compressed or transcoded file, which a worker has to unpack for itself."""
-
-    path: Path
-    options: ReadOptions
-    expected: Sequence[str]
-
-    def blocks(self) -> Iterator[Block]:
-        reader, _ = open_file(self.path, self.options, self.expected)
-        yield from reader.blocks()
 
 
 def open_table(
     table: Any, options: ReadOptions | None = None, schema: Schema | None = None
 ) -> "Source":
-    """Open a file, folder, pattern, "-" or frame. Give the schema of a model that will score it."""
+    """Open any table. Give the schema of a model that will score it."""
     options = options or ReadOptions()
-    if not is_path(table):
-        return Source("table", [], [_File("table", InMemory(as_frame(table)))], options, schema)
-    expected = schema.names if schema else []
-    name = os.fsdecode(table)
-    if name == "-":
-        name, paths = "standard input", []
-        files = [_open_stream(name, None, options, expected)]
-    else:
-        paths = find_files(Path(name).expanduser())
-        files = [_open(path, options, expected) for path in paths]
-    return Source(name, paths, files, options, schema)
+    name, files = open_files(table, options, schema.names if schema else [])
+    return Source(name, files, options, schema)
+
+
+def is_stored(table: Any) -> bool:
+    """Whether a table has to be read, as opposed to being at hand in a frame or an array."""
+    return is_path(table) or is_live(table)
 
 
 def in_memory(table: Any, schema: Schema | None = None) -> Any:
-    """The rows at a path, or of a lazy frame. Any other table comes back untouched."""
-    if is_path(table):
+    """The rows of a stored table, or of a lazy frame. Any other comes back untouched."""
+    if is_stored(table):
         return open_table(table, schema=schema).whole()
     return table.collect() if isinstance(table, pl.LazyFrame) else table
 
@@ -76,21 +47,22 @@ class Source:
     """Each notice is kept in `notices`, and is also raised once as a warning."""
 
     def __init__(
-        self,
-        name: str,
-        paths: list[Path],
-        files: list[_File],
-        options: ReadOptions,
-        schema: Schema | None,
+        self, name: str, files: list[File], options: ReadOptions, schema: Schema | None
     ) -> None:
-        self.name, self.files, self._files = name, paths, files
-        self.unit = files[0].reader.unit
+        self.name, self.files = name, [file.name for file in files]
         self.notices: list[str] = []
+        self.notify(f"{printable(f.name)} is empty, and was skipped" for f in files if not f.size)
+        self._files = files = [file for file in files if file.size]
+        self.unit = files[0].reader.unit
+        self.key: tuple[str, ...] = getattr(files[0].reader, "key", ())  # a database's primary key
         semicolons = getattr(files[0].reader, "semicolons", False)
         self.notation = Notation(options.decimal, options.day_first, semicolons)
         dtypes = _common_types(files)
         self.names = list(dtypes)
-        self._parts = [Partition(file.reader, file.name, dtypes) for file in files]
+        self._parts = [
+            Partition(file.reader, file.name, dtypes, constants=file.constants, stamp=file.stamp)
+            for file in files
+        ]
         for file, part in zip(files, self._parts, strict=True):
             notices = list(file.reader.notices)
             if schema:
@@ -119,12 +91,14 @@ class Source:
         partitions = []
         for file, part in zip(self._files, self._parts, strict=True):
             pieces: list[Piece]
-            if file.spool:
+            if file.copy and not file.elsewhere:
                 pieces = [InMemory(block.cells, block.lines) for block in part.blocks()]
                 self.notify(part.notices)
+                part = replace(part, constants=[])
             else:
                 with naming(file.name):
                     pieces = [file.elsewhere] if file.elsewhere else file.reader.pieces()
+            part = replace(part, stamp=part.stamp and part.stamp._replace(inode=None))
             partitions += [replace(part, piece=piece, notices=[]) for piece in pieces]
         return partitions
 
@@ -142,35 +116,10 @@ class Source:
         return [structs.replace(columns[m], name=name) for name, m in meant.items() if m in columns]
 
 
-def _open(path: Path, options: ReadOptions, expected: Sequence[str]) -> _File:
-    name = str(path)
-    if not path.is_file():
-        return _open_stream(name, path, options, expected)
-    with naming(name):
-        reader, text = open_file(path.absolute(), options, expected)
-    elsewhere = _Reopened(path.absolute(), options, expected) if text and text.is_copy else None
-    return _File(name, reader, path.stat().st_size, elsewhere)
-
-
-def _open_stream(
-    name: str, pipe: Path | None, options: ReadOptions, expected: Sequence[str]
-) -> _File:
-    """Standard input or a pipe, which can be read only once."""
-    spool = Spool()
-    with naming(name):
-        with spool.path.open("wb") as copy:
-            if pipe:
-                with pipe.open("rb") as stream:
-                    shutil.copyfileobj(stream, copy)
-            else:
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-        return _File(name, open_file(spool.path, options, expected)[0], spool=spool)
-
-
-def _common_types(files: list[_File]) -> dict[str, pl.DataType]:
-    dtypes = dict(files[0].reader.dtypes)
+def _common_types(files: list[File]) -> dict[str, pl.DataType]:
+    dtypes = files[0].dtypes
     for file in files[1:]:
-        given = file.reader.dtypes
+        given = file.dtypes
         if odd := [name for name in {**dtypes, **given} if (name in dtypes) != (name in given)]:
             raise InputError(
                 f"{printable(file.name)} and {printable(files[0].name)} cannot be one table: "

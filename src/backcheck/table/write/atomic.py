@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from backcheck.errors import InputError
+from backcheck.table.sources.addresses import address_of
+from backcheck.table.sources.stores import uploading
 from backcheck.table.text import printable
 
 _PART = re.compile(r"part-[0-9]{5,}\..+")
@@ -17,6 +19,10 @@ _PART = re.compile(r"part-[0-9]{5,}\..+")
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a temporary path to write to, which takes the place of `path` if all goes well."""
+    if address := address_of(path):
+        with uploading(address) as draft:
+            yield draft
+        return
     if Path(path).is_char_device() or Path(path).is_fifo():
         yield Path(path)
         return

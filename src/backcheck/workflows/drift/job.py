@@ -11,6 +11,7 @@ from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.names import check_known
 from backcheck.table.schema.columns import Feature
+from backcheck.table.sources.stores import fetched
 from backcheck.workflows.drift.levels import LevelTally
 from backcheck.workflows.drift.numbers import NumberTally, Sketch
 from backcheck.workflows.drift.result import COLUMNS, LEVELS, DriftResult
@@ -31,7 +32,8 @@ def drift(
     """
     if not 0 <= tolerance <= 1:
         raise InputError(f"tolerance must be a share from 0 to 1, not {tolerance!r}")
-    baseline = Baseline(model)
+    with fetched(model) as given:
+        baseline = Baseline(given)
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
     survey = _Survey(baseline, ignored)
     name, pieces, notices = baseline.read(table, ReadOptions(**reading))

@@ -46,7 +46,7 @@ def run_fix(
     Outputs(to.out, to.log).check(
         [table, reference, run.accepted, run.rules, run.verdicts], on_cluster
     )
-    run = replace(run, outputs=Outputs(mends=True))
+    run = replace(run, outputs=Outputs(mends=True, mended=to.out))
     with scanned(table, reference, model, Cut(), run) as (engine, found), ExitStack() as stack:
         changes = _changes(found._cells, found.detector.fitted_.schema, engine.source.names, run)
         # The log is put in place last, and only if the table was.

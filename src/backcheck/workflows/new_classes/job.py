@@ -12,6 +12,7 @@ from backcheck.errors import warn
 from backcheck.parts import Floats, Ints, Mask
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.sources.sampling import detached
+from backcheck.table.sources.stores import fetched
 from backcheck.workflows.decisions import Decisions, decide_table
 from backcheck.workflows.new_classes.grouping import MIN_GROUP, NO_GROUP, find_groups
 from backcheck.workflows.new_classes.result import Candidate, NewClasses
@@ -30,7 +31,8 @@ def new_classes(model: Any, table: Any, **reading: Any) -> NewClasses:
 
     Keywords say how to read a file, as in `scan`.
     """
-    gathering = Gathering(model)
+    with fetched(model) as given:
+        gathering = Gathering(given)
     name, pieces, notices = gathering.baseline.read(table, ReadOptions(**reading))
     for piece in pieces:
         gathering.add(piece.table, piece.unfamiliar, piece.origin)

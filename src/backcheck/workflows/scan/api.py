@@ -43,12 +43,15 @@ def scan(
     sheet: str | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
+    from_table: str | None = None,
+    query: str | None = None,
 ) -> ScanResult:
     """Find a table's wrong cells and odd rows, and say why.
 
     Parameters
     ----------
     table : path, folder, glob, array, or pandas, polars, Arrow or Dask table
+        Or the address of a database or an object, a connection, a cursor or an Arrow reader.
     top, contamination : int, float
         Flag this many rows, or this share. By default, those that stand out or hold an error.
     reference : a table of trusted rows
@@ -82,6 +85,8 @@ def scan(
         The address of a Dask scheduler to run on, or "local" to start a cluster on this machine.
     separator, encoding, header_line, sheet, decimal, day_first
         How to read a file, where the file leaves that in doubt.
+    from_table, query : str
+        The table or the SELECT to read from a database, be it `table`, `reference` or both.
 
     Examples
     --------
@@ -96,6 +101,8 @@ def scan(
         sheet=sheet,
         decimal=decimal,
         day_first=day_first,
+        from_table=from_table,
+        query=query,
     )
     outputs = Outputs(out, cells, report, verbatim, in_memory=True)
     series = SeriesOptions.of(by, time)

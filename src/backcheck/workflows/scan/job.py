@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from backcheck.detect.base import TableDetector
@@ -9,11 +10,12 @@ from backcheck.detect.cuts import Cut
 from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
 from backcheck.workflows.fit import fit_detector
-from backcheck.workflows.options import ModelOptions, RunOptions
+from backcheck.workflows.options import ModelOptions, RunOptions, reading_each
+from backcheck.workflows.room import check_room
 from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.judged import Judged
 from backcheck.workflows.scan.listing import plan_listing
-from backcheck.workflows.scan.marking import check_fits_a_sheet, write_marked
+from backcheck.workflows.scan.marking import write_marked
 from backcheck.workflows.scan.ranking import rank_rows, remembering
 from backcheck.workflows.scan.result import ScanResult
 from backcheck.workflows.scan.scoring import score_rows
@@ -34,11 +36,15 @@ def scanned(
     cut.check(trusted=(trusted := reference is not None))
     detector = model.detector(cut, novelty=trusted)
     run.check(table, reference)
+    of_table, of_reference = reading_each(table, reference, run.reading)
     with connected(run.scheduler) as client:
-        engine = teacher = open_engine(reference if trusted else table, run.reading, client)
+        engine = teacher = open_engine(reference if trusted else table, of_reference, client)
+        if not trusted:
+            check_room(engine, run.outputs)
         fit_detector(teacher, detector, run.series, run.id_column)
         if trusted:
-            engine = open_engine(table, run.reading, client, detector.fitted_.schema)
+            engine = open_engine(table, of_table, client, detector.fitted_.schema)
+            check_room(engine, run.outputs)
             engine.source.notices[:0] = teacher.source.notices
         cut = cut if cut.given else detector._cut()
         yield engine, judge(engine, detector, run, cut, teacher.source.name if trusted else None)
@@ -56,12 +62,13 @@ def judge(
     With no `cut`, the detector's own stands.
     """
     source, outputs, is_fitted_table = engine.source, run.outputs, against is None
+    if run.id_column is None and len(source.key) == 1:
+        run = replace(run, id_column=source.key[0])
     plan = plan_listing(source, detector.fitted_, run)
     checking = Checking.plan(source, detector.fitted_, run, is_fitted_table)
     with engine.targets(outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
-        check_fits_a_sheet(outputs, ranked.overview.rows, len(source.names))
         if outputs.in_memory or run.heard:
             ranked = remembering(engine, ranked)
         judged = Judged(engine, detector, ranked, plan, cut or detector._cut(), against, run)

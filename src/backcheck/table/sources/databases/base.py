@@ -1,0 +1,99 @@
+"""What every database offers, and choosing the rows to read from it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import polars as pl
+
+from backcheck.errors import InputError
+from backcheck.table.formats.options import ReadOptions
+from backcheck.table.sources.databases.snapshot import Snapshot
+from backcheck.table.sources.extras import first_line
+from backcheck.table.text import listed, quoted
+
+_TABLES_NAMED = 30  # a few lines
+
+
+class Table(NamedTuple):
+    schema: str
+    name: str
+    is_visible: bool  # whether its name alone means this table
+    is_derived: bool  # a view, or a partition of another table
+
+    @property
+    def label(self) -> str:
+        return self.name if self.is_visible else f"{self.schema}.{self.name}"
+
+    @property
+    def sql(self) -> str:
+        return f"{identifier(self.schema)}.{identifier(self.name)}"
+
+
+class Database(Protocol):
+    dialect: str  # as sqlglot names it
+
+    def tables(self) -> list[Table]: ...
+
+    def primary_key(self, table: Table) -> list[str]: ...
+
+    def frames(self, query: str) -> Iterator[pl.DataFrame]:
+        """It runs as a subquery, which nothing but a SELECT can be."""
+
+
+def read(database: Database, options: ReadOptions) -> Snapshot:
+    """One statement gives every row, so they are all from one moment."""
+    if options.query is not None:
+        query = one_statement(options.query, database.dialect)
+        return Snapshot(database.frames(query), "the query")
+    table = _chosen(database.tables(), options.from_table)
+    key = database.primary_key(table)
+    # Verdicts name rows by their place, which must be the same in the next run.
+    order = f" order by {', '.join(map(identifier, key))}" if key else ""
+    return Snapshot(database.frames(f"select * from {table.sql}{order}"), table.label, key)
+
+
+def identifier(name: str) -> str:
+    """
+    >>> print(identifier('my "best" orders'))
+    "my ""best"" orders"
+    """
+    return '"' + name.replace('"', '""') + '"'
+
+
+def one_statement(query: str, dialect: str) -> str:
+    """The query without a last semicolon or comment, ready to stand in brackets."""
+    import sqlglot  # slow to import
+
+    try:
+        tokens = sqlglot.tokenize(query, read=dialect)
+    except sqlglot.errors.TokenError as error:
+        raise InputError(
+            f"the query cannot be read: {first_line(error.__cause__ or error)}"
+        ) from None
+    kinds = sqlglot.TokenType
+    while tokens and tokens[-1].token_type == kinds.SEMICOLON:
+        tokens.pop()
+    openings = kinds.SELECT, kinds.WITH, kinds.VALUES, kinds.TABLE, kinds.FROM, kinds.L_PAREN
+    if not tokens or tokens[0].token_type not in (*openings, kinds.PIVOT, kinds.UNPIVOT):
+        raise InputError("the query must be a SELECT, since backcheck only reads")
+    if any(token.token_type == kinds.SEMICOLON for token in tokens):
+        raise InputError("the query must be one statement")
+    return query[: tokens[-1].end + 1]
+
+
+def _chosen(tables: Sequence[Table], wanted: str | None) -> Table:
+    tables = sorted(tables, key=lambda table: (not table.is_visible, table.label))
+    labels = listed([table.label for table in tables], _TABLES_NAMED) or "none"
+    if wanted is None:
+        stored = [table for table in tables if not table.is_derived] or tables
+        if len(stored) == 1:
+            return stored[0]
+        if not stored:
+            raise InputError("it has no tables")
+        raise InputError(f"choose a table with --table (from_table in Python); it has {labels}")
+    for spelt in (str, str.casefold):
+        for name_of in (lambda t: t.label, lambda t: f"{t.schema}.{t.name}"):
+            found = [table for table in tables if spelt(name_of(table)) == spelt(wanted)]
+            if len(found) == 1:
+                return found[0]
+    raise InputError(f"it has no table {quoted(wanted)}; it has {labels}")

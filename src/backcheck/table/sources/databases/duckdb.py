@@ -1,0 +1,52 @@
+"""DuckDB, through its own library."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from backcheck.table.formats.streams import Spool
+from backcheck.table.sources.databases.base import Table
+from backcheck.table.sources.databases.casts import Casts
+from backcheck.table.sources.databases.cursors import of_relation
+from backcheck.table.sources.extras import need
+
+_TABLES = """
+select table_schema, table_name, table_schema = current_schema(), table_type = 'VIEW'
+from information_schema.tables where table_catalog = current_database()
+"""
+_KEYS = """
+select schema_name, table_name, constraint_column_names from duckdb_constraints()
+where constraint_type = 'PRIMARY KEY' and database_name = current_database()
+"""
+
+
+class DuckDB:
+    dialect = "duckdb"
+
+    def __init__(self, connection: Any) -> None:
+        need("duckdb")
+        self._connection = connection
+
+    def tables(self) -> list[Table]:
+        return [Table(*row) for row in self._connection.sql(_TABLES).fetchall()]
+
+    def primary_key(self, table: Table) -> list[str]:
+        keys = {(schema, name): key for schema, name, key in self._connection.sql(_KEYS).fetchall()}
+        return keys.get((table.schema, table.name), [])
+
+    def frames(self, query: str) -> Iterator[pl.DataFrame]:
+        described = self._connection.sql(f"select * from ({query})")
+        casts = Casts(described.columns, [kind.id for kind in described.types])
+        return map(casts.restored, of_relation(self._connection.sql(casts.around(query))))
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[DuckDB]:
+    spill = Spool()  # or a large sort would write beside the user's file
+    settings = {"temp_directory": str(spill.path), "autoinstall_known_extensions": False}
+    with need("duckdb").connect(str(path), read_only=True, config=settings) as connection:
+        connection.execute("set enable_progress_bar = false")
+        yield DuckDB(connection)

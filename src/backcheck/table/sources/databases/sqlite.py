@@ -1,0 +1,69 @@
+"""SQLite, through Python's own driver."""
+
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from backcheck.table.parse.values import texts_of
+from backcheck.table.sources.databases.base import Table
+from backcheck.table.sources.databases.cursors import of_rows
+
+_TABLES = r"""
+select name, type = 'view' from main.sqlite_master
+where type in ('table', 'view') and name not like 'sqlite\_%' escape '\'
+"""
+_TRUTHS = {"0": "false", "1": "true"}
+
+
+class Sqlite:
+    dialect = "sqlite"
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def tables(self) -> list[Table]:
+        return [Table("main", name, True, is_view) for name, is_view in self._run(_TABLES)]
+
+    def primary_key(self, table: Table) -> list[str]:
+        query = "select name from pragma_table_info(?, 'main') where pk order by pk"
+        return [name for (name,) in self._run(query, table.name)]
+
+    def frames(self, query: str) -> Iterator[pl.DataFrame]:
+        declared = self._declared_types(query)
+        with closing(self._run(query)) as cursor:
+            for frame in of_rows(cursor, [column[0] for column in cursor.description]):
+                pairs = zip(frame, declared, strict=True)
+                yield frame.with_columns(_booleans(c) for c, kind in pairs if "BOOL" in kind)
+
+    def _declared_types(self, query: str) -> list[str]:
+        """The driver does not tell them, but a view does. It lives in memory, not in the file."""
+        view = f"backcheck_{secrets.token_hex(4)}"
+        self._run(f"create temporary view {view} as {query}")
+        try:
+            found = self._run("select upper(type) from pragma_table_info(?, 'temp')", view)
+            return [kind for (kind,) in found]
+        finally:
+            self._run(f"drop view temp.{view}")
+
+    def _run(self, query: str, *values: Any) -> sqlite3.Cursor:
+        cursor = self._connection.cursor()
+        cursor.row_factory = None
+        return cursor.execute(query, values)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Sqlite]:
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+        connection.text_factory = lambda text: text.decode(errors="backslashreplace")
+        yield Sqlite(connection)
+
+
+def _booleans(cells: pl.Series) -> pl.Series:
+    """SQLite keeps them as 0 and 1, and lets any other value in beside them."""
+    texts = texts_of(cells).replace(_TRUTHS)
+    return texts == "true" if texts.drop_nulls().is_in([*_TRUTHS.values()]).all() else texts

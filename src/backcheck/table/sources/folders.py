@@ -1,0 +1,101 @@
+"""Which of a folder's files are a table's parts, and the columns that their folders name."""
+
+import glob
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import PurePath
+from urllib.parse import unquote
+
+import polars as pl
+
+from backcheck.errors import warn
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+_TABLES = {".csv", ".tsv", ".parquet", ".arff", ".jsonl", ".ndjson", *WORKBOOKS}
+_TABLES_FOR_WANT_OF_OTHERS = {".txt", ".data", ".dat", ".tab", ".json", ".pq", ".parq"}
+_PACKED = re.compile(r"(\.(gz|bz2|xz|zip))$")
+# As Spark, Hive and Trino name them.
+_PART = re.compile(r"(part-|[0-9]{6}_[0-9]|[0-9]{8}_[0-9]{6}_)[^.]*(\.c[0-9]{3})?")
+_NOTES = re.compile(r"readme|licen[cs]e|notice|changelog", re.I)
+_BLANK = "__HIVE_DEFAULT_PARTITION__"
+
+
+def suffix_of(path: PurePath) -> str:
+    """The suffix that tells the format: .csv for orders.CSV.gz."""
+    return PurePath(_unpacked_name(path)).suffix
+
+
+def root_of(place: str) -> str:
+    """The folders of a pattern that come before its first wildcard."""
+    return "/".join(takewhile(lambda part: not glob.has_magic(part), place.split("/")))
+
+
+def tables_among(names: Sequence[str], root: str) -> list[str]:
+    """Of all the files below a folder, those that hold its table."""
+    if any("_delta_log" in _below(name, root) for name in names):
+        warn("a Delta table was read as plain files, with any rows that its log has removed")
+    paths = {name: PurePath(name) for name in _not_hidden(names, root)}
+    others = {name: path for name, path in paths.items() if not _NOTES.fullmatch(path.stem)}
+    choices = (
+        [
+            n
+            for n, p in paths.items()
+            if suffix_of(p) in _TABLES or _PART.fullmatch(_unpacked_name(p))
+        ],
+        [name for name, path in others.items() if suffix_of(path) in _TABLES_FOR_WANT_OF_OTHERS],
+        [name for name, path in others.items() if not suffix_of(path)],
+    )
+    return sorted(next(filter(None, choices), []), key=_natural_order)
+
+
+def matches_among(names: Sequence[str], pattern: str) -> list[str]:
+    """Markers such as _SUCCESS are left out, unless the pattern meets nothing else."""
+    return sorted(_not_hidden(names, root_of(pattern)) or names, key=_natural_order)
+
+
+def folder_columns(names: Sequence[str], root: str, expected: Sequence[str]) -> list[pl.Series]:
+    """A cell for each file, from folders such as island=Dream.
+
+    Those in `root` itself are the same for every row, so they count only if a model expects them.
+    """
+    found = [
+        {key: value for key, value in _pairs(PurePath(name).parts).items() if key in expected}
+        | _pairs(_below(name, root))
+        for name in names
+    ]
+    keys = dict.fromkeys(key for pairs in found for key in pairs)
+    return [_typed(pl.Series(key, [pairs.get(key) for pairs in found], pl.String)) for key in keys]
+
+
+def _pairs(parts: Sequence[str]) -> dict[str, str | None]:
+    split = (part.partition("=") for part in parts[:-1])
+    return {
+        unquote(k): None if v in (_BLANK, "") else unquote(v) for k, is_, v in split if k and is_
+    }
+
+
+def _typed(texts: pl.Series) -> pl.Series:
+    numbers = texts.cast(pl.Int64, strict=False)
+    return numbers if numbers.cast(pl.String).equals(texts) else texts
+
+
+def _below(name: str, root: str) -> tuple[str, ...]:
+    return PurePath(name).parts[len(PurePath(root).parts) :]
+
+
+def _not_hidden(names: Sequence[str], root: str) -> list[str]:
+    def is_hidden(part: str) -> bool:
+        return part[0] in ".~" or (part[0] == "_" and "=" not in part) or part.endswith("$folder$")
+
+    return [name for name in names if not any(map(is_hidden, _below(name, root)))]
+
+
+def _unpacked_name(path: PurePath) -> str:
+    return _PACKED.sub("", path.name.lower())
+
+
+def _natural_order(name: str) -> list[str | int]:
+    """part-2 before part-10."""
+    parts = re.split(r"([0-9]+)", name)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

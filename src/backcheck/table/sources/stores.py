@@ -1,0 +1,123 @@
+"""Object stores, through fsspec. Objects are copied whole, to and from the temporary folder."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from backcheck.errors import InputError
+from backcheck.table.formats.streams import Spool
+from backcheck.table.sources.addresses import address_of, scheme_of, shown
+from backcheck.table.sources.extras import first_line, need
+from backcheck.table.sources.stamps import CHANGED
+
+_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
+_EXTRAS |= dict.fromkeys(["az", "abfs", "abfss"], "azure")
+
+
+def is_object(place: Any) -> bool:
+    return scheme_of(place) in _EXTRAS
+
+
+def list_objects(address: str) -> tuple[list[str], bool]:
+    """The object itself or the matches of a pattern, or else (and then true) all in a folder."""
+    with _store(address) as (store, key):
+        if store.isfile(key):
+            return [address], False
+        below = store.find(key)
+        matches = store.glob(key, detail=True) if glob.has_magic(key) and not below else {}
+        keys = below or [found for found, facts in matches.items() if facts["type"] == "file"]
+        if not keys:
+            _check_bucket(store, key)
+    root = "/".join(address.split("/")[:3])
+    return [f"{root}/{key.partition('/')[2]}" for key in keys if key[-1] != "/"], bool(below)
+
+
+def download(address: str) -> tuple[Spool, str]:
+    """A copy under the object's own name, and a token that differs for any other version."""
+    copy = Spool(address)
+    with _store(address) as (store, key):
+        version = store.ukey(key)
+        store.get_file(key, str(copy.path))
+        if store.ukey(key) != version:  # a large object comes in several requests
+            raise InputError(CHANGED)
+    return copy, version
+
+
+@contextmanager
+def fetched(place: Any) -> Iterator[Any]:
+    """A copy of an object, which errors call by its address. A path or a value passes through."""
+    if not (address := address_of(place)):
+        yield place
+        return
+    try:
+        copy, _ = download(address)
+    except InputError as error:
+        raise InputError(f"{shown(address)}: {error}") from None
+    try:
+        yield copy.path
+    except InputError as error:
+        raise InputError(str(error).replace(str(copy.path), shown(address))) from None
+
+
+def exists(address: str) -> bool:
+    with _writing(address), _store(address) as (store, key):
+        return store.isfile(key)
+
+
+def check_upload(address: str) -> None:
+    """Refuse what we can know of an upload without making one."""
+    with _writing(address), _store(address) as (store, key):
+        if "/" not in key or store.isdir(key):
+            raise InputError("it is a folder")
+        _check_bucket(store, key)
+
+
+@contextmanager
+def uploading(address: str) -> Iterator[Path]:
+    """A path to write to. A store shows an object only once its upload is complete."""
+    draft = Spool(address)
+    try:
+        yield draft.path
+        with _writing(address), _store(address) as (store, key):
+            store.put_file(str(draft.path), key)
+    finally:
+        draft.remove()
+
+
+@contextmanager
+def _store(address: str) -> Iterator[tuple[Any, str]]:
+    """The store's client, with its usual credentials, and what it calls the address."""
+    if not is_object(address):
+        raise InputError("the address of a file must start with s3://, gs:// or az://")
+    if ":" in address.split("/")[2]:
+        raise InputError("an address takes no keys and no port; set those in the environment")
+    need(_EXTRAS[scheme_of(address) or ""])
+    from fsspec.core import url_to_fs
+
+    try:
+        yield url_to_fs(address, use_listings_cache=False)
+    except (InputError, MemoryError):
+        raise
+    except FileNotFoundError:
+        raise InputError("there is no such object") from None
+    except Exception as error:  # each store's client has errors of its own, with no common base
+        raise InputError(first_line(error)) from None
+
+
+@contextmanager
+def _writing(address: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"cannot write {shown(address)}: {error}") from None
+
+
+def _check_bucket(store: Any, key: str) -> None:
+    """Asked of the key, which may be all that these credentials can see."""
+    try:
+        store.info(key)
+    except FileNotFoundError:
+        if not store.exists(key.partition("/")[0]):
+            raise InputError("there is no such bucket") from None
