@@ -36,14 +36,17 @@ def as_frame(table: Any) -> pl.DataFrame:
 
 def like(result: pl.DataFrame, original: Any) -> Any:
     """A result in the library of the caller's table. With a row for each, it keeps the index."""
-    if _is_pandas(original):
-        import pandas as pd
-
-        index = original.index if len(original) == len(result) else None
-        return pd.DataFrame({cells.name: _to_pandas(cells) for cells in result}, index=index)
+    if is_pandas(original):
+        return to_pandas(result, original.index if len(original) == len(result) else None)
     if type(original).__module__.startswith("pyarrow"):
         return result.to_arrow()
     return result
+
+
+def to_pandas(frame: pl.DataFrame, index: Any = None) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame({cells.name: _to_pandas(cells) for cells in frame}, index=index)
 
 
 def is_path(table: Any) -> bool:
@@ -122,7 +125,7 @@ def _from_array(array: np.ndarray) -> pl.DataFrame:
 
 
 def _from_library(table: Any) -> pl.DataFrame:
-    if _is_pandas(table):
+    if is_pandas(table):
         check_width(table.shape[1], "the table")
         names = [str(name) for name in table.columns]
         if list(table.columns) == list(range(len(names))):
@@ -169,7 +172,7 @@ def _is_dict(table: Any) -> bool:
     return isinstance(table, Mapping) and not hasattr(table, "toarray")  # one sparse type is a dict
 
 
-def _is_pandas(table: Any) -> bool:
+def is_pandas(table: Any) -> bool:
     return any(
         kind.__name__ == "DataFrame" and kind.__module__.split(".")[0] == "pandas"
         for kind in type(table).__mro__

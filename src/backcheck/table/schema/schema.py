@@ -44,7 +44,8 @@ class Schema(Part, tag="schema", frozen=True):
         roles: dict[str, tuple[str, ...]] = {column.name: () for column in self.columns}
         require(len(roles) == len(self.columns), "a column name is repeated")
         owners = [feature.column for feature in self.features]
-        require(owners and owners == sorted(owners), "the features are out of order")
+        require(owners or _has_text(self.columns), "no column is used")
+        require(owners == sorted(owners), "the features are out of order")
         for feature in self.features:
             require(feature.column in roles, "a feature has no column")
             require(feature.levels[:1] in ((), ("",)), "the first level is not the blank")
@@ -64,8 +65,12 @@ class Schema(Part, tag="schema", frozen=True):
         ignore: Iterable[str] = (),
         notation: Notation | None = None,
         total: int | None = None,
+        reads_text: bool = False,
     ) -> "Schema":
-        """Learn from a table, or from a sample, in order, of a table of `total` rows."""
+        """Learn from a table, or from a sample, in order, of a table of `total` rows.
+
+        For a model that `reads_text`, a column of free text is enough, though it gives no feature.
+        """
         frame = as_frame(table)
         if frame.is_empty():
             raise InputError("the table has no rows")
@@ -83,7 +88,7 @@ class Schema(Part, tag="schema", frozen=True):
             column, given = learn_column(cells, *verdict, evidence)
             columns.append(column)
             features += given
-        if not features:
+        if not features and not (reads_text and _has_text(columns)):
             raise InputError(
                 f"no column is left to judge rows by: {quoted(columns[0].name)} is set aside "
                 f"({columns[0].note}){', like the others' * (len(columns) > 1)}; "
@@ -165,6 +170,10 @@ class Schema(Part, tag="schema", frozen=True):
     @lazy
     def _encoder(self) -> Encoder:
         return Encoder(self.columns, self.features, self.rows)
+
+
+def _has_text(columns: Iterable[Column]) -> bool:
+    return any(column.kind == "text" for column in columns)
 
 
 def _stated_kinds(
