@@ -17,6 +17,26 @@ def warn(message: str) -> None:
     warnings.warn(message, BackcheckWarning, stacklevel=3)
 
 
+def is_panic(error: BaseException) -> bool:
+    """Each library in Rust has a class of its own for this, and none is an `Exception`."""
+    return type(error).__name__ == "PanicException"
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0][:200]
+
+
+@contextmanager
+def containing_panics(what: str = "it cannot be read") -> Iterator[None]:
+    """For where a table comes in. There, a library's panic is an error in the input."""
+    try:
+        yield
+    except BaseException as error:
+        if not is_panic(error):
+            raise
+        raise InputError(f"{what}: {first_line(error)}") from None
+
+
 @contextmanager
 def overheard() -> Iterator[list[str]]:
     """Hold back our warnings, in a list that is filled on leaving.

@@ -14,7 +14,7 @@ from typing import Any
 import typer
 
 from backcheck.cli.options import READING
-from backcheck.errors import BackcheckWarning, InputError
+from backcheck.errors import BackcheckWarning, InputError, is_panic
 
 FOUND = 1  # only where the user asked to fail on findings or drift
 BAD_INPUT = 2
@@ -59,7 +59,9 @@ def _exit_statuses() -> Iterator[None]:
         complain(_in_one_line(error))
         _drop_unwritten_output()
         raise typer.Exit(BAD_INPUT) from None
-    except Exception:
+    except BaseException as error:
+        if not isinstance(error, Exception) and not is_panic(error):
+            raise
         traceback.print_exc()
         complain("this is a fault in backcheck, not in your table")
         raise typer.Exit(OUR_FAULT) from None

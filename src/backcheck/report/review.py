@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from backcheck.checks.suspects import blamed_column
+from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import text_of
 
 # With the template's limits on the length of each text, these keep any page under 5 MB.
@@ -104,7 +105,7 @@ def _add_cells(
     values: Callable[[pl.DataFrame], dict[str, list[float]]],
 ) -> None:
     numbers = values(written) if rows else {}
-    texts = {name: list(map(text_of, written.get_column(name))) for name in columns}
+    texts = {name: list(map(text_of, values_of(written.get_column(name)))) for name in columns}
     for at, row in enumerate(rows):
         row["offered"] = False
         row["cells"] = {name: texts[name][at] for name in columns}

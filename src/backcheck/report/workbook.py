@@ -12,6 +12,8 @@ import polars as pl
 from backcheck.report.scan import ScanSummary
 from backcheck.report.wording import clipped
 from backcheck.table.parse.dates import parse_date
+from backcheck.table.parse.moments import moment_of
+from backcheck.table.parse.typed import value_rows
 from backcheck.table.schema.columns import Column
 from backcheck.table.write.sheets import SheetWriter, open_workbook
 
@@ -26,7 +28,6 @@ _NUMBER = {
     ",": re.compile(r"-?(0|[1-9]\d{0,2}(?:\.\d{3})+|[1-9]\d*)(?:,(\d+))?", re.A),
 }
 _LOSSY_DATE = re.compile(r":\d\d(?:[.,]\d*[1-9]|.*(?:Z|UTC|GMT|[+-]\d\d))", re.I)
-_START = dt.datetime(1970, 1, 1)
 
 
 def write_workbook(
@@ -57,7 +58,7 @@ def _write_table(
             names = frame.columns
             widths = [_width(name, columns.get(name)) for name in names]
             sheet.heading([*names, "bc_severity", "bc_reason"], [*widths, 14, 80])
-        for values in frame.iter_rows():
+        for values in value_rows(frame):
             own = {column: rest for column, *rest in reversed(suspects.get(row, []))}
             row += 1
             for place, (name, value) in enumerate(zip(names, values, strict=True)):
@@ -115,7 +116,7 @@ def _typed(text: str, kind: str, decimal: str, day_first: bool) -> tuple[Any, st
         and len(re.findall(r"\d+|[^\W\d]{3,}", text)) > 2
     )
     if is_whole and (seconds := parse_date(text, day_first)) is not None:
-        moment = _START + dt.timedelta(seconds=seconds)
-        if moment.year > 1900:
+        moment = moment_of(seconds, "s", None)
+        if isinstance(moment, dt.datetime) and moment.year > 1900:
             return moment if ":" in text else moment.date(), ""
     return text, ""

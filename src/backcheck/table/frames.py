@@ -1,15 +1,19 @@
 """The one door through which a caller's table comes in, and the way back out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, containing_panics
+from backcheck.table.arrow import column_from_arrow, from_arrow, without_extensions
 from backcheck.table.limits import check_width
-from backcheck.table.names import positional, unique_names
+from backcheck.table.names import distinct_names, positional
+from backcheck.table.objects import series_of
+from backcheck.table.parse.moments import moments_in
+from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import text_of
 
 PathLike = str | os.PathLike[str]
@@ -17,17 +21,8 @@ PathLike = str | os.PathLike[str]
 
 def as_frame(table: Any) -> pl.DataFrame:
     """A frame, an array, a list of rows or one row as a dict, as a polars frame."""
-    if isinstance(table, pl.DataFrame):
-        frame = table
-    elif _is_dict(table):
-        frame = _from_dict(table)
-    elif isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
-        names = dict.fromkeys(name for row in table for name in row)
-        frame = _from_dict({name: [row.get(name) for row in table] for name in names})
-    elif is_frame(table):
-        frame = _from_library(table)
-    else:
-        frame = _from_array(as_array(table))
+    with containing_panics("the table cannot be read"):
+        frame = without_extensions(_from_any(table))
     if not frame.width:
         raise InputError("the table has no columns")
     check_width(frame.width, "the table")
@@ -92,29 +87,28 @@ def is_row(table: Any) -> bool:
     )
 
 
-def series_of(name: str, values: Sequence[Any]) -> pl.Series:
-    """Python values as a column. Mixed types become text, which loses none of them."""
-    types = set(map(type, values)) - {type(None)}
-    if not (types <= {int, float} or types <= {str}):
-        values = [v.item() if isinstance(v, np.number | np.bool_) else v for v in values]
-        values = [None if text_of(value) is None else value for value in values]
-        types = set(map(type, values)) - {type(None)}
-    if types == {int, float} or len(types) <= 1:
-        try:
-            cells = pl.Series(name, values, pl.Float64 if float in types else None)
-            if cells.dtype != pl.Object:
-                return cells
-        except (TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError):
-            pass
-    return pl.Series(name, [text_of(value) for value in values], pl.String)
+def _from_any(table: Any) -> pl.DataFrame:
+    if isinstance(table, pl.DataFrame):
+        return table
+    if _is_dict(table):
+        return _from_dict(table)
+    if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
+        names = dict.fromkeys(name for row in table for name in row)
+        return _from_dict({name: [row.get(name) for row in table] for name in names})
+    return _from_library(table) if is_frame(table) else _from_array(as_array(table))
 
 
 def _from_dict(table: Mapping[Any, Any]) -> pl.DataFrame:
     one = is_row(table)
-    columns = [series_of(str(name), [v] if one else list(v)) for name, v in table.items()]
+    pairs = zip(distinct_names(table), table.values(), strict=True)
+    columns = [series_of(name, [cells] if one else _listed(cells)) for name, cells in pairs]
     if len({len(cells) for cells in columns}) > 1:
         raise InputError("the columns differ in length")
     return pl.DataFrame(columns)
+
+
+def _listed(cells: Any) -> list[Any]:
+    return values_of(cells) if isinstance(cells, pl.Series) else list(cells)
 
 
 def _from_array(array: np.ndarray) -> pl.DataFrame:
@@ -127,15 +121,13 @@ def _from_array(array: np.ndarray) -> pl.DataFrame:
 def _from_library(table: Any) -> pl.DataFrame:
     if is_pandas(table):
         check_width(table.shape[1], "the table")
-        names = [str(name) for name in table.columns]
+        names = distinct_names(table.columns)
         if list(table.columns) == list(range(len(names))):
             names = positional(len(names))
-        elif len(set(names)) < len(names):
-            names = unique_names(names)
         pairs = zip(names, table.items(), strict=True)
         return pl.DataFrame({name: _from_pandas(name, cells) for name, (_, cells) in pairs})
     if hasattr(table, "__arrow_c_stream__"):
-        return pl.DataFrame(table)
+        return from_arrow(table)
     import narwhals as nw
 
     frame = nw.from_native(table)
@@ -151,20 +143,25 @@ def _from_pandas(name: str, cells: Any) -> pl.Series:
         levels = np.array([*map(text_of, dtype.categories), None], dtype=object)
         return pl.Series(name, levels[cells.cat.codes].tolist(), pl.Categorical)
     if getattr(dtype, "tz", None):
-        cells = cells.dt.tz_localize(None)
-    if isinstance(cells.dtype, np.dtype) and dtype.kind in "fiubMm":
+        in_utc = _from_pandas(name, cells.dt.tz_convert(None))
+        return moments_in(dtype.tz, in_utc.to_physical(), getattr(in_utc.dtype, "time_unit", ""))
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiubMm":
         array = cells.to_numpy()
-        if dtype.kind in "Mm":
-            array = array.astype(f"{dtype.kind}8[us]")
+        if dtype.name.endswith("[s]"):  # polars has no such unit
+            array = array.astype(f"{dtype.kind}8[ms]")
         return pl.Series(name, array, nan_to_null=True)
     if getattr(dtype, "storage", None) == "pyarrow":
-        return pl.Series(name, cells)
+        return column_from_arrow(name, cells.array.__arrow_array__())
     return series_of(name, cells.to_numpy(dtype=object, na_value=None).tolist())
 
 
 def _to_pandas(cells: pl.Series) -> Any:
     if cells.dtype.is_nested():
-        return cells.to_list()
+        return values_of(cells)
+    if zone := getattr(cells.dtype, "time_zone", None):
+        import pandas as pd
+
+        return pd.DatetimeIndex(cells.to_numpy(), tz="UTC").tz_convert(zone).array
     return cells.to_numpy(writable=True)
 
 

@@ -7,6 +7,7 @@ MAX_ROW_BYTES = 16 * 2**20  # a longer line is a file with no line ends
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 MAX_SHEET_CELLS = 25_000_000  # the library takes about 1.6 GB for these, even if they are empty
 MAX_LEVELS = 20_000  # no refusal: a column's further levels count as new
+MOST_DIGITS = 38  # no refusal: a decimal that polars cannot hold is read as text
 
 
 def check_width(columns: int, name: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from backcheck.errors import InputError
-from backcheck.table.text import listed, quoted
+from backcheck.table.text import encodable, listed, quoted
 
 _CODE_WORDS = frozenset({
     "account", "acct", "barcode", "code", "ean", "id", "identifier", "isbn", "phone", "plz",
@@ -38,6 +38,12 @@ def unique_names(names: Iterable[str | None]) -> list[str]:
             choice = f"{stem}_{repeats[stem]}"
         taken[choice] = None
     return list(taken)
+
+
+def distinct_names(names: Iterable[object]) -> list[str]:
+    """A frame's names as text. They stay as they are, unless some are the same."""
+    texts = [encodable(str(name)) for name in names]
+    return texts if len(set(texts)) == len(texts) else unique_names(texts)
 
 
 def check_known(wanted: Iterable[str], names: Sequence[str]) -> None:

@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def encodable(text: str) -> str:
+    """Spell out half of a surrogate pair, which UTF-8, and so a column or a file, cannot hold."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def quoted(text: str, width: int = 60) -> str:
     """A name or a cell, cut short and quoted for a one-line message."""
     return f"'{printable(text if len(text) <= width else text[: width - 1] + '…')}'"

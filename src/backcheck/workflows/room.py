@@ -6,7 +6,7 @@ from pathlib import Path
 from backcheck.engines.base import Engine
 from backcheck.table.frames import PathLike
 from backcheck.table.sources.batches import Batch
-from backcheck.table.write.sheets import check_sheet_size
+from backcheck.table.write.sheets import check_cell_lengths, check_sheet_size
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.scan.marking import check_fits_a_sheet
 
@@ -30,6 +30,7 @@ def _count(batches: Iterable[Batch], outputs: Outputs, copies: bool, width: int)
     for batch in batches:
         rows += len(batch)
         check_fits_a_sheet(outputs, rows, width)
+        check_cell_lengths(batch.written)
         if copies:
             check_sheet_size(rows, width, "write .csv or .parquet")
     return rows

@@ -82,6 +82,10 @@ def common_type(one: pl.DataType, other: pl.DataType) -> pl.DataType:
     """A type that holds the cells of both."""
     if one == other or pl.Null in (one, other):
         return other if one == pl.Null else one
-    if one.is_integer() and other.is_integer() and pl.UInt64 not in (one, other):
+    if any(
+        dtype.is_decimal() or dtype in (pl.UInt64, pl.Int128, pl.UInt128) for dtype in (one, other)
+    ):
+        return pl.String()  # no type of number is sure to keep every digit
+    if one.is_integer() and other.is_integer():
         return pl.Int64()
     return pl.Float64() if one.is_numeric() and other.is_numeric() else pl.String()

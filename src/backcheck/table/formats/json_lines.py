@@ -13,8 +13,9 @@ from backcheck.errors import InputError
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece, common_type
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
-from backcheck.table.frames import series_of
 from backcheck.table.limits import check_width
+from backcheck.table.names import distinct_names
+from backcheck.table.objects import series_of
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,9 @@ def _parse(text: str, line: int) -> dict[str, Any]:
 def _frame(objects: dict[int, dict[str, Any]]) -> pl.DataFrame:
     names = dict.fromkeys(name for row in objects.values() for name in row)
     check_width(len(names), "it")
+    pairs = zip(distinct_names(names), names, strict=True)
     return pl.DataFrame(
-        {name: _column(name, [row.get(name) for row in objects.values()]) for name in names}
+        {name: _column(name, [row.get(key) for row in objects.values()]) for name, key in pairs}
     )
 
 
@@ -95,7 +97,4 @@ def _column(name: str, values: list[Any]) -> pl.Series:
             json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
             for value in values
         ]
-    try:
-        return series_of(name, values)
-    except UnicodeError:
-        raise InputError("it holds an escape that stands for half of a character") from None
+    return series_of(name, values)

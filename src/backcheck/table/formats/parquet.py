@@ -1,18 +1,22 @@
-"""Parquet, a slice at a time."""
+"""Parquet, a slice at a time. A file with a type that polars lacks goes to Arrow's reader."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+from arro3.core import DataType, Table
+from arro3.io import read_parquet
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, containing_panics, first_line, overheard
+from backcheck.table.arrow import from_arrow, is_native, without_extensions
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece
+from backcheck.table.formats.parquet_footer import pandas_index, written_schema
 from backcheck.table.limits import check_width
-
-_DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 class Parquet:
@@ -20,30 +24,97 @@ class Parquet:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.notices: list[str] = []
-        try:
-            self.dtypes = dict(self._scan().collect_schema())
-            self._rows = range(self._scan().select(pl.len()).collect().item())
-        except _DAMAGE:
-            raise InputError("it is not a whole Parquet file") from None
-        check_width(len(self.dtypes), "it")
-        self._step = base.BLOCK_CELLS // max(len(self.dtypes), 1)
+        with _explaining("it cannot be read as Parquet"):
+            schema: Any = written_schema(path)
+            self._stored = self._types_in_polars(schema) if _suits_polars(schema) else None
+            self._zones = [field.type.tz for field in schema or ()]
+            with overheard() as self.notices:
+                self.dtypes = dict(self._empty(schema).schema)
+            check_width(len(self.dtypes), "it")
+            self._step = base.BLOCK_CELLS // max(len(self.dtypes), 1)
+            self._rows = range(self._count_rows())
+        self.index = pandas_index(schema, list(self.dtypes))
 
     def blocks(self) -> Iterator[Block]:
-        for start in self._rows[:: self._step]:
-            stop = min(start + self._step, self._rows.stop)
-            try:
-                cells = self._scan().slice(start, stop - start).collect()
-            except _DAMAGE:
-                raise InputError(f"it is damaged after row {start:,}") from None
+        frames, start = self._slices() if self._stored else self._batches(), self._rows.start
+        while start < self._rows.stop:
+            with _explaining(f"it cannot be read after row {start:,}"):
+                cells = next(frames)
+            stop = start + len(cells)
             yield Block(cells, np.arange(start, stop) + 1, stop / self._rows.stop)
+            start = stop
 
     def pieces(self) -> list[Piece]:
+        if not self._stored:  # Arrow's reader cannot start halfway
+            return [self]
         step, pieces = self._step * base.BLOCKS_PER_PIECE, []
         for start in range(0, len(self._rows), step):
             pieces.append(copy(self))
             pieces[-1]._rows = self._rows[start : start + step]
         return [*pieces]
 
-    def _scan(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self._path, glob=False, hive_partitioning=False)
+    def _slices(self) -> Iterator[pl.DataFrame]:
+        for start in self._rows[:: self._step]:
+            rows = min(self._step, self._rows.stop - start)
+            yield without_extensions(self._scan(self._stored).slice(start, rows).collect())
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        for batch in read_parquet(self._path, batch_size=self._step):
+            table = Table.from_batches([batch])
+            for place, (cells, zone) in enumerate(zip(table.columns, self._zones, strict=True)):
+                if zone != cells.type.tz:
+                    kind = DataType.timestamp(cells.type.time_unit or "ms", tz=zone)
+                    table = table.set_column(place, cells.field.with_type(kind), cells.cast(kind))
+            yield from_arrow(table)
+
+    def _empty(self, schema: Any) -> pl.DataFrame:
+        if self._stored is not None:
+            return without_extensions(pl.DataFrame(schema=self._stored))
+        return from_arrow(Table.from_batches([], schema=schema))
+
+    def _count_rows(self) -> int:
+        if self._stored:
+            return self._scan().select(pl.len()).collect().item()
+        return sum(batch.num_rows for batch in read_parquet(self._path, batch_size=self._step))
+
+    def _types_in_polars(self, schema: Any) -> dict[str, pl.DataType] | None:
+        """None for a file that polars cannot read."""
+        try:
+            types = dict(self._scan().collect_schema())
+        except pl.exceptions.PolarsError:  # a type newer than polars, such as a geometry
+            if schema is None:
+                raise
+            return None
+        for place, (name, dtype) in enumerate(types.items()):
+            coarser = types | {name: pl.Datetime("us")}
+            if dtype == pl.Datetime("ns") and self._is_cut_off(place, coarser):
+                types[name] = pl.Datetime("us")
+        return types
+
+    def _is_cut_off(self, place: int, coarser: dict[str, pl.DataType]) -> bool:
+        """Whether a column is INT96, and has dates that nanoseconds cannot reach, such as 9999."""
+        try:  # only INT96 can be read in another unit
+            self._scan(coarser).select(pl.nth(place)).head(1).collect()
+        except pl.exceptions.SchemaError:
+            return False
+        farthest = pl.nth(place).to_physical().abs().max()
+        return (self._scan(coarser).select(farthest).collect().item() or 0) >= 2**63 // 1000
+
+    def _scan(self, types: dict[str, pl.DataType] | None = None) -> pl.LazyFrame:
+        return pl.scan_parquet(self._path, glob=False, hive_partitioning=False, schema=types)
+
+
+def _suits_polars(schema: Any) -> bool:
+    return schema is None or (len(set(schema.names)) == len(schema) and all(map(is_native, schema)))
+
+
+@contextmanager
+def _explaining(what: str) -> Iterator[None]:
+    """In the library's words, since we cannot tell damage from a feature that it lacks."""
+    try:
+        with containing_panics(what):
+            yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Arrow's reader raises nothing narrower
+        raise InputError(f"{what}: {first_line(error)}") from None

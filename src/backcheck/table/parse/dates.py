@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 DAY = 86_400
+CYCLE_YEARS, CYCLE_DAYS = 400, 146_097  # after which the calendar repeats, weekdays and all
 YEARS = 1800, 2100  # a column of whole numbers seldom stays within these unless they are years
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _START = dt.datetime(1970, 1, 1)
@@ -27,7 +28,7 @@ _MONTHS = {
 _CLOCK = (
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]))"
     r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?:z|utc|gmt|[ecmp][sd]t|ces?t|bst))?"
-    r"(?: ?[+-]\d\d(?::?\d\d)?)?"
+    r"(?: ?[+-]\d\d(?::?\d\d){0,2})?"
 )
 _ORDINAL = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _FORMS = tuple(
@@ -47,6 +48,7 @@ _ISO = re.compile(
     r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
     r"(?:\.[0-9]{1,9})?(?:Z|[+-][0-9]{2}:?[0-9]{2})?"
 )
+_FAR_YEAR = re.compile(r"([+-][0-9]{4,12})(-[0-9]{2}-[0-9]{2}.*)")  # ISO 8601 gives it a sign
 _SHAPES = {
     "Y": "[1-9][0-9]{3}",
     "p": "[AP]M",
@@ -69,6 +71,10 @@ def parse_date(text: str, day_first: bool = False) -> int | None:
             return int((dt.datetime.fromisoformat(text[:19]) - _START).total_seconds())
         except ValueError:
             return None
+    if far := _FAR_YEAR.fullmatch(text):
+        cycles, year = divmod(int(far[1]) - 2000, CYCLE_YEARS)
+        near = parse_date(f"{2000 + year}{far[2]}")
+        return None if near is None else near + cycles * CYCLE_DAYS * DAY
     parts = _split(text)
     if parts is None or (clock := _seconds(parts)) is None:
         return None

@@ -1,12 +1,19 @@
 """What single cells mean whatever their column: blanks, booleans, and a value's text."""
 
 import datetime as dt
+import json
+import math
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import polars as pl
+
+from backcheck.table.parse.moments import is_ordinary, nanoseconds_in, seconds_text
+from backcheck.table.parse.typed import values_of
+from backcheck.table.text import encodable
 
 # Blank in any column. Case counts, because Nan and Null are names.
 BLANKS = frozenset({
@@ -28,6 +35,9 @@ ANSWERS = {
     **dict.fromkeys(["yes", "y", "t", "1", "1.0"], True),
     **dict.fromkeys(["no", "n", "f", "0", "0.0"], False),
 }
+# Control codes mark bytes that are no text. So does the sign that we put before such bytes.
+_NOT_TEXT = r"[\x00-\x08\x0b\x0c\x0e-\x1f]|^\\x"
+_LONGEST_NUMBER = 400  # digits, which is more than any float has
 
 
 def is_gap(text: str) -> bool:
@@ -41,7 +51,7 @@ def text_of(value: Any) -> str | None:
     ('3', 'true', None)
     """
     if value is None or isinstance(value, str):
-        return value
+        return value and encodable(value)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
@@ -49,27 +59,50 @@ def text_of(value: Any) -> str | None:
             return None
         return str(int(value)) if abs(float(value)) < 1e18 and value.is_integer() else str(value)
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+        return _text_in(value)
     if isinstance(value, Decimal):
-        return None if value.is_nan() else format(value, "f")
-    if isinstance(value, dt.timedelta):
-        return text_of(value.total_seconds())
+        is_short = abs(value.adjusted()) < _LONGEST_NUMBER
+        return None if value.is_nan() else format(value, "f" if is_short else "e")
+    if isinstance(value, dt.timedelta | np.timedelta64):
+        return seconds_text(nanoseconds_in(value)) if value == value else None
+    if isinstance(value, list | tuple | dict):
+        return encodable(json.dumps(as_json(value), ensure_ascii=False))
     text = str(value)
     return None if text in ("<NA>", "NaT") else text
 
 
 def texts_of(cells: pl.Series) -> pl.Series:
     """`text_of` for a whole column."""
-    if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null, pl.Date):
+    if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null):
         return cells.cast(pl.String)
-    if cells.dtype.is_integer():
+    if cells.dtype.is_integer() or (cells.dtype == pl.Date and is_ordinary(cells).all()):
         return cells.cast(pl.String)
     if cells.dtype.is_float():
         numbers = cells.cast(pl.Float64).fill_nan(None)
         distinct = numbers.unique()
         texts = [text_of(number) for number in distinct.to_list()]
         return numbers.replace_strict(distinct, pl.Series(texts, dtype=pl.String))
-    return pl.Series(cells.name, [text_of(value) for value in cells.to_list()], pl.String)
+    return pl.Series(cells.name, [text_of(value) for value in values_of(cells)], pl.String)
+
+
+def as_json(value: Any) -> Any:
+    """What JSON has no form for, such as a date or an infinity, becomes text."""
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    if isinstance(value, dict):
+        return {text_of(key): as_json(item) for key, item in value.items()}
+    is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_number else text_of(value)
+
+
+def holds_text(cells: pl.Series) -> bool:
+    """Whether a column of bytes is text that its writer did not mark as such."""
+    if cells.dtype != pl.Binary or not cells.count():
+        return False
+    try:
+        return not cells.alias("").cast(pl.String).str.contains(_NOT_TEXT).any()
+    except pl.exceptions.ComputeError:
+        return False
 
 
 def spread(texts: pl.Series, most: int = 100) -> list[str]:
@@ -94,3 +127,13 @@ def tally(texts: pl.Series) -> pl.DataFrame:
     """Each distinct `text` and its `count`, in order of first appearance. A null is empty text."""
     counted = texts.fill_null("").to_frame("text").group_by("text", maintain_order=True)
     return counted.len("count")
+
+
+def _text_in(data: bytes) -> str:
+    """Bytes that are no text are written in hexadecimal, as PostgreSQL writes them."""
+    try:
+        if not re.search(_NOT_TEXT, text := data.decode()):
+            return text
+    except UnicodeDecodeError:
+        pass
+    return f"\\x{data.hex()}"

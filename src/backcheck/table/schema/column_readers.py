@@ -21,6 +21,7 @@ from backcheck.table.parse.dates import (
     parse_serial,
     parse_time,
 )
+from backcheck.table.parse.moments import PER_SECOND, is_ordinary
 from backcheck.table.parse.notation import warn_if_contrary
 from backcheck.table.parse.numbers import decimal_votes, parse_number, parse_numbers, without_bound
 from backcheck.table.parse.values import ANSWERS, each_distinct, is_gap, spread, text_of, texts_of
@@ -51,7 +52,7 @@ class NumberReader:
         self._decimal, self._binary, self._bounds = column.decimal, column.binary, column.bounds
 
     def one(self, value: Any) -> Sequence[tuple[float, int]]:
-        if isinstance(value, _NUMBERS):
+        if isinstance(value, _NUMBERS) and not isinstance(value, np.timedelta64):
             return ((float(value), _PLAIN if value == value else _BLANK),)
         if isinstance(value, str):
             return (_settle(value, self._parse(value)),)
@@ -61,8 +62,9 @@ class NumberReader:
         return (_settle(text, parse_number(text)),)
 
     def many(self, cells: pl.Series) -> Sequence[Encoded]:
-        if cells.dtype == pl.Duration:
-            cells = cells.dt.total_microseconds() / 1e6
+        if isinstance(cells.dtype, pl.Duration):
+            values = cells.to_physical().to_numpy() / PER_SECOND[cells.dtype.time_unit]
+            return [(values, np.isnan(values).view(np.uint8))]
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
             values = cells.cast(pl.Float64).to_numpy()
             return [(values, np.isnan(values).view(np.uint8))]
@@ -126,9 +128,7 @@ class DateReader:
 
     def seconds(self, cells: pl.Series) -> tuple[Floats, np.ndarray]:
         if cells.dtype in (pl.Date, pl.Datetime):
-            if getattr(cells.dtype, "time_zone", None):
-                cells = cells.dt.replace_time_zone(None)
-            values = cells.dt.epoch("s").cast(pl.Float64).to_numpy()
+            values = _on_own_clock(cells)
             return values, np.isnan(values).view(np.uint8)
         texts = texts_of(cells)
         if self._clock_numbers:
@@ -153,6 +153,20 @@ def weekday_of(seconds: Any) -> Any:
 
 def level_texts(cells: pl.Series, padded: bool) -> pl.Series:
     return texts_of(cells).str.strip_chars(" ") if padded else texts_of(cells)
+
+
+def _on_own_clock(cells: pl.Series) -> Floats:
+    """Whole seconds since 1970, as `parse_date` gives them."""
+    dtype = cells.dtype
+    if not isinstance(dtype, pl.Datetime):
+        return cells.to_physical().cast(pl.Float64).to_numpy() * DAY
+    if not dtype.time_zone:
+        return (cells.to_physical() // PER_SECOND[dtype.time_unit]).cast(pl.Float64).to_numpy()
+    far = ~is_ordinary(cells)
+    near = cells.alias("").to_physical().set(far, None).cast(dtype)
+    seconds = _on_own_clock(near.dt.replace_time_zone(None)).copy()
+    seconds[far.to_numpy()] = [parse_date(text) for text in texts_of(cells.filter(far))]
+    return seconds
 
 
 def _is_unusual(texts: pl.Series, quick: pl.Series) -> bool:

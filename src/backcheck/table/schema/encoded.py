@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from backcheck.parts import Floats, Ints, Mask, lazy
+from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import distinct_texts, text_of, texts_of
 from backcheck.table.schema.columns import Column, Feature
 
@@ -83,6 +84,8 @@ class EncodedTable:
 
     def written(self, row: int, column: str) -> str | None:
         cells, at = self.given(column), row if self.positions is None else self.positions[row]
+        if isinstance(cells, pl.Series):
+            return text_of(values_of(cells.slice(int(at), 1))[0])
         return None if cells is None else text_of(cells[int(at)])
 
     def is_text(self, column: str) -> bool:

@@ -10,6 +10,8 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.kernels.runtime import in_threads
 from backcheck.table.names import check_known, respelled_names
+from backcheck.table.parse.typed import values_of
+from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.column_readers import Encoded, reader_for
 from backcheck.table.schema.columns import Column, Feature
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
@@ -21,6 +23,7 @@ class Encoder:
     def __init__(self, columns: Sequence[Column], features: tuple[Feature, ...], rows: int) -> None:
         self._features, self._table = features, partial(EncodedTable, columns, features, rows)
         self._places = {column.name: place for place, column in enumerate(columns)}
+        self._judged = {column.name for column in columns if column.kind != "ignored"}
         grouped: dict[str, list[Feature]] = {}
         self._first_feature: dict[str, int] = {}
         for place, feature in enumerate(features):
@@ -56,10 +59,13 @@ class Encoder:
 
     def frame(self, frame: pl.DataFrame) -> EncodedTable:
         check_known(self._readers, frame.columns)
-        columns = {cells.name: cells for cells in frame.get_columns()}
+        columns = {
+            cells.name: texts_of(cells) if self._is_text_in_bytes(cells) else cells
+            for cells in frame.get_columns()
+        }
         shape = len(frame), len(self._features)
         if not suits_polars(len(frame)):
-            rows = zip(*(columns[name].to_list() for name in self._readers), strict=True)
+            rows = zip(*(values_of(columns[name]) for name in self._readers), strict=True)
             pairs = [self._pairs(dict(zip(self._readers, row, strict=True))) for row in rows]
             values, states = np.array(pairs, np.float64).reshape(*shape, 2).T
         else:
@@ -74,6 +80,9 @@ class Encoder:
                 f"X has {width} features, but backcheck is expecting {len(self._places)} features "
                 "as input; columns without names are matched by position"
             )
+
+    def _is_text_in_bytes(self, cells: pl.Series) -> bool:
+        return cells.dtype == pl.Binary and cells.name in self._judged
 
     def _by_column(self, columns: dict[str, pl.Series], rows: int, width: int) -> Encoded:
         values, states = np.empty((width, rows)), np.empty((width, rows), np.uint8)

@@ -10,7 +10,7 @@ from backcheck.table.parse.clock_numbers import as_numbers, holds_clock_numbers
 from backcheck.table.parse.dates import DAY
 from backcheck.table.parse.notation import Evidence
 from backcheck.table.parse.numbers import parse_number
-from backcheck.table.parse.values import tally
+from backcheck.table.parse.values import tally, texts_of
 from backcheck.table.schema.column_readers import DateReader, NumberReader, level_texts
 from backcheck.table.schema.columns import Column, Feature, Kind
 from backcheck.table.schema.counts import weekday_tallies
@@ -117,7 +117,7 @@ def _summed_up(
     known = values[states == State.PLAIN]
     strays = np.flatnonzero(states == State.STRAY)
     if len(strays):
-        example = quoted(str(cells[int(strays[0])]), 30)
+        example = quoted(texts_of(cells.slice(int(strays[0]), 1))[0], 30)
         if not len(known):
             raise InputError(
                 f"column {quoted(column.name)} cannot be of kind {column.kind}: "

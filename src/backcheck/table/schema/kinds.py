@@ -24,8 +24,10 @@ Verdict = tuple[Kind, str]
 def guess_kind(cells: pl.Series, total: int) -> Verdict:
     """The kind and the reason for it. The cells are a sample, in order, of `total` rows."""
     dtype = cells.dtype
-    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+    if dtype.is_nested() or dtype == pl.Object:
         return "ignored", "holds lists or objects"
+    if dtype == pl.Binary:
+        return "ignored", "holds bytes that are not text"
     if dtype in (pl.Categorical, pl.Enum, pl.Boolean):
         return "category", ""
     if dtype == pl.Duration:

@@ -12,6 +12,7 @@ from backcheck.parts import Part, lazy, require
 from backcheck.table.frames import as_array, as_frame, is_row
 from backcheck.table.names import check_known, positional, respelled_names
 from backcheck.table.parse.notation import Evidence, Notation
+from backcheck.table.parse.values import holds_text
 from backcheck.table.schema.columns import Column, Feature, Kind
 from backcheck.table.schema.counts import Counts
 from backcheck.table.schema.encoded import EncodedTable
@@ -74,6 +75,8 @@ class Schema(Part, tag="schema", frozen=True):
         frame = as_frame(table)
         if frame.is_empty():
             raise InputError("the table has no rows")
+        if pl.Binary in frame.dtypes:
+            frame = frame.with_columns(c.cast(pl.String) for c in frame if holds_text(c))
         named = frame.columns != positional(frame.width)
         verdicts = _stated_kinds(frame.columns, kinds or {}, ignore)
         evidence = Evidence(frame, notation or Notation())

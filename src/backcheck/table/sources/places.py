@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, containing_panics
 from backcheck.table.formats.streams import Spool
 from backcheck.table.sources import stores
 from backcheck.table.sources.addresses import address_of, scheme_of, shown, without_secrets
@@ -93,7 +93,8 @@ def downloaded(address: str) -> Place:
 def naming(name: str) -> Iterator[None]:
     """Say which file an error is about."""
     try:
-        yield
+        with containing_panics():
+            yield
     except InputError as error:
         raise InputError(f"{printable(name)}: {error}") from None
     except OSError as error:

@@ -8,8 +8,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from backcheck.errors import InputError
-from backcheck.table.parse.values import text_of
+from backcheck.table.parse.values import text_of, texts_of
 from backcheck.table.text import quoted
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -28,11 +30,42 @@ def check_sheet_size(rows: int, columns: int, advice: str) -> None:
         )
 
 
+def check_cell_lengths(frame: pl.DataFrame) -> None:
+    for cells in frame:
+        if not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
+            texts = texts_of(cells.alias(""))
+            for text in texts.filter(texts.str.len_bytes() > _CELL_LENGTH):
+                _fitting(text)
+
+
+def _fitting(text: str) -> str:
+    if len(text) > _CELL_LENGTH:
+        raise InputError(
+            f"the cell {quoted(text, 20)} is longer than the {_CELL_LENGTH:,} characters "
+            "that a sheet allows; write .csv or .parquet"
+        )
+    return text
+
+
 def open_workbook(file: Any, stack: ExitStack) -> Any:
     from xlsxwriter import Workbook
 
     options = {"constant_memory": True, "tmpdir": scratch_beside(file, stack)}
-    return Workbook(file, options | {"remove_timezone": True, "use_zip64": True})
+    return Workbook(file, options | {"use_zip64": True})
+
+
+def _suits_a_sheet(moment: Any) -> bool:
+    """A sheet knows no zones, counts in milliseconds, and gets the year 1900 wrong."""
+    is_coarse = getattr(moment, "microsecond", 0) % 1000 == 0
+    is_late = getattr(moment, "year", 1901) > 1900
+    return is_coarse and is_late and not getattr(moment, "tzinfo", None)
+
+
+class _InFull(float):
+    """The library formats a number to 16 digits, and a float may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self)).removesuffix(".0").upper()
 
 
 class SheetWriter:
@@ -59,22 +92,17 @@ class SheetWriter:
         self, row: int, place: int, value: Any, style: Mapping[str, Any] | None = None
     ) -> None:
         kind, sheet, style = type(value), self._sheet, style or {}
-        is_moment = kind in _SHAPES and getattr(value, "year", 1901) > 1900
+        is_moment = kind in _SHAPES and _suits_a_sheet(value)
         look = self._format({"num_format": _SHAPES[kind], **style} if is_moment else style)
         if value is None:
             sheet.write_blank(row, place, None, look)
         elif kind is bool:
             sheet.write_boolean(row, place, value, look)
         elif (kind is float and math.isfinite(value)) or (kind is int and abs(value) < 1e15):
-            sheet.write_number(row, place, value, look)
+            sheet.write_number(row, place, _InFull(value), look)
         elif is_moment:
             sheet.write_datetime(row, place, value, look)
-        elif len(text := text_of(value) or "") > _CELL_LENGTH:
-            raise InputError(
-                f"the cell {quoted(text, 20)} is longer than the {_CELL_LENGTH:,} characters "
-                "that a sheet allows; write .csv or .parquet"
-            )
-        elif text.startswith("<r>") and text.endswith("</r>"):
+        elif (text := _fitting(text_of(value) or "")).startswith("<r>") and text.endswith("</r>"):
             # The library would copy such text into the sheet as markup.
             sheet.write_rich_string(row, place, text[0], text[1], text[2:], *filter(None, [look]))
         else:

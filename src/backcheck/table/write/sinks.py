@@ -9,7 +9,8 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from backcheck.table.parse.values import texts_of
+from backcheck.table.parse.typed import value_rows
+from backcheck.table.write.cells import for_delimited, for_parquet, json_pairs
 from backcheck.table.write.sheets import (
     SheetWriter,
     check_sheet_size,
@@ -36,7 +37,7 @@ class DelimitedSink:
         if not self._has_header:
             self._has_header = True
             self.write(pl.DataFrame([frame.columns], orient="row"))
-        columns = [_flat(cells) for cells in frame.get_columns()]
+        columns = [for_delimited(cells) for cells in frame.get_columns()]
         text = self._as_text(columns)
         if not self._verbatim:
             signs = [sign for sign in "=@" if sign.encode() in text]
@@ -59,8 +60,9 @@ class JsonLinesSink:
         self._file = file
 
     def write(self, frame: pl.DataFrame) -> None:
-        columns = [texts_of(c) if c.dtype in (pl.Binary, pl.Object) else c for c in frame]
-        self._file.write(pl.DataFrame(columns).write_ndjson().encode())
+        pairs = pl.DataFrame({str(at): json_pairs(cells) for at, cells in enumerate(frame)})
+        lines = pairs.select("{" + pl.concat_str(pl.all(), separator=",") + "}\n").to_series()
+        self._file.write(lines.str.join().item().encode())
 
     def finish(self) -> None:
         self._file.flush()
@@ -77,7 +79,8 @@ class ParquetSink:
     def write(self, frame: pl.DataFrame) -> None:
         self._parts.append(self._folder / f"{len(self._parts)}.parquet")
         packed = io.BytesIO()
-        frame.write_parquet(packed, compression="lz4", statistics=False)
+        storable = {c.name: for_parquet(c) for c in frame}
+        pl.DataFrame(storable).write_parquet(packed, compression="lz4", statistics=False)
         self._parts[-1].write_bytes(packed.getbuffer())
 
     def finish(self) -> None:
@@ -94,7 +97,7 @@ class WorkbookSink:
 
     def write(self, frame: pl.DataFrame) -> None:
         check_sheet_size(max(self._row - 1, 0) + len(frame), frame.width, "write .csv or .parquet")
-        for row in [frame.columns] * (not self._row) + frame.rows():
+        for row in [frame.columns] * (not self._row) + list(value_rows(frame)):
             for place, value in enumerate(row):
                 self._sheet.cell(self._row, place, value)
             self._row += 1
@@ -112,16 +115,6 @@ SINKS: dict[str, Callable[[Any, bool, ExitStack], Sink]] = {
     ".parquet": ParquetSink,
     ".xlsx": WorkbookSink,
 }
-
-
-def _flat(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.Datetime:
-        zone = "%:z" if getattr(cells.dtype, "time_zone", None) else ""
-        return cells.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")
-    if cells.dtype == pl.Time:
-        return cells.dt.to_string("%H:%M:%S%.f")
-    is_plain = cells.dtype.is_numeric() or cells.dtype == pl.Boolean
-    return cells if is_plain else texts_of(cells)
 
 
 def _defused(cells: pl.Series, signs: list[str]) -> pl.Series:

@@ -11,6 +11,7 @@ from backcheck.checks.suspects import RULE, VERDICT, Suspects, blamed_column, ce
 from backcheck.checks.teaching.lessons import Lessons, Rows
 from backcheck.checks.teaching.verdicts import Verdict
 from backcheck.table.names import closest
+from backcheck.table.parse.typed import value_rows
 from backcheck.table.parse.values import text_of, texts_of
 from backcheck.table.sources.sampling import detached
 from backcheck.table.text import quoted
@@ -171,7 +172,7 @@ def still_applying(
             fault = f"the table has {words.rows(rows)}, counted from 0"
         elif one.column is None:
             holds = not one.was or any(
-                map(one.fits, map(text_of, some.written.row(places[one.row])))
+                map(one.fits, map(text_of, next(value_rows(some.written[places[one.row]]))))
             )
             fault = "" if holds else f"row {one.row} no longer holds {quoted(one.was)}"
         elif one.column not in some.written.columns:
@@ -180,7 +181,7 @@ def still_applying(
                 f"; did you mean {quoted(close)}?" if close else ""
             )
         else:
-            cell = text_of(some.written[one.column][places[one.row]])
+            cell = texts_of(some.written[one.column].slice(places[one.row], 1))[0]
             now = f"{quoted(one.column)} in row {one.row} reads {quoted(cell or '')}"
             fault = "" if one.fits(cell) else f"{now}, not {quoted(one.was)}"
         if fault:

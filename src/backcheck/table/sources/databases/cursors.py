@@ -6,9 +6,10 @@ from typing import Any
 import polars as pl
 
 from backcheck.errors import InputError
-from backcheck.table.frames import as_frame, series_of
+from backcheck.table.frames import as_frame
 from backcheck.table.limits import check_width
 from backcheck.table.names import unique_names
+from backcheck.table.objects import series_of
 
 _FETCHED_CELLS = 250_000  # as Python objects, about 20 MB
 _ARROW_ROWS = 32_768  # enough that the work on each column outweighs the call

@@ -45,16 +45,9 @@ class Snapshot:
 
     def _add(self, frame: pl.DataFrame) -> None:
         for name, dtype in frame.schema.items():
-            self.dtypes[name] = _holding(self.dtypes.get(name, pl.Null()), dtype)
+            self.dtypes[name] = common_type(self.dtypes.get(name, pl.Null()), dtype)
         for block in frame.iter_slices(max(base.BLOCK_CELLS // frame.width, 1)):
             self._parts.append(self._spool.path.with_name(str(len(self._parts))))
             # Through memory, so that a full disk is Python's own error.
             self._parts[-1].write_bytes(block.write_ipc_stream(None, compression="lz4").getbuffer())
         self._rows += len(frame)
-
-
-def _holding(one: pl.DataType, other: pl.DataType) -> pl.DataType:
-    """Decimals of two scales become text, which keeps each one's digits as they were."""
-    if one != other and one.is_decimal() and other.is_decimal():
-        return pl.String()
-    return common_type(one, other)

@@ -1,0 +1,117 @@
+"""Arrow columns as polars columns, whatever their type.
+
+polars refuses some of Arrow's types and panics at others, so each type is looked at first.
+"""
+
+import datetime as dt
+import re
+import uuid
+from functools import cache
+from typing import Any
+
+import polars as pl
+from arro3.core import ChunkedArray, DataType, Field, Table
+
+from backcheck.errors import containing_panics, warn
+from backcheck.table.limits import MOST_DIGITS
+from backcheck.table.names import distinct_names
+from backcheck.table.parse.moments import moments_in
+from backcheck.table.parse.values import text_of
+from backcheck.table.text import quoted
+
+# The library shows a decimal's digits, and the parts of a map, only in a type's name.
+_FOREIGN = re.compile(r"(Decimal256|ListView|RunEndEncoded|Union|Interval)\(|Decimal\d+\(\d+, -")
+_ZONE = re.compile(r'Timestamp\(\w+, "([^"]*)"\)')
+_DECIMAL = re.compile(r"[\w.]+<Decimal\d+\((\d+), (-?\d+)\)")
+_OFFSET = re.compile(r"Z|[+-]\d\d:?\d\d")
+
+
+def from_arrow(table: Any) -> pl.DataFrame:
+    """Anything that exports Arrow's C stream or array."""
+    whole = Table.from_arrow(table)
+    pairs = zip(distinct_names(whole.column_names), whole.columns, strict=True)
+    return pl.DataFrame({name: column_from_arrow(name, cells) for name, cells in pairs})
+
+
+def column_from_arrow(name: str, column: Any) -> pl.Series:
+    cells = ChunkedArray.from_arrow(column)
+    if is_native(cells.field):
+        return _stored(pl.Series(name, cells))
+    try:
+        with containing_panics():
+            return _converted(name, cells).alias(name)
+    except Exception:  # the library raises nothing narrower
+        warn(f"column {quoted(name)} is of a type that cannot be read, and was left blank")
+        return _set_aside(pl.Series(name, [None] * len(cells), pl.String))
+
+
+def is_native(field: Field) -> bool:
+    """Whether polars reads a column of this type as it is meant."""
+    is_uuid = field.metadata.get(b"ARROW:extension:name") == b"arrow.uuid"
+    words = str(field.type)
+    return not (is_uuid or _FOREIGN.search(words)) and all(map(_is_named, _ZONE.findall(words)))
+
+
+def without_extensions(frame: pl.DataFrame) -> pl.DataFrame:
+    """An extension type, such as JSON or a geometry, is read as what it is stored in."""
+    if not any(isinstance(dtype, pl.BaseExtension) for dtype in frame.dtypes):
+        return frame
+    return pl.DataFrame({cells.name: _stored(cells) for cells in frame})
+
+
+def _stored(cells: pl.Series) -> pl.Series:
+    if not isinstance(dtype := cells.dtype, pl.BaseExtension):
+        return cells
+    stored = cells.alias("").ext.storage().alias(cells.name)
+    return stored.cast(pl.Boolean) if dtype.ext_name() == "arrow.bool8" else stored
+
+
+def _converted(name: str, cells: ChunkedArray) -> pl.Series:
+    kind: Any = cells.type
+    if DataType.is_dictionary(kind) or "<RunEndEncoded(" in str(kind):
+        return column_from_arrow(name, cells.cast(kind.value_type))
+    if DataType.is_list_view(kind) or DataType.is_large_list_view(kind):
+        return column_from_arrow(name, cells.cast(DataType.large_list(kind.value_field)))
+    if DataType.is_timestamp(kind):
+        counts = pl.Series(cells.cast(DataType.int64()))
+        return moments_in(_zone(name, kind.tz), counts, kind.time_unit)
+    if decimal := _DECIMAL.match(str(kind)):
+        digits, scale = map(int, decimal.groups())
+        fits = 0 <= scale <= digits <= MOST_DIGITS
+        return pl.Series(
+            cells.cast(DataType.decimal128(digits, scale) if fits else DataType.string())
+        )
+    if DataType.is_interval(kind):
+        return _set_aside(pl.Series(cells.cast(DataType.string())))
+    values = cells.to_pylist()
+    if DataType.is_fixed_size_binary(kind):
+        return pl.Series([one and str(uuid.UUID(bytes=one)) for one in values], dtype=pl.String)
+    texts = pl.Series([text_of(value) for value in values], dtype=pl.String)
+    return texts if DataType.is_union(kind) else _set_aside(texts)
+
+
+def _set_aside(texts: pl.Series) -> pl.Series:
+    """Inside an object, a cell is carried to the output and is not judged."""
+    return (
+        texts.to_frame("text")
+        .to_struct(texts.name)
+        .zip_with(
+            texts.alias("").is_not_null(), pl.Series([None], dtype=pl.Struct({"text": pl.String}))
+        )
+    )
+
+
+def _zone(name: str, written: str) -> dt.tzinfo:
+    if _OFFSET.fullmatch(written):
+        return dt.datetime.strptime(written, "%z").tzinfo or dt.UTC
+    warn(f"column {quoted(name)} has the unknown zone {quoted(written)}, and was read in UTC")
+    return dt.UTC
+
+
+@cache
+def _is_named(zone: str) -> bool:
+    try:
+        pl.Series(dtype=pl.Datetime("us", zone))
+    except pl.exceptions.PolarsError:
+        return False
+    return True
