@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo screenshot test test-oldest test-browser lint bench pin
+.PHONY: demo screenshot test test-oldest test-servers test-browser lint bench pin
 
 demo: .venv/.product
 	mkdir -p build
@@ -25,6 +25,10 @@ test-oldest: | $(UV)
 	$(UV) pip install --compile-bytecode --quiet --python build/oldest --resolution lowest-direct -e ".[dask,duckdb,postgres,s3]"
 	$(UV) pip install --compile-bytecode --quiet --python build/oldest -r requirements/dev.in
 	build/oldest/bin/pytest -n 2 -q
+
+# `make test` skips these. They need PostgreSQL's programs, and SeaweedFS's `weed` on PATH.
+test-servers: .venv/.tools
+	.ci/with-servers $(BIN)/pytest -q -m server
 
 test-browser: .venv/.tools
 	$(BIN)/pytest -q -m browser
@@ -63,5 +67,6 @@ $(UV):
 
 .venv-bench/.peers: pyproject.toml requirements/bench.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python .venv .venv-bench
-	$(UV) pip install --compile-bytecode --python .venv-bench -c requirements/dev.txt -r requirements/bench.txt -e .
+	$(UV) pip install --compile-bytecode --python .venv-bench -c requirements/dev.txt -r requirements/bench.txt \
+		-e ".[postgres]"
 	touch $@

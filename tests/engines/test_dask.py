@@ -1,6 +1,11 @@
 import os
 import signal
 import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
 
 import dask.dataframe as dd
 import pandas as pd
@@ -87,6 +92,49 @@ def test_a_scan_is_the_same_when_a_worker_is_killed_part_way(client, orders, tmp
     assert many.to_dict() == one.to_dict()
     written = pl.read_csv(tmp_path / "one.csv", infer_schema=False)
     assert_frame_equal(read_parts(tmp_path / "many.csv"), written)
+
+
+def test_a_database_is_read_here_and_shared_out(client, orders, tmp_path, monkeypatch):
+    monkeypatch.setattr(base, "BLOCK_CELLS", 4000)
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as shop:
+        pd.read_csv(orders, dtype=str).to_sql("orders", shop, index=False)
+        many = bc.scan(shop, scheduler=client.scheduler.address)
+    assert_frame_equal(many.rows, bc.scan(orders).rows, check_exact=True)
+
+
+def test_ctrl_c_on_a_local_cluster_leaves_nothing(orders, tmp_path):
+    pl.concat([pl.read_csv(orders, infer_schema=False)] * 10).write_csv(tmp_path / "a.csv")
+    (folder := tmp_path / "work").mkdir()
+    program = (
+        "import signal, backcheck.cli as c; signal.signal(2, signal.default_int_handler); c.main()"
+    )
+    words = ["scan", "../a.csv", "--scheduler", "local", "--out", "rows.xlsx"]
+    with subprocess.Popen(
+        [sys.executable, "-c", program, *words],
+        cwd=folder,
+        env=os.environ | {"TMPDIR": str(folder)},
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as scan:
+        while scan.poll() is None and not list(folder.glob(".rows*/*/.*")):
+            time.sleep(0.005)
+        os.killpg(scan.pid, signal.SIGINT)
+        said = scan.communicate()[1]
+    assert (scan.returncode, list(folder.iterdir())) == (130, [])
+    assert b"Traceback" not in said
+
+
+def test_a_worker_that_outlives_a_stopped_run_leaves_nothing(tmp_path, monkeypatch):
+    def rmdir(path, **how):
+        with suppress(FileNotFoundError):
+            parts[0].with_name(".scratch").mkdir(exist_ok=True)
+        remove(path, **how)
+
+    remove = os.rmdir
+    monkeypatch.setattr(os, "rmdir", rmdir)
+    with pytest.raises(KeyboardInterrupt), replacing_folder(tmp_path / "rows.csv", 2) as parts:
+        raise KeyboardInterrupt
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_scheduler_that_does_not_answer(refused, orders, monkeypatch):

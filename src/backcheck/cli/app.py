@@ -1,9 +1,10 @@
 """The list of commands. Each imports its workflow only when it runs, so `--help` is instant."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from backcheck.cli.drift import drift
 from backcheck.cli.evaluate import evaluate
@@ -14,10 +15,23 @@ from backcheck.cli.predict import predict
 from backcheck.cli.rules import rules
 from backcheck.cli.scan import scan
 from backcheck.cli.shell import command
+from backcheck.table.sources.addresses import without_secrets
 
 COMMANDS: list[Callable[..., None]] = [scan, fix, rules, fit, predict, evaluate, drift, info]
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A message on usage repeats the word that it did not expect, which may be an address."""
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = without_secrets(error.message)
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Find the rows that don't belong, say why, and stop classifiers from guessing.",
     no_args_is_help=True,
     add_completion=False,

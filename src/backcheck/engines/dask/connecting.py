@@ -4,9 +4,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from backcheck.engines import progress
+from backcheck.engines.dask import local_worker
 from backcheck.errors import InputError
 from backcheck.kernels.runtime import thread_count
 from backcheck.table.text import quoted
@@ -39,19 +41,27 @@ def client_of(scheduler: str) -> Iterator[Any]:
             raise InputError("a task kept killing its workers; give them more memory") from None
 
 
-def local_cluster() -> Any:
+@contextmanager
+def local_cluster() -> Iterator[Any]:
     """Each worker runs one task at a time, on its own few cores."""
+    import dask
     from distributed import LocalCluster
 
     workers = max(2, thread_count() // _CORES_PER_WORKER)
     threads = str(max(1, thread_count() // workers))
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host=_LOOPBACK,
-        dashboard_address=None,
-        # With no dashboard a scheduler still serves a health page, by default to every host.
-        scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
-        silence_logs=logging.CRITICAL,
-        env={"NUMBA_NUM_THREADS": threads, "POLARS_MAX_THREADS": threads},
-    )
+    with (
+        TemporaryDirectory(prefix="backcheck-", ignore_cleanup_errors=True) as scratch,
+        dask.config.set(temporary_directory=scratch),
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host=_LOOPBACK,
+            dashboard_address=None,
+            # With no dashboard a scheduler still serves a health page, by default to every host.
+            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+            silence_logs=logging.CRITICAL,
+            env={"NUMBA_NUM_THREADS": threads, "POLARS_MAX_THREADS": threads},
+            preload=[local_worker.__name__],
+        ) as cluster,
+    ):
+        yield cluster

@@ -1,6 +1,7 @@
 """What a worker does with its share of a table."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -24,13 +25,14 @@ class Done(NamedTuple):
 def work_on(share: Partition, work: Callable[..., Any], *arguments: Any) -> Done:
     share, rows = replace(share), 0
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Generator[Batch, None, None]:
         nonlocal rows
         for batch in share.batches(batch_rows(len(share.dtypes))):
             rows += len(batch)
             yield batch
 
-    result = work(batches(), *arguments)
+    with closing(batches()) as own:  # or an error's traceback keeps our temporary files alive
+        result = work(own, *arguments)
     return Done(result, rows, share.notices)
 
 

@@ -68,10 +68,11 @@ def find_objects(address: str) -> tuple[list[str], str]:
     found, is_folder = stores.list_objects(address)
     if found == [address]:
         return found, address
-    chosen = tables_among(found, address) if is_folder else matches_among(found, address)
+    root = address if all(name.startswith(address) for name in found) else root_of(address)
+    chosen = tables_among(found, root) if is_folder else matches_among(found, address)
     if not chosen:
         raise InputError("it holds no table files" if found else "there is no such object")
-    return chosen, address if is_folder else root_of(address)
+    return chosen, root
 
 
 def local_path(given: str) -> Path:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, warn
 from backcheck.table.formats.streams import Spool
 from backcheck.table.sources.addresses import address_of, scheme_of, shown
 from backcheck.table.sources.extras import first_line, need
@@ -21,17 +21,19 @@ def is_object(place: Any) -> bool:
 
 
 def list_objects(address: str) -> tuple[list[str], bool]:
-    """The object itself or the matches of a pattern, or else (and then true) all in a folder."""
+    """The object itself or the matches of a pattern, or else (and then true) all in folders."""
     with _store(address) as (store, key):
         if store.isfile(key):
             return [address], False
-        below = store.find(key)
-        matches = store.glob(key, detail=True) if glob.has_magic(key) and not below else {}
-        keys = below or [found for found, facts in matches.items() if facts["type"] == "file"]
-        if not keys:
-            _check_bucket(store, key)
+        keys = _below(store, key)
+        is_folder = bool(keys)
+        if not keys and glob.has_magic(key):
+            matches = store.glob(key, detail=True)
+            keys = [found for found, facts in matches.items() if facts["type"] == "file"]
+            if is_folder := not keys:
+                keys = [found for folder in matches for found in _below(store, folder)]
     root = "/".join(address.split("/")[:3])
-    return [f"{root}/{key.partition('/')[2]}" for key in keys if key[-1] != "/"], bool(below)
+    return [f"{root}/{key.partition('/')[2]}" for key in keys if key[-1] != "/"], is_folder
 
 
 def download(address: str) -> tuple[Spool, str]:
@@ -69,9 +71,11 @@ def exists(address: str) -> bool:
 def check_upload(address: str) -> None:
     """Refuse what we can know of an upload without making one."""
     with _writing(address), _store(address) as (store, key):
-        if "/" not in key or store.isdir(key):
-            raise InputError("it is a folder")
-        _check_bucket(store, key)
+        try:
+            if "/" not in key or _below(store, key):
+                raise InputError("it is a folder")
+        except PermissionError as error:  # keys may be allowed to write, and not to list
+            warn(f"{shown(address)} may not be writable: {first_line(error)}")
 
 
 @contextmanager
@@ -102,6 +106,8 @@ def _store(address: str) -> Iterator[tuple[Any, str]]:
         raise
     except FileNotFoundError:
         raise InputError("there is no such object") from None
+    except PermissionError as error:
+        raise InputError(f"access was refused: {first_line(error)}") from None
     except Exception as error:  # each store's client has errors of its own, with no common base
         raise InputError(first_line(error)) from None
 
@@ -114,10 +120,9 @@ def _writing(address: str) -> Iterator[None]:
         raise InputError(f"cannot write {shown(address)}: {error}") from None
 
 
-def _check_bucket(store: Any, key: str) -> None:
-    """Asked of the key, which may be all that these credentials can see."""
+def _below(store: Any, key: str) -> list[str]:
+    """Asked of the key, and not of its bucket, which these credentials may not see."""
     try:
-        store.info(key)
+        return [found for found in store.find(key) if found != key]
     except FileNotFoundError:
-        if not store.exists(key.partition("/")[0]):
-            raise InputError("there is no such bucket") from None
+        raise InputError("there is no such bucket") from None

@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from backcheck.errors import InputError
@@ -68,6 +68,8 @@ def replacing_folder(path: Path, shares: int) -> Iterator[list[Path]]:
     finally:
         if earlier.exists() and not target.exists():
             earlier.rename(target)
+        with suppress(OSError):  # so that workers that are still running can add nothing to it
+            staging = staging.rename(f"{staging}.stopped")
         shutil.rmtree(staging, ignore_errors=True)
 
 

@@ -21,10 +21,13 @@ _CASTS = {
     "interval": "extract(epoch from {})::float8",
 }
 _DIGITS = {"numeric", "money", "hugeint", "uhugeint"}
-_MOMENTS = ["date", "timestamp", "timestamp without time zone", "timestamp with time zone"]
-_MOMENTS += ["timestamp_s", "timestamp_ms", "timestamp_ns"]
-_IS_ORDINARY = {
-    **dict.fromkeys(_MOMENTS, "{0} >= date '0001-01-02' and {0} < date '9999-12-31'"),
+_IS_ORDINARY = {  # what Python's own dates and times can hold
+    **dict.fromkeys(
+        ["date", "timestamp", "timestamp without time zone", "timestamp_s", "timestamp_ms"],
+        "{0} >= date '0001-01-01' and {0} < date '10000-01-01'",
+    ),
+    "timestamp with time zone": "{0} >= date '0001-01-02' and {0} < date '9999-12-31'",  # anywhere
+    "timestamp_ns": "isfinite({0})",
     **dict.fromkeys(["time", "time without time zone"], "{0} < time '24:00:00'"),
 }
 _DECIMAL_DIGITS = 38  # the most that polars holds

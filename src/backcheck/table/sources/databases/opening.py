@@ -60,7 +60,8 @@ def read_live(table: Any, options: ReadOptions) -> Snapshot:
             return read(database, options) if database else _read_any(table, options)
         if options.selects:
             raise InputError(NOT_A_DATABASE)
-        return Snapshot(of_cursor(table) if hasattr(table, "fetchmany") else of_arrow(table))
+        frames = of_cursor(table) if hasattr(table, "fetchmany") else of_arrow(table)
+        return Snapshot(frames, "the last result" if is_connection(table) else "")
 
 
 def _opener(path: Path) -> Any:

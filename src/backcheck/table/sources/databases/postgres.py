@@ -35,7 +35,7 @@ _SESSION = [
     "set local datestyle = 'ISO'",
     "set local synchronize_seqscans = off",  # or a large table may start at any row
 ]
-_UNCLEAR = "the address is not clear; in a password, write / ? # & [ ] as %2F %3F %23 %26 %5B %5D"
+_UNCLEAR = "the address is not clear; in a password, write / ? & [ ] as %2F %3F %26 %5B %5D"
 
 
 class Postgres:
@@ -104,12 +104,12 @@ def _escaped(address: str) -> str:
     'postgresql://shop:p%40ss%20100%25@db/sales?options=-c%20a%3Db'
     """
     try:
-        parts = urlsplit(address, allow_fragments=False)
+        parts = urlsplit(address.replace("#", "%23"))
     except ValueError:
         raise InputError(_UNCLEAR) from None
     login, at, hosts = parts.netloc.rpartition("@")
     settings = [setting.split("=", 1) for setting in parts.query.split("&") if setting]
-    is_cut = "@" in parts.path or (not parts.path and ":" in hosts and "@" in parts.query)
+    is_cut = "@" in parts.path or (not parts.path and "@" in parts.query)
     if is_cut or "%00" in address or not all(_is_setting(*setting) for setting in settings):
         raise InputError(_UNCLEAR)
     login = ":".join(map(_quoted, login.split(":", 1)))

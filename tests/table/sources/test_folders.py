@@ -1,0 +1,100 @@
+import gzip
+import pickle
+
+import duckdb
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from backcheck.errors import InputError
+from backcheck.table.sources.source import open_table
+
+BIRDS = pl.DataFrame(
+    {
+        "mass": [3.1, 4.2, 3.3, 5.4, 3.5, 4.6],
+        "island": ["Dream", "Dream", "Île d'Or/Sud", "a=b 100%", None, "Dream"],
+        "year": [2007, 2008, 2007, 2009, 2009, 2007],
+        "zip": ["02134", "10001", "02134", "10001", "02134", "02134"],
+    }
+)
+
+
+@pytest.fixture(params=["parquet", "csv"])
+def split(request, tmp_path):
+    """As DuckDB writes it, in a folder whose own name looks like a partition."""
+    folder, birds = tmp_path / "run=7", BIRDS.to_arrow()
+    how = f"format {request.param}, partition_by (island, year, zip)"
+    duckdb.connect().register("birds", birds).execute(f"copy birds to '{folder}' ({how})")
+    return folder
+
+
+def in_order(frame):
+    return frame.cast({"mass": pl.Float64}).sort("mass")
+
+
+@pytest.mark.parametrize("pattern", ["", "**/data*", "island=*"])
+def test_the_folders_of_a_split_table_are_columns(pattern, split, read):
+    assert_frame_equal(in_order(read(split / pattern).frame), in_order(BIRDS))
+
+
+def test_workers_get_the_folders_columns_too(split):
+    parts = pickle.loads(pickle.dumps(open_table(split).partitions()))
+    rows = pl.concat(batch.written for part in parts for batch in part.batches(5))
+    assert_frame_equal(in_order(rows), in_order(BIRDS))
+
+
+def test_one_partition_has_its_own_column_only_for_a_model_that_expects_it(split, read):
+    dream = split / "island=Dream"
+    assert read(dream).frame.columns == ["mass", "year", "zip"]
+    assert read(dream, read(split).schema).frame["island"].to_list() == ["Dream"] * 3
+
+
+def test_a_column_in_the_file_stands_before_its_folder(save, read, tmp_path):
+    save("n,day\n1,Monday\n", "day=1/a.csv")
+    save("n\n2\n", "day=2/a.csv")
+    assert read(tmp_path).frame.rows() == [("1", "Monday"), ("2", "2")]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["part-00000", "part-00001"],
+        ["000000_0", "000001_0.gz"],
+        ["part-00000-9f.c000", "part-00001-9f.c000.csv"],
+        ["20260131_101500_00007_abcde_1", "more.csv"],
+        ["xaa", "xab"],
+    ],
+)
+def test_parts_need_no_suffix(names, save, read, tmp_path):
+    for at, name in enumerate(names):
+        text = f"n,word\n{at},a\n".encode()
+        save(gzip.compress(text) if name.endswith("gz") else text, name)
+    for other in ["_SUCCESS", "README", "README.txt", ".part-00000.crc", "_temporary/part-00002"]:
+        save("not rows", other)
+    assert read(tmp_path).frame["n"].to_list() == ["0", "1"]
+
+
+def test_a_pattern_passes_over_markers_unless_it_asks_for_them(save, read, tmp_path):
+    save("n,word\n1,a\n", "a.csv")
+    save("n,word\n2,b\n", "_b.csv")
+    save("{}", "_SUCCESS")
+    assert read(tmp_path / "*").frame["n"].to_list() == ["1"]
+    assert read(tmp_path / "_*.csv").frame["n"].to_list() == ["2"]
+
+
+@pytest.mark.parametrize("nothing", [b"", b"\r\n", b"\xef\xbb\xbf", gzip.compress(b"", mtime=0)])
+def test_an_empty_part_is_skipped_with_a_notice(nothing, save, read, tmp_path):
+    save(nothing, "part-0.csv")
+    with pytest.raises(InputError, match=r"part-0\.csv: it is empty"):
+        read(tmp_path)
+    save("n,word\n1,a\n", "part-1.csv")
+    save("n,word\n", "part-2.csv")
+    found = read(tmp_path)
+    assert found.frame.rows() == [("1", "a")]
+    assert "part-0.csv is empty, and was skipped" in found.said
+
+
+def test_a_delta_table_gets_a_notice(save, read, tmp_path):
+    BIRDS.write_parquet(tmp_path / "part-0.parquet")
+    save("{}", "_delta_log/0.json")
+    assert "rows that its log has removed" in read(tmp_path).said
