@@ -23,11 +23,14 @@ def run(data: Path) -> None:
         _load(url, 1000)
         run_python(*scan)  # warms the cache of kernels
         size = _load(url, ROWS)
-        cost = run_python(*scan)
-        written = pl.scan_csv(out).select(pl.len()).collect().item()
+        lines = []
+        for history, options in {"off": ["--time", "none"], "on": []}.items():
+            cost = run_python(*scan, *options)
+            written = pl.scan_csv(out).select(pl.len()).collect().item()
+            lines.append([history, f"{written:,}", size / 1e9, *cost])
     print_table(
-        ["rows written", "table GB", "seconds", "CPU seconds", "peak GB"],
-        [[f"{written:,}", size / 1e9, *cost]],
+        ["history", "rows written", "table GB", "seconds", "CPU seconds", "peak GB"],
+        lines,
         title="From PostgreSQL",
     )
 

@@ -1,12 +1,15 @@
 """Choosing and reading rows, which is the same in every database."""
 
 import pickle
+import signal
+import threading
 
 import polars as pl
 import pytest
 
 from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
+from backcheck.table.sources.databases import opening
 from backcheck.table.sources.source import open_table
 
 ORDERS = "create table orders(n integer, word text)", "insert into orders values (1, 'a'), (2, 'b')"
@@ -97,3 +100,21 @@ def test_rows_are_read_once_in_the_order_of_the_key(database, small_blocks):
     assert len(parts) > 1
     assert pl.concat(batch.written for batch in batches).rows() == values[::-1]
     assert [line for batch in batches for line in batch.lines] == list(range(1, 101))
+
+
+def test_ctrl_c_stops_a_query_that_would_never_end(database, monkeypatch):
+    def read_and_be_stopped(*arguments):
+        threading.Timer(0.3, signal.pthread_kill, [main, signal.SIGUSR1]).start()
+        return read(*arguments)
+
+    database.run(*ORDERS)
+    main, read = threading.get_ident(), opening.read
+    monkeypatch.setattr(opening, "read", read_and_be_stopped)
+    endless = "with recursive r(n) as (select 1 union all select n from r) select count(*) from r"
+    earlier = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    signal.siginterrupt(signal.SIGUSR1, False)  # as polars leaves SIGINT
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            rows_of(database, query=endless)
+    finally:
+        signal.signal(signal.SIGUSR1, earlier)

@@ -16,6 +16,8 @@ import backcheck as bc
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.sources.source import open_table
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 
 @pytest.fixture(scope="module")
 def frame(clean_orders):

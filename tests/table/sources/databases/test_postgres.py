@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import socket
 import tempfile
 import zipfile
 from pathlib import Path
@@ -42,6 +43,13 @@ def test_a_connection_cut_halfway(postgres, frayed, failing):
     )
     url = postgres.url.replace(f":{postgres.port}", f":{frayed(postgres.port, 20_000_000)}")
     assert failing(url).endswith("server closed the connection unexpectedly")
+
+
+def test_a_server_that_never_answers(failing, monkeypatch):
+    monkeypatch.setattr("backcheck.table.sources.databases.postgres.CONNECT_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/sales"
+        assert failing(url).endswith("timeout expired")
 
 
 def test_a_query_that_fails_halfway(postgres, failing):

@@ -37,7 +37,10 @@ class Database(Protocol):
     def primary_key(self, table: Table) -> list[str]: ...
 
     def frames(self, query: str) -> Iterator[pl.DataFrame]:
-        """It runs as a subquery, which nothing but a SELECT can be."""
+        """It runs as a subquery or a view, which nothing but a SELECT can be."""
+
+    def interrupt(self) -> None:
+        """Stop the statement that another thread is running."""
 
 
 def read(database: Database, options: ReadOptions) -> Snapshot:

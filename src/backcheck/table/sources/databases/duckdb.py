@@ -42,6 +42,9 @@ class DuckDB:
         casts = Casts(described.columns, [kind.id for kind in described.types])
         return map(casts.restored, of_relation(self._connection.sql(casts.around(query))))
 
+    def interrupt(self) -> None:
+        self._connection.interrupt()
+
 
 @contextmanager
 def opened(path: Path) -> Iterator[DuckDB]:

@@ -3,7 +3,8 @@
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +45,12 @@ def is_live(table: Any) -> bool:
 
 def read_server(address: str, options: ReadOptions) -> Snapshot:
     with _in_one_line(), postgres.opened(address) as database:
-        return read(database, options)
+        return _read_until_stopped(database, options)
 
 
 def read_file(path: Path, options: ReadOptions) -> Snapshot:
     with _in_one_line(), _opener(path)(path) as database:
-        return read(database, options)
+        return _read_until_stopped(database, options)
 
 
 def read_live(table: Any, options: ReadOptions) -> Snapshot:
@@ -62,6 +63,21 @@ def read_live(table: Any, options: ReadOptions) -> Snapshot:
             raise InputError(NOT_A_DATABASE)
         frames = of_cursor(table) if hasattr(table, "fetchmany") else of_arrow(table)
         return Snapshot(frames, "the last result" if is_connection(table) else "")
+
+
+def _read_until_stopped(database: Database, options: ReadOptions) -> Snapshot:
+    """In a thread, because a driver that waits for rows keeps Ctrl-C and SIGTERM from Python."""
+    with ThreadPoolExecutor(1) as thread:
+        reading = thread.submit(read, database, options)
+        try:
+            while not reading.done():  # polars has Ctrl-C resume a wait that has no limit
+                wait([reading], timeout=0.1)
+            return reading.result()
+        finally:
+            while not reading.done():  # an interruption between two statements is lost
+                with suppress(Exception):
+                    database.interrupt()
+                wait([reading], timeout=0.1)
 
 
 def _opener(path: Path) -> Any:

@@ -1,5 +1,6 @@
 """PostgreSQL, through ADBC, or through a caller's connection from any driver."""
 
+import os
 import re
 import zoneinfo
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ from backcheck.table.sources.databases.casts import Casts, aliased, aliases
 from backcheck.table.sources.databases.cursors import column_names, of_cursor
 from backcheck.table.sources.extras import need
 
+CONNECT_SECONDS = 30  # time for a sleeping server to wake; libpq alone would wait for ever
 _TABLES = """
 select n.nspname::text, c.relname::text, pg_table_is_visible(c.oid),
        c.relkind in ('v', 'm') or c.relispartition as is_derived
@@ -56,6 +58,9 @@ class Postgres:
             for frame in of_cursor(cursor):
                 yield casts.restored(frame, zone)
 
+    def interrupt(self) -> None:
+        self._connection.adbc_cancel()
+
     def _casts(self, query: str) -> Casts:
         empty = f"select * from ({query}) as given limit 0"
         with self._run(empty) as cursor:
@@ -90,7 +95,10 @@ def opened(address: str) -> Iterator[Postgres]:
     need("postgres")
     from adbc_driver_postgresql import dbapi
 
-    with closing(dbapi.connect(_escaped(address))) as connection:
+    address = _escaped(address)
+    if "connect_timeout=" not in address and "PGCONNECT_TIMEOUT" not in os.environ:
+        address += f"{'&' if '?' in address else '?'}connect_timeout={CONNECT_SECONDS}"
+    with closing(dbapi.connect(address)) as connection:
         with connection.cursor() as cursor:
             for setting in _SESSION:
                 cursor.execute(setting)

@@ -40,6 +40,9 @@ class Sqlite:
                 pairs = zip(frame, declared, strict=True)
                 yield frame.with_columns(_booleans(c) for c, kind in pairs if "BOOL" in kind)
 
+    def interrupt(self) -> None:
+        self._connection.interrupt()
+
     def _declared_types(self, query: str) -> list[str]:
         """The driver does not tell them, but a view does. It lives in memory, not in the file."""
         view = f"backcheck_{secrets.token_hex(4)}"
@@ -58,7 +61,8 @@ class Sqlite:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Sqlite]:
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+    address = f"{path.absolute().as_uri()}?mode=ro"
+    with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as connection:
         connection.text_factory = lambda text: text.decode(errors="backslashreplace")
         yield Sqlite(connection)
 
