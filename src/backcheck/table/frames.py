@@ -31,7 +31,7 @@ def as_frame(table: Any) -> pl.DataFrame:
 
 def like(result: pl.DataFrame, original: Any) -> Any:
     """A result in the library of the caller's table. With a row for each, it keeps the index."""
-    if is_pandas(original):
+    if is_pandas(original, "Series"):
         return to_pandas(result, original.index if len(original) == len(result) else None)
     if type(original).__module__.startswith("pyarrow"):
         return result.to_arrow()
@@ -169,8 +169,8 @@ def _is_dict(table: Any) -> bool:
     return isinstance(table, Mapping) and not hasattr(table, "toarray")  # one sparse type is a dict
 
 
-def is_pandas(table: Any) -> bool:
+def is_pandas(table: Any, *also: str) -> bool:
     return any(
-        kind.__name__ == "DataFrame" and kind.__module__.split(".")[0] == "pandas"
+        kind.__name__ in ("DataFrame", *also) and kind.__module__.split(".")[0] == "pandas"
         for kind in type(table).__mro__
     )
