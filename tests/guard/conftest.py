@@ -67,3 +67,22 @@ def drinks():
 @pytest.fixture(scope="module")
 def barista(drinks, small_forests):
     return bc.BackgroundCheck().fit(*drinks(900))
+
+
+@pytest.fixture(scope="session")
+def requests():
+    """Short texts on three topics that share some words, and their labels."""
+    topics = {
+        "pets": "cat dog fur paw tail vet leash kitten",
+        "cars": "wheel brake gear fuel door tyre engine clutch",
+        "bank": "card loan fee account cheque transfer balance rate",
+    }
+    common = "please help my the is broken lost new today again can you"
+
+    def make(rows, seed=0):
+        rng = np.random.default_rng(seed)
+        labels = rng.choice(list(topics), rows).tolist()
+        words = {label: f"{own} {common}".split() for label, own in topics.items()}
+        return [" ".join(rng.choice(words[label], 8)) for label in labels], labels
+
+    return make

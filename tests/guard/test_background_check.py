@@ -113,7 +113,7 @@ def test_what_a_guard_keeps_is_bounded(blobs, monkeypatch):
     monkeypatch.setattr(sampling, "HELD_OUT_ROWS", 1000)
     made = {"centres": [(0, 0), (9, 0)], "shares": [0.99, 0.01]}
     guard = bc.BackgroundCheck(LogisticRegression(), unfamiliar_rate=0.05).fit(*blobs(5000, **made))
-    assert guard.fitted_.neighbourhoods.references.shape[1] == 200
+    assert guard.fitted_.default_detector.neighbourhoods.references.shape[1] == 200
     assert len(guard.fitted_.held_out.top) == 1000
     rows, labels = blobs(4000, seed=1, **made)
     unfamiliar = guard._judge(rows)["status"] == "unfamiliar"

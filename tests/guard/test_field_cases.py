@@ -150,16 +150,14 @@ def test_wide_embeddings_work(blobs):
     assert share(guard, blobs(100, centres[2:], seed=2)[0], "unfamiliar") > 0.9
 
 
-def test_sparse_rows_need_a_detector_that_takes_them(blobs):
+def test_sparse_rows_reach_a_detector_that_takes_them(blobs):
     rows, labels = blobs(200)
-    with pytest.raises(bc.InputError, match=r"sparse.*detector="):
-        bc.BackgroundCheck(LogisticRegression()).fit(sparse.csr_array(rows), labels)
     guard = bc.BackgroundCheck(LogisticRegression(), detector=OneClassSVM())
     decided = guard.fit(sparse.coo_matrix(rows), labels).decide(sparse.csr_matrix([[40.0, 1]]))
     assert decided["status"].to_list() == ["unfamiliar"]
 
 
-def test_texts_need_a_detector_that_takes_them():
+def test_texts_reach_a_detector_that_takes_them():
     rng = np.random.default_rng(0)
     words = {
         "pets": ["cat", "dog", "fur", "paw", "tail"],
@@ -168,8 +166,6 @@ def test_texts_need_a_detector_that_takes_them():
     labels = ["pets", "cars"] * 100
     texts = [" ".join(rng.choice(words[label], 12)) for label in labels]
     model = make_pipeline(TfidfVectorizer(), LogisticRegression())
-    with pytest.raises(bc.InputError, match=r"text.*detector="):
-        bc.BackgroundCheck(model).fit(texts, labels)
     detector = make_pipeline(TfidfVectorizer(), OneClassSVM(kernel="linear"))
     guard = bc.BackgroundCheck(model, detector=detector).fit(texts, labels)
     decided = guard.decide(["cat dog fur paw tail", "sonnet in iambic verse"])

@@ -86,7 +86,9 @@ def outcome(entries, path):
         for name, data in entries.items():
             archive.writestr(name, data)
     try:
-        script["answers"](bc.load(path), script["read_rows"](path.parent))
+        script["answers"](
+            bc.load(path, **script["borrowed"](path.stem)), script["read_rows"](path.parent)
+        )
     except bc.InputError:
         return "refused"
     except Exception as error:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 import backcheck as bc
 
@@ -128,6 +129,54 @@ def checking_models():
     return {"every_check": bc.Detector().fit(ledger()), "panel": bc.Detector().fit(panel)}
 
 
+def noted(rows, seed):
+    """Sales with a note in free text that tells their item."""
+    table, random = sales(rows, seed), np.random.default_rng(seed)
+    words = ["please", "send", "soon", "the", "usual", "big", "gift", "for", "us", "today"]
+    notes = [" ".join([*random.choice(words, 4), item]) for item in table["item"]]
+    return table.select("item", "price", "fee", note=pl.Series(notes))
+
+
+class ByPrice(ClassifierMixin, BaseEstimator):
+    """Stands for a caller's own classifier, and answers alike on any version of anything."""
+
+    classes_ = np.array(["cake", "tea", "urn"])
+
+    def fit(self, X, y):
+        return self
+
+    def predict_proba(self, X):
+        prices = np.array([ITEMS[item] for item in self.classes_])
+        nearness = 1 / (0.1 + np.abs(np.log(np.asarray(X["price"], float)[:, None] / prices)))
+        return nearness / nearness.sum(axis=1, keepdims=True)
+
+
+def borrowed(name):
+    """What `load` must be handed."""
+    return {"classifier": ByPrice()} if name == "borrowing_guard" else {}
+
+
+def text_models():
+    table, guard = noted(150, seed=0), bc.BackgroundCheck
+    X, y, weights = table.drop("item"), table["item"], np.arange(150) % 3 + 0.5
+    strangers = X[:20].with_columns(note=pl.lit("what time is it now"), fee=pl.col("fee") + 9)
+    costs = {"error": {"tea": 1, "cake": 5, "urn": 50}, "rejection": 0.8}
+    budgets = {"max_error": {"tea": 0.2}, "max_missed": {"urn": 0.1}, "costs": costs}
+    return {
+        "noted_guard": guard(**budgets, abstain_label="ask").fit(
+            X, y, background=strangers, sample_weight=weights
+        ),
+        "text_guard": guard(unfamiliar_rate=0.05).fit(X["note"], y),
+        "borrowing_guard": guard(ByPrice(), ignore=["note"]).fit(X, y),
+    }
+
+
+def noted_rows():
+    rows = noted(10, seed=1).drop("item").to_dicts()
+    faults = [{"note": "sonnets in verse"}, {"note": None}, {"fee": -40.0}, {"price": 90.0}]
+    return rows[:6] + [row | fault for row, fault in zip(rows[6:], faults, strict=True)]
+
+
 def checked_rows():
     return ledger()[:201:10].to_dicts()
 
@@ -161,3 +210,4 @@ def write(folder, models, rows):
 if __name__ == "__main__":
     write(Path(sys.argv[1]), models, spoilt_rows())
     write(Path(f"{sys.argv[1]}-checks"), checking_models, checked_rows())
+    write(Path(f"{sys.argv[1]}-texts"), text_models, noted_rows())

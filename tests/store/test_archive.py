@@ -57,7 +57,8 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(script, saved, random):
 
 
 @pytest.mark.parametrize(
-    ("name", "rounds"), [("format-2", 15), ("format-2-checks", 150), ("format-1", 15)]
+    ("name", "rounds"),
+    [("format-2", 15), ("format-2-checks", 150), ("format-2-texts", 60), ("format-1", 15)],
 )
 def test_changed_shapes_indices_and_fields_never_crash(name, rounds, tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "saved" / name, tmp_path / name)

@@ -61,7 +61,9 @@ def test_a_loaded_model_gives_the_same_answers_and_saves_to_the_same_bytes(scrip
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_file_from_an_earlier_release_gives_its_answers(script, path):
-    answers = script.answers(bc.load(path), script.read_rows(path.parent))
+    answers = script.answers(
+        bc.load(path, **script.borrowed(path.stem)), script.read_rows(path.parent)
+    )
     for name, values in expected(path).items():
         wanted = [pytest.approx(v, rel=1e-5, abs=1e-7) if type(v) is float else v for v in values]
         assert answers[name] == wanted, name

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from backcheck.cli import budgets
 from backcheck.cli.options import (
     Contamination,
     Ignore,
     Json,
     Kinds,
-    MaxError,
     Method,
     Report,
     Seed,
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from backcheck.workflows.evaluate.guard_result import GuardEvaluation
 
 LINES = 30  # about a screen; --json has the rest
+DOUBTED = 5  # enough to judge whether the rest are worth reading
 
 
 def evaluate(
@@ -35,7 +36,9 @@ def evaluate(
         str | None, Option(metavar="COLUMN", help="Test a detector on the rows marked here.")
     ] = None,
     unfamiliar_rate: UnfamiliarRate = None,
-    max_error: MaxError = None,
+    max_error: budgets.MaxError = None,
+    max_missed: budgets.MaxMissed = None,
+    costs: budgets.Costs = None,
     folds: Annotated[int, Option(metavar="N", help="Folds of cross-validation.")] = 5,
     groups: Annotated[
         str | None, Option(metavar="COLUMN", help="Keep rows that share this column in one fold.")
@@ -54,14 +57,13 @@ def evaluate(
     from backcheck.workflows.evaluate.guard_result import GuardEvaluation
     from backcheck.workflows.outputs import check_outputs
 
-    check_outputs([report], [table])
+    check_outputs([report], [table, costs])
     with progress.working():
         result = job.evaluate(
             table,
             target,
             outliers=outliers,
             unfamiliar_rate=unfamiliar_rate,
-            max_error=max_error,
             folds=folds,
             groups=groups,
             contamination=contamination,
@@ -69,6 +71,7 @@ def evaluate(
             ignore=ignore or (),
             kinds=parse_kinds(kind),
             seed=seed,
+            **budgets.given(max_error, max_missed, costs),
             **reading,
         )
         if report:
@@ -93,14 +96,26 @@ def _show_guard(result: "GuardEvaluation") -> None:
         shown = [[*row[:2], *map(percent, row[2:])] for row in rows[:LINES]]
         show(heading(title, cut), grid(headers, shown, right=headers[1:]))
 
-    table("Each class", result.classes.columns, result.classes.rows())
+    table(
+        "Each class",
+        [name.replace("_", " ") for name in result.classes.columns],
+        result.classes.rows(),
+    )
     if len(result.left_out):
         headers = ["class", "rows", "unfamiliar", "turned away", "by a plain threshold"]
         table("When left out of training", headers, result.left_out[:, :5].rows())
     if len(result.budgets):
         headers = ["max error", "answered", "error"]
-        budgets = [list(map(percent, row)) for row in result.budgets.rows()]
-        show(heading("Error budgets"), grid(headers, budgets, right=headers))
+        lines = [list(map(percent, row)) for row in result.budgets.rows()]
+        show(heading("Error budgets"), grid(headers, lines, right=headers))
+    if len(doubted := result.mislabelled):
+        first = doubted["line", "label", "suggestion"].head(DOUBTED).rows()
+        aside = f"the first {len(first)} of {len(doubted):,}" * (len(doubted) > len(first))
+        shown = [[str(cell) for cell in row] for row in first]
+        show(
+            heading("Labels to check", aside),
+            grid([result.unit, "label", "suggestion"], shown, [result.unit]),
+        )
     advice = grid(["", ""], result._advice) if result._advice else "  the defaults"
     show(heading("Suggested settings"), advice)
 

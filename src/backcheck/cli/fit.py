@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from backcheck.cli import options
+from backcheck.cli import budgets, options
 from backcheck.errors import InputError
 
 
@@ -22,7 +22,10 @@ def fit(
     contamination: options.Contamination = None,
     method: options.Method = "auto",
     unfamiliar_rate: options.UnfamiliarRate = None,
-    max_error: options.MaxError = None,
+    max_error: budgets.MaxError = None,
+    max_missed: budgets.MaxMissed = None,
+    costs: budgets.Costs = None,
+    candidate_coverage: budgets.CandidateCoverage = None,
     min_probability: Annotated[
         float | None, Option(metavar="P", help="The least probability that a guard accepts.")
     ] = None,
@@ -32,6 +35,9 @@ def fit(
     groups: Annotated[
         str | None,
         Option(metavar="COLUMN", help="For a guard: hold out rows that share this together."),
+    ] = None,
+    weights: Annotated[
+        str | None, Option(metavar="COLUMN", help="For a guard: what each row counts for.")
     ] = None,
     by: options.By = None,
     time: options.Time = None,
@@ -48,16 +54,16 @@ def fit(
     from backcheck.engines.choice import connected, open_engine
     from backcheck.store.models import save
     from backcheck.table.formats.options import ReadOptions
-    from backcheck.workflows.fit import cut_detector, fit_detector, fit_guard
+    from backcheck.workflows.fit import Roles, cut_detector, fit_detector, fit_guard
     from backcheck.workflows.options import ModelOptions
     from backcheck.workflows.outputs import check_outputs
     from backcheck.workflows.series import SeriesOptions
 
     wanted = ModelOptions(method, ignore or (), options.parse_kinds(kind), seed)
-    for_guard: dict[str, Any] = {"max_error": max_error, "min_probability": min_probability}
-    for_guard |= {"per_class": per_class or None}
+    for_guard = budgets.given(max_error, max_missed, costs) | {"per_class": per_class or None}
+    for_guard |= {"min_probability": min_probability, "candidate_coverage": candidate_coverage}
     if target is None:
-        options.refuse("needs --target", **for_guard, groups=groups)
+        options.refuse("needs --target", **for_guard, groups=groups, weights=weights)
         if not novelty:
             options.refuse("needs --novelty or --target", unfamiliar_rate=unfamiliar_rate)
         cut = Cut(contamination=contamination, unfamiliar_rate=unfamiliar_rate)
@@ -72,13 +78,13 @@ def fit(
         model = wanted.guard(unfamiliar_rate=unfamiliar_rate, **for_guard)
     if out.is_char_device() or out.is_fifo():
         raise InputError("a model is written to a file, not to a stream")
-    check_outputs([out], [table])
+    check_outputs([out], [table, costs])
     with progress.working(), connected(scheduler) as client:
         engine = open_engine(table, ReadOptions(**reading), client)
         if target is None:
             fit_detector(engine, model, SeriesOptions.of(by, time))
             cut_detector(engine, model)
         else:
-            fit_guard(engine, model, target, groups)
+            fit_guard(engine, model, Roles(target, groups, weights))
         save(model, out)
     info(out, json)

@@ -20,9 +20,28 @@ def info(model: options.Model, json: options.Json = False) -> None:
     if facts["columns"]:
         show_columns(facts["columns"])
     show(plain(f"{facts['file']}: {facts['estimator']}", "bold"), grid(["", ""], _lines(facts)))
-    if measured := [row for row in facts.get("held_out", ()) if row["rows"]]:
+    measured = [row for row in facts.get("held_out", ()) if row["rows"]]
+    if measured:
+        overall = [row for row in measured if row["class"] is None]
         headers = ["measure", "share", "95% interval", "of rows"]
-        show(heading("On held-out rows"), grid(headers, map(_rate, measured), right=headers[1:]))
+        show(heading("On held-out rows"), grid(headers, map(_rate, overall), right=headers[1:]))
+        _show_classes([row for row in measured if row["class"] is not None])
+
+
+def _show_classes(measured: list[dict[str, Any]]) -> None:
+    from backcheck.cli.terminal import grid, heading, show
+
+    classes: dict[Any, dict[str, str]] = {}
+    for row in measured:
+        classes.setdefault(row["class"], {})[row["measure"]] = f"{row['value']:.1%}"
+    headers = ["class", "coverage", "error", "missed"]
+    lines = [
+        [str(label), *(own.get(f"class_{name}", "") for name in headers[1:])]
+        for label, own in list(classes.items())[:CLASSES]
+    ]
+    if lines:
+        aside = f"the first {CLASSES}; --json has them all" * (len(classes) > CLASSES)
+        show(heading("By class", aside), grid(headers, lines, right=headers[1:]))
 
 
 def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:

@@ -95,10 +95,6 @@ UnfamiliarRate = Annotated[
         help="The share of ordinary new rows that may be flagged.",
     ),
 ]
-MaxError = Annotated[
-    float | None,
-    Option("--max-error", metavar="SHARE", help="The error allowed among a guard's accepted rows."),
-]
 
 
 def _reading(name: str, kind: Any, flag: str, metavar: str | None, text: str) -> Parameter:

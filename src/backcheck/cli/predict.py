@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from backcheck.cli import options, shell
+from backcheck.cli import budgets, options, shell
 
 if TYPE_CHECKING:
     from backcheck.workflows.decisions import Decisions
@@ -25,7 +25,10 @@ def predict(
     ] = None,
     json: options.Json = False,
     unfamiliar_rate: options.UnfamiliarRate = None,
-    max_error: options.MaxError = None,
+    max_error: budgets.MaxError = None,
+    max_missed: budgets.MaxMissed = None,
+    costs: budgets.Costs = None,
+    candidate_coverage: budgets.CandidateCoverage = None,
     new_classes: Annotated[
         bool, Option("--new-classes", help="Group the unfamiliar rows into candidate classes.")
     ] = False,
@@ -54,7 +57,8 @@ def predict(
     outputs = Outputs(out, cells, report, verbatim)
     series = SeriesOptions.of(by, time)
     run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, accepted, rules, series)
-    budget = {"unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
+    budget = {"unfamiliar_rate": unfamiliar_rate, "candidate_coverage": candidate_coverage}
+    budget |= budgets.given(max_error, max_missed, costs)
     with progress.working():
         result, candidates = predict_table(model, table, run, budget, new_classes, bool(fail_on))
     if json:

@@ -19,12 +19,14 @@ class TableEstimator(BaseEstimator):
     ignore: Any
     kinds: Any
     random_state: Any
+    _reads_text = False  # whether free text alone is enough to go by
 
     def _read(self, X: Any) -> tuple[Schema, Any]:
         """How to read a table, and its rows in memory."""
         source = open_table(X) if is_stored(X) else None
         rows, notation = (source.whole(), source.notation) if source else (in_memory(X), None)
-        return Schema.infer(rows, kinds=self.kinds, ignore=self.ignore, notation=notation), rows
+        stated = {"kinds": self.kinds, "ignore": self.ignore, "reads_text": self._reads_text}
+        return Schema.infer(rows, notation=notation, **stated), rows
 
     def _encode(self, X: Any) -> EncodedTable:
         self._check_fitted()

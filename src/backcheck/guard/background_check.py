@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 from sklearn.base import ClassifierMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
@@ -17,13 +16,19 @@ from backcheck.guard import rule
 from backcheck.guard.adapters.classifiers import is_frozen
 from backcheck.guard.adapters.detectors import check_scorer, is_ours
 from backcheck.guard.bias import Affine, Bias, as_bias
-from backcheck.guard.budgets import BUDGETS, RequestedBudgets
+from backcheck.guard.budgets.requested import BUDGETS, RequestedBudgets, check_share
 from backcheck.guard.decisions import Decisions
+from backcheck.guard.labels import Labels
+from backcheck.guard.measures import report
+from backcheck.guard.nearest import nearest_examples
+from backcheck.guard.recognition import check_same
 from backcheck.guard.state import FittedGuard
-from backcheck.guard.training import Training
+from backcheck.guard.training import Besides, Training
 from backcheck.parts import Floats, Part
 from backcheck.table.frames import like
 from backcheck.table.schema.schema import Schema
+
+_SETTLED_LATER = ("candidate_coverage", "abstain_label")  # besides the budgets, with no refit
 
 
 class BackgroundCheck(ClassifierMixin, TableEstimator):
@@ -32,25 +37,32 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
     Parameters
     ----------
     classifier : estimator, None, "precomputed" or "detector"
-        Any model with `predict_proba`; wrap a fitted one in `FrozenEstimator`. None is a forest
-        that takes raw tables. "precomputed" guards a model served elsewhere, whose
+        Any model with `predict_proba`; wrap a fitted one in `FrozenEstimator`. None takes raw
+        tables, texts and sparse rows. "precomputed" guards a model served elsewhere, whose
         `probabilities` you pass beside the rows. "detector" uses none: one check per class decides.
     detector : estimator or None
         Any density estimator or one-class scorer, PyOD's included, or a `Discriminator`. None
         measures the distance to each class.
     unfamiliar_rate : float or None
         The share of ordinary new rows that may be called unfamiliar. None is 0.01.
-    max_error : float or None
-        The error rate allowed among accepted rows.
+    max_error : float, mapping of label to float, or None
+        The error rate allowed among accepted rows, or among those accepted as each class.
+    max_missed : float, mapping of label to float, or None
+        The share of a class that may be accepted as something else.
     min_probability : float, mapping of label to float, or None
-        The least probability with which a class is accepted. With no `max_error` or `costs`
-        either, it is a third of the way from a blind guess to certainty.
-    costs : mapping or None
-        The costs of an "error" and of a "rejection", in any one unit.
+        The least probability with which a class is accepted. With none of the other budgets on
+        errors, it is a third of the way from a blind guess to certainty.
+    costs : mapping, matrix or None
+        The costs of an "error" and of a "rejection", in any one unit. With a matrix of errors, by
+        true class and then by answer, the label is the cheapest answer.
+    candidate_coverage : float
+        The share of new rows whose true class is among their `candidates`.
+    abstain_label : a label or None
+        What `predict` gives for a row that is not accepted. It has the type of the classes.
     per_class : bool
         Keep one check per class, so that `unfamiliar_rate` holds within each class.
     bias : function or None
-        The paper's assumption about the background (see `backcheck.bias`), in place of the four
+        The paper's assumption about the background (see `backcheck.bias`), in place of the
         budgets above.
     density : "auto", "rank", "ratio" or "sigmoid"
         How a score becomes the relative density q: by its rank among held-out rows, as a density
@@ -76,6 +88,7 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
     # The caller's own models as fitted; a list by class for a detector with one check per class.
     classifier_: Any = None
     detector_: Any = None
+    _reads_text = True
 
     def __init__(
         self,
@@ -83,9 +96,12 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         *,
         detector: Any = None,
         unfamiliar_rate: float | None = None,
-        max_error: float | None = None,
+        max_error: float | Mapping[Any, float] | None = None,
+        max_missed: float | Mapping[Any, float] | None = None,
         min_probability: float | Mapping[Any, float] | None = None,
-        costs: Mapping[str, float] | None = None,
+        costs: Any = None,
+        candidate_coverage: float = 0.99,
+        abstain_label: Any = None,
         per_class: bool = False,
         bias: Any = None,
         density: str = "auto",
@@ -99,7 +115,10 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         self.unfamiliar_rate = unfamiliar_rate
         self.max_error = max_error
         self.min_probability = min_probability
+        self.max_missed = max_missed
         self.costs = costs
+        self.candidate_coverage = candidate_coverage
+        self.abstain_label = abstain_label
         self.per_class = per_class
         self.bias = bias
         self.density = density
@@ -117,30 +136,28 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         probabilities: Any = None,
         reference: Any = None,
         background: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Learn from rows and their labels. Without labels the rows are all of one class.
 
         `groups` keeps each group's rows on one side of every split. `reference`, as rows or as
         (rows, labels), is what the models learn from; `X` is then held out whole to set the
-        budgets. `background` is rows known not to belong, for the discriminative approach.
+        budgets. `background` is rows known not to belong. `sample_weight` counts in the classifier
+        and in the budgets on errors.
         """
-        return self._fit_rows(None, X, y, groups, probabilities, reference, background)
+        return self._fit_rows(
+            None, X, y, Besides(groups, probabilities, reference, background, sample_weight)
+        )
 
-    def _fit_rows(
-        self,
-        schema: Schema | None,
-        X: Any,
-        y: Any,
-        groups: Any = None,
-        probabilities: Any = None,
-        reference: Any = None,
-        background: Any = None,
-    ) -> Self:
+    def _fit_rows(self, schema: Schema | None, X: Any, y: Any, besides: Besides) -> Self:
         """As `fit`, for a workflow that has already learned how to read the table."""
         requested = self._requested_budgets()
-        training = Training(self, schema, X, y, probabilities, reference, background)
-        fitted, classifier, detector = training.run(groups)
-        self.fitted_ = replace(fitted, budget=fitted.solve(requested))
+        training = Training(self, schema, X, y, besides)
+        self._check_answers(training.labels)
+        if requested:
+            requested.check_classes(training.labels)
+        fitted, classifier, detector = training.run()
+        self.fitted_ = fitted.meeting(requested, self.candidate_coverage)
         self.classifier_, self.detector_ = classifier, detector
         return self
 
@@ -150,21 +167,36 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         Budgets that are not named stay as they are, and None clears one.
         """
         self._check_fitted()
-        for name in budget.keys() - {*BUDGETS, "bias"}:
-            raise InputError(f"{name} is not a budget; use {', '.join(BUDGETS)} or bias.")
-        given = {name for name, value in budget.items() if value is not None}
+        for name in budget.keys() - {*BUDGETS, *_SETTLED_LATER, "bias"}:
+            known = ", ".join([*BUDGETS, *_SETTLED_LATER])
+            raise InputError(f"{name} is not a budget; use {known} or bias.")
+        given = {name for name, value in budget.items() if value is not None} - {*_SETTLED_LATER}
         replaced = BUDGETS if "bias" in given else ["bias"] if given else []
         twin = copy.copy(self).set_params(**(dict.fromkeys(replaced) | budget))
-        twin.fitted_ = replace(self.fitted_, budget=self.fitted_.solve(twin._requested_budgets()))
+        twin._check_answers(self.fitted_.labels)
+        twin.fitted_ = self.fitted_.meeting(twin._requested_budgets(), twin.candidate_coverage)
         return twin
 
     def decide(self, X: Any, probabilities: Any = None) -> Any:
-        """A table of label, status, probability, familiarity, confidence, risk and reason."""
+        """Label, status, probability, familiarity, confidence, risk, reason and candidates."""
         return like(self._decisions(X, probabilities).table(), X)
 
     def predict(self, X: Any, probabilities: Any = None) -> np.ndarray:
-        """The likeliest known class of every row. Rejections are in `decide`."""
-        return self._decisions(X, probabilities).labels
+        """Each row's label, or the `abstain_label` if there is one and the row is not accepted."""
+        decisions = self._decisions(X, probabilities)
+        if self.abstain_label is None:
+            return self.fitted_.labels.array[decisions.predicted]
+        labels = self.fitted_.labels.with_abstention(self.abstain_label)
+        return labels[np.where(decisions.status == rule.ACCEPTED, decisions.answers.predicted, -1)]
+
+    def nearest(self, X: Any, n: int = 3) -> Any:
+        """For each row, its `n` nearest fitted rows: row, example, label, distance and by.
+
+        `row` and `example` are positions from 0, in `X` and among the fitted rows.
+        """
+        self._check_fitted()
+        found = like(nearest_examples(self.fitted_, Decisions(self, X).rows, n), X)
+        return found.reset_index(drop=True) if hasattr(found, "reset_index") else found
 
     def predict_proba(self, X: Any, probabilities: Any = None) -> Floats:
         """The probabilities of the k known classes, given that the row is of one of them."""
@@ -203,20 +235,34 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
             )
         return None if self._bias() else requested
 
+    def _check_answers(self, labels: Labels) -> None:
+        check_share(
+            "candidate_coverage",
+            "None" if self.candidate_coverage is None else self.candidate_coverage,
+            1,
+        )
+        if self.abstain_label is not None:
+            labels.with_abstention(self.abstain_label)
+
     def _bias(self) -> Bias | None:
         return None if self.bias is None else as_bias(self.bias)
 
     @property
     def report_(self) -> pl.DataFrame:
-        """The coverage, rejections and error reached on held-out rows, with 95% intervals."""
+        """Coverage, rejections and errors on held-out rows, also by class, with 95% intervals."""
         held_out = self.fitted_.held_out
         if held_out is None:
             raise AttributeError('report_ needs held-out rows: fit with budgets or density="rank"')
-        return held_out.report(self.fitted_.odds(self._bias(), held_out.log_q, held_out.predicted))
+        outcomes = held_out.outcomes(budget := self.fitted_.budget)
+        odds = self.fitted_.odds(self._bias(), outcomes.answers)
+        return report(outcomes, odds, budget, self.fitted_.labels)
 
     @property
     def bias_(self) -> Any:
-        """The bias in force. Where the threshold differs by class, a dict by predicted label."""
+        """The bias in force. Where the threshold differs by class, a dict by predicted label.
+
+        `max_missed` and a matrix of costs raise it further, row by row.
+        """
         budget = self.fitted_.budget
         biases = list(map(Affine, budget.mu0.tolist(), budget.thresholds.tolist()))
         if len(set(biases)) > 1:
@@ -244,6 +290,7 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
             classes = getattr(classifier, "classes_", ())
             if set(np.asarray(classes).tolist()) != set(self.fitted_.labels.values):
                 raise InputError("That classifier is not fitted on this guard's classes.")
+            check_same(self.fitted_, "classifier", classifier)
             self.classifier_ = classifier
             self.classifier = classifier if is_frozen(classifier) else FrozenEstimator(classifier)
         if detector is not None:
@@ -252,6 +299,7 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
                 raise InputError("Pass as detector what the saved guard had in detector_.")
             self.detector_, self.detector = detector, next(c for c in checks if c is not None)
             check_scorer(self.detector)
+            check_same(self.fitted_, "detector", detector)
         if bias is not None:
             self.bias = as_bias(bias)
 
@@ -263,6 +311,6 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         tags.target_tags.required = trains and not is_frozen(self.classifier)
         tags.input_tags.allow_nan = all(theirs.allow_nan for theirs in inputs)
         tags.input_tags.string = all(theirs.string for theirs in inputs)
-        borrows_both = self.classifier is not None and not is_ours(self.detector)
-        tags.input_tags.sparse = borrows_both and all(theirs.sparse for theirs in inputs)
+        reads_sparse = self.detector is None or not is_ours(self.detector)
+        tags.input_tags.sparse = reads_sparse and all(theirs.sparse for theirs in inputs)
         return tags

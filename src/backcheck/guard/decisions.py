@@ -1,7 +1,7 @@
 """A fitted guard's answers for one batch of rows, each worked out only if it is asked for."""
 
-import math
-from contextlib import suppress
+import copy
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -9,29 +9,27 @@ import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.guard import rule
-from backcheck.guard.adapters.classifiers import probabilities_of
+from backcheck.guard.adapters.classifiers import labels_of, probabilities_of
 from backcheck.guard.adapters.detectors import oddness_by_check
 from backcheck.guard.adapters.examples import with_served
 from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.defaults.detector import furthest
 from backcheck.guard.density import log_densities
-from backcheck.guard.labels import Labels
+from backcheck.guard.reasons import why_ambiguous, why_unfamiliar
 from backcheck.guard.state import RANKING_BIAS, FittedGuard
-from backcheck.parts import Floats, lazy
-
-_RIVALS = 3  # as many as fit in a short sentence
-_FAR_BEHIND = 0.1  # a class with a tenth of the leader's probability is no rival
-_RIVAL_SHARE = 0.5  # a third class is named if it has this much of the second's probability
+from backcheck.parts import Floats, Ints, lazy
 
 
 class Decisions:
     def __init__(self, guard: Any, table: Any) -> None:
         self.fitted: FittedGuard = guard.fitted_
         self.bias = guard._bias() if self.fitted.budget.unfamiliar_rate is None else None
-        self.classifier = self.fitted.forest or guard.classifier_
+        self.classifier = self.fitted.default_classifier or guard.classifier_
         theirs = guard.detector_
         self.detector = self.fitted.detector or (theirs if isinstance(theirs, list) else [theirs])
         self._check_whole()
-        self.rows = Rows(table, self.fitted.schema)
+        self.rows = Rows(table, self.fitted.schema, self.fitted.layout)
+        self._check_width()
 
     def _check_whole(self) -> None:
         lacking = {
@@ -42,13 +40,38 @@ class Decisions:
         for name in filter(lacking.__getitem__, lacking):
             raise InputError(f"This guard lacks the {name} that it was fitted with.")
 
+    def _check_width(self) -> None:
+        """The schema does that for a table."""
+        shape: tuple[int, ...] = getattr(self.rows.given, "shape", ())
+        width = self.fitted.width
+        if self.fitted.schema is None and width and len(shape) == 2 and shape[1] != width:
+            raise InputError(
+                f"X has {shape[1]} features, but backcheck is expecting {width} features as input"
+            )
+
+    def under(self, guard: Any) -> Self:
+        """The same rows under a guard that differs only in its budgets, with no new scoring."""
+        _ = self.said, self.log_q
+        twin = copy.copy(self)
+        twin.fitted = guard.fitted_
+        for name in ("answers", "odds", "status"):
+            vars(twin).pop(name, None)
+        return twin
+
     def served(self, probabilities: Any) -> Self:
         with_served(self.rows, probabilities, self.fitted.classifier, self.fitted.labels)
         return self
 
     @lazy
+    def views(self) -> dict[str, Floats]:
+        """The default detector's distances from each class."""
+        detector = self.fitted.default_detector
+        return detector.views(self.rows) if detector else {}
+
+    @lazy
     def log_q(self) -> Floats:
-        return log_densities(self.fitted.densities, oddness_by_check(self.detector, self.rows))
+        oddness = furthest(self.views) if self.views else oddness_by_check(self.detector, self.rows)
+        return log_densities(self.fitted.densities, oddness)
 
     @lazy
     def probabilities(self) -> Floats:
@@ -57,31 +80,83 @@ class Decisions:
         return rule.from_checks(self.log_q, (self.bias or RANKING_BIAS).odds)[0]
 
     @lazy
-    def odds(self) -> Floats:
-        return self.fitted.odds(self.bias, self.log_q, self.probabilities.argmax(axis=1))
+    def said(self) -> Ints:
+        """The classifier's own labels."""
+        probabilities, asks = self.probabilities, self.fitted.asks_up_to
+        said = probabilities.argmax(axis=1)
+        if len(asks) and len(at := np.flatnonzero(probabilities.max(axis=1) <= asks[said])):
+            rows = self.rows if len(at) == len(said) else self.rows.take(at)
+            said[at] = labels_of(self.classifier, rows, self.fitted.labels, probabilities[at])
+        return said
 
     @property
-    def labels(self) -> np.ndarray:
-        return self.fitted.labels.array[self.probabilities.argmax(axis=1)]
+    def predicted(self) -> Ints:
+        """Without the detector, which a label does not need."""
+        return self.fitted.budget.labels(self.probabilities, self.said)
+
+    @lazy
+    def answers(self) -> rule.Answers:
+        return rule.Answers.of(self.probabilities, self.log_q, self.predicted)
+
+    @lazy
+    def odds(self) -> Floats:
+        return self.fitted.odds(self.bias, self.answers)
+
+    @lazy
+    def status(self) -> np.ndarray:
+        return rule.status(self.answers.top, self.odds)
+
+    @property
+    def unfamiliar(self) -> np.ndarray:
+        """This needs no probabilities, as every budget draws that line at the same q."""
+        if self.fitted.classifier != "precomputed" or self.rows.served is not None:
+            return self.status == rule.UNFAMILIAR
+        certain = np.eye(len(self.fitted.labels))[np.zeros(len(self.log_q), np.int64)]
+        return self.fitted.odds(self.bias, rule.Answers.of(certain, self.log_q)) > 1
 
     def columns(self) -> dict[str, np.ndarray]:
-        log_q, top = self.log_q.max(axis=1), self.probabilities.max(axis=1)
+        log_q, most = self.log_q.max(axis=1), self.probabilities.max(axis=1)
         held_out = self.fitted.held_out
-        log_sureness = held_out.log_sureness(top) if held_out else np.log(top)
+        log_sureness = held_out.log_sureness(most) if held_out else np.log(most)
         return {
-            "label": self.labels,
-            "status": rule.status(top, self.odds),
-            "probability": top,
+            "label": self.fitted.labels.array[self.answers.predicted],
+            "status": self.status,
+            "probability": self.answers.top,
             "familiarity": np.exp(log_q),
             "confidence": 1 / (1 + self.odds),
             "risk": rule.risk(log_sureness, log_q, self.fitted.oddness_weight),
         }
 
     def table(self) -> pl.DataFrame:
-        columns = self.columns()
-        why = reasons(self.fitted, self.rows, columns["status"], self.probabilities, self.odds)
-        series = [_series(name, values) for name, values in columns.items()]
-        return pl.DataFrame([*series, pl.Series("reason", why, pl.String)])
+        series = [_series(name, values) for name, values in self.columns().items()]
+        return pl.DataFrame(
+            [
+                *series,
+                pl.Series("reason", self._reasons(), pl.String),
+                self._candidates(series[0].dtype),
+            ]
+        )
+
+    def _reasons(self) -> list[str | None]:
+        """None for an accepted row."""
+        sentences = np.full(len(self.status), None)
+        if len(at := np.flatnonzero(self.status == rule.AMBIGUOUS)):
+            sentences[at] = why_ambiguous(self.fitted, self.answers.take(at), self.odds[at])
+        if len(at := np.flatnonzero(self.status == rule.UNFAMILIAR)):
+            views = {name: view[at] for name, view in self.views.items()}
+            sentences[at] = why_unfamiliar(self.fitted, self.rows.take(at), views)
+        return sentences.tolist()
+
+    def _candidates(self, dtype: pl.DataType) -> pl.Series:
+        """The label first, and then the likeliest."""
+        probabilities, predicted, *_ = self.answers
+        if self.fitted.budget.least_candidate is None:
+            return pl.Series("candidates", [None] * len(predicted), pl.List(dtype))
+        rows, codes = np.nonzero(self.fitted.budget.candidates(self.answers))
+        order = np.lexsort((-probabilities[rows, codes], codes != predicted[rows], rows))
+        labels = self.fitted.labels.array[codes[order]].tolist()
+        starts = rows.searchsorted(np.arange(len(predicted) + 1)).tolist()
+        return pl.Series("candidates", [labels[a:b] for a, b in pairwise(starts)], pl.List(dtype))
 
 
 def _series(name: str, values: np.ndarray) -> pl.Series:
@@ -89,47 +164,3 @@ def _series(name: str, values: np.ndarray) -> pl.Series:
         items = values.tolist()
         return pl.Series(name, items, None if items else pl.String)
     return pl.Series(name, values)
-
-
-def reasons(
-    fitted: FittedGuard, rows: Rows, status: np.ndarray, probabilities: Floats, odds: Floats
-) -> list[str | None]:
-    """None for an accepted row."""
-    sentences = np.full(len(status), None)
-    ambiguous = np.flatnonzero(status == rule.AMBIGUOUS)
-    if len(ambiguous):
-        sentences[ambiguous] = _contests(fitted.labels, probabilities[ambiguous], odds[ambiguous])
-    unfamiliar = np.flatnonzero(status == rule.UNFAMILIAR)
-    if len(unfamiliar):
-        sentences[unfamiliar] = _strange(fitted, rows.take(unfamiliar))
-    return sentences.tolist()
-
-
-def _contests(labels: Labels, probabilities: Floats, odds: Floats) -> list[str]:
-    leaders = np.argsort(-probabilities, axis=1, kind="stable")[:, :_RIVALS]
-    shares = np.take_along_axis(probabilities, leaders, axis=1)
-    contests = zip(leaders.tolist(), shares.tolist(), odds.tolist(), strict=True)
-    return [_contest(labels, *contest) for contest in contests]
-
-
-def _contest(labels: Labels, codes: list[int], shares: list[float], needed: float) -> str:
-    """The share needed is rounded up and the others down, so that they never look equal."""
-    steps = 100 if needed <= 0.99 else 1000
-    named = [
-        f"{labels.values[code]} ({math.floor(share * steps + 1e-9) * 100 / steps:g}%)"
-        for place, (code, share) in enumerate(zip(codes, shares, strict=True))
-        if place < 2 or share > _RIVAL_SHARE * shares[1]
-    ]
-    needs = f"{math.ceil(needed * steps - 1e-12) * 100 / steps:g}%"
-    if shares[1] < _FAR_BEHIND * shares[0]:
-        return f"{named[0]} is well ahead of {named[1]}, but at its familiarity it needs {needs}"
-    contenders = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
-    return f"{contenders} compete; this row needs {needs}"
-
-
-def _strange(fitted: FittedGuard, rows: Rows) -> list[str]:
-    if fitted.explainer is not None:
-        # The caller's own models may take rows that lack some of the fitted table's columns.
-        with suppress(InputError):
-            return fitted.explainer.reasons(rows.encoded)["reason"].to_list()
-    return ["the detector finds this row unlike the fitted rows"] * len(rows)

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, warn
 from backcheck.parts import Ints, Part, lazy, require
 
 MAX_CLASSES = 1000  # a column with more is nearly always an identifier or a quantity
 ONE_CLASS = "foreground"
 
+_MANY_NUMBERS = 30  # abalone, with 28 counts of rings, is still a usual set for classifiers
+_FEW_EACH = 10  # rows
 _TYPES = {"str", "object", "bool", "float16", "float32", "float64"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
@@ -42,6 +44,7 @@ class Labels(Part, tag="labels", frozen=True):
                 f"{_title(y)} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
                 "Is it an identifier or a quantity?"
             )
+        _warn_if_quantity(classes, codes, _title(y))
         return cls.listing(classes), codes.astype(np.int64)
 
     @classmethod
@@ -67,6 +70,39 @@ class Labels(Part, tag="labels", frozen=True):
             known = ", ".join(map(repr, self.values[:10])) + (", ..." if len(self) > 10 else "")
             raise InputError(f"{label!r} is not one of the classes, which are {known}.")
         return self.values.index(label)
+
+    def named(self, label: Any) -> int:
+        """As `code`, but text stands for the label that reads so, as on a command line."""
+        if isinstance(label, str) and label not in self.values and self.array.dtype.kind in "biuf":
+            typed = label.strip().casefold()
+            own = (v for v in self.values if typed in (str(v).casefold(), str(int(v))))
+            label = next(own, label)
+        return self.code(label)
+
+    def with_abstention(self, label: Any) -> np.ndarray:
+        """The classes and then `label`, in one array of the classes' type."""
+        label = label.item() if isinstance(label, np.generic) else label
+        kind, given = type(self.values[0]), f"abstain_label={label!r}"
+        if kind is bool:
+            raise InputError(
+                f"{given} cannot stand beside True and False, which leave no third value: "
+                "make the labels text, or 0 and 1 with abstain_label=-1."
+            )
+        if type(label) is not kind and not (kind is float and type(label) is int):
+            name, example = ("text", '"review"') if kind is str else ("numbers", "-1")
+            raise InputError(
+                f"{given} would change the type of the labels, which are {name} such as "
+                f"{self.values[0]!r}: use one of that type, such as {example}."
+            )
+        if label in self.values:
+            raise InputError(f"{given} is one of the classes: choose a value that is not.")
+        dtype = self.dtype
+        if kind is int and not np.iinfo(dtype).min <= int(label) <= np.iinfo(dtype).max:
+            dtype = "int64"
+        try:
+            return np.array([*self.values, label], dtype)
+        except OverflowError:
+            raise InputError(f"{given} and the labels fit no one type of whole number.") from None
 
 
 def name_of(y: Any) -> str | None:
@@ -121,6 +157,21 @@ def _of_one_type(labels: np.ndarray, title: str) -> np.ndarray:
             "and a guard needs classes."
         )
     return labels
+
+
+def _warn_if_quantity(classes: np.ndarray, codes: Ints, title: str) -> None:
+    """Classes are numbered without gaps, or at least have many rows each."""
+    if len(classes) < _MANY_NUMBERS:
+        return
+    try:
+        span = np.ptp(classes.astype(np.float64))
+    except ValueError:
+        return
+    if span > 2 * len(classes) or np.median(np.bincount(codes)) < _FEW_EACH:
+        warn(
+            f"{title} holds {len(classes):,} different numbers, which looks like regression. A "
+            "guard takes each for a class of its own: if they are amounts, put them into bands."
+        )
 
 
 def _title(y: Any) -> str:

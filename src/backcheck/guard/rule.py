@@ -4,16 +4,37 @@
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from backcheck.guard.bias import LOWEST_LOG_Q
-from backcheck.parts import Floats
+from backcheck.parts import Floats, Ints
 
 ACCEPTED, AMBIGUOUS, UNFAMILIAR = STATUSES = ("accepted", "ambiguous", "unfamiliar")
 
 _STATUSES = np.array(STATUSES)
 _LOWEST_ODDS = 1e-260  # about e to the lowest log of q, so that its inverse is finite
+
+
+class Answers(NamedTuple):
+    """What the classifier and the detector say of some rows, before any budget."""
+
+    probabilities: Floats
+    predicted: Ints
+    top: Floats  # the predicted class's probability
+    log_q: Floats  # by check
+
+    @classmethod
+    def of(cls, probabilities: Floats, log_q: Floats, predicted: Ints | None = None) -> "Answers":
+        predicted = probabilities.argmax(axis=1) if predicted is None else predicted
+        top = probabilities[np.arange(len(predicted)), predicted]
+        return cls(probabilities, predicted.astype(np.int64, copy=False), top, log_q)
+
+    def take(self, rows: np.ndarray) -> "Answers":
+        return Answers(
+            self.probabilities[rows], self.predicted[rows], self.top[rows], self.log_q[rows]
+        )
 
 
 def open_probabilities(probabilities: Floats, odds: Floats) -> Floats:

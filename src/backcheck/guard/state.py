@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import replace
 
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
@@ -10,22 +12,30 @@ from backcheck.errors import InputError
 from backcheck.guard import rule
 from backcheck.guard.adapters.classifiers import Kind
 from backcheck.guard.adapters.detectors import OurScorer
+from backcheck.guard.adapters.layout import Layout
+from backcheck.guard.adapters.probe import Probe
 from backcheck.guard.bias import Affine, Bias
-from backcheck.guard.budgets import Budget, RequestedBudgets, warn_of_rate
-from backcheck.guard.defaults.forest import TableForest
-from backcheck.guard.defaults.neighbourhoods import Neighbourhoods
+from backcheck.guard.budgets.advice import warn_of_rate
+from backcheck.guard.budgets.budget import Budget
+from backcheck.guard.budgets.requested import RequestedBudgets
+from backcheck.guard.budgets.solving import least_candidate, solve
+from backcheck.guard.defaults.classifier import DefaultClassifier
+from backcheck.guard.defaults.detector import DefaultDetector
+from backcheck.guard.defaults.words import text_columns
 from backcheck.guard.density import Density, RankDensity
 from backcheck.guard.held_out import HeldOut
 from backcheck.guard.labels import Labels
-from backcheck.parts import Floats, Ints, Part, require, require_within
+from backcheck.parts import Floats, Part, require, require_array, require_within
 from backcheck.table.schema.schema import Schema
 
 # Budgets scale every class's r alike, so this one bias ranks the classes for all of them.
 RANKING_BIAS = Affine(1.0, 0.0)
+# Each was chosen on classes left out of training. Shared words say less than cells do.
+CELLS_WEIGHT, TEXT_WEIGHT = 0.6, 0.35
 
 
 class FittedGuard(Part, tag="fitted_guard", frozen=True):
-    """The schema, profile and explainer are None where the rows are no table, such as texts."""
+    """The schema, profile and explainer are None where the rows have no cells for them."""
 
     target: str | None
     labels: Labels
@@ -34,30 +44,41 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
     profile: Profile | None
     explainer: Explainer | None
     classifier: Kind
-    forest: TableForest | None
-    neighbourhoods: Neighbourhoods | None
+    default_classifier: DefaultClassifier | None
+    default_detector: DefaultDetector | None
     scorers: tuple[OurScorer | None, ...]  # one of our other detectors, or one for each class
     densities: tuple[Density, ...]  # one for each check
     held_out: HeldOut | None  # None under the paper's maps, which need no such rows
     budget: Budget
-    oddness_weight: float = 0.6  # in `risk`, beside doubt; chosen on classes left out of training
+    oddness_weight: float = CELLS_WEIGHT  # in `risk`, beside doubt
+    layout: Layout | None = None  # None in format 1
+    probe: Probe | None = None
+    # By likeliest class, the probability up to which a borrowed classifier is asked for its label.
+    asks_up_to: Floats = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
         classes, checks = len(self.labels), len(self.densities)
+        classifier, detector = self.default_classifier, self.default_detector
         require(checks == classes or (checks == 1 and self.has_classifier), "checks are amiss")
         require(0 <= self.oddness_weight <= 1, "a constant is out of range")
         require(len(self.scorers) in (0, checks), "checks are amiss")
-        require((self.classifier == "forest") == (self.forest is not None), "a forest is amiss")
+        require((self.classifier == "forest") == (classifier is not None), "a forest is amiss")
+        require_array(self.asks_up_to, np.float64, len(self.asks_up_to) and classes)
         features = self.schema.features if self.schema else ()
         require(not self.explainer or self.explainer.features == features, "features disagree")
-        for part in (self.forest, self.neighbourhoods):
+        parts = [detector.neighbourhoods, detector.background_cells] if detector else []
+        for part in (*parts, classifier.forest if classifier else None):
             require(part is None or part.coordinates.suits(features), "features disagree")
-        if self.forest is not None:
-            require(self.forest.forest.leaves.shape[1] == classes, "classes disagree")
-        if self.neighbourhoods is not None:
-            require(len(self.neighbourhoods.class_starts) == classes + 1, "classes disagree")
+        for own in (classifier, detector):
+            require(not own or own.classes == classes, "classes disagree")
+            require(
+                not own or not own.terms or not self.schema or text_columns(self.schema), "no text"
+            )
+        if self.layout and self.layout.form == "texts":
+            require(self.schema and len(self.schema.columns) == 1, "texts are one column")
         if self.held_out is not None:
             require_within(self.held_out.predicted, 0, classes)
+            require(self.held_out.classes in (0, classes), "classes disagree")
         if self.budget.unfamiliar_rate is not None:
             require(len(self.budget.thresholds) == classes, "classes disagree")
 
@@ -68,26 +89,32 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
     @property
     def detector(self) -> Any:
         """Our own detector, or nothing where the guard borrows one."""
-        return self.neighbourhoods or self.scorers
+        return self.default_detector or self.scorers
 
-    def solve(self, requested: RequestedBudgets | None) -> Budget:
-        """The budget that meets all those requested. None stands for a caller's bias."""
+    def meeting(self, requested: RequestedBudgets | None, coverage: float) -> "FittedGuard":
+        """With a budget that meets all those requested. None stands for a caller's bias."""
+        budget = self._solved(requested)
+        if self.held_out and len(self.held_out.truth):
+            least = least_candidate(self.held_out.outcomes(budget), coverage)
+            budget = replace(budget, least_candidate=least)
+        return replace(self, budget=budget)
+
+    def _solved(self, requested: RequestedBudgets | None) -> Budget:
         if requested is None:
             return Budget(None, np.zeros(0))
         if self.held_out is None:
             raise InputError(
                 'Budgets need held-out rows: fit with no bias, or with density="rank".'
             )
-        budget = requested.solve(self.held_out, self.labels, self.has_classifier)
+        budget = solve(requested, self.held_out, self.labels, self.has_classifier)
         rows = [d.rows for d in self.densities if isinstance(d, RankDensity)]
         names = [f" of {label!r}" for label in self.labels.values] if len(rows) > 1 else [""]
         warn_of_rate(budget.unfamiliar_rate or 0.0, dict(zip(names, rows, strict=False)))
         return budget
 
-    def odds(self, bias: Bias | None, log_q: Floats, predicted: Ints) -> Floats:
+    def odds(self, bias: Bias | None, answers: rule.Answers) -> Floats:
         """The background's odds. Beside a classifier, the most welcoming check speaks for all."""
         if self.has_classifier:
-            best = log_q.max(axis=1)
-            return bias.odds(best) if bias else self.budget.odds(best, predicted)
-        odds = rule.from_checks(log_q, (bias or RANKING_BIAS).odds)[1]
+            return bias.odds(answers.log_q.max(axis=1)) if bias else self.budget.odds(answers)
+        odds = rule.from_checks(answers.log_q, (bias or RANKING_BIAS).odds)[1]
         return odds if bias else odds * self.budget.mu0[0]

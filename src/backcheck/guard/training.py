@@ -1,6 +1,6 @@
 """Fitting a guard, from its parameters and rows to everything but the budget."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -14,20 +14,35 @@ from backcheck.errors import InputError, warn
 from backcheck.guard import trials
 from backcheck.guard.adapters import detectors
 from backcheck.guard.adapters.classifiers import is_frozen, kind_of
-from backcheck.guard.adapters.examples import classes_for, examples_of, with_served
+from backcheck.guard.adapters.examples import Examples, classes_for, examples_of, with_served
+from backcheck.guard.adapters.reading import rows_to_fit
 from backcheck.guard.adapters.rows import Rows
-from backcheck.guard.bias import as_bias
-from backcheck.guard.budgets import Budget
+from backcheck.guard.budgets.budget import Budget
 from backcheck.guard.defaults.coordinates import Coordinates
+from backcheck.guard.defaults.fitting import Defaults
+from backcheck.guard.defaults.words import text_columns
 from backcheck.guard.density import Density
 from backcheck.guard.discriminator.estimator import Discriminator
 from backcheck.guard.held_out import HeldOut
 from backcheck.guard.labels import Labels, name_of
+from backcheck.guard.recognition import with_probe
 from backcheck.guard.sampling import sample
-from backcheck.guard.state import FittedGuard
+from backcheck.guard.state import CELLS_WEIGHT, TEXT_WEIGHT, FittedGuard
 from backcheck.guard.trials import ModelTrainer
-from backcheck.table.frames import is_path
+from backcheck.parts import Floats, Ints
+from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
+
+
+class Besides(NamedTuple):
+    """What `fit` takes besides rows and labels."""
+
+    groups: Any = None
+    probabilities: Any = None
+    reference: Any = None
+    background: Any = None
+    sample_weight: Any = None
+    positions: Ints | None = None  # of the rows in their table, where they are a sample of it
 
 
 class Training:
@@ -36,52 +51,52 @@ class Training:
     The two are the same rows, split by cross-validation, unless a reference is passed.
     """
 
-    def __init__(
-        self,
-        guard: Any,
-        schema: Schema | None,
-        X: Any,
-        y: Any,
-        probabilities: Any,
-        reference: Any,
-        background: Any,
-    ) -> None:
-        self.guard, self.background, self.target = guard, background, name_of(y)
+    def __init__(self, guard: Any, schema: Schema | None, X: Any, y: Any, besides: Besides) -> None:
+        self.guard, self.besides, self.target = guard, besides, name_of(y)
         self.kind = kind_of(guard.classifier)
-        self.detector = _detector_for(guard, background)
-        self.seed = guard._seed()
+        self.detector = _detector_for(guard, besides.background)
+        self.seed, reference, probabilities = (
+            guard._seed(),
+            besides.reference,
+            besides.probabilities,
+        )
         is_pair = isinstance(reference, tuple) and len(reference) == 2
         table, table_y = reference if is_pair else (reference, None)
-        teaching = X if table is None else table
-        rows = Rows(teaching, schema) if schema else self._read(teaching)
+        rows = rows_to_fit(guard, self.detector, X if table is None else table, schema)
         self.labels: Labels = classes_for(guard.classifier, [y, table_y], probabilities)
-        given = rows if table is None else Rows(X, rows.schema)
+        given = rows if table is None else Rows(X, rows.schema, rows.layout)
         given = with_served(given, probabilities, self.kind, self.labels)
-        self.given = self.known = examples_of(given, y, guard.classifier, self.labels, "X")
+        examples = examples_of(given, y, guard.classifier, self.labels, "X")
+        self.given = self.known = examples.weighed(besides.sample_weight)
         if table is not None:
             self.known = examples_of(rows, table_y, guard.classifier, self.labels, "reference")
         if rows.schema and any(f.column == self.target for f in rows.schema.features):
             warn(f"The label column {self.target!r} is among the features too. Drop it from X.")
         self.per_class = bool(guard.per_class) or self.kind == "detector"
 
-    def run(self, groups: Any) -> tuple[FittedGuard, Any, Any]:
+    def run(self) -> tuple[FittedGuard, Any, Any]:
         """The fitted part, and the caller's classifier and detector as fitted, or None."""
-        rows, codes = self.known.rows, self.known.codes
-        density = self._density_name()
+        rows, density = self.known.rows, self._density_name()
         if density == "rank" and len(self.given.codes) < MIN_ROWS:
             raise InputError(
                 f"Too few rows to set a guard: {len(self.given.codes)} sample(s), "
                 f"and at least {MIN_ROWS} are needed."
             )
-        encoded = (
-            rows.encoded.take(sample(len(codes), FIT_ROWS, self.seed)) if rows.schema else None
-        )
-        coordinates = Coordinates.fit(encoded) if encoded and self._uses_defaults else None
-        models = (self.guard.classifier, self.detector, self.per_class)
-        trainer = ModelTrainer(*models, self.labels, coordinates, self.background, self.seed)
-        classifier, detector = trainer.fit(rows, codes)
-        densities, held_out = self._calibrate(density, trainer, (classifier, detector), groups)
+        weighty = self.known.weighty(np.arange(len(rows)))
+        known = self.known if len(weighty) == len(rows) else self.known.take(weighty)
+        encoded = None
+        if rows.schema and rows.schema.features:
+            encoded = known.rows.encoded.take(sample(len(weighty), FIT_ROWS, self.seed))
+        trainer = self._trainer(encoded)
+        classifier, detector = trainer.fit(known)
         ours = detectors.is_ours(self.detector)
+        if not ours:
+            detectors.check_batch_free(
+                next(filter(lambda one: one is not None, detector)), known.rows
+            )
+        densities, held_out, asks = self._calibrate(density, trainer, (classifier, detector), known)
+        positions = weighty if self.besides.positions is None else self.besides.positions[weighty]
+        default = detector.renumbered(positions) if self.detector is None else None
         fitted = FittedGuard(
             target=self.target,
             labels=self.labels,
@@ -92,37 +107,33 @@ class Training:
             if encoded and len(encoded) >= MIN_ROWS
             else None,
             classifier=self.kind,
-            forest=classifier if self.kind == "forest" else None,
-            neighbourhoods=detector if self.detector is None else None,
-            scorers=detector if ours and self.detector is not None else (),
+            default_classifier=classifier if self.kind == "forest" else None,
+            default_detector=default,
+            scorers=detector if ours and not default else (),
             densities=densities,
             held_out=held_out,
             budget=Budget(None, np.zeros(0)),
+            oddness_weight=TEXT_WEIGHT if default and not default.neighbourhoods else CELLS_WEIGHT,
+            layout=rows.layout,
+            asks_up_to=asks if self.kind == "borrowed" else np.zeros(0),
         )
-        if ours:
-            return fitted, None if self.kind == "forest" else classifier, None
-        detector = list(detector) if len(detector) > 1 else detector[0]
-        return fitted, None if self.kind == "forest" else classifier, detector
+        classifier = None if self.kind == "forest" else classifier
+        detector = None if ours else list(detector) if len(detector) > 1 else detector[0]
+        return with_probe(fitted, known.rows, classifier, detector), classifier, detector
 
-    @property
-    def _uses_defaults(self) -> bool:
-        return self.kind == "forest" or self.detector is None
-
-    def _read(self, table: Any) -> Rows:
-        """Where the caller brings both models, the rows need not be a table."""
-        try:
-            schema, table = self.guard._read(table)
-        except InputError as error:
-            stated = self.guard.kinds or self.guard.ignore or is_path(table)
-            if stated or self.kind == "forest":
-                raise
-            if detectors.is_ours(self.detector):
-                raise InputError(
-                    f"The detector needs a table ({error}). For text or sparse rows, pass as "
-                    "detector= a pipeline that takes them, such as one that ends in OneClassSVM."
-                ) from error
-            schema = None
-        return Rows(table, schema)
+    def _trainer(self, encoded: EncodedTable | None) -> ModelTrainer:
+        rows, background = self.known.rows, self.besides.background
+        uses_defaults = self.kind == "forest" or self.detector is None
+        defaults = Defaults(
+            coordinates=Coordinates.fit(encoded) if encoded and uses_defaults else None,
+            has_terms=rows.schema is None or bool(text_columns(rows.schema)),
+            are_words=rows.schema is not None,
+            background=None if background is None else Rows(background, rows.schema, rows.layout),
+            classes=len(self.labels),
+            seed=self.seed,
+        )
+        models = self.guard.classifier, self.detector, self.per_class
+        return ModelTrainer(*models, self.labels, defaults, background, self.seed)
 
     def _density_name(self) -> str:
         name, detector = self.guard.density, detectors.thawed(self.detector)
@@ -134,37 +145,37 @@ class Training:
         if name != "auto":
             return name
         if self.guard.bias is not None and isinstance(detector, Discriminator):
-            return "ratio" if self.background is None else "odds"
+            return "ratio" if self.besides.background is None else "odds"
         if self.guard.bias is None or detectors.is_ours(detector):
             return "rank"
         return "ratio" if detectors.gives_log_density(detector) else "sigmoid"
 
     def _calibrate(
-        self, density: str, trainer: ModelTrainer, models: tuple[Any, Any], groups: Any
-    ) -> tuple[tuple[Density, ...], HeldOut | None]:
-        checks = len(self.labels) if self.per_class else 1
-        given = self.given
+        self, density: str, trainer: ModelTrainer, models: tuple[Any, Any], known: Examples
+    ) -> tuple[tuple[Density, ...], HeldOut | None, Floats]:
+        checks, given = len(self.labels) if self.per_class else 1, self.given
         if density != "rank":
-            oddness = detectors.oddness_by_check(models[1], self.known.rows)
-            return trials.fit_densities(density, oddness, self.known.codes, checks), None
+            oddness = detectors.oddness_by_check(models[1], known.rows)
+            densities = trials.fit_densities(density, oddness, known.codes, checks)
+            return densities, None, np.full(len(self.labels), np.inf)
         if given is self.known:
-            trial = trainer.cross_trial(given.rows, given.codes, self.guard.cv, groups)
+            trial = trainer.cross_trial(given, self.guard.cv, self.besides.groups)
         else:
-            trial = trainer.trial(*models, given.rows, given.codes)
+            trial = trainer.trial(*models, given)
         densities = trials.fit_densities(density, trial.oddness, trial.codes, checks)
-        bias = None if self.guard.bias is None else as_bias(self.guard.bias)
-        held_out = trials.record(trial, densities, given.is_labelled, bias)
+        held_out = trials.record(trial, densities, given, self.guard._bias())
         if self.kind == "precomputed" or is_frozen(self.guard.classifier):
             trials.warn_if_too_good(trial, held_out)
-        return densities, held_out
+        return densities, held_out, trials.surely_likeliest(trial)
 
 
 def _detector_for(guard: Any, background: Any) -> Any:
     """The detector to fit. One of ours also leaves out the columns that the guard does."""
     detector = guard.detector
     if background is not None:
-        detector = Discriminator(random_state=guard.random_state) if detector is None else detector
-        if not isinstance(detector, Discriminator):
+        if detector is None and guard.bias is not None:  # the paper's discriminative approach
+            detector = Discriminator(random_state=guard.random_state)
+        if not isinstance(detector, Discriminator | None):
             raise InputError("background rows need detector=Discriminator(), or no detector.")
     if detector is None:
         return None
@@ -184,7 +195,7 @@ def _listed(names: Any) -> list[str]:
 
 
 def _width(rows: Rows) -> int | None:
-    if rows.schema is not None:
+    if rows.schema is not None and rows.layout.form != "texts":
         return len(rows.schema.columns)
     shape: tuple[int, ...] = getattr(rows.given, "shape", ())
     return int(shape[1]) if len(shape) > 1 else None

@@ -7,12 +7,17 @@ import numpy as np
 
 from backcheck.errors import InputError, warn
 from backcheck.guard import rule
-from backcheck.guard.adapters.classifiers import fit_borrowed, is_frozen, probabilities_of
+from backcheck.guard.adapters.classifiers import (
+    fit_borrowed,
+    is_frozen,
+    labels_of,
+    probabilities_of,
+)
 from backcheck.guard.adapters.detectors import fit_scorer, oddness_by_check
+from backcheck.guard.adapters.examples import Examples
 from backcheck.guard.adapters.rows import Rows
-from backcheck.guard.defaults.coordinates import Coordinates
-from backcheck.guard.defaults.forest import TableForest
-from backcheck.guard.defaults.neighbourhoods import Neighbourhoods
+from backcheck.guard.defaults.detector import DefaultDetector, furthest
+from backcheck.guard.defaults.fitting import Defaults
 from backcheck.guard.density import (
     Density,
     RankDensity,
@@ -36,8 +41,11 @@ class Trial:
     """What models gave on rows that they were not fitted on."""
 
     codes: Ints
+    weights: Floats
     probabilities: Floats  # no columns where there is no classifier
+    predicted: Ints
     oddness: Floats
+    nearest: Ints  # the nearest class in each of the default detector's views
 
 
 @dataclass(frozen=True)
@@ -46,40 +54,51 @@ class ModelTrainer:
     detector: Any
     per_class: bool
     labels: Labels
-    coordinates: Coordinates | None  # None where neither model is the default
+    defaults: Defaults
     background: Any
     seed: int
 
-    def fit(self, rows: Rows, codes: Ints) -> tuple[Any, Any]:
-        return self._fit_classifier(rows, codes), self._fit_detector(rows, codes)
+    def fit(self, known: Examples) -> tuple[Any, Any]:
+        return self._fit_classifier(known), self._fit_detector(known.rows, known.codes)
 
-    def trial(self, classifier: Any, detector: Any, rows: Rows, codes: Ints) -> Trial:
-        if len(codes) > HELD_OUT_ROWS:
-            kept = sample(len(codes), HELD_OUT_ROWS, self.seed)
-            rows, codes = rows.take(kept), codes[kept]
-        probabilities = np.empty((len(codes), 0))
+    def trial(self, classifier: Any, detector: Any, given: Examples) -> Trial:
+        if len(given.codes) > HELD_OUT_ROWS or given.weights is not None:
+            given = given.take(sample(len(given.codes), HELD_OUT_ROWS, self.seed))
+        rows, codes = given.rows, given.codes
+        probabilities, predicted = np.empty((len(codes), 0)), codes
         if classifier is not None or rows.served is not None:
             probabilities = probabilities_of(classifier, rows, self.labels)
-        return Trial(codes, probabilities, oddness_by_check(detector, rows))
+            predicted = labels_of(classifier, rows, self.labels, probabilities)
+        if isinstance(detector, DefaultDetector):
+            oddness = furthest(by_name := detector.views(rows))
+            views = list(by_name.values())
+        else:
+            views = [oddness := oddness_by_check(detector, rows)]
+        nearest = np.column_stack([view.argmin(axis=1) for view in views])
+        weights = np.ones(len(codes)) if given.weights is None else given.weights
+        return Trial(codes, weights, probabilities, predicted, oddness, nearest)
 
-    def cross_trial(self, rows: Rows, codes: Ints, cv: Any, groups: Any) -> Trial:
+    def cross_trial(self, given: Examples, cv: Any, groups: Any) -> Trial:
         trials = [
-            self.trial(*self.fit(rows.take(train), codes[train]), rows.take(test), codes[test])
-            for train, test in folds(cv, rows.given, codes, groups, self.seed)
+            self.trial(*self.fit(given.take(train)), given.take(test))
+            for train, test in folds(cv, given.rows.given, given.codes, groups, self.seed)
+            if len(given.weighty(train)) and len(given.weighty(test))
         ]
+        if not trials:
+            raise InputError("No fold has rows with a sample_weight above zero on both sides.")
         parts = zip(*(vars(trial).values() for trial in trials), strict=True)
         return Trial(*map(np.concatenate, parts))
 
-    def _fit_classifier(self, rows: Rows, codes: Ints) -> Any:
+    def _fit_classifier(self, known: Examples) -> Any:
         if isinstance(self.classifier, str):
             return None
         if self.classifier is None:
-            return self._fit_default(TableForest, rows, codes)
-        return fit_borrowed(self.classifier, rows, codes, self.labels)
+            return self.defaults.classifier(known.rows, known.codes, known.weights)
+        return fit_borrowed(self.classifier, known.rows, known.codes, self.labels, known.weights)
 
     def _fit_detector(self, rows: Rows, codes: Ints) -> Any:
         if self.detector is None:
-            return self._fit_default(Neighbourhoods, rows, codes)
+            return self.defaults.detector(rows, codes)
         if not self.per_class or len(self.labels) == 1:
             return (fit_scorer(self.detector, rows, self.background),)
         if is_frozen(self.detector):
@@ -94,9 +113,6 @@ class ModelTrainer:
             return fit_scorer(self.detector, rows.take(members), self.background)
         except InputError as error:
             raise InputError(f"Class {self.labels.values[code]!r}: {error}") from error
-
-    def _fit_default(self, part: Any, rows: Rows, codes: Ints) -> Any:
-        return part.fit(self.coordinates, rows.encoded, codes, len(self.labels), self.seed)
 
 
 def fit_densities(name: str, oddness: Floats, codes: Ints, checks: int) -> tuple[Density, ...]:
@@ -118,15 +134,27 @@ def check_map(name: Any) -> None:
         raise InputError(f'density must be "auto", "rank", "ratio" or "sigmoid", not {name!r}.')
 
 
-def record(trial: Trial, densities: tuple[Density, ...], is_labelled: bool, bias: Any) -> HeldOut:
-    log_q, probabilities = log_densities(densities, trial.oddness), trial.probabilities
-    if probabilities.size:
-        log_q = log_q.max(axis=1, keepdims=True)
+def record(trial: Trial, densities: tuple[Density, ...], given: Examples, bias: Any) -> HeldOut:
+    log_q = log_densities(densities, trial.oddness)
+    if trial.probabilities.size:
+        answers = rule.Answers.of(
+            trial.probabilities, log_q.max(axis=1, keepdims=True), trial.predicted
+        )
     else:
-        probabilities = rule.from_checks(log_q, (bias or RANKING_BIAS).odds)[0]
-    predicted = probabilities.argmax(axis=1).astype(np.int64)
-    wrong = predicted != trial.codes if is_labelled else np.zeros(0, np.bool_)
-    return HeldOut(predicted, probabilities.max(axis=1), np.ascontiguousarray(log_q), wrong)
+        answers = rule.Answers.of(rule.from_checks(log_q, (bias or RANKING_BIAS).odds)[0], log_q)
+    weights = None if given.weights is None else trial.weights
+    return HeldOut.of(answers, trial.codes if given.is_labelled else None, weights)
+
+
+def surely_likeliest(trial: Trial) -> Floats:
+    """By class, the probability above which a model is known to predict its likeliest class.
+
+    Above it `predict` need not be called, which would double the time of a decision.
+    """
+    least = np.full(trial.probabilities.shape[1], np.inf)
+    if len(least) and np.array_equal(trial.predicted, trial.probabilities.argmax(axis=1)):
+        np.minimum.at(least, trial.predicted, trial.probabilities.max(axis=1))
+    return least
 
 
 def warn_if_too_good(trial: Trial, held_out: HeldOut) -> None:
@@ -136,7 +164,7 @@ def warn_if_too_good(trial: Trial, held_out: HeldOut) -> None:
         return
     suspect = errors == 0
     if trial.oddness.shape[1] > 1:
-        nearest_errors = int(np.count_nonzero(trial.oddness.argmin(axis=1) != trial.codes))
+        nearest_errors = int((trial.nearest != trial.codes[:, None]).sum(axis=0).min())
         suspect = 5 * errors + 3 <= nearest_errors
     if suspect:
         warn(

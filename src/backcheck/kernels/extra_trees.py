@@ -14,22 +14,30 @@ _SIZES = 6  # pure leaves are shared by class and size: 1, 2 to 3, 4 to 7, ..., 
 
 
 def extra_trees(
-    rows: Floats, codes: Ints, classes: int, seeds: Ints, tries: int, least_split: int, prior: float
+    rows: Floats,
+    codes: Ints,
+    classes: int,
+    seeds: Ints,
+    tries: int,
+    least_split: int,
+    prior: float,
+    weights: Floats | None = None,
 ) -> Forest:
     """A tree for each seed. A node of `least_split` rows takes the best of `tries` random cuts.
 
-    Each leaf also holds `prior` rows, spread evenly over the classes.
+    Each leaf also holds `prior` rows, spread evenly over the classes. `weights` are above 0.
     """
     pure = (np.eye(classes)[:, None] * 2 ** np.arange(_SIZES)[:, None]).reshape(-1, classes)
     columns = np.ascontiguousarray(rows.T, np.float32)
     codes = np.require(codes, np.int64, ["C", "W"])
+    mass = np.ones(len(codes)) if weights is None else np.array(weights, np.float64)
 
-    def grow(seed: int) -> tuple[Indices, Singles, Indices, Ints]:
+    def grow(seed: int) -> tuple[Indices, Singles, Indices, Floats]:
         features, thresholds = np.empty(len(codes), np.int32), np.empty(len(codes), np.float32)
         links, leaf_of = np.empty(2 * len(codes), np.int32), np.empty(len(codes), np.int64)
         settings = classes, tries, least_split, np.array([seed], np.uint64)
-        splits = _grow(columns, codes, *settings, features, thresholds, links, leaf_of)
-        counts = np.bincount(leaf_of * classes + codes, minlength=(splits + 1) * classes)
+        splits = _grow(columns, codes, mass, *settings, features, thresholds, links, leaf_of)
+        counts = np.bincount(leaf_of * classes + codes, mass, (splits + 1) * classes).astype(float)
         links, mixed = _share_pure_leaves(links[: 2 * splits + 1], counts.reshape(-1, classes))
         return features[:splits].copy(), thresholds[:splits].copy(), links, mixed
 
@@ -52,11 +60,11 @@ def extra_trees(
     )
 
 
-def _share_pure_leaves(links: Indices, counts: Ints) -> tuple[Indices, Ints]:
+def _share_pure_leaves(links: Indices, counts: Floats) -> tuple[Indices, Floats]:
     """Renumber pure leaves by class and size, and the mixed ones after those; give their counts."""
     sizes = counts.sum(axis=1)
     is_mixed = counts.max(axis=1) < sizes
-    shared = _SIZES * counts.argmax(axis=1) + np.minimum(np.log2(sizes).astype(int), _SIZES - 1)
+    shared = _SIZES * counts.argmax(axis=1) + np.log2(sizes).astype(int).clip(0, _SIZES - 1)
     numbers = np.where(is_mixed, _SIZES * counts.shape[1] + np.cumsum(is_mixed) - 1, shared)
     links[links < 0] = ~numbers[~links[links < 0]]
     return links.copy(), counts[is_mixed]
@@ -73,6 +81,7 @@ def _uniform(state: np.ndarray) -> float:
 def _grow(
     columns: Singles,
     codes: Ints,
+    weights: Floats,
     classes: int,
     tries: int,
     least_split: int,
@@ -91,7 +100,7 @@ def _grow(
         order[index] = index
     for index in range(len(deck)):
         deck[index] = index
-    counts = np.empty(2 * classes, np.int64)
+    counts = np.empty(2 * classes)
     stack = np.empty(3 * len(codes) + 3, np.int64)  # start, stop and link of each waiting node
     stack[0], stack[1], stack[2] = 0, len(codes), 0
     top, splits, leaves = 3, 0, 0
@@ -101,7 +110,9 @@ def _grow(
         feature, threshold = -1, np.float32(0)
         if stop - start >= least_split:
             rows = order[start:stop]
-            feature, threshold = _best_cut(columns, codes, rows, tries, state, deck, counts)
+            feature, threshold = _best_cut(
+                columns, codes, weights, rows, tries, state, deck, counts
+            )
         if feature < 0:
             for index in range(start, stop):
                 leaf_of[order[index]] = leaves
@@ -125,11 +136,12 @@ def _grow(
 def _best_cut(
     columns: Singles,
     codes: Ints,
+    weights: Floats,
     rows: Ints,
     tries: int,
     state: np.ndarray,
     deck: Ints,
-    counts: Ints,
+    counts: Floats,
 ) -> tuple[int, np.float32]:
     """The feature and threshold with the least Gini impurity; -1 if the rows cannot be parted."""
     best, best_feature, best_threshold = -1.0, -1, np.float32(0)
@@ -147,7 +159,7 @@ def _best_cut(
             continue
         threshold = np.float32(low + _uniform(state) * (high - low))
         threshold = threshold if low <= threshold < high else low
-        purity = _purity(values, threshold, codes, rows, counts)
+        purity = _purity(values, threshold, codes, weights, rows, counts)
         if purity > best:
             best, best_feature, best_threshold = purity, deck[drawn], threshold
         tries -= 1
@@ -157,14 +169,17 @@ def _best_cut(
 
 
 @kernel
-def _purity(values: Singles, threshold: np.float32, codes: Ints, rows: Ints, counts: Ints) -> float:
+def _purity(
+    values: Singles, threshold: np.float32, codes: Ints, weights: Floats, rows: Ints, counts: Floats
+) -> float:
     for index in range(len(counts)):
         counts[index] = 0
     for row in rows:
-        counts[np.uint64(2 * codes[np.uint64(row)] + (values[np.uint64(row)] > threshold))] += 1
-    left = left_squares = right_squares = 0
+        at = np.uint64(row)
+        counts[np.uint64(2 * codes[at] + (values[at] > threshold))] += weights[at]
+    left = right = left_squares = right_squares = 0.0
     for index in range(0, len(counts), 2):
-        left += counts[index]
+        left, right = left + counts[index], right + counts[index + 1]
         left_squares += counts[index] * counts[index]
         right_squares += counts[index + 1] * counts[index + 1]
-    return left_squares / left + right_squares / (len(rows) - left)
+    return left_squares / left + right_squares / right

@@ -17,6 +17,7 @@ Arrays = dict[str, np.ndarray]
 
 # By the type that format 1 gave a record: the constants that its code scored with.
 _CONSTANTS_OF_1: dict[str, Record] = {
+    "Budget": {"least_candidate": None},
     "CellModel": {"surely_wrong": 16.0, "believed": 16.0, "borne_out": 3.0, "runner_up": 0.5},
     "ClassPeers": {"full_clash": 3.0},
     "Column": {"bounds": False},
@@ -25,7 +26,8 @@ _CONSTANTS_OF_1: dict[str, Record] = {
     "Coupling": {"number_step": 0.7},
     "FittedDetector": {"table_checks": [], "batch_checks": [], "flags_errors": False},
     "FittedDiscriminator": {"least_share": 1e-3},
-    "FittedGuard": {"oddness_weight": 0.6},
+    "FittedGuard": {"oddness_weight": 0.6, "layout": None, "probe": None},
+    "HeldOut": {"classes": 0},
     "NearNeighbours": {"neighbours": 16},
     "Neighbourhoods": {"neighbours": 10, "smoothing": 0.08},
     "NumberPeers": {"error_cost": 2.0},
@@ -40,6 +42,28 @@ _BLAME_OF_1 |= {"own_surprise": 0.25, "further_cell": 10.0}
 # Its three checks are always sure, so only `error_from` comes into play.
 _WEIGHING_OF_1 = {"type": "weighing", "dirt": {}, "error_from": 2.0, "odd_from": 0.0}
 _WEIGHING_OF_1 |= {"faintest": 0.0, "support": 0.0, "odd_weight": 0.0, "odd_gain": 0.0}
+_CLASSIFIER_OF_1: Record = {
+    "type": "default_classifier",
+    "terms": None,
+    "linear": None,
+    "blend": [0.0, 1.0],
+    "biases": [],
+}
+_DETECTOR_OF_1: Record = {"type": "default_detector", "text_scale": [0.0, 1.0]}
+_DETECTOR_OF_1 |= dict.fromkeys(
+    ["ranges", "terms", "passages", "background_cells", "background_text"]
+)
+_EMPTY_IN_1: dict[str, Arrays] = {
+    "Budget": {"margins": np.zeros(0), "costs": np.zeros((0, 1))},
+    "FittedGuard": {"asks_up_to": np.zeros(0)},
+    "HeldOut": {
+        "truth": np.zeros(0, np.int64),
+        "weights": np.zeros(0),
+        "leaders": np.zeros((0, 0), np.int32),
+        "shares": np.zeros((0, 0)),
+    },
+    "Neighbourhoods": {"examples": np.zeros(0, np.int64)},
+}
 _FREEDOMS_OF_1 = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])
 _NAMES_IN_2 = {"Seat": "Vote", "Flags": "Indicators"}
 _FIELDS_IN_2 = {"seats": "votes", "flags": "indicators", "knees": "logs_from"}
@@ -65,6 +89,12 @@ def _from_1_to_2(manifest: Record, arrays: Arrays) -> Record:
             new["checks"] = {"type": "row_checks", "checks": checks, "weighing": _WEIGHING_OF_1}
             new["blame"] = {"type": "blame", **_BLAME_OF_1}
             del new["fitted_rows"]
+        elif kind == "FittedGuard":
+            forest, near = new.pop("forest"), new.pop("neighbourhoods")
+            new["default_classifier"] = forest and _CLASSIFIER_OF_1 | {"forest": forest}
+            new["default_detector"] = near and _DETECTOR_OF_1 | {"neighbourhoods": near}
+        for name, empty in _EMPTY_IN_1.get(kind, {}).items():
+            new[name] = derived(f"{kind}.{name}", empty)
         tag = re.sub("(?<=[a-z])(?=[A-Z])", "_", _NAMES_IN_2.get(kind, kind)).lower()
         return new | _CONSTANTS_OF_1.get(kind, {}) | {"type": tag}
 

@@ -82,7 +82,8 @@ def _decide(
             if target:
                 decided = guard.decide(batch.table)
                 if members is not None:
-                    decided = decided.hstack([_groups(members, counts.total(), len(batch))])
+                    group = _groups(members, counts.total(), len(batch))
+                    decided = decided.insert_column(decided.width - 1, group)  # as it was released
                 writer.write(batch.written, decided)
             else:
                 columns = guard._judge(batch.table)

@@ -12,12 +12,15 @@ from backcheck.detect.base import FIT_ROWS, TableDetector
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
+from backcheck.parts import Floats, Ints
 from backcheck.table.names import check_known
+from backcheck.table.parse.notation import Notation
 from backcheck.table.parse.values import BLANKS
 from backcheck.table.schema.counts import Counts
 from backcheck.table.schema.kinds import guess_kind
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
+from backcheck.table.sources.sampling import sampled_positions
 from backcheck.table.text import listed, printable, quoted
 from backcheck.workflows.outputs import OUR_COLUMNS
 from backcheck.workflows.scan.checking import Checking
@@ -56,7 +59,12 @@ def training_rows(
     if earlier := [name for name in rows.columns if name in OUR_COLUMNS - {*ignore, *kinds}]:
         source.notify([f"{listed(earlier)} came from an earlier run, and are not judged"])
     schema = Schema.infer(
-        rows, kinds=kinds, ignore=ignore + earlier, notation=source.notation, total=total
+        rows,
+        kinds=kinds,
+        ignore=ignore + earlier,
+        notation=source.notation,
+        total=total,
+        reads_text=model._reads_text,
     )
     # A later table may still have the columns set apart, so even x0 and x1 must match by name.
     schema = replace(schema, named=schema.named or bool(apart))
@@ -96,23 +104,56 @@ def cut_detector(engine: Engine, detector: TableDetector) -> None:
         detector._apply(cut)
 
 
-def fit_guard(engine: Engine, guard: Any, target: str, groups: str | None) -> None:
-    """For the column `target`. The column `groups` only says how to split the rows."""
-    schema, rows, y, together = labelled_rows(engine, guard, GUARD_ROWS, target, groups)
+class Roles(NamedTuple):
+    """The columns of a labelled table that a guard does not see."""
+
+    target: str
+    groups: str | None = None  # says only how to split the rows
+    weights: str | None = None
+
+
+class Labelled(NamedTuple):
+    schema: Schema
+    rows: pl.DataFrame
+    y: pl.Series
+    groups: np.ndarray | None  # as numbers
+    weights: Floats | None
+    positions: Ints  # in the whole table
+
+
+def fit_guard(engine: Engine, guard: Any, roles: Roles) -> None:
+    from backcheck.guard.training import Besides
+
+    schema, rows, y, groups, weights, positions = labelled_rows(engine, guard, GUARD_ROWS, roles)
     if schema.rows > len(rows):
         warn(f"the guard learns from a sample of {len(rows):,} of the {schema.rows:,} rows")
     progress.begin("Fitting")
-    guard._fit_rows(schema, rows, y, together)
+    guard._fit_rows(schema, rows, y, Besides(groups, sample_weight=weights, positions=positions))
 
 
-def labelled_rows(
-    engine: Engine, guard: Any, most_rows: int, target: str, groups: str | None
-) -> tuple[Schema, pl.DataFrame, pl.Series, np.ndarray | None]:
-    """As `training_rows`, with the labels, and the groups as numbers."""
-    apart = [target] if groups is None else [target, groups]
-    schema, rows, (y, *by) = training_rows(engine, guard, most_rows, apart)
-    _check_labels(engine, target)
-    return schema, rows, y, by[0].rank("dense").fill_null(0).to_numpy() if by else None
+def labelled_rows(engine: Engine, guard: Any, most_rows: int, roles: Roles) -> Labelled:
+    names = [name for name in roles if name is not None]
+    schema, rows, apart = training_rows(engine, guard, most_rows, names)
+    _check_labels(engine, roles.target)
+    _, groups, weights = (None if name is None else apart[names.index(name)] for name in roles)
+    return Labelled(
+        schema,
+        rows,
+        apart[0],
+        None if groups is None else groups.rank("dense").fill_null(0).to_numpy(),
+        None if weights is None else _weights(weights, engine.source.notation),
+        sampled_positions(schema.rows, len(rows), guard.random_state),
+    )
+
+
+def _weights(cells: pl.Series, notation: Notation) -> Floats:
+    table = cells.to_frame()
+    schema = Schema.infer(table, kinds={cells.name: "number"}, notation=notation)
+    weights = schema.encode(table).values[:, 0]
+    for at in np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[:1].tolist():
+        cell = "a blank" if cells[at] is None else quoted(str(cells[at]))
+        raise InputError(f"the weights in {quoted(cells.name)} must be 0 or more, not {cell}")
+    return weights
 
 
 def _serial(key: Sequence[str], rows: pl.DataFrame, total: int) -> list[str]:

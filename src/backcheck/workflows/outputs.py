@@ -22,7 +22,16 @@ from backcheck.table.write.tables import TableWriter, check_format
 
 PREFIX = "bc_"
 SCAN_COLUMNS = ("score", "rank", "flagged", "column", "reason", "expected", "p_value", "cause")
-GUARD_COLUMNS = ("label", "status", "probability", "familiarity", "confidence", "risk", "reason")
+GUARD_COLUMNS = (
+    "label",
+    "status",
+    "probability",
+    "familiarity",
+    "confidence",
+    "risk",
+    "reason",
+    "candidates",
+)
 OUR_COLUMNS = frozenset(PREFIX + name for name in (*SCAN_COLUMNS, *GUARD_COLUMNS, "group"))
 
 

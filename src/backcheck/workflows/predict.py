@@ -21,7 +21,7 @@ def predict_table(
     model_file: Path,
     table: str,
     run: RunOptions,
-    budget: dict[str, float | None],
+    budget: dict[str, Any],
     new_classes: bool,
     fails_on_cells: bool,
 ) -> tuple[Any, Any]:
@@ -58,7 +58,7 @@ def predict_table(
     return decisions, candidates
 
 
-def _usable(path: Path, budget: dict[str, float | None]) -> Any:
+def _usable(path: Path, budget: dict[str, Any]) -> Any:
     model = load(path)
     if not isinstance(model, TableDetector) and not hasattr(model, "_judge"):
         raise InputError(f"{path} holds a {type(model).__name__}; use it from Python")

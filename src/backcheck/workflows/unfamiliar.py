@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,12 +13,16 @@ from backcheck.detect.profile import Profile, profiled
 from backcheck.engines import progress
 from backcheck.engines.base import batch_rows
 from backcheck.errors import InputError
-from backcheck.parts import Mask
+from backcheck.parts import Floats, Mask
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import as_frame, is_path
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.source import open_table
+from backcheck.table.sources.stores import fetched
+
+if TYPE_CHECKING:
+    from backcheck.guard.decisions import Decisions
 
 
 class Origin(NamedTuple):
@@ -31,9 +35,10 @@ class Origin(NamedTuple):
 
 class Piece(NamedTuple):
     table: pl.DataFrame  # under the model's column names
-    encoded: EncodedTable
+    encoded: EncodedTable | None  # None for sparse rows, whose table is empty
     unfamiliar: Mask
     origin: Origin | None  # a frame has none
+    decisions: "Decisions | None" = None  # of a guard that has its probabilities
 
 
 class Reading(NamedTuple):
@@ -49,20 +54,27 @@ class Baseline:
         if isinstance(model, str | os.PathLike):
             from backcheck.store.models import load
 
-            model = load(model)
+            with fetched(model) as file:
+                model = load(file)
         if not isinstance(model, TableDetector) and not hasattr(model, "decide"):
             raise InputError(f"expected a fitted guard or detector, not {type(model).__name__}")
         check_is_fitted(model)
         fitted: Any = model.fitted_
-        if fitted.schema is None or fitted.profile is None:
-            raise InputError(
-                "this guard was not fitted on a table, so it has no columns to compare"
-            )
         self.model: Any = model
+        self.is_guard = not isinstance(model, TableDetector)
+        # A guard of texts or sparse rows has no features, and then these two are not to be used.
         self.schema: Schema = fitted.schema
         self.profile: Profile = fitted.profile
-        if len(self.profile.quantiles) != len(profiled(self.schema.features)):
+        self.features = self.schema.features if self.profile else ()
+        self.names = self.schema.names if self.schema else []
+        if self.profile and len(self.profile.quantiles) != len(profiled(self.features)):
             raise InputError("the model is damaged: its profile does not match its columns")
+
+    @property
+    def fitted_rows(self) -> int:
+        if self.profile:
+            return self.profile.rows
+        return len(held_out.top) if (held_out := self.model.fitted_.held_out) else 0
 
     @property
     def promised_rate(self) -> float | None:
@@ -84,32 +96,61 @@ class Baseline:
 
     def extra_columns(self, table: pl.DataFrame) -> list[str]:
         """Those that the fitted table lacked."""
-        known = {*self.schema.names, getattr(self.model.fitted_, "target", None)}
+        known = {*self.names, getattr(self.model.fitted_, "target", None)}
         return [name for name in table.columns if name not in known]
 
-    def read(self, table: Any, options: ReadOptions) -> Reading:
+    def read(self, table: Any, options: ReadOptions, probabilities: Any = None) -> Reading:
         """A frame reaches a caller's classifier untouched."""
         if not is_path(table):
-            return Reading("the table", self._judged([(table, None, 1.0)]), [])
+            return Reading("the table", self._judged([(table, None, 1.0)], probabilities), [])
         source = open_table(table, options, schema=self.schema)
         batches = source.batches(batch_rows(len(source.names)))
         tables = ((b.table, Origin(b.file, source.unit, b.lines), b.done) for b in batches)
-        return Reading(source.name, self._judged(tables), source.notices)
+        return Reading(source.name, self._judged(tables, probabilities), source.notices)
 
-    def _judged(self, tables: Iterable[tuple[Any, Origin | None, float]]) -> Iterator[Piece]:
+    def _judged(
+        self, tables: Iterable[tuple[Any, Origin | None, float]], probabilities: Any
+    ) -> Iterator[Piece]:
         progress.begin("Scoring")
-        rows = 0
+        rows, served = 0, self._served(probabilities)
         for table, origin, done in tables:
-            frame = self.schema.with_names(as_frame(table))
-            if frame.is_empty():
-                continue
-            encoded = self.schema.encode(frame)
-            if isinstance(self.model, TableDetector):
-                unfamiliar = self.model.fitted_.oddness(encoded) > self.model.fitted_.threshold
-            else:
-                unfamiliar = self.model._judge(table)["status"] == "unfamiliar"
-            yield Piece(frame, encoded, unfamiliar, origin)
-            progress.advance(len(frame), done)
-            rows += len(frame)
+            piece = self._decided(table, served, rows) if self.is_guard else self._scored(table)
+            if piece:
+                yield piece._replace(origin=origin)
+                progress.advance(len(piece.unfamiliar), done)
+                rows += len(piece.unfamiliar)
         if not rows:
             raise InputError("the table has no rows")
+        if served is not None and len(served) != rows:
+            raise InputError(f"the table has {rows:,} rows, but probabilities has {len(served):,}")
+
+    def _served(self, probabilities: Any) -> Floats | None:
+        if probabilities is None:
+            return None
+        if not self.is_guard or self.model.fitted_.classifier != "precomputed":
+            raise InputError('probabilities are only for a guard with classifier="precomputed"')
+        from backcheck.guard.adapters.classifiers import served
+
+        return served(probabilities, self.model.fitted_.labels)
+
+    def _scored(self, table: Any) -> Piece | None:
+        frame, fitted = self.schema.with_names(as_frame(table)), self.model.fitted_
+        if frame.is_empty():
+            return None
+        encoded = self.schema.encode(frame)
+        return Piece(frame, encoded, fitted.oddness(encoded) > fitted.threshold, None)
+
+    def _decided(self, table: Any, served: Floats | None, start: int) -> Piece | None:
+        from backcheck.guard.decisions import Decisions
+
+        decisions = Decisions(self.model, table)
+        rows, frame = decisions.rows, pl.DataFrame()
+        if not len(rows):
+            return None
+        if served is not None and start + len(rows) <= len(served):
+            rows.served = served[start : start + len(rows)]
+        if self.schema:
+            frame = self.schema.with_names(as_frame(rows.cells))
+        encoded = rows.encoded if self.schema else None
+        has_answers = self.model.fitted_.classifier != "precomputed" or rows.served is not None
+        return Piece(frame, encoded, decisions.unfamiliar, None, decisions if has_answers else None)

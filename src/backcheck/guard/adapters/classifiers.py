@@ -1,16 +1,18 @@
-"""Class probabilities from our forest, a caller's classifier, or a model served elsewhere."""
+"""Class probabilities from our default, a caller's classifier, or a model served elsewhere."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import signature
 from typing import Any, Literal
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, warn
 from backcheck.guard.adapters.rows import Rows
-from backcheck.guard.defaults.forest import TableForest
+from backcheck.guard.defaults.classifier import DefaultClassifier
 from backcheck.guard.labels import Labels
 from backcheck.parts import Floats, Ints
 
@@ -40,20 +42,48 @@ def is_frozen(model: Any) -> bool:
     return isinstance(model, FrozenEstimator)
 
 
-def fit_borrowed(classifier: Any, rows: Rows, codes: Ints, labels: Labels) -> Any:
+def fit_borrowed(
+    classifier: Any, rows: Rows, codes: Ints, labels: Labels, weights: Floats | None
+) -> Any:
     if is_frozen(classifier):
         return classifier
     model = clone(classifier, safe=False)
-    model.fit(rows.table, labels.array[codes])
+    model.fit(rows.table, labels.array[codes], **_weighing(model, weights))
     return model
+
+
+def _weighing(model: Any, weights: Floats | None) -> dict[str, Floats]:
+    """The keyword that takes weights to the model, or to the last step of a pipeline."""
+    if weights is None:
+        return {}
+    if hasattr(model, "steps") and not get_config()["enable_metadata_routing"]:
+        step, last = model.steps[-1]
+        return {f"{step}__{name}": own for name, own in _weighing(last, weights).items()}
+    parameters = signature(model.fit).parameters.values()
+    if any(one.name == "sample_weight" or one.kind == one.VAR_KEYWORD for one in parameters):
+        return {"sample_weight": weights}
+    warn(f"A {type(model).__name__} takes no sample_weight, so only the budgets are weighted.")
+    return {}
+
+
+def labels_of(classifier: Any, rows: Rows, labels: Labels, probabilities: Floats) -> Ints:
+    """What a caller's model predicts, which need not be its likeliest class."""
+    likeliest = probabilities.argmax(axis=1)
+    if not hasattr(classifier, "predict"):
+        return likeliest
+    codes = {label: code for code, label in enumerate(labels.values)}
+    own = np.ravel(classifier.predict(rows.table)).tolist()
+    if len(own) != len(likeliest):  # some models give their probabilities again
+        return likeliest
+    return np.array(list(map(codes.get, own, likeliest)), np.int64)
 
 
 def probabilities_of(classifier: Any, rows: Rows, labels: Labels) -> Floats:
     """Rows by classes. A class that a fold's classifier never saw gets 0."""
     if rows.served is not None:
         return rows.served
-    if isinstance(classifier, TableForest):
-        return classifier.probabilities(rows.encoded)
+    if isinstance(classifier, DefaultClassifier):
+        return classifier.probabilities(rows)
     with advice_on_new_levels("classifier"):
         given = np.asarray(classifier.predict_proba(rows.table), np.float64)
     if not np.isfinite(given).all():

@@ -11,12 +11,15 @@ from backcheck.detect.committee import Committee
 from backcheck.detect.encoding.scorer import EncodingScorer
 from backcheck.errors import BackcheckWarning, InputError
 from backcheck.guard.adapters.classifiers import advice_on_new_levels, is_frozen
+from backcheck.guard.adapters.probe import are_alike
 from backcheck.guard.adapters.rows import Rows
-from backcheck.guard.defaults.neighbourhoods import Neighbourhoods
+from backcheck.guard.defaults.detector import DefaultDetector, furthest
 from backcheck.guard.discriminator.estimator import Discriminator, FittedDiscriminator
 from backcheck.parts import Floats, Part
 
 OurScorer = FittedDetector[Committee | EncodingScorer] | FittedDiscriminator
+
+_PROBED_ROWS, _MOST_COPIES = 16, 1000
 
 
 def is_ours(detector: Any) -> bool:
@@ -52,9 +55,25 @@ def fit_scorer(detector: Any, rows: Rows, background: Any) -> Any:
 
 def oddness_by_check(detector: Any, rows: Rows) -> Floats:
     """Rows by classes or by scorers. A class that had no rows to fit on is infinitely far."""
-    if isinstance(detector, Neighbourhoods):
-        return detector.distances(rows.encoded)
+    if isinstance(detector, DefaultDetector):
+        return furthest(detector.views(rows))
     return np.column_stack([_oddness(scorer, rows) for scorer in detector])
+
+
+def check_batch_free(detector: Any, rows: Rows) -> None:
+    """PyOD's ECOD and COPOD, for example, rank a row within the batch that it comes in."""
+    few = np.arange(min(len(rows), _PROBED_ROWS))
+    alone, again = (oddness_of(detector, rows.take(few).table) for _ in range(2))
+    crowd = np.append(few, np.full(min(len(rows), _MOST_COPIES), alone.argmax()))
+    among = oddness_of(detector, rows.take(crowd).table)[few]
+    if are_alike(alone, again) and not are_alike(alone, among):
+        model = thawed(detector)
+        name = type(model.steps[-1][1] if hasattr(model, "steps") else model).__name__
+        raise InputError(
+            f"The detector, a {name}, scores a row by the other rows of its batch, so strangers "
+            "that come together would vouch for each other. Use one that scores each row alone, "
+            "such as the default, IForest or KNN."
+        )
 
 
 def _oddness(scorer: Any, rows: Rows) -> Floats:

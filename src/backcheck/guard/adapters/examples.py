@@ -1,6 +1,6 @@
 """The rows and labels that `fit` is given, checked against each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ from backcheck.errors import InputError
 from backcheck.guard.adapters import classifiers
 from backcheck.guard.adapters.rows import Rows
 from backcheck.guard.labels import ONE_CLASS, Labels, as_labels
-from backcheck.parts import Ints
+from backcheck.parts import Floats, Ints
+
+_HEAVIEST = 1e15
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,37 @@ class Examples:
     rows: Rows
     codes: Ints
     is_labelled: bool
+    weights: Floats | None = None
+
+    def take(self, positions: Ints) -> "Examples":
+        """Without rows that weigh nothing."""
+        positions = self.weighty(positions)
+        weights = None if self.weights is None else self.weights[positions]
+        return Examples(self.rows.take(positions), self.codes[positions], self.is_labelled, weights)
+
+    def weighty(self, positions: Ints) -> Ints:
+        return positions if self.weights is None else positions[self.weights[positions] > 0]
+
+    def weighed(self, sample_weight: Any) -> "Examples":
+        """Whole weights count as so many rows. Any others are scaled to a mean of 1."""
+        if sample_weight is None:
+            return self
+        try:
+            weights = np.asarray(sample_weight, np.float64)
+        except (TypeError, ValueError):
+            raise InputError("sample_weight must be numbers, one for each row.") from None
+        if weights.shape != self.codes.shape:
+            raise InputError(
+                f"sample_weight has shape {weights.shape}, but there are {len(self.codes):,} rows."
+            )
+        for row in np.flatnonzero(~((weights >= 0) & (weights < _HEAVIEST)))[:1]:
+            raise InputError(
+                f"sample_weight is {weights[row]:g} at row {row}, and not 0 to {_HEAVIEST:g}."
+            )
+        if not weights.any():
+            raise InputError("sample_weight is zero for all rows.")
+        scale = weights[weights > 0].mean() if np.any(weights % 1) else 1.0
+        return replace(self, weights=weights / scale)
 
 
 def classes_for(classifier: Any, ys: list[Any], probabilities: Any) -> Labels:
@@ -49,7 +82,8 @@ def examples_of(rows: Rows, y: Any, classifier: Any, labels: Labels, name: str) 
     if rows.served is None and not classifiers.is_frozen(classifier):
         how = "reference=(rows, labels)" if name == "reference" else "y"
         raise InputError(f"{name} needs labels too: pass {how}.")
-    return Examples(rows, classifiers.probabilities_of(classifier, rows, labels).argmax(1), False)
+    probabilities = classifiers.probabilities_of(classifier, rows, labels)
+    return Examples(rows, classifiers.labels_of(classifier, rows, labels, probabilities), False)
 
 
 def with_served(rows: Rows, probabilities: Any, kind: classifiers.Kind, labels: Labels) -> Rows:

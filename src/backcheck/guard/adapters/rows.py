@@ -1,13 +1,16 @@
-"""A caller's rows, kept untouched for their own models and encoded for ours."""
+"""A caller's rows, in their own form for their models and encoded for ours."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array, issparse
 
+from backcheck.guard.adapters.layout import Layout, texts_in
+from backcheck.guard.defaults.words import term_counts, text_columns
 from backcheck.parts import Floats, Ints, lazy
-from backcheck.table.frames import as_frame
+from backcheck.table.frames import as_array, as_frame
+from backcheck.table.names import check_known
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.source import in_memory
@@ -16,23 +19,47 @@ from backcheck.table.sources.source import in_memory
 class Rows:
     """`served` holds the probabilities that a model served elsewhere gave these rows."""
 
-    def __init__(self, given: Any, schema: Schema | None, served: Floats | None = None) -> None:
-        self.given = in_memory(given, schema)
+    def __init__(self, given: Any, schema: Schema | None, layout: Layout | None = None) -> None:
         self.schema = schema
-        self.served = served
+        self.served: Floats | None = None
+        self.layout = layout or Layout("other", tuple(schema.names) if schema else ())
+        if self.layout.form == "texts" and isinstance(given, str):
+            given = [given]
+        self.given = in_memory(given, schema)
+
+    @lazy
+    def cells(self) -> Any:
+        """The rows as a table that the schema reads."""
+        assert self.schema is not None
+        if self.layout.form == "texts":
+            return texts_in(self.given, self.schema)
+        if issparse(self.given):
+            return self.given.toarray()
+        if self.schema.features:
+            return self.given
+        frame = self.schema.with_names(as_frame(self.given))
+        check_known(text_columns(self.schema), frame.columns)
+        return frame
 
     @lazy
     def encoded(self) -> EncodedTable:
         assert self.schema is not None
-        return self.schema.encode(self.given)
+        return self.schema.encode(self.cells)
+
+    @lazy
+    def counts(self) -> Any:
+        """The terms of the rows' free text, or else the caller's sparse matrix."""
+        if self.schema is not None:
+            return term_counts(self.encoded, counts_blanks=not self.schema.features)
+        counts = csr_array(self.given if issparse(self.given) else as_array(self.given), copy=True)
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
+        return counts
 
     @lazy
     def table(self) -> Any:
-        """What a caller's model gets. A dict, which scikit-learn cannot take, becomes a frame."""
-        if self.schema is None or not isinstance(self.given, Mapping):
-            return self.given
-        names = [name for name in self.schema.names if name in self.given]
-        return as_frame({name: self.given[name] for name in names} or self.given)
+        """What a caller's model gets."""
+        return self.given if self.schema is None else self.layout.arranged(self.given, self.schema)
 
     def __len__(self) -> int:
         if hasattr(self.given, "shape"):
@@ -49,10 +76,19 @@ class _Taken(Rows):
     def __init__(self, whole: Rows, positions: Ints) -> None:
         self.whole, self.positions, self.schema = whole, positions, whole.schema
         self.served = None if whole.served is None else whole.served[positions]
+        self.layout = whole.layout
 
     @lazy
     def given(self) -> Any:
-        return _take(self.whole.table, self.positions)
+        return take_rows(self.whole.table, self.positions)
+
+    @lazy
+    def table(self) -> Any:
+        return self.given
+
+    @lazy
+    def counts(self) -> Any:
+        return self.whole.counts[self.positions]
 
     @lazy
     def encoded(self) -> EncodedTable:
@@ -62,7 +98,7 @@ class _Taken(Rows):
         return len(self.positions)
 
 
-def _take(table: Any, positions: Ints) -> Any:
+def take_rows(table: Any, positions: Ints) -> Any:
     if hasattr(table, "iloc"):
         return table.iloc[positions]
     if hasattr(table, "tocsr"):

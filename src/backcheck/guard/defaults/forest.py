@@ -1,11 +1,10 @@
-"""The guard's default classifier: extremely randomised trees on a table's coordinates."""
+"""The default classifier of a table's cells: extremely randomised trees on their coordinates."""
 
 import math
 
 import numpy as np
 
 from backcheck.guard.defaults.coordinates import Coordinates
-from backcheck.guard.sampling import sample
 from backcheck.kernels.extra_trees import extra_trees
 from backcheck.kernels.trees import Forest
 from backcheck.parts import Floats, Ints, Part, require
@@ -24,33 +23,55 @@ class TableForest(Part, tag="table_forest", frozen=True):
     forest: Forest
 
     def __post_init__(self) -> None:
-        width = self.coordinates.width + len(self.coordinates.coded)
-        require(self.forest.width == width, "a forest does not suit its columns")
+        require(self.further_inputs >= 0, "a forest does not suit its columns")
         shares = self.forest.leaves
         require(np.all(shares >= 0) and np.allclose(shares.sum(axis=1), 1), "a leaf is no share")
 
+    @property
+    def further_inputs(self) -> int:
+        """Beside the cells: what another model says of each row."""
+        return self.forest.width - self.coordinates.width - len(self.coordinates.coded)
+
     @classmethod
     def fit(
-        cls, coordinates: Coordinates, encoded: EncodedTable, codes: Ints, classes: int, seed: int
+        cls,
+        coordinates: Coordinates,
+        encoded: EncodedTable,
+        further: Floats,
+        codes: Ints,
+        weights: Floats | None,
+        classes: int,
+        seed: int,
     ) -> "TableForest":
-        kept = sample(len(codes), FIT_ROWS, seed)
-        inputs = _inputs(coordinates, encoded.take(kept))
-        least_split = len(kept) // min(_LEAVES, _LEAF_SHARES // classes)
-        return cls(coordinates, grow(inputs, codes[kept], classes, seed, least_split))
+        inputs = _inputs(coordinates, encoded, further)
+        least_split = len(codes) // min(_LEAVES, _LEAF_SHARES // classes)
+        return cls(coordinates, grow(inputs, codes, classes, seed, least_split, weights))
 
-    def probabilities(self, encoded: EncodedTable) -> Floats:
-        return self.coordinates.in_blocks(
-            encoded, lambda block: self.forest.mean(_inputs(self.coordinates, block))
-        )
+    def probabilities(self, encoded: EncodedTable, further: Floats) -> Floats:
+        done = 0
+
+        def measure(block: EncodedTable) -> Floats:
+            nonlocal done
+            own, done = further[done : done + len(block)], done + len(block)
+            return self.forest.mean(_inputs(self.coordinates, block, own))
+
+        return self.coordinates.in_blocks(encoded, measure)
 
 
-def grow(inputs: Floats, codes: Ints, classes: int, seed: int, least_split: int) -> Forest:
+def grow(
+    inputs: Floats,
+    codes: Ints,
+    classes: int,
+    seed: int,
+    least_split: int,
+    weights: Floats | None = None,
+) -> Forest:
     width = inputs.shape[1]
     tries = math.ceil(min(0.3 * width, 2 * math.sqrt(width)))
     seeds = np.random.default_rng(seed).integers(2**62, size=TREES if classes > 1 else 1)
-    return extra_trees(inputs, codes, classes, seeds, tries, max(least_split, 2), _PRIOR)
+    return extra_trees(inputs, codes, classes, seeds, tries, max(least_split, 2), _PRIOR, weights)
 
 
-def _inputs(coordinates: Coordinates, encoded: EncodedTable) -> Floats:
+def _inputs(coordinates: Coordinates, encoded: EncodedTable, further: Floats) -> Floats:
     """The codes come too, so that trees can tell apart rare levels that share an axis."""
-    return np.hstack([coordinates.place(encoded), encoded.values[:, coordinates.coded]])
+    return np.hstack([coordinates.place(encoded), encoded.values[:, coordinates.coded], further])

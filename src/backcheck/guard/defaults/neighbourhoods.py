@@ -1,4 +1,4 @@
-"""The guard's default detector: how far a row lies from each class.
+"""How far a row's cells lie from each class.
 
 Distance is measured to the patch that a class's nearest rows span, in a space where the ways in
 which neighbours of one class usually differ count for less. An everyday blank is filled from the
@@ -6,6 +6,7 @@ nearest row, or the few rows with blanks would be the oddest and use up the whol
 """
 
 import numpy as np
+from msgspec.structs import replace
 
 from backcheck.guard.defaults.coordinates import Coordinates
 from backcheck.guard.sampling import even_sample
@@ -27,6 +28,7 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
     damping: Floats
     references: Singles  # axes by rows, class after class
     class_starts: Ints
+    examples: Ints  # each reference's position among the fitted rows; none in format 1
     # Both were chosen on classes left out of training.
     neighbours: int = 10  # that span a patch
     smoothing: float = 0.08  # the share of the middle neighbour's squared distance that is added
@@ -36,6 +38,7 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
         require_array(self.damping, np.float64, len(self.directions))
         require_array(self.references, np.float32, self.coordinates.width, None)
         require_array(self.class_starts, np.int64, None)
+        require_array(self.examples, np.int64, len(self.examples) and self.references.shape[1])
         require(
             0 < self.neighbours < 2**10 and 0 <= self.smoothing < 1e9, "a constant is out of range"
         )
@@ -51,26 +54,43 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
     def fit(
         cls, coordinates: Coordinates, encoded: EncodedTable, codes: Ints, classes: int, seed: int
     ) -> "Neighbourhoods":
-        points, codes = _reference(coordinates, encoded, codes, classes, seed)
+        points, examples = _reference(coordinates, encoded, codes, classes, seed)
+        codes = codes[examples]
         directions, damping = _whitening(_steps(points, codes, seed))
         references = np.ascontiguousarray(points.T, np.float32)
         starts = np.searchsorted(codes, np.arange(classes + 1)).astype(np.int64)
-        return cls(coordinates, directions, damping, references, starts)
+        return cls(coordinates, directions, damping, references, starts, examples)
 
     def distances(self, encoded: EncodedTable) -> Floats:
         """Rows by classes."""
         return self.coordinates.in_blocks(encoded, self._distances)
 
+    def to_references(self, encoded: EncodedTable) -> Floats:
+        """Rows by references."""
+        from scipy.spatial.distance import cdist
+
+        return cdist(self._placed(encoded), self._whitened_references.T)
+
+    def among(self, encoded: EncodedTable, seed: int) -> "Neighbourhoods":
+        """The same space, with these rows as its one class."""
+        one = np.zeros(len(encoded), np.int64)
+        points, examples = _reference(self.coordinates, encoded, one, 1, seed)
+        references, starts = np.ascontiguousarray(points.T, np.float32), np.array([0, len(points)])
+        return replace(self, references=references, class_starts=starts, examples=examples)
+
     def _distances(self, encoded: EncodedTable) -> Floats:
-        points = self.coordinates.place(encoded, show_gaps=True)
-        fill_gaps(points, self.references)
         return hull_distances(
-            self._whitened(points),
+            self._placed(encoded),
             self._whitened_references,
             self.class_starts,
             self.neighbours,
             self.smoothing,
         )
+
+    def _placed(self, encoded: EncodedTable) -> Singles:
+        points = self.coordinates.place(encoded, show_gaps=True)
+        fill_gaps(points, self.references)
+        return self._whitened(points)
 
     def _whitened(self, points: np.ndarray) -> Singles:
         # Rows are rounded as the references were, so that an equal row is at no distance.
@@ -84,7 +104,7 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
 def _reference(
     coordinates: Coordinates, encoded: EncodedTable, codes: Ints, classes: int, seed: int
 ) -> tuple[Floats, Ints]:
-    """A bounded sample of distinct points, in order of class."""
+    """A bounded sample of distinct points, in order of class, and their rows' positions."""
     size = max(REFERENCE_ROWS, _ROWS_A_CLASS * classes)
     drawn = even_sample(codes, 4 * size, seed)
     points, codes = coordinates.place(encoded.take(drawn), show_gaps=True), codes[drawn]
@@ -94,7 +114,7 @@ def _reference(
     rows = np.column_stack([codes, points])
     firsts = np.sort(np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True)[1])
     kept = firsts[even_sample(codes[firsts], size, seed)]
-    return points[kept], codes[kept]
+    return points[kept], drawn[kept].astype(np.int64)
 
 
 def _fill_with_means(points: Floats) -> None:

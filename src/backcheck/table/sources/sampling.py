@@ -34,6 +34,13 @@ def sample(batches: Iterable[Batch], size: int, seed: int) -> Sample:
     return Sample(pl.concat(frames, rechunk=True) if frames else pl.DataFrame(), total)
 
 
+def sampled_positions(total: int, size: int, seed: int) -> np.ndarray:
+    """Those of the rows that `sample` takes from a table of `total`."""
+    if total <= size:
+        return np.arange(total)
+    return np.sort(np.argpartition(np.random.default_rng(seed).random(total), size)[:size])
+
+
 def detached(frame: pl.DataFrame) -> pl.DataFrame:
     """A copy of a few rows whose text no longer keeps the whole batch's text in memory."""
     return frame.with_columns(pl.col(pl.String) + "")

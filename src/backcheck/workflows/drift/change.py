@@ -6,6 +6,8 @@ from typing import NamedTuple
 from backcheck.report.wording import shortened
 from backcheck.workflows.drift.digits import shares_apart
 
+FALSE_ALARMS = 0.005  # how often chance alone may move any column; and again the rate, or an answer
+
 
 class Share(NamedTuple):
     """A level or a range of values, and its share of the rows on each side."""

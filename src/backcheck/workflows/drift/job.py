@@ -11,37 +11,48 @@ from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.names import check_known
 from backcheck.table.schema.columns import Feature
-from backcheck.table.sources.stores import fetched
+from backcheck.workflows.drift.answers import AnswerTally, Watch
+from backcheck.workflows.drift.change import FALSE_ALARMS
 from backcheck.workflows.drift.levels import LevelTally
 from backcheck.workflows.drift.numbers import NumberTally, Sketch
 from backcheck.workflows.drift.result import COLUMNS, LEVELS, DriftResult
 from backcheck.workflows.unfamiliar import Baseline, Piece
 
-FALSE_ALARMS = 0.005  # how often chance alone may move any column, and again the rate
 CYCLE_DAYS = {"hour": 1, "weekday": 7}
 
 
 def drift(
-    model: Any, table: Any, *, tolerance: float = 0.1, ignore: Any = (), **reading: Any
+    model: Any,
+    table: Any,
+    *,
+    tolerance: float = 0.1,
+    ignore: Any = (),
+    probabilities: Any = None,
+    **reading: Any,
 ) -> DriftResult:
     """Compare a table with the rows that a guard or detector, or its file, was fitted on.
 
     A column has drifted when the share of rows in some range or set of levels moved by more than
     `tolerance`, past what chance allows. Columns in `ignore` are not compared, though the model
-    still sees them. Other keywords say how to read a file, as in `scan`.
+    still sees them. For a guard, the shares of labels and statuses are compared too, and the error
+    is estimated; a "precomputed" one needs the rows' `probabilities` for that. Other keywords say
+    how to read a file, as in `scan`.
     """
     if not 0 <= tolerance <= 1:
         raise InputError(f"tolerance must be a share from 0 to 1, not {tolerance!r}")
-    with fetched(model) as given:
-        baseline = Baseline(given)
+    baseline = Baseline(model)
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
     survey = _Survey(baseline, ignored)
-    name, pieces, notices = baseline.read(table, ReadOptions(**reading))
+    tally = AnswerTally(baseline.model) if baseline.is_guard else None
+    name, pieces, notices = baseline.read(table, ReadOptions(**reading), probabilities)
     first = next(pieces)
     extra = baseline.extra_columns(first.table)
-    check_known(ignored, [*baseline.schema.names, *first.table.columns])
+    check_known(ignored, [*baseline.names, *first.table.columns])
     for piece in chain([first], pieces):
         survey.add(piece)
+        if tally and piece.decisions:
+            tally.add(piece.decisions)
+    watch = tally.watch(tolerance) if tally else Watch.without()
     columns, shares = survey.columns(tolerance)
     expected = baseline.expected_rate
     return DriftResult(
@@ -49,13 +60,14 @@ def drift(
         rows=survey.rows,
         unfamiliar_rate=survey.unfamiliar / survey.rows,
         expected_rate=expected,
-        rate_limit=_rate_limit(expected, baseline.profile.rows, survey.rows),
+        rate_limit=_rate_limit(expected, baseline.fitted_rows, survey.rows),
         promised=baseline.promised_rate is not None,
         columns=columns,
         levels=survey.levels(),
         extra_columns=[column for column in extra if column not in ignored],
         notices=notices,
         _shares=shares,
+        **watch._asdict(),
     )
 
 
@@ -63,7 +75,7 @@ class _Survey:
     """Running counts over a batch, in memory that does not grow with it."""
 
     def __init__(self, baseline: Baseline, ignored: list[str]) -> None:
-        self.features = baseline.schema.features
+        self.features = baseline.features
         self.rows = self.unfamiliar = 0
         kept = {at: f for at, f in enumerate(self.features) if f.column not in ignored}
         self.numbers = {
@@ -71,14 +83,16 @@ class _Survey:
             for slot, at in enumerate(profiled(self.features))
             if at in kept
         }
-        rows = baseline.schema.rows
+        rows = baseline.schema.rows if self.features else 0
         self.coded = {at: LevelTally(f, rows) for at, f in kept.items() if f.is_coded}
         self.moments = {at: Sketch() for at, f in kept.items() if f.role == "moment"}
 
     def add(self, piece: Piece) -> None:
-        values, states = piece.encoded.values, piece.encoded.states
-        self.rows += len(values)
+        self.rows += len(piece.unfamiliar)
         self.unfamiliar += int(piece.unfamiliar.sum())
+        if piece.encoded is None:
+            return
+        values, states = piece.encoded.values, piece.encoded.states
         for at, numbers in self.numbers.items():
             numbers.add(values[:, at], states[:, at])
         for at, levels in self.coded.items():

@@ -47,17 +47,27 @@ class DriftResult(Page):
     extra_columns: list[str]  # that the model does not know, and that are no drift
     notices: list[str]
     _shares: list[list[Share]]  # for each row of `columns`
+    # The rest is empty for a detector.
+    answers: pl.DataFrame  # the share of each label and status
+    estimated_error: float | None  # among the accepted rows
+    budgets: pl.DataFrame  # each max_error, and whether it has lapsed
+    assumes: str  # what the estimate rests on, or why there is none
 
     _template = "drift.html"
 
     @property
     def drifted(self) -> bool:
-        """Whether a column moved, or the unfamiliar rate passed its limit."""
-        return bool(self._moved) or self._too_unfamiliar
+        """Whether a column or an answer moved, too many rows are unfamiliar, or a budget lapsed."""
+        return bool(self._moved or self._moved_answers) or self._too_unfamiliar or self.lapsed
+
+    @property
+    def lapsed(self) -> bool:
+        """Whether the error is probably over a guard's `max_error`."""
+        return bool(self.budgets["lapsed"].any())
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
-        return as_json(self, "drifted")
+        return as_json(self, "drifted", "lapsed")
 
     def __repr__(self) -> str:
         return f"{self._headline}. {self._summary}"
@@ -67,14 +77,30 @@ class DriftResult(Page):
         return self.columns.filter("drifted")["column"].to_list()
 
     @property
+    def _answers_in_order(self) -> pl.DataFrame:
+        return self.answers.sort("kind", "drifted", "batch_share", descending=True)
+
+    @property
+    def _moved_answers(self) -> list[str]:
+        moved = self.answers.filter("drifted")
+        moved = moved.sort(
+            (pl.col("batch_share") - pl.col("expected_share")).abs(), descending=True
+        )
+        return [Share(value, was, now).words for _, value, _, was, now in moved.rows()]
+
+    @property
     def _too_unfamiliar(self) -> bool:
         return self.rate_limit is not None and self.unfamiliar_rate > self.rate_limit
 
     @property
     def _headline(self) -> str:
+        if self.lapsed:
+            return "Drift: an error budget has probably lapsed"
         if self._moved:
             return f"Drift in {len(self._moved):,} of {counted(len(self.columns), 'column')}"
-        return "Drift: too many rows are unfamiliar" if self._too_unfamiliar else "No drift"
+        if self._too_unfamiliar:
+            return "Drift: too many rows are unfamiliar"
+        return "Drift in the guard's answers" if self._moved_answers else "No drift"
 
     @property
     def _summary(self) -> str:
@@ -84,7 +110,28 @@ class DriftResult(Page):
         if self.expected_rate is not None:
             verdict = "well above" if self._too_unfamiliar else "which is no alarm beside"
             rate += f", {verdict} the {percent(self.expected_rate)} {self._expected_as}"
-        return f"{columns} {rate}.{self._extra}"
+        answers = "; ".join(self._moved_answers[:3])
+        sentences = [
+            self._error,
+            columns * bool(len(self.columns)),
+            answers and f"Answers moved: {answers}.",
+        ]
+        return " ".join(filter(None, [*sentences, f"{rate}.{self._extra}"]))
+
+    @property
+    def _error(self) -> str:
+        if self.estimated_error is None:
+            return ""
+        sentences = [f"About {percent(self.estimated_error)} of the accepted rows are likely wrong"]
+        for label, limit, error, lapsed, _ in self.budgets.reverse().rows():
+            if label is None:
+                sentences[0] += f", {'over' if lapsed else 'beside'} a budget of {percent(limit)}"
+            elif lapsed:
+                whose = f"those accepted as {shortened(label)}"
+                sentences.append(
+                    f"Of {whose} it is {percent(error)}, over a budget of {percent(limit)}"
+                )
+        return ". ".join(sentences[:4]) + "."
 
     @property
     def _extra(self) -> str:

@@ -9,48 +9,66 @@ from sklearn.base import clone
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
 from backcheck.guard.adapters.classifiers import is_frozen
+from backcheck.guard.adapters.rows import take_rows
 from backcheck.guard.labels import Labels
 from backcheck.guard.sampling import fold_numbers
+from backcheck.guard.training import Besides
 from backcheck.parts import Ints
-from backcheck.table.frames import like
+from backcheck.table.frames import is_pandas, like
 from backcheck.table.schema.schema import Schema
 from backcheck.table.text import quoted
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+from backcheck.workflows.evaluate.mislabelled import with_places
 from backcheck.workflows.evaluate.trial import Trial
-from backcheck.workflows.fit import labelled_rows
+from backcheck.workflows.fit import Roles, labelled_rows
 
 MOST_ROWS = 20_000  # the guard is fitted up to fifteen times
 FEWEST_ROWS = 30  # so that each fold's guard has its least number of rows
 
 
-def evaluate_guard(
-    engine: Engine, guard: Any, target: str, folds: int, groups: str | None
-) -> GuardEvaluation:
+def evaluate_guard(engine: Engine, guard: Any, roles: Roles, folds: int) -> GuardEvaluation:
     """A caller's classifier gets its rows in the library that the table came in."""
     if is_frozen(guard.classifier):
         raise InputError("a frozen classifier cannot be cross-validated; pass it unfrozen")
-    schema, rows, y, together = labelled_rows(engine, guard, MOST_ROWS, target, groups)
+    table = labelled_rows(engine, guard, MOST_ROWS, roles)
+    schema, rows, y, together, weights, _ = table
     if schema.rows > len(rows):
         warn(f"evaluating on a sample of {len(rows):,} of the {schema.rows:,} rows")
     labels, codes = Labels.of(y)
-    is_ours = guard.classifier is None
-    if not is_ours:
+    budgets = guard._requested_budgets()
+    budgets.check_classes(labels)
+    given = rows
+    if guard.classifier is not None:
         rows = _for_any_classifier(rows, schema)
+        given = _as_it_came(rows, engine.library, table.positions)
 
     def take(positions: Ints) -> Any:
-        return rows[positions] if is_ours else like(rows[positions], engine.library)
+        return take_rows(given, positions)
 
     def fit(positions: Ints) -> Any:
         counted = schema.with_counts([schema.count([rows[positions]])])  # without the test rows
-        split_by = None if together is None else together[positions]
+        split_by, own = (None if of is None else of[positions] for of in (together, weights))
+        twin = clone(guard).set_params(**vars(budgets.among(labels, np.unique(codes[positions]))))
         known = labels.array[codes[positions]]
-        return clone(guard)._fit_rows(counted, take(positions), known, split_by)
+        return twin._fit_rows(counted, take(positions), known, Besides(split_by, sample_weight=own))
 
-    _check_classes(codes, folds, target)
+    _check_classes(codes, folds, roles.target)
     if together is not None and (count := len(np.unique(together))) < 2 * folds:
         raise InputError(f"{folds} folds need at least {2 * folds} groups, not {count}")
     fold_of = fold_numbers(codes, together, folds, guard.random_state)
-    return Trial(labels.array[codes], fold_of, fit, take).evaluation(engine.source.name, target)
+    trial = Trial(labels.array[codes], fold_of, fit, take)
+    found = trial.evaluation(engine.source.name, roles.target)
+    return with_places(found, engine, table)
+
+
+def _as_it_came(rows: pl.DataFrame, original: Any, positions: Ints) -> Any:
+    """With pandas's categoricals, which LightGBM and its like go by."""
+    table = like(rows, original)
+    if is_pandas(original):
+        for name, cells in original.items():
+            if cells.dtype.name == "category" and name in table.columns:
+                table[name] = cells.array[positions]
+    return table
 
 
 def _for_any_classifier(rows: pl.DataFrame, schema: Schema) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """What `evaluate` returns for a target."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -12,6 +12,7 @@ from backcheck.workflows.evaluate.result import Evaluation
 
 WORTH_CUTTING = 2 / 3  # the most of the unguarded error that a suggested budget may leave
 AMPLE, ENOUGH = 0.8, 0.5  # coverage
+SHOWN_ROWS = 50  # of those that may be mislabelled
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +32,9 @@ class GuardEvaluation(Evaluation):
     classes: pl.DataFrame
     left_out: pl.DataFrame
     budgets: pl.DataFrame
+    mislabelled: pl.DataFrame  # the likeliest first
+    unit: str = "position"  # what its `line` counts
+    _cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # of its first rows
 
     _template = "guard.html"
 
@@ -57,9 +61,15 @@ class GuardEvaluation(Evaluation):
         budget = pl.col("max_error")
         chance = 2 * (budget * (1 - budget) / (pl.col("coverage") * self.rows)).sqrt()
         worthwhile = budget <= WORTH_CUTTING * self.unguarded_error
+        worthwhile &= ~(pl.col("error") >= self.error) | pl.lit(self._has_budget)
         met = self.budgets.filter(worthwhile, pl.col("error") <= budget + chance)
         ample, enough = (met.filter(pl.col("coverage") >= least) for least in (AMPLE, ENOUGH))
         return next(iter([*ample.to_dicts(), *enough.reverse().to_dicts()]), None)
+
+    @property
+    def _has_budget(self) -> bool:
+        """Without one, a budget that leaves more errors than the defaults do is no advice."""
+        return self.settings.get("max_error") is not None
 
     @property
     def _burdened(self) -> list[str]:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from backcheck.detect.cuts import Cut
 from backcheck.engines.choice import open_engine
 from backcheck.errors import BackcheckWarning, InputError
@@ -13,6 +15,7 @@ from backcheck.table.formats.options import ReadOptions
 from backcheck.workflows.evaluate.detector import DetectorEvaluation, evaluate_detector
 from backcheck.workflows.evaluate.guard import evaluate_guard
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+from backcheck.workflows.fit import Roles
 from backcheck.workflows.options import ModelOptions
 
 
@@ -23,7 +26,9 @@ def evaluate(
     outliers: str | None = None,
     classifier: Any = None,
     unfamiliar_rate: float | None = None,
-    max_error: float | None = None,
+    max_error: float | Mapping[Any, float] | None = None,
+    max_missed: float | Mapping[Any, float] | None = None,
+    costs: Any = None,
     folds: int = 5,
     groups: str | None = None,
     contamination: float | None = None,
@@ -37,7 +42,7 @@ def evaluate(
 
     Parameters
     ----------
-    classifier, unfamiliar_rate, max_error
+    classifier, unfamiliar_rate, max_error, max_missed, costs
         For the guard, as in `BackgroundCheck`.
     folds, groups : int, str
         How to split the rows. Those that share a value of the column `groups` stay together.
@@ -47,6 +52,7 @@ def evaluate(
         As in `scan`.
     """
     budgets = {"classifier": classifier, "unfamiliar_rate": unfamiliar_rate, "max_error": max_error}
+    budgets |= {"max_missed": max_missed, "costs": costs}
     model, options = ModelOptions(method, ignore, kinds, seed), ReadOptions(**reading)
     result: GuardEvaluation | DetectorEvaluation
     settings: dict[str, Any]
@@ -54,14 +60,21 @@ def evaluate(
         _only_with("outliers", contamination=contamination, method=method != "auto" or None)
         guard = model.guard(**budgets)
         with _noted() as notices:
-            result = evaluate_guard(open_engine(table, options), guard, target, folds, groups)
+            result = evaluate_guard(
+                open_engine(table, options), guard, Roles(target, groups), folds
+            )
         settings = {
             "target": target,
             "classifier": None if classifier is None else type(classifier).__name__,
             "unfamiliar_rate": result.unfamiliar_rate,
-            "max_error": None if max_error is None else float(max_error),
+            "max_error": _plain(max_error),
             "folds": result.folds,
             "groups": groups,
+        }
+        settings |= {
+            name: _plain(budgets[name])
+            for name in ("max_missed", "costs")
+            if budgets[name] is not None
         }
     elif outliers is not None and target is None:
         _only_with("target", groups=groups, **budgets)
@@ -77,6 +90,15 @@ def evaluate(
     settings |= {"ignore": ignored, "kinds": dict(kinds or {}), "seed": int(seed)}
     settings |= {name: value for name, value in reading.items() if value is not None}
     return replace(result, settings=settings, notices=notices)
+
+
+def _plain(budget: Any) -> Any:
+    """As JSON holds it."""
+    if hasattr(budget, "iloc"):
+        budget = budget.to_dict("index")
+    if isinstance(budget, Mapping):
+        return {"all" if key is None else str(key): _plain(own) for key, own in budget.items()}
+    return None if budget is None else np.asarray(budget, np.float64).tolist()
 
 
 @contextmanager

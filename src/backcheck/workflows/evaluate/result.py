@@ -27,5 +27,5 @@ def _in_words(value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{name}={kind}" for name, kind in value.items()]
     if isinstance(value, list):
-        return ", ".join(map(shortened, value))
+        return ", ".join(shortened(str(one), 80) for one in value)
     return f"{value:g}" if isinstance(value, float) else shortened(value)

@@ -1,7 +1,7 @@
 """Cross-validating a guard: on the classes it knows, and on each class left out of training."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -12,8 +12,10 @@ from sklearn.metrics import roc_auc_score
 from backcheck.engines import progress
 from backcheck.errors import BackcheckWarning, overheard, warn
 from backcheck.guard import metrics
+from backcheck.guard.decisions import Decisions
 from backcheck.parts import Ints
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+from backcheck.workflows.evaluate.mislabelled import doubted
 
 # The round budgets that people ask for.
 MAX_ERRORS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
@@ -39,13 +41,16 @@ class Trial:
         progress.begin("Cross-validating", len(self.y))
         tests = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
         pieces: list[list[Judged]] = []
+        doubts = []
         for test in tests:
             with _quiet() if pieces else overheard() as notices:  # later folds only say it again
                 guard = self.fit(np.setdiff1d(np.arange(len(self.y)), test))
             for notice in notices or ():  # their figures are not those of the whole trial
                 warn(f"{notice.rstrip('.')} (in the first of {len(tests)} folds).")
-            judged = guard._judge(self.take(test))
-            pieces.append([judged, *(_under(guard, budget, judged) for budget in MAX_ERRORS)])
+            decisions = guard._decisions(self.take(test), None)
+            others = (_under(guard, budget, decisions) for budget in MAX_ERRORS)
+            pieces.append([decisions.columns(), *others])
+            doubts.append(doubted(decisions, self.y[test], test))
             progress.advance(len(test))
         y = self.y[np.concatenate(tests)]
         judged, *budgeted = (_joined(folds) for folds in zip(*pieces, strict=True))
@@ -71,6 +76,7 @@ class Trial:
             budgets=pl.DataFrame(
                 budgets, dict.fromkeys(["max_error", "coverage", "error"], pl.Float64), orient="row"
             ).fill_nan(None),
+            mislabelled=pl.concat(doubts).sort("score", "row", descending=[True, False]),
         )
 
     def _left_out(self) -> pl.DataFrame:
@@ -97,12 +103,11 @@ def _quiet() -> AbstractContextManager[Any]:
     return warnings.catch_warnings(action="ignore", category=BackcheckWarning)
 
 
-def _under(guard: Any, max_error: float, judged: Judged) -> Judged:
-    """Which of the judged rows another error budget accepts, without scoring them again."""
-    with _quiet(), np.errstate(divide="ignore"):
-        odds = guard.with_budget(max_error=max_error).bias_.odds(np.log(judged["familiarity"]))
-    status = np.where(judged["probability"] < odds, "rejected", "accepted")
-    return {"label": judged["label"], "status": status}
+def _under(guard: Any, max_error: float, decisions: Decisions) -> Judged:
+    """With this budget over all classes, beside any for single ones."""
+    by_class = guard.max_error if isinstance(guard.max_error, Mapping) else {}
+    with _quiet():
+        return decisions.under(guard.with_budget(max_error={**by_class, None: max_error})).columns()
 
 
 def _joined(folds: tuple[Judged, ...]) -> Judged:
@@ -144,17 +149,21 @@ def _by_class(y: np.ndarray, judged: Judged) -> pl.DataFrame:
     rows = pl.DataFrame(
         {
             "class": [str(label) for label in y],
+            "answer": [str(label) for label in judged["label"]],
             "status": pl.Series(judged["status"].tolist()),
             "wrong": np.asarray(judged["label"] != y, bool),
         }
     )
     status = pl.col("status")
+    answered = rows.filter(status == "accepted").group_by(pl.col("answer").alias("class"))
     return (
         rows.group_by("class")
         .agg(
             pl.len().cast(pl.Int64).alias("rows"),
             *((status == s).mean().alias(s) for s in ("accepted", "ambiguous", "unfamiliar")),
             pl.col("wrong").filter(status == "accepted").mean().alias("error"),
+            (pl.col("wrong") & (status == "accepted")).mean().alias("missed"),
         )
+        .join(answered.agg(answer_error=pl.col("wrong").mean()), "class", "left")
         .sort("rows", "class", descending=[True, False])
     )

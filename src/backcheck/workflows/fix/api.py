@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.frames import PathLike, like
+from backcheck.table.frames import PathLike, is_pandas, like
 from backcheck.workflows.accepted import Accepted
 from backcheck.workflows.fix.job import Mending, run_fix
 from backcheck.workflows.options import ModelOptions, RunOptions
@@ -57,7 +57,7 @@ def fix(
         Mending(out, log, verbatim, in_memory=True),
     )
     assert done.table is not None
-    if hasattr(table, "iloc") and hasattr(table, "to_numpy"):
+    if is_pandas(table):
         return Fixed(
             _in_pandas(table, done.table, done.log), like(done.log, table).reset_index(drop=True)
         )

@@ -8,11 +8,10 @@ import polars as pl
 
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
-from backcheck.errors import warn
+from backcheck.errors import InputError, warn
 from backcheck.parts import Floats, Ints, Mask
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.sources.sampling import detached
-from backcheck.table.sources.stores import fetched
 from backcheck.workflows.decisions import Decisions, decide_table
 from backcheck.workflows.new_classes.grouping import MIN_GROUP, NO_GROUP, find_groups
 from backcheck.workflows.new_classes.result import Candidate, NewClasses
@@ -26,14 +25,14 @@ FEWEST_FAMILIAR = 50  # with fewer, their spacing is no yardstick
 TYPICAL_ROWS = 3  # enough to see what a group has in common
 
 
-def new_classes(model: Any, table: Any, **reading: Any) -> NewClasses:
+def new_classes(model: Any, table: Any, *, probabilities: Any = None, **reading: Any) -> NewClasses:
     """Group the rows that a guard or detector, or its file, finds unfamiliar.
 
-    Keywords say how to read a file, as in `scan`.
+    A "precomputed" guard may be given the rows' `probabilities`, and does not need them here. Other
+    keywords say how to read a file, as in `scan`.
     """
-    with fetched(model) as given:
-        gathering = Gathering(given)
-    name, pieces, notices = gathering.baseline.read(table, ReadOptions(**reading))
+    gathering = Gathering(model)
+    name, pieces, notices = gathering.baseline.read(table, ReadOptions(**reading), probabilities)
     for piece in pieces:
         gathering.add(piece.table, piece.unfamiliar, piece.origin)
     return gathering.result(name, notices)
@@ -54,6 +53,10 @@ class Gathering:
 
     def __init__(self, model: Any) -> None:
         self.baseline = Baseline(model)
+        if not self.baseline.features:
+            raise InputError(
+                "new classes are grouped by a table's cells, not by text or sparse rows"
+            )
         self.rows = 0
         self.unit = "position"
         self.files: set[str] = set()

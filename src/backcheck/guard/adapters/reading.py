@@ -1,0 +1,57 @@
+"""Which of a table, texts or a sparse matrix a guard was given to fit on."""
+
+from typing import Any
+
+from scipy.sparse import issparse
+
+from backcheck.errors import InputError
+from backcheck.guard.adapters.detectors import is_ours, thawed
+from backcheck.guard.adapters.layout import Layout, is_texts, texts_frame
+from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.labels import name_of
+from backcheck.table.frames import is_path
+from backcheck.table.schema.schema import Schema
+
+# Up to here a sparse matrix is likelier an encoded table than counts of words, and is read as one.
+_NARROW = 256
+
+
+def rows_to_fit(guard: Any, detector: Any, table: Any, schema: Schema | None) -> Rows:
+    """Where the caller brings both models, the rows may be anything that those take."""
+    if schema is None:
+        schema, table = _read(guard, detector, table)
+    if detector is not None and is_ours(detector) and not (schema and schema.features):
+        raise InputError(
+            f"A {type(thawed(detector)).__name__} needs a table of numbers, categories or dates. "
+            "For text or sparse rows, leave detector out, or pass a pipeline that takes them."
+        )
+    borrows = not isinstance(guard.classifier, str | None) or not is_ours(detector)
+    if not borrows and not is_texts(table):
+        return Rows(table, schema)
+    model = detector if isinstance(guard.classifier, str | None) else guard.classifier
+    return Rows(table, schema, Layout.of(table, schema, thawed(model)))
+
+
+def _read(guard: Any, detector: Any, table: Any) -> tuple[Schema | None, Any]:
+    if is_texts(table):
+        texts = texts_frame(table, name := name_of(table) or "text")
+        return Schema.infer(texts, kinds={name: "text"}, reads_text=True), table
+    if issparse(table):
+        if table.ndim != 2 or not all(table.shape):
+            raise InputError(
+                f"The sparse matrix has shape {table.shape}: it needs rows and columns."
+            )
+        is_table = table.shape[1] <= _NARROW and (detector is None or not is_ours(detector))
+        return guard._read(table.toarray())[0] if is_table else None, table.tocsr()
+    try:
+        return guard._read(table)
+    except InputError:
+        if (
+            guard.kinds
+            or guard.ignore
+            or is_path(table)
+            or guard.classifier is None
+            or is_ours(detector)
+        ):
+            raise
+        return None, table

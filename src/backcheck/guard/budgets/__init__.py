@@ -1,0 +1,1 @@
+"""Settings in a user's terms, solved for the bias that meets them."""

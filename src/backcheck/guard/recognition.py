@@ -1,0 +1,55 @@
+"""Knowing a guard's borrowed models again when they are handed back to `load`."""
+
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from backcheck.errors import InputError
+from backcheck.guard.adapters.classifiers import probabilities_of
+from backcheck.guard.adapters.detectors import oddness_by_check
+from backcheck.guard.adapters.probe import PROBED_ROWS, Probe, are_alike
+from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.sampling import sample
+from backcheck.guard.state import FittedGuard
+from backcheck.parts import Floats
+
+
+def with_probe(fitted: FittedGuard, rows: Rows, classifier: Any, detector: Any) -> FittedGuard:
+    """A model that cannot read the saved rows, or answers at random, goes unchecked."""
+    models = {"classifier": classifier, "detector": detector}
+    models = {role: model for role, model in models.items() if model is not None}
+    probe = Probe.of(rows.take(sample(len(rows), PROBED_ROWS, 0))) if models else None
+    if probe is None:
+        return fitted
+    answers = {}
+    for role, model in models.items():
+        with suppress(Exception):  # whatever the caller's model raises
+            first, second = (_answers(fitted, probe, role, model) for _ in range(2))
+            if are_alike(first, second):
+                answers[role] = np.ascontiguousarray(first)
+    return replace(fitted, probe=replace(probe, answers=answers)) if answers else fitted
+
+
+def check_same(fitted: FittedGuard, role: str, model: Any) -> None:
+    if fitted.probe is None or role not in fitted.probe.answers:
+        return
+    saved, advice = fitted.probe.answers[role], "Pass that one, or fit the guard again."
+    other = f"That is not the {role} that this guard was saved with"
+    try:
+        answers = _answers(fitted, fitted.probe, role, model)
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{other}: it cannot read the fitted rows ({cause}). {advice}") from error
+    if not are_alike(saved, answers):
+        raise InputError(f"{other}: it answers {len(saved)} fitted rows differently. {advice}")
+
+
+def _answers(fitted: FittedGuard, probe: Probe, role: str, model: Any) -> Floats:
+    rows = Rows(probe.table, fitted.schema, fitted.layout)
+    with warnings.catch_warnings(action="ignore"):
+        if role == "classifier":
+            return probabilities_of(model, rows, fitted.labels)
+        return oddness_by_check(model if isinstance(model, list) else [model], rows)

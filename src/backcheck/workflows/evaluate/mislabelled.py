@@ -1,0 +1,79 @@
+"""The rows whose label is probably wrong, from guards that had not seen them."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from sklearn.linear_model import LogisticRegression
+
+from backcheck.engines.base import Engine
+from backcheck.guard.decisions import Decisions
+from backcheck.parts import Floats, Ints
+from backcheck.table.sources.batches import Batch
+from backcheck.workflows.evaluate.guard_result import SHOWN_ROWS, GuardEvaluation
+from backcheck.workflows.fit import Labelled
+
+# Chosen on the benchmark of flipped labels.
+_FLOOR = 0.01  # under a probability, since many classifiers give an exact 0
+_LINEAR_WEIGHT, _LINEAR_FREEDOM = 0.5, 0.3  # beside the classifier; and scikit-learn's C
+
+
+def doubted(decisions: Decisions, y: np.ndarray, rows: Ints) -> pl.DataFrame:
+    """Of one fold: where the classifier, alone or with a linear one, prefers another class."""
+    labels, probabilities = decisions.fitted.labels, decisions.probabilities
+    claims, at = np.log(probabilities + _FLOOR), np.arange(len(y))
+    claims += _LINEAR_WEIGHT * np.log(_second_opinion(decisions) + _FLOOR)
+    claims -= np.logaddexp.reduce(claims, axis=1, keepdims=True)
+    places = {label: code for code, label in enumerate(labels.values)}
+    given = np.array([places.get(label, -1) for label in y.tolist()])
+    is_doubted = (claims.argmax(axis=1) != given) | (probabilities.argmax(axis=1) != given)
+    scores, claims[at, given] = -claims[at, given], -np.inf
+    best = claims.argmax(axis=1)
+    found = {
+        "row": rows,
+        "label": y.tolist(),
+        "suggestion": labels.array[best].tolist(),
+        "score": scores,
+        "label_probability": probabilities[at, given],
+        "suggestion_probability": probabilities[at, best],
+    }
+    # A class that only this fold has cannot be judged.
+    return pl.DataFrame(found).filter(is_doubted & (given >= 0))
+
+
+def _second_opinion(decisions: Decisions) -> Floats:
+    """Of a linear model, which cannot learn single wrong labels by heart as trees do."""
+    shares, detector = np.zeros(decisions.probabilities.shape), decisions.fitted.default_detector
+    near = detector.neighbourhoods if detector else None
+    if near and np.count_nonzero(sizes := np.diff(near.class_starts)) > 1:
+        with warnings.catch_warnings(action="ignore"):  # a rough fit will do
+            model = LogisticRegression(C=_LINEAR_FREEDOM)
+            model.fit(near.references.T, np.repeat(np.arange(len(sizes)), sizes))
+        shares[:, model.classes_] = model.predict_proba(
+            near.coordinates.place(decisions.rows.encoded)
+        )
+    return shares
+
+
+def with_places(found: GuardEvaluation, engine: Engine, table: Labelled) -> GuardEvaluation:
+    """With the doubted rows by their place in the whole table, and the cells of the first."""
+    at = found.mislabelled["row"].to_numpy()
+    rows = found.mislabelled.with_columns(row=table.positions[at])
+    (places,) = engine.fetch(engine.each("Finding rows", _places, engine.hold(rows["row"])))
+    return replace(
+        found,
+        mislabelled=rows.join(places, "row", "left", maintain_order="left"),
+        unit=engine.source.unit,
+        _cells=table.rows[at[:SHOWN_ROWS]],
+    )
+
+
+def _places(batches: Iterable[Batch], wanted: pl.Series) -> pl.DataFrame:
+    found, done = [], 0
+    for batch in batches:
+        rows = pl.int_range(done, done := done + len(batch), eager=True)
+        places = pl.DataFrame({"row": rows, "line": batch.lines, "file": batch.file})
+        found.append(places.filter(rows.is_in(wanted.implode())))
+    return pl.concat(found)
