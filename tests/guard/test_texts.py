@@ -124,7 +124,9 @@ def test_text_that_says_nothing_costs_little(drinks, requests):
 
 def test_a_file_of_text_alone_goes_through_the_commands(run, refused, known):
     pl.DataFrame({"request": known[0], "intent": known[1]}).write_csv("requests.csv")
-    run("fit", "requests.csv", "--target", "intent", "--out", "guard.bck")
+    fitted = run("fit", "requests.csv", "--target", "intent", "--out", "guard.bck").stdout
+    assert "read as words" in fitted
+    assert "set aside" not in fitted
     run("predict", "guard.bck", "requests.csv", "--out", "rows.parquet")
     assert (pl.read_parquet("rows.parquet")["bc_label"] == pl.Series(known[1])).mean() > 0.95
     assert (

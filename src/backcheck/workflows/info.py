@@ -29,9 +29,19 @@ def describe_file(path: Path) -> dict[str, Any]:
         },
         "needs": manifest.borrowed,
         "rows": schema.rows if schema else None,
-        "columns": schema.describe().to_dicts() if schema else [],
+        "columns": _columns(model.fitted_) if schema else [],
         **(_of_detector(model) if isinstance(model, TableDetector) else _of_classifier(model)),
     }
+
+
+def _columns(fitted: Any) -> list[dict[str, Any]]:
+    """A schema sets free text aside, and a guard's own models may read it all the same."""
+    parts = (getattr(fitted, name, None) for name in ("default_classifier", "default_detector"))
+    reads_text = any(part and part.terms for part in parts)
+    return [
+        column | {"note": "read as words"} if reads_text and column["kind"] == "text" else column
+        for column in fitted.schema.describe().to_dicts()
+    ]
 
 
 def _of_detector(detector: TableDetector) -> dict[str, Any]:
