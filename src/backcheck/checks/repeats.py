@@ -9,7 +9,7 @@ import polars as pl
 
 from backcheck.checks.protocols import Places
 from backcheck.parts import Ints
-from backcheck.table.parse.values import BLANKS, texts_of
+from backcheck.table.parse.values import BLANKS_AND_NA, texts_of
 from backcheck.table.schema.encoded import EncodedTable
 
 NOTHING = 0  # the hash of a row whose cells are all blank, which repeats no other
@@ -32,7 +32,7 @@ def hashes_of(table: EncodedTable, columns: Sequence[str]) -> np.ndarray:
     frame = frame if table.positions is None else frame[table.positions]
     hashes = frame.hash_rows().to_numpy(writable=True)
     if len(given) == 1:
-        is_blank = texts_of(frame.to_series()).str.strip_chars().is_in([*BLANKS, "NA"])
+        is_blank = texts_of(frame.to_series()).str.strip_chars().is_in(BLANKS_AND_NA)
         hashes[is_blank.fill_null(True).to_numpy()] = NOTHING
     return hashes
 

@@ -8,10 +8,9 @@ import numpy as np
 from backcheck.checks import words
 from backcheck.checks.batch.feed import Tally, feed_of
 from backcheck.checks.protocols import Places
+from backcheck.checks.rests import weekdays
 from backcheck.checks.suspects import Suspects
 from backcheck.parts import Floats, Part, require, require_array
-from backcheck.table.parse.dates import DAY
-from backcheck.table.schema.column_readers import weekday_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _FAR = 1.6  # times more or fewer; half a batch and a doubled one are well past it
@@ -61,9 +60,9 @@ class BatchSize(Part, tag="batch_size", frozen=True):
         column, tally = feed
         days, counts = tally.by_day()
         counts = counts * table.fitted_rows / len(table)
-        own = (counts[weekday_of(days * DAY) == day] for day in range(7))
+        own = (counts[weekdays(days) == day] for day in range(7))
         usual = tuple(float(np.median(some if len(some) else counts)) for some in own)
-        inner = (counts / np.array(usual)[weekday_of(days * DAY).astype(np.int64)])[
+        inner = (counts / np.array(usual)[weekdays(days)])[
             1:-1
         ]  # the first and last may be parts of days
         daily = Daily(
@@ -98,7 +97,7 @@ class BatchSize(Part, tag="batch_size", frozen=True):
         is_shared = (days >= daily.days[0]) & (days <= daily.days[1])
         if not len(days) or counts[is_shared].sum() > _MOST_SHARED * counts.sum():
             return
-        usual = np.array(daily.by_weekday)[weekday_of(days * DAY).astype(np.int64)]
+        usual = np.array(daily.by_weekday)[weekdays(days)]
         early = np.mean(self.clock < tally.times[0] % 1 - 1e-9) * usual[0]
         late = np.mean(self.clock > tally.lasts[-1] % 1 + 1e-9) * usual[-1]
         usual[0], usual[-1] = usual[0] - early, usual[-1] - late - early * (len(days) == 1)

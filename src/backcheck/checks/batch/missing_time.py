@@ -8,7 +8,7 @@ import numpy as np
 from backcheck.checks import words
 from backcheck.checks.batch.feed import Tally, feed_of
 from backcheck.checks.protocols import Places
-from backcheck.checks.rests import HOLIDAYS, time_at_work, working_days
+from backcheck.checks.rests import HOLIDAYS, no_rows, time_at_work, working_days
 from backcheck.checks.suspects import Severity, Suspects
 from backcheck.parts import Part, require
 from backcheck.table.schema.encoded import EncodedTable
@@ -63,9 +63,7 @@ class MissingTime(Part, tag="missing_time", frozen=True):
         later = before[times.searchsorted(times[gaps + 1] + steps[gaps])] - before[gaps + 1]
         gaps = gaps[np.minimum(earlier, later) >= _LEAST_ROWS]
         for at in gaps[np.argsort(-steps[gaps], kind="stable")][:_MOST_FINDINGS].tolist():
-            cause = (
-                f"no row lies between {words.moment(lasts[at])} and {words.moment(times[at + 1])}"
-            )
+            cause = no_rows(words.moment(lasts[at]), words.moment(times[at + 1]))
             may_be_holiday = not all(self.working) and lacking[at] <= HOLIDAYS
             severity: Severity = "odd" if may_be_holiday else "error"
             yield Suspects(None, self.column, cause, f"{cause}, in {self.column}", severity)

@@ -30,6 +30,9 @@ _PERIODS = {
 }
 _LEAST_READ = 0.5  # of a column's cells; the others are left out of their series
 
+_STEADY = 0.7  # of the steps are the usual one, as with working days
+_SAME_STEP = 0.12  # months differ by a tenth
+
 
 class Clock(Part, tag="clock", frozen=True):
     columns: tuple[str, ...]  # two for the unit "month": the year's and the month's
@@ -133,3 +136,8 @@ def _holds(table: EncodedTable, column: str, low: float, high: float) -> bool:
         bool(len(values))
         and counts[(values >= low) & (values <= high)].sum() >= 0.99 * counts.sum()
     )
+
+
+def is_steady(offsets: np.ndarray) -> bool:
+    """`offsets` say by what share of the usual step each one is off."""
+    return bool(np.mean(np.abs(offsets) < _SAME_STEP) >= _STEADY)

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks.history.clock import Clock
+from backcheck.checks.history.clock import Clock, is_steady
 from backcheck.checks.history.series import EARLIER, Series
-from backcheck.checks.rests import HOLIDAYS, time_at_work, working_days
+from backcheck.checks.rests import HOLIDAYS, no_rows, time_at_work, working_days
 from backcheck.checks.suspects import Suspects
 
-_STEADY = 0.7  # of the steps are the usual one, as with working days
 _USUAL_PAUSES = 0.015  # of the steps; a pause that comes so often, as a weekend does, is no gap
 _LEAST_PAUSES = 4  # and it must come at that many different times
 _LONGER = 1.5  # than the usual pause, which spares a long weekend
@@ -31,7 +30,7 @@ def gaps(some: Series) -> Iterator[Gap]:
     rests = some.clock.unit in ("day", "digits") and some.step <= 1 and bool(len(steps))
     working = working_days(some.times) if rests else (True,)
     steps = time_at_work(some.times[ends], some.times[ends + 1], working) if rests else steps
-    if not len(steps) or np.mean(np.abs(steps / some.step - 1) < 0.12) < _STEADY:
+    if not len(steps) or not is_steady(steps / some.step - 1):
         return
     # Once for each time, since a stretch that all series lack is one gap.
     times, places = np.unique(some.times[ends], return_inverse=True)
@@ -59,7 +58,7 @@ def missing(found: Sequence[Gap], clock: Clock, series_count: int) -> Iterator[S
     is_ragged = len(widest_first) > _MOST_FINDINGS
     for own in shared if is_ragged else widest_first:
         is_shared = len(own) == series_count
-        cause = no_rows(clock, own[0].last, own[0].next)
+        cause = _no_rows(clock, own[0].last, own[0].next)
         where = "" if is_shared else f" where {own[0].series}"
         more = f" or in {len(own) - 1:,} more series" * (len(own) > 1 and not is_shared)
         reason = f"{cause}{where}{more}, though rows otherwise come at regular times"
@@ -72,10 +71,10 @@ def missing(found: Sequence[Gap], clock: Clock, series_count: int) -> Iterator[S
         where = f" where {first.series}" * bool(first.series)
         reason = (
             f"regular series have {count:,} {'more ' * bool(shared)}gaps; for one, "
-            f"{no_rows(clock, first.last, first.next)}{where}"
+            f"{_no_rows(clock, first.last, first.next)}{where}"
         )
         yield Suspects(None, clock.columns[0], "the series have gaps", reason, "odd")
 
 
-def no_rows(clock: Clock, last: float, following: float) -> str:
-    return f"no row lies between {clock.written(last)} and {clock.written(following)}"
+def _no_rows(clock: Clock, last: float, following: float) -> str:
+    return no_rows(clock.written(last), clock.written(following))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks.history.clock import Clock
+from backcheck.checks.history.clock import Clock, is_steady
 from backcheck.checks.history.series import SHORTEST
 from backcheck.parts import Floats, Ints
 from backcheck.table.names import calendar_word
@@ -21,7 +21,6 @@ _MOST_FULL = 1.5  # since the number of places is an estimate
 _PROBED_ROWS, _ROUGH = 2000, 5  # which may repeat that many times more than the whole
 _MIXER = 1_000_003  # more than the rows of a sample, so that three codes cannot collide
 _MOST_REPEATED = 0.02  # of the rows, which leaves room for some that were loaded twice
-_STEADY = 0.7  # of the steps between times are the usual one
 _LEAST_TIMES = {False: 30, True: SHORTEST}  # by whether there are several series
 
 
@@ -74,11 +73,11 @@ def _slots(times: Floats, table: EncodedTable) -> float:
     steps = np.diff(times)
     if len(table) < table.fitted_rows and np.median(steps) > 1.5 * steps.min():
         step = steps.min()  # the sample lacks most times
-        is_steady = np.abs(steps / step - (steps / step).round()) < 0.12
+        offsets = steps / step - (steps / step).round()
     else:
         step = np.median(steps)
-        is_steady = np.abs(steps / step - 1) < 0.12  # months differ by a tenth
-    return float(steps.sum() / step + 1) if is_steady.mean() >= _STEADY else 0.0
+        offsets = steps / step - 1
+    return float(steps.sum() / step + 1) if is_steady(offsets) else 0.0
 
 
 def _namings(

@@ -19,7 +19,7 @@ from backcheck.checks.rules.conditions import Condition
 from backcheck.errors import InputError
 from backcheck.parts import Mask
 from backcheck.table.parse.dates import DAY, parse_date, parse_time
-from backcheck.table.parse.values import ANSWERS, BLANKS, BOOLEANS, texts_of
+from backcheck.table.parse.values import ANSWERS, BLANKS_AND_NA, BOOLEANS, texts_of
 from backcheck.table.schema.encoded import EncodedTable, State
 from backcheck.table.text import printable, quoted
 
@@ -124,11 +124,11 @@ class Cells:
         texts = texts_of(cells_of(table, column)).str.strip_chars()
         if own == "truth":
             truths = texts.str.to_lowercase().replace_strict(ANSWERS, default=None)
-            is_stray = truths.is_null() & ~texts.is_in([*BLANKS, "NA"]).fill_null(True)
+            is_stray = truths.is_null() & ~texts.is_in(BLANKS_AND_NA).fill_null(True)
             return truths, is_stray.to_numpy()
         word = texts.str.to_lowercase().replace_strict(_YES_OR_NO, default=None)
         texts = word.zip_with(word.is_not_null(), texts)
-        return texts.set(texts.is_in([*BLANKS, "NA"]), None), np.zeros(len(table), np.bool_)
+        return texts.set(texts.is_in(BLANKS_AND_NA), None), np.zeros(len(table), np.bool_)
 
 
 def _offsets(cells: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.parts import Floats, Ints, Mask
-from backcheck.table.parse.values import BLANKS
+from backcheck.table.parse.values import BLANKS_AND_NA
 
 SEPARATOR = "\x1f"  # between a trait's family and its value
 
@@ -123,7 +123,7 @@ class Habits(NamedTuple):
 
 def plain_texts(cells: pl.Series) -> pl.Series:
     texts = cells.alias("").fill_null("")
-    return texts.set(texts.str.strip_chars().is_in([*BLANKS, "NA"]), "")
+    return texts.set(texts.str.strip_chars().is_in(BLANKS_AND_NA), "")
 
 
 def shapes_of(texts: pl.Series) -> pl.Series:

@@ -20,6 +20,8 @@ BLANKS = frozenset({
     "", "?", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N",
     "(null)", "(blank)",
 })  # fmt: skip
+# For code that does not know whether NA is a value in its column, as Namibia's code is.
+BLANKS_AND_NA = (*sorted(BLANKS), "NA")
 # Blank among numbers or dates, where they cannot be a value.
 _GAPS = {word.lower() for word in BLANKS} | {
     "na", "n.a.", "none", "nil", "missing", "-", "--", "\u2013", "\u2014", ".", "-nan", "+nan",

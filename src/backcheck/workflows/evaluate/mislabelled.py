@@ -21,14 +21,14 @@ _LINEAR_WEIGHT, _LINEAR_FREEDOM = 0.5, 0.3  # beside the classifier; and scikit-
 
 
 def doubted(decisions: Decisions, y: np.ndarray, rows: Ints) -> pl.DataFrame:
-    """Of one fold: where the classifier, alone or with a linear one, prefers another class."""
+    """Of one fold: where the classifier prefers another class. A linear one helps to rank."""
     labels, probabilities = decisions.fitted.labels, decisions.probabilities
     claims, at = np.log(probabilities + _FLOOR), np.arange(len(y))
     claims += _LINEAR_WEIGHT * np.log(_second_opinion(decisions) + _FLOOR)
     claims -= np.logaddexp.reduce(claims, axis=1, keepdims=True)
     places = {label: code for code, label in enumerate(labels.values)}
     given = np.array([places.get(label, -1) for label in y.tolist()])
-    is_doubted = (claims.argmax(axis=1) != given) | (probabilities.argmax(axis=1) != given)
+    is_doubted = probabilities.max(axis=1) > probabilities[at, given]
     scores, claims[at, given] = -claims[at, given], -np.inf
     best = claims.argmax(axis=1)
     found = {

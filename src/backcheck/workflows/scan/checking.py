@@ -1,6 +1,6 @@
 """Which table checks a run applies: the model's, those on a batch, and the user's rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,22 +43,23 @@ class Checking:
         self, shares: Sequence[list[Any]], fitted: FittedDetector, scores: Floats
     ) -> list[Suspects]:
         """From each share's summaries."""
-        found = self._conclusions(shares)
-        breaches = [one for _ in self.rules for one in next(found)]
-        learned = [one for check in self.of_table for one in credited(check, next(found))]
+        found = [
+            check.conclude(check.merge([share[at] for share in shares if share]))
+            for at, check in enumerate(self.checks)
+        ]
+        breaches = [one for own in found[: len(self.rules)] for one in own]
+        heard = list(self.of_table)
         if self.of_batch and _is_fitted_table(fitted, scores):
             warn("this is the table that the model was fitted on, so it is not judged as a batch")
         else:
-            learned += [one for check in self.of_batch for one in credited(check, next(found))]
+            heard += self.of_batch
+        pairs = zip(heard, found[len(self.rules) :], strict=False)
+        learned = [one for check, own in pairs for one in credited(check, own)]
         weighed = fitted.scorer.explainer.checks.weighing.weigh(learned)
         # Two checks can miss one and the same stretch of time.
         of_table = {one.cause: one for one in reversed(weighed) if one.rows is None}
         learned = [one for one in weighed if one.rows is not None or of_table[one.cause] is one]
         return breaches + learned
-
-    def _conclusions(self, shares: Sequence[list[Any]]) -> Iterator[Iterator[Suspects]]:
-        for at, check in enumerate(self.checks):
-            yield check.conclude(check.merge([share[at] for share in shares if share]))
 
 
 def _is_fitted_table(fitted: FittedDetector, scores: Floats) -> bool:
