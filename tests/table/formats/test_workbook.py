@@ -1,8 +1,10 @@
 import datetime as dt
+import struct
 import zipfile
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from backcheck.errors import InputError
 from backcheck.table.formats import workbook_archive
@@ -70,4 +72,111 @@ def test_the_unpacked_size_is_limited(book, read, monkeypatch):
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", b" " * 2**20)
     with pytest.raises(InputError, match="unpacks to more than"):
+        read(path)
+
+
+def packed(path, parts):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_each_type_of_cell_is_read_as_what_it_shows(book, read):
+    rows = [
+        (
+            dt.timedelta(hours=27, minutes=5),
+            dt.datetime(2026, 1, 2),
+            True,
+            dt.time(9, 0, 1, 250_000),
+        ),
+        (dt.timedelta(minutes=-90), dt.datetime(2026, 1, 2, 3, 4, 5, 678_000), False, dt.time()),
+    ]
+    found = read(book(shifts=[["took", "at", "paid", "from"], *rows]))
+    assert found.frame.rows() == rows
+    assert found.values["took"].tolist() == [97_500, -5400]
+
+
+def test_times_and_durations_in_opendocument(tmp_path, read):
+    def row(*cells):
+        tags = "".join(f"<table:table-cell {cell}/>" for cell in cells)
+        return f"<table:table-row>{tags}</table:table-row>"
+
+    time = 'office:value-type="time" office:time-value="{}"'.format
+    rows = row(*(f'office:value-type="string" office:string-value="{n}"' for n in ["from", "took"]))
+    rows += row(time("PT09H30M00S"), time("PT20H05M00S"))
+    rows += row(time("PT17H00M01.25S"), time("PT34H05M00S"), 'table:formula="of:=1+1"')
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<table:table table:name="shifts">{rows}</table:table>',
+    }
+    found = read(packed(tmp_path / "book.ods", parts))
+    assert found.frame.rows() == [
+        (dt.time(9, 30), dt.timedelta(hours=20, minutes=5)),
+        (dt.time(17, 0, 1, 250_000), dt.timedelta(hours=34, minutes=5)),
+    ]
+    assert "never calculated" in found.said
+
+
+@pytest.mark.parametrize(("saved", "is_told"), [("", True), (0, True), (3, False)])
+def test_a_formula_that_was_never_calculated_gets_a_notice(saved, is_told, tmp_path, read):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as made:
+        sheet = made.add_worksheet()
+        sheet.write_column(0, 0, ["n", 1, 2])
+        sheet.write_formula(3, 0, "=A2+A3", value=saved)
+    assert ("never calculated" in read(tmp_path / "book.xlsx").said) == is_told
+
+
+def test_a_formula_with_no_saved_value_is_a_blank(book, read):
+    found = read(book(sales=[["k", "n"], ["a", 1], ["b", "=B2+1"]]))
+    assert (found.frame["n"].to_list(), "never calculated" in found.said) == ([1, None], True)
+
+
+def test_cells_that_have_only_a_style_take_no_room(book, read):
+    made = openpyxl.load_workbook(path := book(sales=[["a", "b"], [1, 2]]))
+    made.active["XFD1048576"].font = openpyxl.styles.Font(bold=True)
+    made.save(path)
+    assert read(path).frame.rows() == [(1, 2)]
+
+
+def test_a_chart_sheet_in_a_binary_workbook_is_passed_over(tmp_path, read):
+    def record(kind, body=b""):
+        return (
+            bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7])
+            + bytes([len(body)])
+            + body
+        )
+
+    def text(words):
+        return struct.pack("<I", len(words)) + words.encode("utf-16-le")
+
+    kinds = ["chartsheet", "worksheet"]
+    sheets = [record(0x9C, struct.pack("<II", 0, 1) + text(kind) + text(kind)) for kind in kinds]
+    cells = [record(6, bytes(8) + text("n")), record(5, bytes(8) + struct.pack("<d", 1.5))]
+    rows = [record(0, struct.pack("<I", at) + bytes(13)) + cell for at, cell in enumerate(cells)]
+    base = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = f'<Relationship Id="{{0}}" Type="{base}/{{0}}" Target="{{1}}"/>'.format
+    root = link("officeDocument", "xl/workbook.bin")
+    links = "".join(link(kind, f"{kind}s/sheet1.bin") for kind in kinds)
+    parts = {
+        "_rels/.rels": f"<Relationships>{root}</Relationships>",
+        "xl/_rels/workbook.bin.rels": f"<Relationships>{links}</Relationships>",
+        "xl/workbook.bin": b"".join([*sheets, record(0x90), record(0x9D), record(0x84)]),
+        "xl/chartsheets/sheet1.bin": record(0x81) + record(0x82),
+        "xl/worksheets/sheet1.bin": b"".join(
+            [record(0x94, bytes(16)), record(0x91), *rows, record(0x92)]
+        ),
+    }
+    assert read(packed(tmp_path / "book.xlsb", parts)).frame.to_dicts() == [{"n": 1.5}]
+
+
+@pytest.mark.parametrize("changed", [(b"Paris", b"Parys"), (b"<v>1234<", b"<v>1284<")])
+def test_a_part_that_fails_its_checksum_is_refused(changed, tmp_path, read):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as made:
+        made.add_worksheet().write_row(0, 0, ["Paris", 1234])
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    path.write_bytes(packed(path, parts).read_bytes().replace(*changed))
+    with pytest.raises(InputError, match="damaged workbook: Bad CRC"):
         read(path)

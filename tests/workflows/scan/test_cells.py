@@ -130,7 +130,7 @@ def test_the_cells_file_and_json_hold_what_python_has(run, orders, tmp_path, nam
         "csv": pl.read_csv,
         "parquet": pl.read_parquet,
         "jsonl": pl.read_ndjson,
-        "xlsx": pl.read_excel,
+        "xlsx": lambda path: pl.read_excel(path, engine="openpyxl"),
     }
     written = pl.read_csv(io.StringIO(printed)) if name == "-" else read[name[6:]](tmp_path / name)
     assert written.rows() == expected.rows()

@@ -54,7 +54,7 @@ class Stretch:
         start, first_line, line = self.start, self.first_line, self.first_line
         with open_utf8(self.path, start) as file:
             while data := self._read(file):
-                if self.dialect.quote.encode() in data and self._parse_regular(data) is None:
+                if b'"' in data and self._parse_regular(data) is None:
                     line = self._parse_carefully(data, line, file)[1]
                 else:
                     line += data.count(b"\n")
@@ -108,7 +108,7 @@ class Stretch:
             if len(fields) != width:
                 if not any(field.strip() for field in fields):
                     continue
-                fields, misfit = _fitted(fields, width, self.dialect.separator)
+                fields, misfit = fitted(fields, width, self.dialect.separator)
                 fault = misfit or fault
             if fault:
                 faults.setdefault(fault, []).append(record.line)
@@ -176,7 +176,8 @@ def _is_well_quoted(data: bytes, separator: str) -> bool:
     return len(quotes) % 2 == 0 and bool(opening.all() and closing.all())
 
 
-def _fitted(fields: list[str], width: int, separator: str) -> tuple[list[str], str | None]:
+def fitted(fields: list[str], width: int, separator: str) -> tuple[list[str], str | None]:
+    """A row's fields at the table's width, and a complaint if any were missing or spare."""
     if len(fields) < width:
         return fields + [""] * (width - len(fields)), _SHORT
     if not any(field.strip() for field in fields[width:]):

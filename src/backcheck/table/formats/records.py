@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from backcheck.errors import InputError
 from backcheck.table.formats.streams import check_row_length, decoded_lines, read_lines
 from backcheck.table.limits import MAX_ROW_BYTES
 
@@ -15,13 +14,11 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 @dataclass(frozen=True)
 class Dialect:
     separator: str  # a space stands for any run of spaces
-    quote: str = '"'
     spaced: bool = False  # spaces follow each separator, even before a quote
-    arff: bool = False  # % starts a comment, and a backslash escapes
 
     @property
     def is_plain(self) -> bool:
-        return not (self.spaced or self.arff or self.separator == " ")
+        return not (self.spaced or self.separator == " ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,23 +59,17 @@ class Records:
         return csv.reader(
             self._feed(),
             delimiter=dialect.separator,
-            quotechar=dialect.quote,
-            escapechar="\\" if dialect.arff else None,
             skipinitialspace=not dialect.is_plain,
-            strict=not dialect.arff,
+            strict=True,
         )
 
     def _feed(self) -> Iterator[str]:
-        tidy, arff = self._dialect.separator == " " or self._dialect.arff, self._dialect.arff
+        tidy = self._dialect.separator == " "
         while self._length <= MAX_ROW_BYTES and (self._next < len(self._lines) or self._extend()):
             line = self._lines[self._next]
             self._next += 1
             self._length += len(line)
-            if tidy:
-                line = line.strip() + "\n"
-                if arff and line.startswith("{"):
-                    raise InputError("sparse ARFF is not supported; save it in the dense form")
-            yield "\n" if arff and line.startswith("%") else line
+            yield line.strip() + "\n" if tidy else line
         check_row_length(len(self._lines[self._next - 1]))
 
     def _extend(self) -> bool:
