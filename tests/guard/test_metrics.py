@@ -80,3 +80,14 @@ def test_scorers_agree_with_the_metrics(overlapping, blobs):
 def test_arguments_that_do_not_match_are_named(truth, decisions, message):
     with pytest.raises(bc.InputError, match=message):
         bc.metrics.accepted_error(truth, decisions)
+
+
+def test_a_scorer_reaches_the_guard_inside_a_nested_search(blobs):
+    rows, y = blobs(300)
+    scorer, guard = bc.metrics.scorer("coverage"), bc.BackgroundCheck(LogisticRegression(), cv=2)
+    search = GridSearchCV(guard, {"min_probability": [0.6, 0.9]}, scoring=scorer, cv=2)
+    outer = make_pipeline(StandardScaler(), search).fit(rows, y)
+    decided = search.best_estimator_.decide(outer[0].transform(rows))
+    assert scorer(outer, rows, y) == bc.metrics.coverage(decided)
+    with pytest.raises(bc.InputError, match="needs a fitted guard, not a LogisticRegression"):
+        scorer(LogisticRegression(), rows, y)

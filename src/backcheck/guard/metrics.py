@@ -96,8 +96,12 @@ def scorer(name: str) -> Callable[[Any, Any, Any], float]:
 
 
 def _score(name: str, guard: Any, X: Any, y: Any) -> float:
+    if hasattr(guard, "best_estimator_"):  # a search, as in nested cross-validation
+        return _score(name, guard.best_estimator_, X, y)
     if hasattr(guard, "steps"):  # a pipeline that ends in a guard
         return _score(name, guard[-1], guard[:-1].transform(X) if len(guard) > 1 else X, y)
+    if not hasattr(guard, "_judge"):
+        raise InputError(f"this scorer needs a fitted guard, not a {type(guard).__name__}.")
     decisions = guard._judge(X)
     if name == "coverage":
         return coverage(decisions)
