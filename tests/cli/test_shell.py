@@ -1,6 +1,7 @@
 """Faults around a command. Those that only a real process can meet run in one."""
 
 import errno
+import json
 import os
 import resource
 import signal
@@ -11,6 +12,7 @@ import time
 from pathlib import Path
 
 import numba
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
@@ -139,3 +141,20 @@ def test_a_terminal_shows_rows_done_and_time_left(capsys, monkeypatch):
     assert "2,000 of 8,000 rows" in shown.err
     assert " left" in shown.err
     assert shown.out == ""
+
+
+def test_a_panic_in_a_library_is_our_fault_and_no_finding(small, monkeypatch):
+    def panic(*_):
+        raise pl.exceptions.PanicException("index out of bounds")
+
+    monkeypatch.setattr(job, "fit_detector", panic)
+    result = CliRunner().invoke(app, ["scan", str(small)])
+    assert (result.exit_code, "a fault in backcheck" in result.stderr) == (3, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems insist on Unicode names")
+def test_a_file_name_that_is_not_utf8_is_spelled_out(small, run, refused):
+    name = small.rename("caf\udce9.csv")
+    found = json.loads(run("scan", name, "--json", "--report", "page.html").stdout)
+    assert found["table"] == "caf\\udce9.csv"
+    assert "rename it" in refused("scan", name.rename(name.with_suffix(".parquet")))

@@ -79,3 +79,18 @@ def test_pyarrow_is_not_needed(sales, tmp_path):
     """
     command = [sys.executable, "-c", script, tmp_path / "sales.xlsx"]
     assert subprocess.check_output(command, text=True) == "(2, 2) (60, 8)\n"
+
+
+def test_arrow_columns_of_one_name_are_numbered():
+    assert as_frame(pa.table([[1], [2]], names=["a", "a"])).to_dicts() == [{"a": 1, "a_2": 2}]
+
+
+def test_a_panic_as_a_table_comes_in_is_one_line():
+    class Panicking:
+        columns = ("a",)
+
+        def __arrow_c_stream__(self, requested_schema=None):
+            raise pl.exceptions.PanicException("not yet implemented\nstack backtrace:")
+
+    with pytest.raises(InputError, match=r"^the table cannot be read: not yet implemented$"):
+        as_frame(Panicking())

@@ -29,3 +29,9 @@ def test_more_rows_than_a_sheet_holds_are_refused_first(
     before = set(tmp_path.iterdir())
     assert "a sheet holds 1,048,575 rows" in refused(command, *model, long_table, option, "x.xlsx")
     assert set(tmp_path.iterdir()) == before
+
+
+def test_a_cell_too_long_for_a_sheet_is_refused_first(refused, monkeypatch):
+    pl.DataFrame({"n": [1, 2], "notes": [["short"], ["x" * 40_000]]}).write_parquet("t.parquet")
+    monkeypatch.setattr(job, "fit_detector", lambda *_: pytest.fail("the work began"))
+    assert "32,767 characters" in refused("scan", "t.parquet", "--out", "x.xlsx")

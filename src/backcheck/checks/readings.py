@@ -8,6 +8,7 @@ import polars as pl
 
 from backcheck.checks.texts import texts_in
 from backcheck.parts import Floats
+from backcheck.table.names import workable
 from backcheck.table.parse.dates import DAY
 from backcheck.table.schema.column_readers import DateReader, NumberReader
 from backcheck.table.schema.columns import Column, Feature
@@ -21,8 +22,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits evenly spread
 def cells_of(table: EncodedTable, column: str) -> pl.Series:
     """All blank, if the table lacks the column."""
     if (given := table.given(column)) is None:
-        return pl.Series(column, dtype=pl.String).extend_constant(None, len(table))
-    cells = pl.Series(column, given)
+        return workable(pl.Series(column, dtype=pl.String)).extend_constant(None, len(table))
+    cells = workable(pl.Series(column, given))
     return cells if table.positions is None else cells.gather(table.positions)
 
 

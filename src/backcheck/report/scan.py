@@ -71,7 +71,8 @@ class ScanSummary(Page):
             return "the whole table"
         file = f"{shortened(Path(entry['file']).name)} " if self.files > 1 else ""
         identifier = "" if entry["id"] is None else f" ({clipped(entry['id'])})"
-        return f"{file}{self.unit} {entry['line']}{identifier}"
+        index = f", index {clipped(entry['index'])}" if entry.get("index") else ""
+        return f"{file}{self.unit} {entry['line']}{index}{identifier}"
 
     def examples(self, finding: Record) -> list[Record]:
         own = self.entries.filter("listed", cause=finding["cause"]).head(ROWS_PER_FINDING)
@@ -84,6 +85,7 @@ class ScanSummary(Page):
 
     def to_dict(self) -> dict[str, Any]:
         cells = self.entries.filter("listed").head(_IN_JSON)
+        place = ["file", "line", "id", *["index"] * ("index" in cells.columns)]
         return json_values(
             {
                 "table": self.name,
@@ -91,14 +93,12 @@ class ScanSummary(Page):
                 "flagged": self.flagged,
                 "threshold": self.threshold,
                 "columns": self.columns,
-                "findings": self.findings.select(
-                    *FINDING_COLUMNS, "file", "line", "id", "expected"
-                ),
+                "findings": self.findings.select(*FINDING_COLUMNS, *place, "expected"),
                 "accepted": self.accepted,
                 "oddest": self.oddest.head(_IN_JSON).drop(_FOR_US_ALONE),
                 "notices": self.notices,
                 "errors": self.errors,
-                "cells": public_cells(cells).hstack(cells.select("file", "line", "id")),
+                "cells": public_cells(cells).hstack(cells.select(place)),
             }
         )
 

@@ -14,7 +14,7 @@ from arro3.core import ChunkedArray, DataType, Field, Table
 
 from backcheck.errors import containing_panics, warn
 from backcheck.table.limits import MOST_DIGITS
-from backcheck.table.names import distinct_names
+from backcheck.table.names import distinct_names, workable
 from backcheck.table.parse.moments import moments_in
 from backcheck.table.parse.values import text_of
 from backcheck.table.text import quoted
@@ -62,7 +62,7 @@ def without_extensions(frame: pl.DataFrame) -> pl.DataFrame:
 def _stored(cells: pl.Series) -> pl.Series:
     if not isinstance(dtype := cells.dtype, pl.BaseExtension):
         return cells
-    stored = cells.alias("").ext.storage().alias(cells.name)
+    stored = workable(cells).ext.storage().alias(cells.name)
     return stored.cast(pl.Boolean) if dtype.ext_name() == "arrow.bool8" else stored
 
 
@@ -96,7 +96,7 @@ def _set_aside(texts: pl.Series) -> pl.Series:
         texts.to_frame("text")
         .to_struct(texts.name)
         .zip_with(
-            texts.alias("").is_not_null(), pl.Series([None], dtype=pl.Struct({"text": pl.String}))
+            workable(texts).is_not_null(), pl.Series([None], dtype=pl.Struct({"text": pl.String}))
         )
     )
 

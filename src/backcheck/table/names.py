@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+import polars as pl
+
 from backcheck.errors import InputError
 from backcheck.table.text import encodable, listed, quoted
 
@@ -15,6 +17,15 @@ _SERIAL_WORDS = frozenset({"#", "key", "no", "nr", "num", "number", "ref", "seri
 _CALENDAR_WORDS = frozenset({
     "day", "hour", "minute", "month", "period", "quarter", "time", "week", "weekday", "year",
 })  # fmt: skip
+
+
+def workable(cells: pl.Series) -> pl.Series:
+    """A user's column, taken out of its frame to be worked on. The frame keeps the true name.
+
+    A method of a series looks the series up by its name, and takes ^a$ for a pattern.
+    """
+    name = cells.name
+    return cells.alias(f"{name} ") if name.startswith("^") and name.endswith("$") else cells
 
 
 def positional(count: int) -> list[str]:
@@ -93,6 +104,11 @@ def suggests_code(name: str) -> bool:
 def suggests_serial(name: str) -> bool:
     """Whether whole numbers under this name are labels, given that hardly any repeats."""
     return suggests_code(name) or not _SERIAL_WORDS.isdisjoint(_words(name)[-1:])
+
+
+def is_saved_index(name: str) -> bool:
+    """Whether this is what pandas calls an index with no name, when it saves one as a column."""
+    return bool(re.fullmatch(r"__index_level_[0-9]+__", name))
 
 
 def calendar_word(name: str) -> str | None:

@@ -13,7 +13,8 @@ from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
 from backcheck.parts import Floats, Ints
-from backcheck.table.names import check_known
+from backcheck.table.index import Index
+from backcheck.table.names import check_known, workable
 from backcheck.table.parse.notation import Notation
 from backcheck.table.parse.values import BLANKS
 from backcheck.table.schema.counts import Counts
@@ -55,7 +56,8 @@ def training_rows(
     kinds = {name: kind for name, kind in (model.kinds or {}).items() if name not in apart}
     ignore = [name for name in model.ignore if name not in apart]
     serial = [name for name in _serial(source.key, rows, total) if name not in (*kinds, *ignore)]
-    kinds |= dict.fromkeys(serial, "identifier")
+    index = [name for name in _numbering(source.index, rows) if name not in (*kinds, *ignore)]
+    kinds |= dict.fromkeys(serial, "identifier") | dict.fromkeys(index, "ignored")
     if earlier := [name for name in rows.columns if name in OUR_COLUMNS - {*ignore, *kinds}]:
         source.notify([f"{listed(earlier)} came from an earlier run, and are not judged"])
     schema = Schema.infer(
@@ -65,10 +67,12 @@ def training_rows(
         notation=source.notation,
         total=total,
         reads_text=model._reads_text,
+        say=lambda notice: source.notify([notice]),
     )
     # A later table may still have the columns set apart, so even x0 and x1 must match by name.
     schema = replace(schema, named=schema.named or bool(apart))
-    noted = (replace(c, note="the primary key") if c.name in serial else c for c in schema.columns)
+    notes = dict.fromkeys(serial, "the primary key") | dict.fromkeys(index, "the index")
+    noted = (replace(c, note=notes.get(c.name, c.note)) for c in schema.columns)
     schema = replace(schema, columns=tuple(noted))
     if total > len(rows) and any(feature.is_coded for feature in schema.features):
         counts = engine.each("Counting", _count, held := engine.hold(schema))
@@ -140,7 +144,7 @@ def labelled_rows(engine: Engine, guard: Any, most_rows: int, roles: Roles) -> L
         schema,
         rows,
         apart[0],
-        None if groups is None else groups.rank("dense").fill_null(0).to_numpy(),
+        None if groups is None else workable(groups).rank("dense").fill_null(0).to_numpy(),
         None if weights is None else _weights(weights, engine.source.notation),
         sampled_positions(schema.rows, len(rows), guard.random_state),
     )
@@ -163,6 +167,12 @@ def _serial(key: Sequence[str], rows: pl.DataFrame, total: int) -> list[str]:
     return [name for name in key if guess_kind(rows[name], total)[0] in ("number", "category")]
 
 
+def _numbering(index: Index | None, rows: pl.DataFrame) -> list[str]:
+    """A saved index that is one column of whole numbers, which measure nothing."""
+    names = index.columns if index and len(index.columns) == 1 else ()
+    return [name for name in names if name in rows.columns and rows[name].dtype.is_integer()]
+
+
 def _count(batches: Iterable[Batch], schema: Schema) -> Counts:
     return schema.count(batch.table for batch in batches)
 
@@ -181,7 +191,7 @@ def _check_labels(engine: Engine, target: str) -> None:
 def _unlabelled(batches: Iterable[Batch], target: str) -> tuple[int, tuple[str, int] | None]:
     count, first = 0, None
     for batch in batches:
-        labels = batch.table[target]
+        labels = workable(batch.table[target])
         if labels.dtype == pl.String:
             blank = labels.str.strip_chars().is_in(_NO_LABEL).fill_null(True)
         else:

@@ -20,6 +20,7 @@ from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.source import open_table
 from backcheck.table.sources.stores import fetched
+from backcheck.table.threads import require_threads
 
 if TYPE_CHECKING:
     from backcheck.guard.decisions import Decisions
@@ -101,6 +102,7 @@ class Baseline:
 
     def read(self, table: Any, options: ReadOptions, probabilities: Any = None) -> Reading:
         """A frame reaches a caller's classifier untouched."""
+        require_threads()
         if not is_path(table):
             return Reading("the table", self._judged([(table, None, 1.0)], probabilities), [])
         source = open_table(table, options, schema=self.schema)

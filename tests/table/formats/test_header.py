@@ -61,3 +61,24 @@ def test_a_schema_settles_the_header_of_a_short_file(save, read):
     assert read(save("a,b\n"), unnamed).frame.rows() == [("a", "b")]
     numbered = read({"5": [1], "9": [2]}).schema
     assert read(save("5,9\n1,2\n"), numbered).frame.rows() == [("1", "2")]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_skipped"),
+    [
+        (",,kg,m/s", True),
+        ("-,yyyy-mm-dd,[g],(knots)", True),
+        ("name,UTC,°C,furlongs", True),
+        (",,,%", True),
+        ("Ann,,g,", False),
+        ("Ann,soon,twelve,unknown", False),
+        (",2026-01-01,kg,m", False),
+        (",n/a,n/a,", False),
+    ],
+)
+def test_a_line_of_units_under_the_header_is_skipped(line, is_skipped, save, read):
+    rows = "".join(f"Bo,2026-01-{day:02},{day}.5,{day * 7}\n" for day in range(1, 29))
+    found = read(save(f"who,when,mass,speed\n{line}\n{rows}"))
+    assert found.frame.columns == ["who", "when", "mass", "speed"]
+    assert found.lines[0] == 2 + is_skipped
+    assert ("line 2 looks like a line of units" in found.said) == is_skipped

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from backcheck.table.parse.dates import DAY
@@ -67,3 +69,11 @@ def test_a_frame_in_another_notation_is_not_misread_in_silence(read):
 
 def test_a_moment_is_in_days(read):
     assert read({"at": ["1970-01-02 00:00:01"]}).values["at"][0] == 1 + 1 / DAY
+
+
+def test_a_guess_at_the_order_of_dates_is_among_the_notices(run, save):
+    path = save("day,n\n" + "".join(f"0{n % 9 + 1}/02/2026,{n * 0.37:.2f}\n" for n in range(60)))
+    result = run("scan", path, "--json")
+    (notice,) = json.loads(result.stdout)["notices"]
+    assert "were read month first" in notice
+    assert result.stderr.count("were read") == 1

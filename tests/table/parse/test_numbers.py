@@ -49,3 +49,16 @@ def test_the_decimal_mark_settles_the_rest():
 def test_the_quick_pass_never_disagrees_with_the_rule(texts, decimal):
     for text, quick in zip(texts, parse_numbers(pl.Series(texts), decimal), strict=True):
         assert quick is None or quick == parse_number(text, decimal)
+
+
+def full_width(text):
+    return "".join(chr(ord(sign) + 0xFEE0) for sign in text)
+
+
+def test_digits_of_any_script_are_numbers_and_dates(read):
+    cells = [*map(full_width, ["12", "-1,234.5", "7%", "$3"]), "\u0664\u0662", "5"]
+    days = [full_width(f"2026/01/0{day}") for day in range(1, 7)]
+    found = read({"n": cells, "day": days})
+    assert found.values["n"].tolist() == [12, -1234.5, 7, 3, 42, 5]
+    assert found.values["day"].tolist() == list(range(20_454, 20_460))
+    assert parse_number("5\u00b2") is None

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import mode
 
 from backcheck.errors import InputError
+from backcheck.table.formats.units import are_units
 from backcheck.table.names import positional, unique_names
 from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.parse.numbers import parse_number
@@ -36,7 +37,7 @@ def find_header(
         place = next((place for place in filled if lines[place] == stated), None)
         if place is None:
             raise InputError(f"line {stated} is empty or past the end, so it cannot be the header")
-        return Header(_names(rows[place], rows[place + 1 :]), place + 1, [])
+        return _headed(rows, lines, place, [])
     place = _find_names(rows, filled, expected) if stated is None else None
     is_header = place is not None
     if place is None:
@@ -51,7 +52,7 @@ def find_header(
             "the header-line option can say otherwise"
         )
     if is_header:
-        return Header(_names(rows[place], rows[place + 1 :]), place + 1, notices)
+        return _headed(rows, lines, place, notices)
     if stated is None:
         notices.append(
             f"line {lines[place]} looks like data, so columns are named x0, x1 and so on; "
@@ -62,6 +63,31 @@ def find_header(
 
 def has_header(rows: Sequence[Row]) -> bool:
     return _is_header(rows[0], rows[1:], otherwise=True)
+
+
+def _headed(rows: Sequence[Row], lines: Sequence[int], place: int, notices: list[str]) -> Header:
+    first = place + 1
+    if first < len(rows) and _holds_units(rows[first], rows[first + 1 :]):
+        notices = [*notices, f"line {lines[first]} looks like a line of units, and was skipped"]
+        first += 1
+    return Header(_names(rows[place], rows[first:]), first, notices)
+
+
+def _holds_units(row: Row, below: Sequence[Row]) -> bool:
+    filled = {at: cell.strip() for at, cell in enumerate(row[:_MOST_COLUMNS]) if not is_gap(cell)}
+    if any(map(_is_value, filled.values())):
+        return False
+    over_values = [at for at in filled if _are_values(_column(below, at))]
+    others = [cell for at, cell in filled.items() if at not in over_values]
+    return are_units([filled[at] for at in over_values], others)
+
+
+def _column(rows: Sequence[Row], place: int) -> list[str]:
+    return [row[place].strip() for row in rows if place < len(row) and not is_gap(row[place])]
+
+
+def _are_values(column: list[str]) -> bool:
+    return sum(map(_is_value, column[:20])) > 0.7 * len(column[:20])
 
 
 def _find_names(rows: Sequence[Row], filled: list[int], expected: Sequence[str]) -> int | None:
@@ -104,11 +130,10 @@ def _is_header(row: Row, below: Sequence[Row], otherwise: bool, strictly: bool =
     """Names stand over numbers, and do not come again in their own columns."""
     words = values = recurring = alone = 0
     for place, cell in enumerate(row[:_MOST_COLUMNS]):
-        column = [other[place].strip() for other in below if place < len(other)]
-        column = [other for other in column if not is_gap(other)]
+        column = _column(below, place)
         if is_gap(cell) or not column:
             continue
-        if sum(map(_is_value, column[:20])) > 0.7 * len(column[:20]):
+        if _are_values(column):
             values += _is_value(cell)
             words += not _is_value(cell)
         elif 2 * len(set(column)) <= len(column):

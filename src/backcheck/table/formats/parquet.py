@@ -16,7 +16,9 @@ from backcheck.table.arrow import from_arrow, is_native, without_extensions
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece
 from backcheck.table.formats.parquet_footer import pandas_index, written_schema
+from backcheck.table.index import Index
 from backcheck.table.limits import check_width
+from backcheck.table.text import encodable
 
 
 class Parquet:
@@ -24,6 +26,8 @@ class Parquet:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        if encodable(str(path)) != str(path):
+            raise InputError("Parquet can only be read at a path that is UTF-8; rename it")
         with _explaining("it cannot be read as Parquet"):
             schema: Any = written_schema(path)
             self._stored = self._types_in_polars(schema) if _suits_polars(schema) else None
@@ -33,7 +37,8 @@ class Parquet:
             check_width(len(self.dtypes), "it")
             self._step = base.BLOCK_CELLS // max(len(self.dtypes), 1)
             self._rows = range(self._count_rows())
-        self.index = pandas_index(schema, list(self.dtypes))
+        saved = pandas_index(schema, list(self.dtypes))
+        self.index = Index(saved) if saved else None
 
     def blocks(self) -> Iterator[Block]:
         frames, start = self._slices() if self._stored else self._batches(), self._rows.start

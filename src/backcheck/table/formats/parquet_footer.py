@@ -12,6 +12,7 @@ from arro3.core import DataType, Schema
 from arro3.io import read_ipc_stream, read_parquet
 
 from backcheck.errors import InputError
+from backcheck.table.names import is_saved_index
 
 # Thrift's compact protocol writes a text as a field's mark, a length, and the bytes.
 _ARROW_SCHEMA = re.compile(rb"ARROW:schema\x18[\x80-\xff]*[\x00-\x7f]([A-Za-z0-9+/=]+)")
@@ -43,7 +44,7 @@ def pandas_index(schema: Schema | None, names: list[str]) -> tuple[str, ...]:
         saved = json.loads((schema.metadata if schema else {})[b"pandas"])["index_columns"]
     except (KeyError, ValueError, TypeError):
         saved = []
-    return tuple(name for name in names if name in saved or name.startswith("__index_level_"))
+    return tuple(name for name in names if name in saved or is_saved_index(name))
 
 
 def _read_footer(path: Path) -> bytes:

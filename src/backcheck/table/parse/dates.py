@@ -12,6 +12,8 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from backcheck.table.text import in_ascii
+
 DAY = 86_400
 CYCLE_YEARS, CYCLE_DAYS = 400, 146_097  # after which the calendar repeats, weekdays and all
 YEARS = 1800, 2100  # a column of whole numbers seldom stays within these unless they are years
@@ -148,7 +150,7 @@ def _layouts(day_first: bool) -> list[tuple[str, str]]:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.lower().split()) if len(text) <= _LONGEST else ""
+    return " ".join(in_ascii(text).lower().split()) if len(text) <= _LONGEST else ""
 
 
 def _split(text: str) -> dict[str, str] | None:

@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
+from backcheck.table.names import workable
 from backcheck.table.parse.dates import CYCLE_DAYS, CYCLE_YEARS, DAY
 
 PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -100,7 +101,7 @@ def is_ordinary(cells: pl.Series) -> pl.Series:
     dtype: Any = cells.dtype
     per_day = 1 if dtype == pl.Date else DAY * PER_SECOND[dtype.time_unit]
     first, last = _ZONED_DAYS if getattr(dtype, "time_zone", None) else (_FIRST_DAY, _LAST_DAY)
-    return (cells.alias("").to_physical() // per_day).is_between(first, last).fill_null(True)
+    return (workable(cells).to_physical() // per_day).is_between(first, last).fill_null(True)
 
 
 def _date(days: int) -> dt.date | str:

@@ -9,6 +9,7 @@ import polars as pl
 
 from backcheck.errors import warn
 from backcheck.parts import lazy
+from backcheck.table.names import workable
 from backcheck.table.parse.dates import order_votes
 from backcheck.table.parse.numbers import decimal_votes
 from backcheck.table.parse.values import spread
@@ -45,9 +46,11 @@ class Choice:
 class Evidence:
     """Settles a column's notation: by an option, else by its cells, else by the other columns."""
 
-    def __init__(self, frame: pl.DataFrame, notation: Notation) -> None:
+    def __init__(
+        self, frame: pl.DataFrame, notation: Notation, say: Callable[[str], None] = warn
+    ) -> None:
         self._frame = frame
-        self.notation = notation
+        self.notation, self.say = notation, say
 
     def decimal(self, name: str) -> Choice:
         return self._marks.choice(name, self.notation.decimal)
@@ -57,7 +60,7 @@ class Evidence:
 
     def is_percent(self, name: str) -> bool | None:
         """None for a column with no cells to go by."""
-        if not self._frame[name].count():
+        if not workable(self._frame[name]).count():
             return None
         return self._mostly(name, lambda text: text.rstrip().endswith("%"))
 
@@ -65,7 +68,7 @@ class Evidence:
         return self._mostly(name, lambda text: text != text.strip(" "))
 
     def _mostly(self, name: str, holds: Callable[[str], bool]) -> bool:
-        cells = self._frame[name]
+        cells = workable(self._frame[name])
         texts = spread(cells) if cells.dtype == pl.String else []
         return 2 * sum(map(holds, texts)) > len(texts)
 
@@ -86,7 +89,7 @@ class _Poll:
         texts = pl.col(pl.String)
         heard = frame.select(texts.filter(texts.str.contains(pattern)).implode())
         self._votes = {
-            cells.name: vote(spread(cells[0].unique(maintain_order=True), _WITNESSES))
+            cells.name: vote(spread(workable(cells)[0].unique(maintain_order=True), _WITNESSES))
             for cells in heard.get_columns()
             if len(cells[0])
         }

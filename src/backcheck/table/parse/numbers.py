@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from backcheck.table.text import in_ascii
+
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)
 _CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL"
@@ -41,7 +43,7 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
         return None
     if (decimal == "." or "." not in text) and _PLAIN.fullmatch(text):
         return float(text)
-    text = text.translate(_TYPOGRAPHY).strip()
+    text = in_ascii(text).translate(_TYPOGRAPHY).strip()
     found = _DRESSED.fullmatch(text)
     if not found:
         return float(text) if _PLAIN.fullmatch(text) else None
@@ -64,7 +66,7 @@ def unit_of(text: str) -> str | None:
     """
     if parse_number(text) is None:
         return None
-    found = _UNIT.search(text)
+    found = _UNIT.search(in_ascii(text))
     return found[0] if found else ""
 
 
@@ -87,7 +89,7 @@ def parse_numbers(texts: pl.Series, decimal: str = ".") -> pl.Series:
 def decimal_votes(texts: Iterable[str]) -> dict[str | None, list[str]]:
     """The cells that prove each decimal mark, and under None those that fit both."""
     votes: dict[str | None, list[str]] = {".": [], ",": [], None: []}
-    for text in texts:
+    for text in map(in_ascii, texts):
         if _SURELY_POINT.fullmatch(text):
             votes["."].append(text)
         elif ("." in text or "," in text) and (number := parse_number(text)) is not None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from backcheck.table.names import workable
 from backcheck.table.parse.moments import is_ordinary, nanoseconds_in, seconds_text
 from backcheck.table.parse.typed import values_of
 from backcheck.table.text import encodable
@@ -75,6 +76,7 @@ def text_of(value: Any) -> str | None:
 
 def texts_of(cells: pl.Series) -> pl.Series:
     """`text_of` for a whole column."""
+    cells = workable(cells)
     if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null):
         return cells.cast(pl.String)
     if cells.dtype.is_integer() or (cells.dtype == pl.Date and is_ordinary(cells).all()):
@@ -102,7 +104,7 @@ def holds_text(cells: pl.Series) -> bool:
     if cells.dtype != pl.Binary or not cells.count():
         return False
     try:
-        return not cells.alias("").cast(pl.String).str.contains(_NOT_TEXT).any()
+        return not workable(cells).cast(pl.String).str.contains(_NOT_TEXT).any()
     except pl.exceptions.ComputeError:
         return False
 

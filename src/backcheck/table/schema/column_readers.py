@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.parts import Floats
+from backcheck.table.names import workable
 from backcheck.table.parse.clock_numbers import parse_clock_number, parse_clock_numbers
 from backcheck.table.parse.dates import (
     DAY,
@@ -163,7 +164,7 @@ def _on_own_clock(cells: pl.Series) -> Floats:
     if not dtype.time_zone:
         return (cells.to_physical() // PER_SECOND[dtype.time_unit]).cast(pl.Float64).to_numpy()
     far = ~is_ordinary(cells)
-    near = cells.alias("").to_physical().set(far, None).cast(dtype)
+    near = workable(cells).to_physical().set(far, None).cast(dtype)
     seconds = _on_own_clock(near.dt.replace_time_zone(None)).copy()
     seconds[far.to_numpy()] = [parse_date(text) for text in texts_of(cells.filter(far))]
     return seconds

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from backcheck.parts import Floats
 from backcheck.table.limits import MAX_LEVELS
+from backcheck.table.names import workable
 from backcheck.table.parse.dates import WEEKDAYS
 from backcheck.table.parse.values import tally
 from backcheck.table.schema.column_readers import DateReader, level_texts, weekday_of
@@ -26,7 +27,7 @@ class Counts:
     def add_rows(self, frame: pl.DataFrame) -> None:
         self.rows += len(frame)
         for column in self._columns:
-            name, cells = column.name, frame[column.name]
+            name, cells = column.name, workable(frame[column.name])
             if column.kind == "date":
                 reader = DateReader(column, [Feature(name, "moment")])
                 self._admit(name, weekday_tallies(reader.seconds(cells)[0]).items())

@@ -1,6 +1,5 @@
 """A table as models and checks see it: a number and a state for each cell, beside its text."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -14,12 +13,12 @@ from backcheck.parts import Floats, Ints, Mask, lazy
 from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import distinct_texts, text_of, texts_of
 from backcheck.table.schema.columns import Column, Feature
+from backcheck.table.threads import has_threads
 
 BLANK_CODE = 0
 NEW_CODE = -1
 
 _FEW_ROWS = 16  # up to here, reading cell by cell beats the fixed cost of each polars call
-_FIRST_PROCESS = os.getpid()
 
 
 class State(IntEnum):
@@ -156,5 +155,4 @@ class EncodedTable:
 
 
 def suits_polars(rows: int) -> bool:
-    """A forked child has none of polars' threads, and would wait for them for ever."""
-    return rows > _FEW_ROWS and os.getpid() == _FIRST_PROCESS
+    return rows > _FEW_ROWS and has_threads()

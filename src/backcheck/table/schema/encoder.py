@@ -9,7 +9,7 @@ import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.kernels.runtime import in_threads
-from backcheck.table.names import check_known, respelled_names
+from backcheck.table.names import check_known, distinct_names, respelled_names, workable
 from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.column_readers import Encoded, reader_for
@@ -39,8 +39,9 @@ class Encoder:
         try:
             pairs = self._pairs(row)
         except KeyError:
-            renames = respelled_names(self._readers, [str(name) for name in row])
-            row = {renames.get(str(name), str(name)): cell for name, cell in row.items()}
+            names = distinct_names(row)
+            renames = respelled_names(self._readers, names)
+            row = {renames.get(n, n): cell for n, cell in zip(names, row.values(), strict=True)}
             check_known(self._readers, list(row))
             pairs = self._pairs(row)
         values, states = zip(*pairs, strict=True)
@@ -60,7 +61,7 @@ class Encoder:
     def frame(self, frame: pl.DataFrame) -> EncodedTable:
         check_known(self._readers, frame.columns)
         columns = {
-            cells.name: texts_of(cells) if self._is_text_in_bytes(cells) else cells
+            cells.name: texts_of(cells) if self._is_text_in_bytes(cells) else workable(cells)
             for cells in frame.get_columns()
         }
         shape = len(frame), len(self._features)

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from backcheck.errors import InputError, warn
+from backcheck.errors import InputError
 from backcheck.table.limits import MAX_LEVELS
+from backcheck.table.names import workable
 from backcheck.table.parse.clock_numbers import as_numbers, holds_clock_numbers
 from backcheck.table.parse.dates import DAY
 from backcheck.table.parse.notation import Evidence
@@ -25,7 +26,7 @@ Learned = tuple[Column, list[Feature]]
 
 
 def learn_column(cells: pl.Series, kind: Kind, note: str, evidence: Evidence) -> Learned:
-    column = Column(cells.name, kind, note)
+    column, cells = Column(cells.name, kind, note), workable(cells)
     if kind == "number":
         return _learn_number(cells, column, evidence)
     if kind == "date":
@@ -46,7 +47,7 @@ def _learn_number(cells: pl.Series, column: Column, evidence: Evidence) -> Learn
         if doubt and choice.value is None and (semicolons or "," in doubt):
             number = parse_number(doubt, decimal)
             other = "," if decimal == "." else "."
-            warn(
+            evidence.say(
                 f"in column {quoted(column.name)}, {quoted(doubt)} was read as {number:g}; "
                 f"if that is wrong, set the decimal option to '{other}'"
             )
@@ -90,7 +91,7 @@ def _settle_order(column: Column, evidence: Evidence) -> tuple[Column, list[str]
     if day_first is None:
         day_first = "." in choice.doubtful[:3] or evidence.notation.semicolons
         taken, other = ("day", "month") if day_first else ("month", "day")
-        warn(
+        evidence.say(
             f"in column {quoted(column.name)}, dates such as {quoted(choice.doubtful)} were read "
             f"{taken} first; if the {other} comes first, say so with the day-first option"
         )

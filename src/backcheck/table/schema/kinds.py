@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.parts import lazy
-from backcheck.table.names import suggests_code, suggests_serial
+from backcheck.table.names import suggests_code, suggests_serial, workable
 from backcheck.table.parse.clock_numbers import holds_clock_numbers
 from backcheck.table.parse.dates import are_years, parse_date, parse_time
 from backcheck.table.parse.numbers import parse_number, parse_numbers
@@ -23,7 +23,7 @@ Verdict = tuple[Kind, str]
 
 def guess_kind(cells: pl.Series, total: int) -> Verdict:
     """The kind and the reason for it. The cells are a sample, in order, of `total` rows."""
-    dtype = cells.dtype
+    cells, dtype = workable(cells), cells.dtype
     if dtype.is_nested() or dtype == pl.Object:
         return "ignored", "holds lists or objects"
     if dtype == pl.Binary:

@@ -1,16 +1,16 @@
 """How a table's columns are read: learned once, then held to for every later table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, get_args
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, warn
 from backcheck.parts import Part, lazy, require
 from backcheck.table.frames import as_array, as_frame, is_row
-from backcheck.table.names import check_known, positional, respelled_names
+from backcheck.table.names import check_known, is_saved_index, positional, respelled_names
 from backcheck.table.parse.notation import Evidence, Notation
 from backcheck.table.parse.values import holds_text
 from backcheck.table.schema.columns import Column, Feature, Kind
@@ -20,6 +20,7 @@ from backcheck.table.schema.encoder import Encoder
 from backcheck.table.schema.inference import learn_column
 from backcheck.table.schema.kinds import Verdict, guess_kind
 from backcheck.table.text import quoted
+from backcheck.table.threads import require_threads
 
 KINDS: tuple[str, ...] = get_args(Kind)
 _ROLES: dict[str, list[tuple[str, ...]]] = {
@@ -67,11 +68,14 @@ class Schema(Part, tag="schema", frozen=True):
         notation: Notation | None = None,
         total: int | None = None,
         reads_text: bool = False,
+        say: Callable[[str], None] = warn,
     ) -> "Schema":
         """Learn from a table, or from a sample, in order, of a table of `total` rows.
 
         For a model that `reads_text`, a column of free text is enough, though it gives no feature.
+        `say` is told of each guess at a notation.
         """
+        require_threads()
         frame = as_frame(table)
         if frame.is_empty():
             raise InputError("the table has no rows")
@@ -79,10 +83,12 @@ class Schema(Part, tag="schema", frozen=True):
             frame = frame.with_columns(c.cast(pl.String) for c in frame if holds_text(c))
         named = frame.columns != positional(frame.width)
         verdicts = _stated_kinds(frame.columns, kinds or {}, ignore)
-        evidence = Evidence(frame, notation or Notation())
+        evidence = Evidence(frame, notation or Notation(), say)
         columns: list[Column] = []
         features: list[Feature] = []
         for cells in frame.get_columns():
+            if is_saved_index(cells.name):
+                verdicts.setdefault(cells.name, ("ignored", "the index"))
             if not named and cells.dtype.is_numeric():
                 verdicts.setdefault(cells.name, ("number", ""))
             if named and cells.name == f"x{len(columns)}" and not cells.count():

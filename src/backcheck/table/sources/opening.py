@@ -14,6 +14,7 @@ from backcheck.table.formats.base import Block, InMemory, Piece, Reader
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.formats.streams import Spool
 from backcheck.table.frames import as_frame, is_path
+from backcheck.table.index import Index
 from backcheck.table.sources import stores
 from backcheck.table.sources.addresses import address_of, shown
 from backcheck.table.sources.databases import opening as databases
@@ -34,6 +35,7 @@ class File:
     elsewhere: Piece | None = None  # for other machines, if the reader has only a private copy
     copy: Spool | None = None
     stamp: Stamp | None = None
+    index: Index | None = None  # of a frame
     constants: list[pl.Series] = field(default_factory=list)
 
     @property
@@ -84,7 +86,7 @@ def open_files(table: Any, options: ReadOptions, expected: Sequence[str]) -> tup
     elif options.selects:
         raise InputError(f"the table: {databases.NOT_A_DATABASE}")
     else:
-        file = File("table", InMemory(as_frame(table)))
+        file = File("table", InMemory(as_frame(table)), index=Index.of(table))
     return file.name, [file]
 
 

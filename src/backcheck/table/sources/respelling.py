@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from backcheck.table.names import workable
 from backcheck.table.parse.notation import WAYS, Choice, Evidence, Notation
 from backcheck.table.schema.columns import Column
 from backcheck.table.text import quoted
@@ -29,7 +30,7 @@ def plan_changes(
     for number, frame in enumerate(frames):
         names = [column.name for column in pending]
         step = len(frame) // _ROWS_HEARD + 1
-        evidence = Evidence(frame.select(names).gather_every(step), notation)
+        evidence = Evidence(frame[names].gather_every(step), notation)
         unsettled = []
         for column in pending:
             if number == 0:
@@ -45,7 +46,9 @@ def plan_changes(
 def respell(cells: pl.DataFrame, changes: Changes) -> pl.DataFrame:
     if not changes:
         return cells
-    return cells.with_columns(_changed(cells[name], change) for name, change in changes.items())
+    return cells.with_columns(
+        _changed(workable(cells[name]), change).alias(name) for name, change in changes.items()
+    )
 
 
 def _check_layout(

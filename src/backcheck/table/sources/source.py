@@ -19,13 +19,15 @@ from backcheck.table.sources.databases.opening import is_live
 from backcheck.table.sources.opening import File, open_files
 from backcheck.table.sources.places import naming
 from backcheck.table.sources.respelling import plan_changes
-from backcheck.table.text import listed, printable
+from backcheck.table.text import encodable, listed, printable
+from backcheck.table.threads import require_threads
 
 
 def open_table(
     table: Any, options: ReadOptions | None = None, schema: Schema | None = None
 ) -> "Source":
     """Open any table. Give the schema of a model that will score it."""
+    require_threads()
     options = options or ReadOptions()
     name, files = open_files(table, options, schema.names if schema else [])
     return Source(name, files, options, schema)
@@ -49,12 +51,14 @@ class Source:
     def __init__(
         self, name: str, files: list[File], options: ReadOptions, schema: Schema | None
     ) -> None:
-        self.name, self.files = name, [file.name for file in files]
+        files = [replace(file, name=encodable(file.name)) for file in files]
+        self.name, self.files = encodable(name), [file.name for file in files]
         self.notices: list[str] = []
         self.notify(f"{printable(f.name)} is empty, and was skipped" for f in files if not f.size)
         self._files = files = [file for file in files if file.size]
         self.unit = files[0].reader.unit
         self.key: tuple[str, ...] = getattr(files[0].reader, "key", ())  # a database's primary key
+        self.index = getattr(files[0].reader, "index", files[0].index)
         semicolons = getattr(files[0].reader, "semicolons", False)
         self.notation = Notation(options.decimal, options.day_first, semicolons)
         dtypes = _common_types(files)

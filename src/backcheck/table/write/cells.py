@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from backcheck.table.names import workable
 from backcheck.table.parse.moments import is_ordinary
 from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import as_json, texts_of
@@ -24,7 +25,7 @@ def for_delimited(cells: pl.Series) -> pl.Series:
 
 def json_pairs(cells: pl.Series) -> pl.Series:
     """Each cell as "name":value. polars would write an infinity as null, and panic at bytes."""
-    name, dtype, cells = cells.name, cells.dtype, cells.alias("")
+    name, dtype, cells = cells.name, cells.dtype, workable(cells)
     if dtype.is_nested():
         objects = [_JSON.encode({name: as_json(one)}) for one in values_of(cells)]
         return pl.Series([text[1:-1] for text in objects], dtype=pl.String)
@@ -41,7 +42,7 @@ def for_parquet(cells: pl.Series) -> pl.Series:
 
 
 def _encoded(cells: pl.Series, name: str) -> pl.Series:
-    return cells.to_frame(name).to_struct().struct.json_encode().str.slice(1).str.head(-1)
+    return cells.to_frame(name).to_struct("cell").struct.json_encode().str.slice(1).str.head(-1)
 
 
 def _is_in_range(cells: pl.Series) -> bool:

@@ -33,7 +33,7 @@ def check_sheet_size(rows: int, columns: int, advice: str) -> None:
 def check_cell_lengths(frame: pl.DataFrame) -> None:
     for cells in frame:
         if not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
-            texts = texts_of(cells.alias(""))
+            texts = texts_of(cells)
             for text in texts.filter(texts.str.len_bytes() > _CELL_LENGTH):
                 _fitting(text)
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from backcheck.table.names import workable
 from backcheck.table.parse.typed import value_rows
 from backcheck.table.write.cells import for_delimited, for_parquet, json_pairs
 from backcheck.table.write.sheets import (
@@ -37,7 +38,7 @@ class DelimitedSink:
         if not self._has_header:
             self._has_header = True
             self.write(pl.DataFrame([frame.columns], orient="row"))
-        columns = [for_delimited(cells) for cells in frame.get_columns()]
+        columns = [for_delimited(workable(cells)) for cells in frame.get_columns()]
         text = self._as_text(columns)
         if not self._verbatim:
             signs = [sign for sign in "=@" if sign.encode() in text]
@@ -48,7 +49,8 @@ class DelimitedSink:
     def _as_text(self, columns: list[pl.Series]) -> bytes:
         """In memory first, so that a full disk or a closed pipe is Python's own error."""
         text = io.BytesIO()
-        pl.DataFrame(columns).write_csv(text, include_header=False, separator=self._separator)
+        frame = pl.DataFrame({str(at): cells for at, cells in enumerate(columns)})
+        frame.write_csv(text, include_header=False, separator=self._separator)
         return text.getvalue()
 
     def finish(self) -> None:

@@ -16,6 +16,7 @@ from backcheck.errors import BackcheckWarning, InputError, warn
 from backcheck.parts import Floats, Mask
 from backcheck.report.page import as_json
 from backcheck.report.wording import counted, percent
+from backcheck.table.names import workable
 from backcheck.table.parse.values import ANSWERS, BLANKS
 from backcheck.table.text import listed, quoted
 from backcheck.workflows.evaluate.result import Evaluation
@@ -99,7 +100,9 @@ def evaluate_detector(
 
 def _known_outliers(marks: pl.Series) -> tuple[Mask, str]:
     """Which rows are outliers, and that in words: those marked yes or 1, or else the rarer mark."""
-    texts = marks.cast(pl.String).str.strip_chars().fill_null("").str.replace(r"\.0+$", "")
+    texts = (
+        workable(marks).cast(pl.String).str.strip_chars().fill_null("").str.replace(r"\.0+$", "")
+    )
     texts = texts.replace(list(BLANKS), "")
     values = texts.value_counts().sort(pl.nth(1), pl.nth(0)).to_series().to_list()
     if len(values) != 2:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.errors import warn
+from backcheck.table.names import workable
 from backcheck.table.parse.values import ANSWERS, texts_of
 from backcheck.table.text import quoted
 
@@ -22,7 +23,7 @@ def mended(
     dropped = changes.filter(pl.col("column").is_null()).unique(
         "row", keep="first", maintain_order=True
     )
-    columns = {cells.name: cells for cells in written}
+    columns = {cells.name: workable(cells) for cells in written}
     logs = [
         dropped.with_columns(old=None, new=None),
         *_cells_of(dropped["row"], first_row, columns),
@@ -33,9 +34,7 @@ def mended(
         logs.append(log)
     is_kept = ~np.isin(np.arange(len(written)) + first_row, dropped["row"].to_numpy())
     log = pl.concat(one.select(LOG.names()).cast(LOG) for one in logs)
-    return pl.DataFrame(list(columns.values())).filter(is_kept), log.sort(
-        "row", maintain_order=True
-    )
+    return pl.DataFrame(columns).filter(is_kept), log.sort("row", maintain_order=True)
 
 
 def _cells_of(

@@ -13,6 +13,7 @@ import polars as pl
 from backcheck.checks.suspects import RULE, VERDICT, blamed_column, cell_table
 from backcheck.detect import conformal
 from backcheck.detect.base import FittedDetector
+from backcheck.table.names import workable
 from backcheck.table.parse.values import texts_of
 from backcheck.table.sources.batches import Batch
 from backcheck.workflows.accepted import as_listed
@@ -114,5 +115,5 @@ def _as_written(
     written, values = fitted.schema.with_names(batch.written), np.full(len(at), None)
     for name in set(columns.unique()).intersection(written.columns):
         own = (columns == name).fill_null(False).to_numpy()
-        values[own] = texts_of(written[name][at[own]]).to_list()
+        values[own] = texts_of(workable(written[name])[at[own]]).to_list()
     return pl.Series(values.tolist(), dtype=pl.String)

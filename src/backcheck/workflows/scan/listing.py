@@ -13,6 +13,7 @@ from backcheck.detect import conformal
 from backcheck.detect.base import FittedDetector
 from backcheck.engines.base import Engine
 from backcheck.parts import Floats
+from backcheck.table.index import Index
 from backcheck.table.names import check_known
 from backcheck.table.sources.batches import Batch
 from backcheck.table.sources.source import Source
@@ -28,7 +29,6 @@ _WORDS = ("column", "reason", "expected", "cause")
 _NO_REASONS = pl.DataFrame(
     schema={"row": pl.Int64, "flagged": pl.Boolean, **dict.fromkeys(_WORDS, pl.String)}
 )
-_NO_CELLS = public_cells(cell_table([]).with_columns(value=pl.lit(None, pl.String)))
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Plan:
     renamed: dict[str, str]  # input columns that have the name of one of ours
     held_out: Floats
     taught: Taught
+    index: Index | None
     stride: int = 0  # every so many rows are kept, to choose rows for review from
 
 
@@ -62,6 +63,7 @@ def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Pla
         renamed,
         fitted.held_out,
         Taught(),
+        source.index,
     )
 
 
@@ -100,7 +102,7 @@ def _list(
     """One share's digest, if any, and its cells, reasons and pool where they are wanted."""
     digests: list[Digest] = []
     pools: list[Pool] = []
-    outputs, cells, kept, done = plan.outputs, [_NO_CELLS], [_NO_REASONS], 0
+    outputs, cells, kept, done = plan.outputs, [_no_cells()], [_NO_REASONS], 0
     with RowWriter(target, plan.renamed, outputs.verbatim) as writer:
         for batch in batches:
             part = ranking.part(done, done := done + len(batch))
@@ -114,6 +116,9 @@ def _list(
                 entries = entries_of(
                     batch, part, fitted, found, plan.id_column, plan.accepted, flags_errors
                 )
+                if plan.index:
+                    labels = plan.index.labels(batch.written, part.first_row, entries["row"])
+                    entries = entries.with_columns(index=labels)
                 written = batch.written[entries["row"] - part.first_row]
                 digests = [Digest.merged([*digests, Digest.of(entries, written)])]
                 reasons = entries.filter("leads").select(_NO_REASONS.columns)
@@ -124,6 +129,11 @@ def _list(
                 writer.write(batch.written, _our_columns(part, reasons, plan.held_out))
         check_unchanged(done, len(ranking.scores))
     return digests, pl.concat(cells), pl.concat(kept), pools
+
+
+def _no_cells() -> pl.DataFrame:
+    """No constant, since a forked worker would hang in polars as it imports this."""
+    return public_cells(cell_table([]).with_columns(value=pl.lit(None, pl.String)))
 
 
 def _our_columns(ranking: Ranking, reasons: pl.DataFrame, held_out: Floats) -> pl.DataFrame:

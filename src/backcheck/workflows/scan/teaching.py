@@ -10,7 +10,7 @@ from backcheck.checks import words
 from backcheck.checks.suspects import RULE, VERDICT, Suspects, blamed_column, cell_table
 from backcheck.checks.teaching.lessons import Lessons, Rows
 from backcheck.checks.teaching.verdicts import Verdict
-from backcheck.table.names import closest
+from backcheck.table.names import closest, workable
 from backcheck.table.parse.typed import value_rows
 from backcheck.table.parse.values import text_of, texts_of
 from backcheck.table.sources.sampling import detached
@@ -154,7 +154,9 @@ def _new_entries(fresh: pl.DataFrame, some: Rows) -> pl.DataFrame:
                 )
             )
             continue
-        own = own.with_columns(value=texts_of(some.written[column][own["row"] - some.rows[0]]))
+        own = own.with_columns(
+            value=texts_of(workable(some.written[column])[own["row"] - some.rows[0]])
+        )
         for value, rows in own.group_by("value", maintain_order=True).agg("row").rows():
             reason = f"{column} is {words.text(value)}, which {said}"
             found.append(Suspects(rows, column, f"{column} {said}", reason, kind=VERDICT))

@@ -1,0 +1,85 @@
+import datetime as dt
+import io
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import backcheck as bc
+from backcheck.errors import InputError
+from backcheck.table.sources.source import open_table
+
+START = 1_767_258_000  # 09:00 UTC
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(options=None, **columns):
+        pq.write_table(pa.table(columns), tmp_path / "table.parquet", **options or {})
+        return tmp_path / "table.parquet"
+
+    return saved
+
+
+@pytest.mark.parametrize("unit", ["s", "us"])
+def test_a_fixed_offset_keeps_each_cell_s_own_hour(unit, saved, read, small_blocks, capfd):
+    seconds = pa.array([START + day * 90_000 for day in range(40)], pa.timestamp("s"))
+    zones = {"india": "+05:30", "japan": "Asia/Tokyo"}
+    path = saved(**{name: seconds.cast(pa.timestamp(unit, zone)) for name, zone in zones.items()})
+    found = read(path)
+    assert found.values["hour of india"].tolist() == [(14 + day) % 24 for day in range(40)]
+    assert found.values["hour of japan"].tolist() == [(18 + day) % 24 for day in range(40)]
+    assert (found.lines, found.said, capfd.readouterr().err) == (list(range(1, 41)), "", "")
+    (part,) = open_table(path).partitions()
+    assert pl.concat(batch.written for batch in part.batches(9)).equals(found.frame)
+
+
+def test_an_unknown_zone_is_read_in_utc_and_named(saved, read):
+    found = read(saved(at=pa.array([START * 1000], pa.timestamp("ms", "Mars/Base"))))
+    assert found.frame["at"][0] == dt.datetime(2026, 1, 1, 9, tzinfo=dt.UTC)
+    assert "column 'at' has the unknown zone 'Mars/Base'" in found.said
+
+
+def test_int96_keeps_far_dates_or_else_nanoseconds(saved, read):
+    far = [dt.datetime(9999, 12, 31), dt.datetime(1500, 1, 1), None]
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    frame = read(saved(options, far=far, fine=pa.array([1, 2, 3], pa.timestamp("ns")))).frame
+    assert (frame["far"].to_list(), frame["fine"].to_physical().to_list()) == (far, [1, 2, 3])
+
+
+def test_unmarked_text_is_judged_as_text(saved):
+    cities = ["Köln", "Oslo"] * 100 + ["oslo"]
+    found = bc.scan(saved(city=[city.encode() for city in cities]))
+    assert found.cells["row", "value", "fix"].rows() == [(200, "oslo", "Oslo")]
+
+
+def test_polars_own_types_and_repeated_names_are_read(tmp_path, read, capfd):
+    pl.Series("n", [2**100], pl.Int128).to_frame().write_parquet(path := tmp_path / "t.parquet")
+    assert read(path).frame.rows() == [(2**100,)]
+    pq.write_table(pa.table([[1], [2]], names=["a", "a"]), path)
+    assert (read(path).frame.to_dicts(), capfd.readouterr().err) == ([{"a": 1, "a_2": 2}], "")
+
+
+def test_parts_of_two_types_lose_no_digit(tmp_path, read):
+    for part, cells in enumerate([pa.array([2**64 - 1], pa.uint64()), pa.array([-1])]):
+        pq.write_table(pa.table({"n": cells}), tmp_path / f"{part}.parquet")
+    assert read(tmp_path).frame["n"].to_list() == [str(2**64 - 1), "-1"]
+
+
+def test_an_encrypted_file_is_not_called_damaged(save, read):
+    pq.write_table(pa.table({"n": [1]}), data := io.BytesIO())
+    with pytest.raises(InputError, match="encrypted"):
+        read(save(data.getvalue().replace(b"PAR1", b"PARE"), "table.parquet"))
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+@pytest.mark.parametrize("slip", [1000, 1_000_000, -1000])
+def test_a_moment_in_the_wrong_unit_ranks_first(slip, zone, saved, run):
+    counts = [(START + hour * 3600) * 1000 for hour in range(400)]
+    counts[123] *= slip
+    path = saved(at=pa.array(counts, pa.timestamp("ms", zone)), n=[row % 7 for row in range(400)])
+    shown = run("scan", path, "--out", "rows.parquet", "--report", "page.html").stdout
+    assert f"at is far in the {'future' if slip > 0 else 'past'}" in shown
+    rows = pq.read_table("rows.parquet")
+    assert (rows["bc_rank"][123].as_py(), rows["at"][123].value) == (1, counts[123])
