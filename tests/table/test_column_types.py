@@ -1,6 +1,7 @@
 """Every type of column, in through each door and out through each format."""
 
 import csv
+import io
 import json
 import random
 import runpy
@@ -22,14 +23,26 @@ pytestmark = pytest.mark.filterwarnings("ignore::backcheck.errors.BackcheckWarni
 
 _MADE = runpy.run_path(str(Path(__file__).with_name("column_types.py")))
 TYPES, NANOS = _MADE["TYPES"], _MADE["NANOS"]
-NOT_IN_PARQUET = {"decimal128(10, -2)", "interval", "run ends", "empty struct"}
-NOT_IN_PARQUET |= {"sparse union", "dense union"}
 ROWS = 24
 
 
+def pyarrow_error(array):
+    """pyarrow makes and reads the files here. Parquet lacks some types, and an old pyarrow more."""
+    try:
+        pq.write_table(pa.table({"a": array}), file := io.BytesIO())
+        pq.read_table(file)
+    except (pa.ArrowException, OSError) as error:
+        return error
+    return None
+
+
 def drawn(seed, door):
-    names = [name for name in TYPES if door == "arrow" or name not in NOT_IN_PARQUET]
-    return {name: TYPES[name](random.Random(f"{seed} {name}"), ROWS) for name in names}
+    columns = {name: draw(random.Random(f"{seed} {name}"), ROWS) for name, draw in TYPES.items()}
+    errors = {name: pyarrow_error(one.array) for name, one in columns.items()}
+    unfit = [name for name, error in errors.items() if error and door == "parquet"]
+    unfit += [name for name, error in errors.items() if "Expected all lists" in str(error)]
+    assert len(unfit) < len(columns) / 4
+    return {name: one for name, one in columns.items() if name not in unfit}
 
 
 def as_table(columns):
