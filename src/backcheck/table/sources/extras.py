@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from backcheck.errors import InputError
+from backcheck.errors import InputError, first_line
 from backcheck.table.text import printable
 
 _EXTRAS = {
@@ -25,6 +25,5 @@ def need(extra: str) -> ModuleType:
         raise InputError(f"{what} needs the extra {extra}: pip install {packages}") from None
 
 
-def first_line(error: BaseException) -> str:
-    said = getattr(error, "strerror", None) or str(error)
-    return printable(said.strip().partition("\n")[0][:300]) or type(error).__name__
+def complaint(error: BaseException) -> str:
+    return printable(getattr(error, "strerror", None) or first_line(error) or type(error).__name__)

@@ -9,7 +9,7 @@ from typing import Any
 from backcheck.errors import InputError, warn
 from backcheck.table.formats.streams import Spool
 from backcheck.table.sources.addresses import address_of, scheme_of, shown
-from backcheck.table.sources.extras import first_line, need
+from backcheck.table.sources.extras import complaint, need
 from backcheck.table.sources.stamps import CHANGED
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
@@ -75,7 +75,7 @@ def check_upload(address: str) -> None:
             if "/" not in key or _below(store, key):
                 raise InputError("it is a folder")
         except PermissionError as error:  # keys may be allowed to write, and not to list
-            warn(f"{shown(address)} may not be writable: {first_line(error)}")
+            warn(f"{shown(address)} may not be writable: {complaint(error)}")
 
 
 @contextmanager
@@ -107,9 +107,9 @@ def _store(address: str) -> Iterator[tuple[Any, str]]:
     except FileNotFoundError:
         raise InputError("there is no such object") from None
     except PermissionError as error:
-        raise InputError(f"access was refused: {first_line(error)}") from None
+        raise InputError(f"access was refused: {complaint(error)}") from None
     except Exception as error:  # each store's client has errors of its own, with no common base
-        raise InputError(first_line(error)) from None
+        raise InputError(complaint(error)) from None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.sources.databases.snapshot import Snapshot
-from backcheck.table.sources.extras import first_line
+from backcheck.table.sources.extras import complaint
 from backcheck.table.text import listed, quoted
 
 _TABLES_NAMED = 30  # a few lines
@@ -71,7 +71,7 @@ def one_statement(query: str, dialect: str) -> str:
         tokens = sqlglot.tokenize(query, read=dialect)
     except sqlglot.errors.TokenError as error:
         raise InputError(
-            f"the query cannot be read: {first_line(error.__cause__ or error)}"
+            f"the query cannot be read: {complaint(error.__cause__ or error)}"
         ) from None
     kinds = sqlglot.TokenType
     while tokens and tokens[-1].token_type == kinds.SEMICOLON:

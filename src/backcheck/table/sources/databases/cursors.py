@@ -8,7 +8,7 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.table.frames import as_frame
 from backcheck.table.limits import check_width
-from backcheck.table.names import unique_names
+from backcheck.table.names import distinct_names
 from backcheck.table.objects import series_of
 
 _FETCHED_CELLS = 250_000  # as Python objects, about 20 MB
@@ -49,4 +49,4 @@ def column_names(names: Sequence[str]) -> list[str]:
     if not names:
         raise InputError("it has no columns")
     check_width(len(names), "it")
-    return list(names) if len(set(names)) == len(names) else unique_names(list(names))
+    return distinct_names(names)

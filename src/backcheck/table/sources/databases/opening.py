@@ -17,7 +17,7 @@ from backcheck.table.sources.databases import duckdb, postgres, sqlite
 from backcheck.table.sources.databases.base import Database, one_statement, read
 from backcheck.table.sources.databases.cursors import of_arrow, of_cursor
 from backcheck.table.sources.databases.snapshot import Snapshot
-from backcheck.table.sources.extras import first_line
+from backcheck.table.sources.extras import complaint
 
 NOT_A_DATABASE = "it is not a database, so it takes no table's name and no query"
 _PREAMBLE = re.compile(r"^([A-Z_]+: )?(\[libpq\] )?((Failed to|Execution error) [^:]*: )?")
@@ -126,5 +126,5 @@ def _in_one_line() -> Iterator[None]:
     except (InputError, MemoryError, pl.exceptions.PolarsError):
         raise
     except Exception as error:
-        said = re.sub(r"\b(ERROR|FATAL):  ", "", _PREAMBLE.sub("", first_line(error)))
+        said = re.sub(r"\b(ERROR|FATAL):  ", "", _PREAMBLE.sub("", complaint(error)))
         raise InputError(said) from None
