@@ -132,15 +132,23 @@ def test_a_matrix_of_costs_takes_the_cheapest_action(guard, payments):
     assert np.array_equal(costly.predict(X), guard.classes_[expected[:, :3].argmin(axis=1)])
     assert np.array_equal(decided["status"] == "ambiguous", expected.argmin(axis=1) == 3)
     assert (decided["label"] != guard.predict(X)).any()
+    assert costly.decide(X).filter(status="ambiguous")["reason"].str.contains("cost less").all()
+    assert costly.report_.row(4) == guard.report_.row(4)  # the error with no guard
 
 
-def test_the_forms_of_a_matrix_agree(guard, payments):
+def test_the_forms_of_a_matrix_agree(guard, payments, tmp_path):
     X, classes = payments(200, seed=1)[0], guard.classes_
     frame = pd.DataFrame(MATRIX[:, :3], classes, classes).iloc[::-1, ::-1]
     rejection = dict(zip(classes, MATRIX[:, 3], strict=True))
     for error in (MATRIX[:, :3].tolist(), frame, frame.to_dict("index")):
         given = guard.with_budget(costs={"error": error, "rejection": rejection})
         assert_frame_equal(given.decide(X), guard.with_budget(costs=MATRIX).decide(X))
+    bc.save(
+        guard.with_budget(costs={"error": frame, "rejection": pd.Series(rejection)[::-1]}),
+        tmp_path / "a",
+    )
+    loaded = bc.load(tmp_path / "a", classifier=guard.classifier_).with_budget(unfamiliar_rate=0.01)
+    assert_frame_equal(loaded.decide(X), given.decide(X))
     flat, full = ({"error": error, "rejection": 1} for error in (8, 8 - 8 * np.eye(3)))
     assert_frame_equal(*(guard.with_budget(costs=c).decide(X).drop("reason") for c in (flat, full)))
 

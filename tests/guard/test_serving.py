@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -52,8 +53,11 @@ def test_a_model_gets_the_columns_and_types_that_it_was_fitted_with(cups, tmp_pa
     wanted = guard.classifier_.predict_proba(X)
     X.to_csv(tmp_path / "rows.csv", index=False)
     backwards, records = X.iloc[:, ::-1].assign(extra="x"), plain.to_dict("records")
-    for rows in (backwards, plain, pl.from_pandas(plain), records, tmp_path / "rows.csv"):
+    respelled, others = backwards.rename(columns=str.upper), (pl.from_pandas(plain), pa.table(X))
+    for rows in (backwards, respelled, plain.astype(str), *others, records, tmp_path / "rows.csv"):
         assert guard.predict_proba(rows) == pytest.approx(wanted)
+    assert guard.predict_proba(X.rename(columns={"price": "cost"})) == pytest.approx(wanted)
+    assert len(guard.decide(X[:0])) == 0
     blank = guard.classifier_.predict_proba(X[:1].assign(heat=np.nan))
     assert guard.predict_proba(records[0] | {"heat": None}) == pytest.approx(blank)
     assert guard.decide(records[0] | {"cup": "bucket"})["status"].item() == "unfamiliar"
@@ -83,8 +87,12 @@ def test_dicts_reach_a_pipeline_as_a_frame_unless_it_takes_dicts(cups):
         assert guard.predict(records[3]) == guard.predict(records)[3]
 
 
-def test_only_the_saved_models_are_taken_back(blobs, tmp_path):
-    X, y = blobs(300)
+@pytest.mark.parametrize(
+    "held", [np.array, np.ndarray.tolist, pd.DataFrame, lambda X: pa.table(list(X.T), ["a", "b"])]
+)
+def test_only_the_saved_models_are_taken_back(blobs, tmp_path, held):
+    array, y = blobs(300)
+    X = held(array)
     models = (
         RandomForestClassifier(10, random_state=0),
         IsolationForest(n_estimators=10, random_state=0),
@@ -97,7 +105,16 @@ def test_only_the_saved_models_are_taken_back(blobs, tmp_path):
         with pytest.raises(bc.InputError, match=f"not the {role} .* answers 32 fitted rows"):
             bc.load(path, **theirs | {role: model.set_params(random_state=1).fit(X, y)})
     with pytest.raises(bc.InputError, match="cannot read the fitted rows"):
-        bc.load(path, **theirs | {"classifier": LogisticRegression().fit(X[:, :1], y)})
+        bc.load(path, **theirs | {"classifier": LogisticRegression().fit(array[:, :1], y)})
+
+
+def test_a_model_without_its_threshold_is_another_model(blobs, tmp_path):
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.45)
+    with pytest.warns(bc.BackcheckWarning, match="takes no sample_weight"):
+        guard = bc.BackgroundCheck(model).fit(*blobs(900), sample_weight=np.arange(900) % 2 + 1)
+    bc.save(guard, tmp_path / "guard.bck")
+    with pytest.raises(bc.InputError, match="not the classifier"):
+        bc.load(tmp_path / "guard.bck", classifier=guard.classifier_.estimator_)
 
 
 @pytest.mark.parametrize("threshold", [0.1, 0.4995])

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from polars.testing import assert_frame_equal
 from scipy import sparse
@@ -41,6 +42,13 @@ def test_texts_in_any_container(known, requests, model, no_warnings, tmp_path):
     for rows in (np.array(new), pl.Series(new), pl.DataFrame({"id": range(300), "text": new})):
         assert_frame_equal(loaded.decide(rows), decided[:300])
     assert_frame_equal(guard.decide(new[7]), decided[7])
+    gapped = pd.Series([pd.NA, new[0]], dtype="string"), pa.array([None, new[0]]), [None, new[0]]
+    for rows in gapped:
+        assert np.asarray(guard.decide(rows)["risk"]).tolist() == [
+            decided["risk"][301],
+            decided["risk"][0],
+        ]
+    assert len(guard.decide([])) == len(guard.decide(pd.Series([], dtype=str))) == 0
     indexed = pd.Series(new, index=range(5, 305))
     assert guard.decide(indexed).index.equals(indexed.index)
     assert guard.nearest(known[0][:9], 1)["example"].to_list() == list(range(9))
@@ -97,9 +105,10 @@ def test_a_table_s_text_and_cells_are_used_together(tickets, no_warnings):
     assert (guard.decide(new)["status"] == "unfamiliar").mean() < 0.04
     row = new.iloc[0].to_dict()
     odd = guard.decide([row | {"body": STRANGE}, row | {"hours": 900}, row | {"body": None}])
-    assert (odd["status"] == "unfamiliar").to_list() == [True, True, False]
+    assert (odd["status"] == "unfamiliar").to_list() == [True, True, True]
     assert [reason.split()[0] for reason in odd["reason"][:2]] == ["body", "hours"]
-    assert guard.decide(new.drop(columns="body"))["familiarity"].median() > 0.3
+    with pytest.raises(bc.InputError, match="body"):
+        guard.decide(new.drop(columns="body"))
     assert set(guard.nearest(new[:3])["by"]) == {"cells", "text"}
 
 
@@ -113,13 +122,16 @@ def test_a_model_that_reads_the_text_is_not_too_good(requests, no_warnings):
     assert bc.BackgroundCheck(frozen).fit(table[400:], labels[400:]).score(table, labels) > 0.95
 
 
-def test_text_that_says_nothing_costs_little(drinks, requests):
+def test_text_that_says_nothing_is_left_to_the_detector(drinks, requests):
     (X, y), (new, truth) = drinks(600), drinks(600, seed=1)
     noted, new_noted = (
         t.with_columns(note=pl.Series(requests(600, s)[0])) for t, s in ((X, 5), (new, 6))
     )
     plain = bc.BackgroundCheck().fit(X, y).score(new, truth)
-    assert bc.BackgroundCheck().fit(noted, y).score(new_noted, truth) > plain - 0.02
+    guard = bc.BackgroundCheck().fit(noted, y)
+    assert guard.score(new_noted, truth) == guard.score(new, truth) == plain
+    assert (guard.decide(new)["status"] == "unfamiliar").mean() < 0.03
+    assert guard.decide(new.row(0, named=True))["status"].item() != "unfamiliar"
 
 
 def test_a_file_of_text_alone_goes_through_the_commands(run, refused, known):
@@ -136,3 +148,8 @@ def test_a_file_of_text_alone_goes_through_the_commands(run, refused, known):
     assert "A guard" in run("evaluate", "requests.csv", "--target", "intent", "--folds", "2").stdout
     pl.DataFrame({"other": known[0]}).write_csv("other.csv")
     assert "request" in refused("predict", "guard.bck", "other.csv")
+
+
+def test_a_vectorizer_gets_the_one_column_of_a_table_as_texts(known):
+    table = pd.DataFrame({"request": known[0], "intent": known[1]})
+    assert bc.evaluate(table, "intent", classifier=pipeline(), folds=2).unguarded_error < 0.05

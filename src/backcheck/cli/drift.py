@@ -52,7 +52,7 @@ def _show(result: "DriftResult") -> None:
     from backcheck.report.wording import percent, shortened, signed
 
     show(plain(result._headline, "bold"), result._summary)
-    if result.assumes:
+    if result.estimated_error is not None:
         show(plain(result.assumes, "dim"))
     moved = result.columns.filter("drifted")
     columns = (moved if len(moved) else result.columns.head(3)).head(LINES)

@@ -255,7 +255,7 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
             raise AttributeError('report_ needs held-out rows: fit with budgets or density="rank"')
         outcomes = held_out.outcomes(budget := self.fitted_.budget)
         odds = self.fitted_.odds(self._bias(), outcomes.answers)
-        return report(outcomes, odds, budget, self.fitted_.labels)
+        return report(held_out, outcomes, odds, budget, self.fitted_.labels)
 
     @property
     def bias_(self) -> Any:

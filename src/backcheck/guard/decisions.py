@@ -30,6 +30,9 @@ class Decisions:
         self._check_whole()
         self.rows = Rows(table, self.fitted.schema, self.fitted.layout)
         self._check_width()
+        own = self.fitted.default_classifier
+        if (own and own.terms) or self.fitted.profile is None:
+            self.rows.check_texts()
 
     def _check_whole(self) -> None:
         lacking = {

@@ -8,7 +8,7 @@ import polars as pl
 
 from backcheck.guard import rule
 from backcheck.guard.budgets.budget import Budget
-from backcheck.guard.held_out import Outcomes
+from backcheck.guard.held_out import HeldOut, Outcomes
 from backcheck.guard.labels import Labels
 from backcheck.parts import Floats, Mask
 
@@ -16,9 +16,11 @@ _Z = 1.959963984540054  # leaves 2.5% of a normal distribution on each side
 _SHARES = dict.fromkeys(["value", "low", "high"], pl.Float64)
 
 
-def report(outcomes: Outcomes, odds: Floats, budget: Budget, labels: Labels) -> pl.DataFrame:
+def report(
+    held_out: HeldOut, outcomes: Outcomes, odds: Floats, budget: Budget, labels: Labels
+) -> pl.DataFrame:
     lines, codes = [], []
-    for name, code, hits, among in _events(outcomes, odds, budget, len(labels)):
+    for name, code, hits, among in _events(held_out, outcomes, odds, budget, len(labels)):
         lines.append(
             (name, *share_with_interval(hits[among], outcomes.weights[among]), among.sum())
         )
@@ -28,7 +30,7 @@ def report(outcomes: Outcomes, odds: Floats, budget: Budget, labels: Labels) -> 
 
 
 def _events(
-    outcomes: Outcomes, odds: Floats, budget: Budget, classes: int
+    held_out: HeldOut, outcomes: Outcomes, odds: Floats, budget: Budget, classes: int
 ) -> Iterator[tuple[str, int | None, Mask, Mask]]:
     """Each measure and its class, the rows that count towards it, and those it is a share of."""
     answers, wrong, truth, _ = outcomes
@@ -39,7 +41,7 @@ def _events(
     if not len(wrong):
         return
     yield "error", None, wrong, accepted
-    yield "unguarded_error", None, wrong, every
+    yield "unguarded_error", None, held_out.wrong, every
     if not len(truth) or classes < 2:
         return
     yield "in_candidates", None, budget.candidates(answers)[np.arange(len(truth)), truth], every

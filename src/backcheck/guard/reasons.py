@@ -30,6 +30,11 @@ def why_ambiguous(fitted: FittedGuard, answers: Answers, odds: Floats) -> list[s
     shares = np.take_along_axis(probabilities, leaders, axis=1)
     contests = zip(leaders.tolist(), shares.tolist(), odds.tolist(), strict=True)
     sentences = [_contest(labels, *contest) for contest in contests]
+    for row in np.flatnonzero(budget.too_costly(answers)).tolist():
+        sentences[row] = (
+            f"{labels.values[predicted[row]]} ({_percent(top[row])}) is the cheapest answer, "
+            "but a rejection is expected to cost less"
+        )
     watched = np.where(budget.not_ruled_out(answers), probabilities, 0)
     for row in np.flatnonzero(watched.any(axis=1)).tolist():
         label, rival = labels.values[predicted[row]], labels.values[watched[row].argmax()]

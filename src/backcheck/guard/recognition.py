@@ -8,20 +8,22 @@ import numpy as np
 from msgspec.structs import replace
 
 from backcheck.errors import InputError
-from backcheck.guard.adapters.classifiers import probabilities_of
+from backcheck.guard.adapters.classifiers import labels_of, probabilities_of
 from backcheck.guard.adapters.detectors import oddness_by_check
 from backcheck.guard.adapters.probe import PROBED_ROWS, Probe, are_alike
 from backcheck.guard.adapters.rows import Rows
 from backcheck.guard.sampling import sample
 from backcheck.guard.state import FittedGuard
-from backcheck.parts import Floats
+from backcheck.parts import Floats, Ints
+
+_SEARCHED_ROWS = 1000
 
 
 def with_probe(fitted: FittedGuard, rows: Rows, classifier: Any, detector: Any) -> FittedGuard:
     """A model that cannot read the saved rows, or answers at random, goes unchecked."""
     models = {"classifier": classifier, "detector": detector}
     models = {role: model for role, model in models.items() if model is not None}
-    probe = Probe.of(rows.take(sample(len(rows), PROBED_ROWS, 0))) if models else None
+    probe = Probe.of(rows.take(_telling(fitted, rows, classifier))) if models else None
     if probe is None:
         return fitted
     answers = {}
@@ -31,6 +33,18 @@ def with_probe(fitted: FittedGuard, rows: Rows, classifier: Any, detector: Any) 
             if are_alike(first, second):
                 answers[role] = np.ascontiguousarray(first)
     return replace(fitted, probe=replace(probe, answers=answers)) if answers else fitted
+
+
+def _telling(fitted: FittedGuard, rows: Rows, classifier: Any) -> Ints:
+    """At random, but up to half where a threshold of the classifier's own shows."""
+    some = sample(len(rows), _SEARCHED_ROWS, 0)
+    chosen = sample(len(some), PROBED_ROWS, 0)
+    if classifier is not None and np.isinf(fitted.asks_up_to).all():
+        shares = probabilities_of(classifier, searched := rows.take(some), fitted.labels)
+        differs = labels_of(classifier, searched, fitted.labels, shares) != shares.argmax(axis=1)
+        own = np.flatnonzero(differs)[: PROBED_ROWS // 2]
+        chosen[: len(own)] = own
+    return some[chosen]
 
 
 def check_same(fitted: FittedGuard, role: str, model: Any) -> None:
@@ -51,5 +65,9 @@ def _answers(fitted: FittedGuard, probe: Probe, role: str, model: Any) -> Floats
     rows = Rows(probe.table, fitted.schema, fitted.layout)
     with warnings.catch_warnings(action="ignore"):
         if role == "classifier":
-            return probabilities_of(model, rows, fitted.labels)
+            probabilities = probabilities_of(model, rows, fitted.labels)
+            said = labels_of(model, rows, fitted.labels, probabilities)
+            return np.hstack(
+                [probabilities, said[:, None] != probabilities.argmax(axis=1)[:, None]]
+            )
         return oddness_by_check(model if isinstance(model, list) else [model], rows)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from backcheck.guard.budgets.costs import by_label
 from backcheck.parts import Part, require, tag_of
 from backcheck.store.records import Packer, unpack
 
@@ -68,6 +69,8 @@ def _pack(value: Any, packer: Packer) -> Any:
             return _pack(sorted(value, key=str), packer)
         case Mapping():
             return {"dict": _pack([list(pair) for pair in value.items()], packer)}
+        case _ if hasattr(value, "iloc"):  # costs, as a pandas frame or series
+            return _pack(by_label(value), packer)
         case Part() if type(value) in _biases().values():
             return {"bias": packer.pack(value)}
         case _ if is_ours(value):

@@ -52,6 +52,8 @@ def test_each_class_s_figures_are_those_of_the_confusion_matrix():
     assert third["missed"] == pytest.approx(counts[2, :2].sum() / counts[2].sum())
     assert third["answer_error"] == pytest.approx(counts[:2, 2].sum() / counts[:, 2].sum())
     assert third["missed"] < 0.09
+    assert found.suggested["max_missed"] == {3: 0.05}
+    assert found.suggested["max_error"][2] == 0.15
     assert len(found.left_out) == 3  # a budget on a class does not stop its being left out
 
 

@@ -252,6 +252,7 @@ def test_one_fine_exception_does_not_condemn_the_rest_of_its_key(beers):
     others = clean.with_row_index().filter(pl.col("city") != "Portland")["index"][:4].to_list()
     dirty = dirty.with_columns(dirty["state"].clone().scatter(others, list("EFGH")))
     said += [on_cell(dirty, row, "state", value=clean[row, "state"]) for row in others]
+    dirty = dirty.with_columns(dirty["state"].clone().scatter(399, "WY"))  # perhaps another
     log = bc.fix(dirty, verdicts=lines(*said)).log
     assert log["row"].to_list() == others
 

@@ -79,6 +79,7 @@ class Lesson:
     moves: Sequence[Move] = ()
     settled: pl.DataFrame | None = None  # key, value: as judged rows have it
     trusts_votes: bool = False
+    has_exceptions: bool = False  # to its key, which then gives no fix
 
     def traits(self, texts: dict[str, pl.Series], shapes: Trait, said: dict[int, Said]) -> Traits:
         """`said` is by place among the rows."""
@@ -109,10 +110,11 @@ class Lesson:
 
     def fixes(self, texts: dict[str, pl.Series]) -> pl.Series:
         cells = texts[self.column]
-        found = [self.judged_values(texts), *(one.applied(cells) for one in self.rewrites)]
+        judged = cells.clear(len(cells)) if self.has_exceptions else self.judged_values(texts)
+        found = [judged, *(one.applied(cells) for one in self.rewrites)]
         for column, rewrite in self.moves:
             found.append(rewrite.applied(texts[column], rewrite.cut).set(cells != "", None))
-        if self.trusts_votes:
+        if self.trusts_votes and not self.has_exceptions:
             found.append(self.habits.votes(texts)[0])
         fixes = pl.select(pl.coalesce(found)).to_series()
         return fixes.set(fixes.eq_missing(cells), None)
@@ -221,10 +223,10 @@ def _lesson(
     usual, share = habits.votes(texts)
     # Such a cell shows that the key has exceptions, and not that all its other rows are wrong.
     is_exception = ((cells == rights) & (cells != usual) & (share >= _FIRM_VOTE)).fill_null(False)
-    agree = (usual == rights.set(corrections.is_null() & ~is_exception, None)).drop_nulls()
+    agree = (usual == corrections).drop_nulls()
     trusts = len(agree) >= _LEAST_CORRECTIONS and agree.sum() >= _RIGHT_VOTES * len(agree)
     settled = _settled(texts[habits.key.column].set(is_exception, ""), cells, rights, usual)
-    return Lesson(column, habits, rewrites[column], moves, settled, trusts)
+    return Lesson(column, habits, rewrites[column], moves, settled, trusts, is_exception.any())
 
 
 def _settled(

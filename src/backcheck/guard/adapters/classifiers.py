@@ -56,11 +56,13 @@ def _weighing(model: Any, weights: Floats | None) -> dict[str, Floats]:
     """The keyword that takes weights to the model, or to the last step of a pipeline."""
     if weights is None:
         return {}
-    if hasattr(model, "steps") and not get_config()["enable_metadata_routing"]:
+    is_routed = get_config()["enable_metadata_routing"]
+    if hasattr(model, "steps") and not is_routed:
         step, last = model.steps[-1]
         return {f"{step}__{name}": own for name, own in _weighing(last, weights).items()}
-    parameters = signature(model.fit).parameters.values()
-    if any(one.name == "sample_weight" or one.kind == one.VAR_KEYWORD for one in parameters):
+    if hasattr(model, "refit") and not is_routed:  # a search hands its keywords on
+        return _weighing(model.estimator, weights)
+    if is_routed or "sample_weight" in signature(model.fit).parameters:
         return {"sample_weight": weights}
     warn(f"A {type(model).__name__} takes no sample_weight, so only the budgets are weighted.")
     return {}
@@ -84,6 +86,8 @@ def probabilities_of(classifier: Any, rows: Rows, labels: Labels) -> Floats:
         return rows.served
     if isinstance(classifier, DefaultClassifier):
         return classifier.probabilities(rows)
+    if not len(rows):  # which most models refuse
+        return np.zeros((0, len(labels)))
     with advice_on_new_levels("classifier"):
         given = np.asarray(classifier.predict_proba(rows.table), np.float64)
     if not np.isfinite(given).all():

@@ -77,7 +77,7 @@ def check_batch_free(detector: Any, rows: Rows) -> None:
 
 
 def _oddness(scorer: Any, rows: Rows) -> Floats:
-    if scorer is None:
+    if scorer is None or not len(rows):
         return np.full(len(rows), np.inf)
     if isinstance(scorer, Part):
         ours: Any = scorer

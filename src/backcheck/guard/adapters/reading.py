@@ -6,8 +6,9 @@ from scipy.sparse import issparse
 
 from backcheck.errors import InputError
 from backcheck.guard.adapters.detectors import is_ours, thawed
-from backcheck.guard.adapters.layout import Layout, is_texts, texts_frame
+from backcheck.guard.adapters.layout import Layout
 from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.adapters.texts import is_texts, texts_frame
 from backcheck.guard.labels import name_of
 from backcheck.table.frames import is_path
 from backcheck.table.schema.schema import Schema

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, issparse
 
-from backcheck.guard.adapters.layout import Layout, texts_in
+from backcheck.guard.adapters.layout import Layout
+from backcheck.guard.adapters.texts import texts_in
 from backcheck.guard.defaults.words import term_counts, text_columns
 from backcheck.parts import Floats, Ints, lazy
-from backcheck.table.frames import as_array, as_frame
+from backcheck.table.frames import as_array, as_frame, is_row
 from backcheck.table.names import check_known
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
@@ -35,11 +36,23 @@ class Rows:
             return texts_in(self.given, self.schema)
         if issparse(self.given):
             return self.given.toarray()
-        if self.schema.features:
-            return self.given
-        frame = self.schema.with_names(as_frame(self.given))
-        check_known(text_columns(self.schema), frame.columns)
-        return frame
+        return self.given if self.schema.features else as_frame(self.given)
+
+    @lazy
+    def texts(self) -> list[str]:
+        """The columns of free text that these rows have."""
+        assert self.schema is not None
+        names = (
+            self.cells
+            if is_row(self.cells)
+            else self.schema.with_names(as_frame(self.cells)).columns
+        )
+        return [name for name in text_columns(self.schema) if name in names]
+
+    def check_texts(self) -> None:
+        """For a model that cannot do without them."""
+        if self.schema and len(self.texts) < len(wanted := text_columns(self.schema)):
+            check_known(wanted, as_frame(self.cells).columns)
 
     @lazy
     def encoded(self) -> EncodedTable:
@@ -50,7 +63,7 @@ class Rows:
     def counts(self) -> Any:
         """The terms of the rows' free text, or else the caller's sparse matrix."""
         if self.schema is not None:
-            return term_counts(self.encoded, counts_blanks=not self.schema.features)
+            return term_counts(self.encoded, self.texts)
         counts = csr_array(self.given if issparse(self.given) else as_array(self.given), copy=True)
         counts.sum_duplicates()
         counts.eliminate_zeros()

@@ -67,6 +67,11 @@ class Budget(Part, tag="budget", frozen=True):
         against = np.minimum(self._against(answers), STRICTEST)
         return (against > 0) & (against > self.highest_accepting(answers)[:, None])
 
+    def too_costly(self, answers: Answers) -> Mask:
+        if not len(self.costs):
+            return np.zeros(len(answers.top), np.bool_)
+        return self._break_even(answers) > answers.top
+
     def candidates(self, answers: Answers) -> Mask:
         """Rows by classes. The label is always one, so that a reviewer is never offered nothing."""
         assert self.least_candidate is not None

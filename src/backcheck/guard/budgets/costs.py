@@ -47,8 +47,10 @@ def cost_matrix(costs: Any, labels: Labels) -> Floats:
     """
     classes = len(labels)
     if isinstance(costs, Mapping):
-        errors = _errors(costs["error"], labels)
-        matrix = np.column_stack([errors, _by_class(costs["rejection"], labels, "rejection")])
+        errors = _errors(by_label(costs["error"]), labels)
+        matrix = np.column_stack(
+            [errors, _by_class(by_label(costs["rejection"]), labels, "rejection")]
+        )
     else:
         matrix = _numbers(costs, classes, classes + 1)
     regrets = matrix - matrix.diagonal()[:, None]
@@ -59,11 +61,16 @@ def cost_matrix(costs: Any, labels: Labels) -> Floats:
     return np.ascontiguousarray(regrets)
 
 
+def by_label(given: Any) -> Any:
+    """A pandas frame or series as dicts, since its labels may be in any order."""
+    if not hasattr(given, "iloc"):
+        return given
+    return given.to_dict("index") if given.ndim == 2 else given.to_dict()
+
+
 def _errors(given: Any, labels: Labels) -> Floats:
     if isinstance(given, Real):
         return _numbers(given) * (1 - np.eye(len(labels)))
-    if hasattr(given, "iloc"):  # its labels may be in any order
-        given = given.to_dict("index")
     if not isinstance(given, Mapping):
         return _numbers(given, len(labels), len(labels))
     lines, matrix = {labels.named(true): line for true, line in given.items()}, []

@@ -59,7 +59,7 @@ class DefaultDetector(Part, tag="default_detector", frozen=True):
             if self.background_text:
                 distances *= _pull(distances, self.background_text.distances(vectors))
             views[TEXT] = self.text_scale[0] + self.text_scale[1] * distances
-            if self.neighbourhoods:  # a row with no text is judged by its other cells
+            if self.neighbourhoods:  # rows that lack the column are judged by their cells
                 views[TEXT][np.diff(rows.counts.indptr) == 0] = -np.inf
         return views
 

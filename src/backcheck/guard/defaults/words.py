@@ -4,7 +4,7 @@ Terms are hashed, so a model holds no vocabulary. How they are made belongs to t
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 from zlib import crc32
@@ -40,21 +40,22 @@ def term_of(word: str, column: int) -> int:
     return _terms_of(word, column)[0]
 
 
-def term_counts(table: EncodedTable, counts_blanks: bool) -> Any:
-    """Rows by terms, over all the columns of free text. Each column has terms of its own."""
-    total = None
+def term_counts(table: EncodedTable, present: Collection[str]) -> Any:
+    """Rows by terms, over the columns of free text. Each column has terms of its own."""
+    total = sparse.csr_array((len(table), _TERMS), dtype=np.float32)
     for at, column in enumerate(text_columns(table)):
-        found = table.distinct(column)
-        counts = _counts(found.texts, at, counts_blanks)[found.codes]
-        total = counts if total is None else total + counts
+        if column in present:
+            found = table.distinct(column)
+            counts = _counts(found.texts, at)[found.codes]
+            total = total + counts if total.nnz else counts
     return total
 
 
-def _counts(texts: Sequence[str], column: int, counts_blanks: bool) -> Any:
+def _counts(texts: Sequence[str], column: int) -> Any:
     terms, starts = [], [0]
     for text in texts:
         last = None
-        for word in words_of(text) or [_NO_WORDS] * counts_blanks:
+        for word in words_of(text) or [_NO_WORDS]:
             terms += (own := _terms_of(word, column))
             if last is not None:
                 terms.append((last * 1_000_003 + own[0]) % _TERMS)

@@ -121,7 +121,7 @@ class DriftResult(Page):
     @property
     def _error(self) -> str:
         if self.estimated_error is None:
-            return ""
+            return self.assumes  # which then says why
         sentences = [f"About {percent(self.estimated_error)} of the accepted rows are likely wrong"]
         for label, limit, error, lapsed, _ in self.budgets.reverse().rows():
             if label is None:

@@ -1,11 +1,14 @@
 """What `evaluate` returns for a target."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from backcheck.guard.budgets.costs import by_label
 from backcheck.report.page import as_json
 from backcheck.report.wording import percent
 from backcheck.workflows.evaluate.result import Evaluation
@@ -35,22 +38,34 @@ class GuardEvaluation(Evaluation):
     mislabelled: pl.DataFrame  # the likeliest first
     unit: str = "position"  # what its `line` counts
     _cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # of its first rows
+    _given: dict[str, Any] = field(default_factory=dict)  # the guard's keywords
 
     _template = "guard.html"
 
     @property
     def suggested(self) -> dict[str, Any]:
-        """Keywords for `BackgroundCheck`. Empty where nothing speaks against the defaults."""
-        settings: dict[str, Any] = {}
+        """Keywords for `BackgroundCheck`. Empty where nothing speaks against the defaults.
+
+        Any budgets by class and costs that it was measured with are among them.
+        """
+        kept = {name: self._given.get(name) for name in ("max_missed", "costs")}
+        settings = {name: value for name, value in kept.items() if value is not None}
+        given = self._given.get("max_error")
+        if by_class := dict(given) if isinstance(given, Mapping) else {}:
+            settings["max_error"] = by_class
         if self._budget:
-            settings["max_error"] = self._budget["max_error"]
+            overall = self._budget["max_error"]
+            settings["max_error"] = {**by_class, None: overall} if by_class else overall
         if self._burdened:
             settings["per_class"] = True
         return settings
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
-        return as_json(self, "suggested")
+        suggested = {
+            n: own if own is True else plain_budget(own) for n, own in self.suggested.items()
+        }
+        return {"suggested": suggested} | as_json(self)
 
     def __repr__(self) -> str:
         return f"{self._headline}. {self._summary}"
@@ -119,3 +134,12 @@ class GuardEvaluation(Evaluation):
             f"{answers} Of a class that it has never seen, it turns away {percent(caught)} on "
             f"average, where a plain probability threshold turns away {percent(plain)}."
         )
+
+
+def plain_budget(budget: Any) -> Any:
+    """As JSON holds it."""
+    if isinstance(budget := by_label(budget), Mapping):
+        return {
+            "all" if key is None else str(key): plain_budget(own) for key, own in budget.items()
+        }
+    return None if budget is None else np.asarray(budget, np.float64).tolist()

@@ -6,15 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from backcheck.detect.cuts import Cut
 from backcheck.engines.choice import open_engine
 from backcheck.errors import BackcheckWarning, InputError
 from backcheck.table.formats.options import ReadOptions
 from backcheck.workflows.evaluate.detector import DetectorEvaluation, evaluate_detector
 from backcheck.workflows.evaluate.guard import evaluate_guard
-from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+from backcheck.workflows.evaluate.guard_result import GuardEvaluation, plain_budget
 from backcheck.workflows.fit import Roles
 from backcheck.workflows.options import ModelOptions
 
@@ -63,16 +61,17 @@ def evaluate(
             result = evaluate_guard(
                 open_engine(table, options), guard, Roles(target, groups), folds
             )
+        result = replace(result, _given=budgets)
         settings = {
             "target": target,
             "classifier": None if classifier is None else type(classifier).__name__,
             "unfamiliar_rate": result.unfamiliar_rate,
-            "max_error": _plain(max_error),
+            "max_error": plain_budget(max_error),
             "folds": result.folds,
             "groups": groups,
         }
         settings |= {
-            name: _plain(budgets[name])
+            name: plain_budget(budgets[name])
             for name in ("max_missed", "costs")
             if budgets[name] is not None
         }
@@ -90,15 +89,6 @@ def evaluate(
     settings |= {"ignore": ignored, "kinds": dict(kinds or {}), "seed": int(seed)}
     settings |= {name: value for name, value in reading.items() if value is not None}
     return replace(result, settings=settings, notices=notices)
-
-
-def _plain(budget: Any) -> Any:
-    """As JSON holds it."""
-    if hasattr(budget, "iloc"):
-        budget = budget.to_dict("index")
-    if isinstance(budget, Mapping):
-        return {"all" if key is None else str(key): _plain(own) for key, own in budget.items()}
-    return None if budget is None else np.asarray(budget, np.float64).tolist()
 
 
 @contextmanager

@@ -49,12 +49,13 @@ class Trial:
                 warn(f"{notice.rstrip('.')} (in the first of {len(tests)} folds).")
             decisions = guard._decisions(self.take(test), None)
             others = (_under(guard, budget, decisions) for budget in MAX_ERRORS)
-            pieces.append([decisions.columns(), *others])
+            own = guard.classes_[decisions.said]
+            pieces.append([decisions.columns() | {"said": own}, *others])
             doubts.append(doubted(decisions, self.y[test], test))
             progress.advance(len(test))
         y = self.y[np.concatenate(tests)]
         judged, *budgeted = (_joined(folds) for folds in zip(*pieces, strict=True))
-        unguarded = float(np.mean(judged["label"] != y))
+        unguarded = float(np.mean(judged["said"] != y))
         budgets = [
             (max_error, metrics.coverage(decisions), metrics.accepted_error(y, decisions))
             for max_error, decisions in zip(MAX_ERRORS, budgeted, strict=True)
