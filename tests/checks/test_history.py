@@ -344,3 +344,16 @@ def test_a_series_that_goes_below_zero_borrows_no_season_from_larger_ones():
     large = (pl.col("amount") - 100 - 80 * sundays) * 1000
     table = table.with_columns(amount=pl.when(is_small).then("amount").otherwise(large))
     assert history(times(table, "amount", [48], 6))["row"].to_list() == [48]
+
+
+def test_a_long_series_gives_the_same_cells_in_stretches(monkeypatch):
+    level = np.random.default_rng(0).normal(100, 3, 6000).round(3)
+    level[[700, 1999, 2001, 4500]] *= 10  # two of them where stretches meet
+    level[5200:5230] = 101.5
+    hours = [datetime(2025, 1, 1) + timedelta(hours=n + 50 * (n > 3500)) for n in range(6000)]
+    table = pl.DataFrame({"at": hours, "level": level})
+    whole = bc.scan(table).cells
+    monkeypatch.setattr(series, "_CHUNK_POINTS", 1000)
+    monkeypatch.setattr(series, "_OVERLAP", 100)
+    assert_frame_equal(bc.scan(table).cells, whole)
+    assert {700, 1999, 2001, 4500, 5210, None} <= set(whole["row"])

@@ -12,6 +12,8 @@ from backcheck.store import archive
 from backcheck.store.migrations import migrated
 from backcheck.store.parameters import ESTIMATORS, is_ours, pack_estimator, unpack_estimator
 from backcheck.store.records import Packer, unpack
+from backcheck.table.sources.addresses import shown
+from backcheck.table.sources.stores import fetched
 
 
 class Manifest(msgspec.Struct):
@@ -52,16 +54,17 @@ def load(
     For a guard built on your own classifier, detector or bias function, pass each one back,
     fitted as it was when the guard was saved.
     """
-    model, manifest = load_our_part(Path(path))
+    with fetched(path) as file:
+        model, manifest = load_our_part(Path(file))
     given = {"classifier": classifier, "detector": detector, "bias": bias}
     theirs = {name: value for name, value in given.items() if value is not None}
     for name in manifest.borrowed.keys() - theirs.keys():
         raise InputError(
-            f"{path} was saved without its {name}, a {manifest.borrowed[name]} of your own; "
+            f"{shown(path)} was saved without its {name}, a {manifest.borrowed[name]} of your own; "
             f"in Python, pass it back with load(path, {name}=...)"
         )
     for name in theirs.keys() - manifest.borrowed.keys():
-        raise InputError(f"{path} does not take a {name}; leave that argument out")
+        raise InputError(f"{shown(path)} does not take a {name}; leave that argument out")
     if theirs:
         model._take_back(**theirs)
     return model

@@ -9,7 +9,6 @@ from backcheck.engines.choice import connected, open_engine
 from backcheck.errors import InputError
 from backcheck.store.models import load
 from backcheck.table.sources.addresses import shown
-from backcheck.table.sources.stores import fetched
 from backcheck.workflows.decisions import decide_table
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.room import check_room
@@ -27,8 +26,7 @@ def predict_table(
 ) -> tuple[Any, Any]:
     """A detector's summary or a guard's decisions, and any new classes that were asked for."""
     run.check(table, model_file)
-    with fetched(model_file) as file:
-        model = _usable(file, budget)
+    model = _usable(model_file, budget)
     is_detector = isinstance(model, TableDetector)
     if new_classes and (is_detector or run.scheduler):
         raise InputError("new classes are found with a guard, and without a scheduler")
@@ -61,8 +59,10 @@ def predict_table(
 def _usable(path: Path, budget: dict[str, Any]) -> Any:
     model = load(path)
     if not isinstance(model, TableDetector) and not hasattr(model, "_judge"):
-        raise InputError(f"{path} holds a {type(model).__name__}; use it from Python")
+        raise InputError(f"{shown(path)} holds a {type(model).__name__}; use it from Python")
     if getattr(model.fitted_, "classifier", None) == "precomputed":
-        raise InputError(f"{path} needs the probabilities of a served model; use it from Python")
+        raise InputError(
+            f"{shown(path)} needs the probabilities of a served model; use it from Python"
+        )
     given = {name: value for name, value in budget.items() if value is not None}
     return model.with_budget(**given) if given else model

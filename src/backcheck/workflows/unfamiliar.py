@@ -15,11 +15,10 @@ from backcheck.engines.base import batch_rows
 from backcheck.errors import InputError
 from backcheck.parts import Floats, Mask
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.frames import as_frame, is_path
+from backcheck.table.frames import as_frame
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
-from backcheck.table.sources.source import open_table
-from backcheck.table.sources.stores import fetched
+from backcheck.table.sources.source import is_stored, open_table
 from backcheck.table.threads import require_threads
 
 if TYPE_CHECKING:
@@ -55,8 +54,7 @@ class Baseline:
         if isinstance(model, str | os.PathLike):
             from backcheck.store.models import load
 
-            with fetched(model) as file:
-                model = load(file)
+            model = load(model)
         if not isinstance(model, TableDetector) and not hasattr(model, "decide"):
             raise InputError(f"expected a fitted guard or detector, not {type(model).__name__}")
         check_is_fitted(model)
@@ -103,7 +101,7 @@ class Baseline:
     def read(self, table: Any, options: ReadOptions, probabilities: Any = None) -> Reading:
         """A frame reaches a caller's classifier untouched."""
         require_threads()
-        if not is_path(table):
+        if not is_stored(table):
             return Reading("the table", self._judged([(table, None, 1.0)], probabilities), [])
         source = open_table(table, options, schema=self.schema)
         batches = source.batches(batch_rows(len(source.names)))

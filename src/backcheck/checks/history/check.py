@@ -26,7 +26,7 @@ from backcheck.table.schema.encoded import EncodedTable, suits_polars
 from backcheck.table.text import listed
 
 _LEAST_VALUES = 8  # different ones; a column with fewer holds grades or flags
-_MOST_CELLS = 50_000_000  # 400 MB, since every watched number is held until the table has passed
+_MOST_CELLS = 32_000_000  # 256 MB, since every watched number is held until the table has passed
 _MOST_COLUMNS = 200
 _REMEMBERED_CELLS = 500_000  # 4 MB of a model file
 _STALE_STEPS = 5.0  # a past that ends longer ago than this says little about today
@@ -165,11 +165,11 @@ class History(Part, tag="history", frozen=True):
             values = (
                 np.concatenate([batch.values[column] for batch in batches]) if column else times
             )
-            for own, rows, series in order.chunks():
-                judged = np.where(rows < first_past, rows, EARLIER)
-                yield Series(
-                    self.clock, names[own], series, times[rows], judged, values[rows], column
-                )
+            for own, rows, series, inner in order.chunks():
+                judged = np.full(len(rows), EARLIER)
+                judged[inner] = np.where(rows < first_past, rows, EARLIER)[inner]
+                points = series, times[rows], judged, values[rows]
+                yield Series(self.clock, names[own], *points, column, is_stretch=inner.start > 0)
 
     def _past(self, summary: Gathered) -> Points:
         """The remembered rows, if this table continues them, but for those that it holds again."""

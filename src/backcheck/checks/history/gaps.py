@@ -40,7 +40,7 @@ def gaps(some: Series) -> Iterator[Gap]:
     for at in ends[
         (steps > _LONGER * max(usual, some.step)) & (some.rows[ends] != EARLIER)
     ].tolist():
-        is_new = some.rows[some.starts[some.series[at]]] == EARLIER
+        is_new = some.rows[some.starts[some.series[at]]] == EARLIER and not some.is_stretch
         is_new &= all(working) or steps[ends.searchsorted(at)] > 1 + HOLIDAYS
         yield Gap(float(some.times[at]), float(some.times[at + 1]), some.name(at), bool(is_new))
 

@@ -13,10 +13,11 @@ from backcheck.checks.history.clock import Clock
 from backcheck.parts import Floats, Ints, Mask, lazy
 
 SHORTEST = 8  # values; a shorter series has no habits
-EARLIER = -1  # the row of a point that a model remembers, which is not judged again
+EARLIER = -1  # the row of a point that is not judged: one that is remembered, or borders a stretch
 ID = ""  # the column of hashes among a series' names; no table's column has this name
 
 _CHUNK_POINTS = 200_000  # keeps the working arrays to some tens of megabytes
+_OVERLAP = 2000  # values on each side of a stretch; the widest window reaches 500
 _TRACED = 12  # values on each side, for the page to draw
 
 
@@ -45,13 +46,14 @@ class Series:
     rows: Ints
     values: Floats
     column: str = ""
+    is_stretch: bool = False  # whether it starts within its series
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def where(self, kept: Mask) -> "Series":
         arrays = self.series[kept], self.times[kept], self.rows[kept], self.values[kept]
-        return Series(self.clock, self.names, *arrays, self.column)
+        return Series(self.clock, self.names, *arrays, self.column, self.is_stretch)
 
     @lazy
     def starts(self) -> Ints:
@@ -88,6 +90,13 @@ class Series:
         return " ".join(f"{'*' * (at <= one <= last)}{self.values[one]:.12g}" for one in shown)
 
 
+class Chunk(NamedTuple):
+    names: slice  # its series, among them all
+    rows: np.ndarray
+    series: Ints  # of each row, among its own
+    judged: slice  # of its rows; the others are a stretch's surroundings
+
+
 class Order(NamedTuple):
     """Of all the rows that have a time."""
 
@@ -111,14 +120,27 @@ class Order(NamedTuple):
             rows[at] = tied[np.lexsort((noise, times[tied], series[tied]))]
         return cls(rows, np.append(starts, len(rows)), series[rows[starts]])
 
-    def chunks(self) -> Iterator[tuple[slice, Ints, Ints]]:
-        """Some whole series, their rows, and each row's series among them."""
+    def chunks(self) -> Iterator[Chunk]:
+        """Some whole series at a time, and a very long one in stretches."""
         marks = self.starts.searchsorted(np.arange(0, len(self.rows), _CHUNK_POINTS))
-        edges = np.unique(np.append(marks, len(self.hashes))).tolist()
+        long = np.flatnonzero(np.diff(self.starts) > 2 * _CHUNK_POINTS)
+        edges = np.unique(np.concatenate([marks, long, long + 1, [len(self.hashes)]])).tolist()
         for first, stop in pairwise(edges):
             sizes = np.diff(self.starts[first : stop + 1])
             rows = self.rows[self.starts[first] : self.starts[stop]]
-            yield slice(first, stop), rows, np.repeat(np.arange(len(sizes)), sizes)
+            if first in long:
+                yield from _stretches(slice(first, stop), rows)
+            else:
+                series = np.repeat(np.arange(len(sizes)), sizes)
+                yield Chunk(slice(first, stop), rows, series, slice(0, len(rows)))
+
+
+def _stretches(names: slice, rows: np.ndarray) -> Iterator[Chunk]:
+    edges = np.linspace(0, len(rows), len(rows) // _CHUNK_POINTS + 1).astype(int).tolist()
+    for start, stop in pairwise(edges):
+        first = max(start - _OVERLAP, 0)
+        seen = rows[first : stop + _OVERLAP]
+        yield Chunk(names, seen, np.zeros(len(seen), np.int64), slice(start - first, stop - first))
 
 
 def _repeats_last(values: np.ndarray) -> Mask:

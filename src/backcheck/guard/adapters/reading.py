@@ -10,8 +10,8 @@ from backcheck.guard.adapters.layout import Layout
 from backcheck.guard.adapters.rows import Rows
 from backcheck.guard.adapters.texts import is_texts, texts_frame
 from backcheck.guard.labels import name_of
-from backcheck.table.frames import is_path
 from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.source import is_stored
 
 # Up to here a sparse matrix is likelier an encoded table than counts of words, and is read as one.
 _NARROW = 256
@@ -50,7 +50,7 @@ def _read(guard: Any, detector: Any, table: Any) -> tuple[Schema | None, Any]:
         if (
             guard.kinds
             or guard.ignore
-            or is_path(table)
+            or is_stored(table)
             or guard.classifier is None
             or is_ours(detector)
         ):

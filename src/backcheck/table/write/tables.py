@@ -9,7 +9,7 @@ from types import TracebackType
 import polars as pl
 
 from backcheck.errors import InputError
-from backcheck.table.text import printable
+from backcheck.table.sources.addresses import shown
 from backcheck.table.write.atomic import replacing
 from backcheck.table.write.sinks import SINKS, DelimitedSink, Sink
 
@@ -70,7 +70,7 @@ def _suffix(path: Path) -> str:
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix not in SINKS or (name.endswith(".gz") and suffix in (".parquet", ".xlsx")):
         raise InputError(
-            f"cannot tell what format to write {printable(str(path))} in; "
+            f"cannot tell what format to write {shown(path)} in; "
             "end its name with .csv, .tsv, .jsonl (each may take .gz), .parquet or .xlsx"
         )
     return suffix

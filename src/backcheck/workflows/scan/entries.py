@@ -5,7 +5,7 @@ others only say why a row ranks where it does. A due entry is `listed` unless it
 `accepted`, or a verdict clears it. One entry `leads` each row and gives it its reason.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -39,7 +39,7 @@ def entries_of(
     ranking: Ranking,
     fitted: FittedDetector,
     found: pl.DataFrame,
-    id_column: str | None,
+    id_columns: Sequence[str],
     accepted: Collection[str],
     flags_errors: bool,
 ) -> pl.DataFrame:
@@ -55,6 +55,7 @@ def entries_of(
     # A row that is not flagged keeps the reason that the model gives it.
     has_other = pl.col("accepted").any().over("row") & pl.col("listed").any().over("row")
     may_lead = pl.col("listed") | ~(flagged | has_other)
+    ids = [pl.lit(texts_of(batch.written[name][at]).alias("id")) for name in id_columns]
     p_values = conformal.p_values(ranking.scores[at], fitted.held_out)
     return entries.with_columns(
         pl.Series("rank", ranking.ranks[at]),
@@ -64,7 +65,7 @@ def entries_of(
         flagged=flagged,
         file=pl.lit(batch.file),
         line=batch.lines[at],
-        id=texts_of(batch.written[id_column][at]) if id_column else pl.lit(None, pl.String),
+        id=pl.concat_str(ids, separator=", ") if ids else pl.lit(None, pl.String),
         value=_as_written(batch, at, entries["column"], fitted),
     )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from backcheck.detect.base import TableDetector
@@ -62,8 +61,6 @@ def judge(
     With no `cut`, the detector's own stands.
     """
     source, outputs, is_fitted_table = engine.source, run.outputs, against is None
-    if run.id_column is None and len(source.key) == 1:
-        run = replace(run, id_column=source.key[0])
     plan = plan_listing(source, detector.fitted_, run)
     checking = Checking.plan(source, detector.fitted_, run, is_fitted_table)
     with engine.targets(outputs.rows) as targets:

@@ -34,7 +34,7 @@ _NO_REASONS = pl.DataFrame(
 @dataclass(frozen=True)
 class Plan:
     outputs: Outputs
-    id_column: str | None
+    id_columns: Sequence[str]
     accepted: frozenset[str]
     renamed: dict[str, str]  # input columns that have the name of one of ours
     held_out: Floats
@@ -53,12 +53,13 @@ class Listed(NamedTuple):
 def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Plan:
     check_known([] if run.id_column is None else [run.id_column], source.names)
     identifiers = (c.name for c in fitted.schema.columns if c.kind == "identifier")
-    id_column = run.id_column or next((name for name in identifiers if name in source.names), None)
+    id_columns = source.key or [name for name in identifiers if name in source.names][:1]
+    id_columns = id_columns if run.id_column is None else [run.id_column]
     added = [name for name in SCAN_COLUMNS if name != "p_value" or len(fitted.held_out)]
     renamed = renamed_inputs(source.names, added) if run.outputs.rows else {}
     return Plan(
         run.outputs,
-        id_column,
+        id_columns,
         frozenset(run.causes),
         renamed,
         fitted.held_out,
@@ -114,7 +115,7 @@ def _list(
                     pools.append(Pool.of(batch, part.first_row, found, plan.stride))
                 found = plan.taught.revised(batch.written, part.first_row, found, plan.accepted)
                 entries = entries_of(
-                    batch, part, fitted, found, plan.id_column, plan.accepted, flags_errors
+                    batch, part, fitted, found, plan.id_columns, plan.accepted, flags_errors
                 )
                 if plan.index:
                     labels = plan.index.labels(batch.written, part.first_row, entries["row"])

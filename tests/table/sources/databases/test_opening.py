@@ -138,3 +138,18 @@ def test_a_query_is_for_whichever_table_is_a_database(shop, frame, tmp_path):
     ]:
         found = bc.scan(given[0], reference=given[1], query=query)
         assert_frame_equal(found.rows, bc.scan(meant[0], reference=meant[1]).rows)
+
+
+def test_a_key_of_two_columns_is_shown_whole(shop):
+    shop.executescript("""
+        create table lines(basket integer, line integer, total, primary key (basket, line));
+        insert into lines select rowid / 3, rowid % 3, total from orders;
+    """)
+    for row in bc.scan(shop, from_table="lines", top=3).to_dict()["oddest"]:
+        assert row["id"] == f"{row['line'] // 3}, {row['line'] % 3}"
+
+
+def test_drift_and_new_classes_take_a_connection_or_a_cursor(shop):
+    model = bc.scan(shop, from_table="orders").detector
+    assert not bc.drift(model, shop, from_table="orders").drifted
+    assert bc.new_classes(model, shop.execute("select * from orders limit 50")).rows == 50
