@@ -75,7 +75,9 @@ def test_a_narrow_sparse_matrix_is_a_table(blobs):
 
 
 def test_vectors_are_scikit_learn_s_tf_idf_and_unseen_terms_only_shorten_them():
-    counts = sparse.random_array((40, 30), density=0.2, format="csr", random_state=np.random.default_rng(0))
+    counts = sparse.random_array(
+        (40, 30), density=0.2, format="csr", random_state=np.random.default_rng(0)
+    )
     counts.data[:] = 2
     terms, theirs = Terms.fit(counts, True), TfidfTransformer().fit_transform(counts)
     assert terms.vectors(counts).toarray() == pytest.approx(
