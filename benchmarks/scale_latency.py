@@ -1,6 +1,11 @@
-"""One row through a loaded model, beside scikit-learn's forests."""
+"""One row through a loaded model, beside the first release and scikit-learn's forests."""
 
+import json
+import os
+import subprocess
+import sys
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,41 +16,56 @@ import polars as pl
 from sklearn.ensemble import IsolationForest, RandomForestClassifier
 
 import backcheck as bc
+from benchmarks.common import first_release
 from benchmarks.common.markdown import print_table
 
-ROWS = 200
-TABLES = {"classify/credit-approval": "class", "classify/landsat-satellite": "class"}
+ROWS, TURNS = 200, 3
+TABLES = ("credit-approval", "landsat-satellite")
+CALLS = ("`Detector.score_samples`", "`BackgroundCheck.decide`")
 
 
 def run(data: Path) -> None:
     lines = []
-    for name, target in TABLES.items():
-        table = pl.read_parquet(data / f"{name}.parquet").sample(fraction=1, shuffle=True, seed=0)
-        lines += [[name, *line] for line in _compare(table.drop(target), table[target])]
-    print_table(["table", "call", "ours, ms", "peer, ms", "times faster"], lines, title="One row")
+    with TemporaryDirectory() as folder:
+        releases = {}, first_release.unpacked(Path(folder))
+        for name in TABLES:
+            path = data / "classify" / f"{name}.parquet"
+            turns = [[_in_a_process(path, own) for own in releases] for _ in range(TURNS)]
+            times = zip(CALLS, *np.min(turns, axis=0), _forests(path), strict=True)
+            lines += [[name, call, new, old, new / old, peer] for call, new, old, peer in times]
+    header = ["Table", "Call", "Ours, ms", "First release, ms", "Ratio", "scikit-learn, ms"]
+    print_table(header, lines)
 
 
-def _compare(table: pl.DataFrame, labels: pl.Series) -> list[list[Any]]:
-    """We get a raw dict. The peers get a row that is already encoded, which favours them."""
-    rows, known, labels = table.head(ROWS).to_dicts(), table[ROWS:], labels[ROWS:]
+def _in_a_process(path: Path, environment: dict[str, str]) -> list[float]:
+    command = [sys.executable, "-m", __name__, str(path)]
+    return json.loads(subprocess.check_output(command, env=os.environ | environment))
+
+
+def _shuffled(path: Path) -> tuple[pl.DataFrame, pl.Series]:
+    table = pl.read_parquet(path).sample(fraction=1, shuffle=True, seed=0)
+    return table.drop("class"), table["class"]
+
+
+def _ours(path: Path) -> list[float]:
+    """From a raw dict."""
+    table, labels = _shuffled(path)
+    rows, known = table.head(ROWS).to_dicts(), table[ROWS:]
+    detector = _loaded(bc.Detector().fit(known))
+    guard = _loaded(bc.BackgroundCheck().fit(known, labels[ROWS:]))
+    return [_median_ms(detector.score_samples, rows), _median_ms(guard.decide, rows)]
+
+
+def _forests(path: Path) -> list[float]:
+    """An isolation forest, and that with a random forest, from a row that is already encoded."""
+    table, labels = _shuffled(path)
     texts = [name for name, dtype in table.schema.items() if not dtype.is_numeric()]
     matrix = (table.to_dummies(texts) if texts else table).fill_null(0).to_numpy().astype("f4")
-    encoded = matrix[:ROWS, None, :]
     isolation = IsolationForest(random_state=0).fit(matrix[ROWS:])
-    forest = RandomForestClassifier(random_state=0).fit(matrix[ROWS:], labels)
-    detector, guard = (
-        _loaded(bc.Detector().fit(known)),
-        _loaded(bc.BackgroundCheck().fit(known, labels)),
-    )
-    alone = _median_ms(isolation.score_samples, encoded)
-    both = _median_ms(
-        lambda row: (forest.predict_proba(row), isolation.score_samples(row)), encoded
-    )
-    scoring, deciding = _median_ms(detector.score_samples, rows), _median_ms(guard.decide, rows)
-    return [
-        ["detector.score_samples, against IsolationForest", scoring, alone, alone / scoring],
-        ["guard.decide, against that and a random forest", deciding, both, both / deciding],
-    ]
+    forest = RandomForestClassifier(random_state=0).fit(matrix[ROWS:], labels[ROWS:])
+    rows = matrix[:ROWS, None, :]
+    alone = _median_ms(isolation.score_samples, rows)
+    return [alone, alone + _median_ms(forest.predict_proba, rows)]
 
 
 def _loaded(model: Any) -> Any:
@@ -61,3 +81,8 @@ def _median_ms(answer: Callable[[Any], object], rows: Sequence[Any] | np.ndarray
         answer(row)
         times.append(time.perf_counter() - start)
     return 1000 * float(np.median(times))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(json.dumps(_ours(Path(sys.argv[1]))))

@@ -1,5 +1,6 @@
 """Whole processes: their time and their peak memory."""
 
+import os
 import subprocess
 import sys
 import time
@@ -21,16 +22,23 @@ class Cost(NamedTuple):
     peak_gb: float
 
 
-def run_python(*arguments: object, repeats: int = 1) -> Cost:
+def run_python(*arguments: object, repeats: int = 1, **environment: str) -> Cost:
     """The quickest of some runs."""
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     costs = []
     for _ in range(repeats):
         start = time.perf_counter()
-        cpu, peak = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()
+        cpu, peak = subprocess.check_output(command, env=os.environ | environment).split()
         costs.append(Cost(time.perf_counter() - start, float(cpu), int(peak) / 1e9))
     return min(costs)
 
 
-def scan(table: Path, out: Path, repeats: int = 1) -> Cost:
-    return run_python("-m", "backcheck", "scan", table, "--out", out, repeats=repeats)
+def scan(table: Path, out: Path, repeats: int = 1, **environment: str) -> Cost:
+    return run_python(
+        "-m", "backcheck", "scan", table, "--out", out, repeats=repeats, **environment
+    )
+
+
+def scan_with_pyod(table: Path, out: Path, repeats: int = 1) -> Cost:
+    script = Path(__file__).parents[1] / "peers" / "pandas_pyod.py"
+    return run_python(script, table, out, repeats=repeats)

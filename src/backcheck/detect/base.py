@@ -1,127 +1,26 @@
 """The scikit-learn shell that both detectors share."""
 
 import copy
-from collections.abc import Sequence
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
-from msgspec.structs import replace
 from sklearn.base import OutlierMixin
 
-from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS, learn_checks
-from backcheck.checks.protocols import TableCheck
-from backcheck.checks.suspects import Suspects
-from backcheck.detect import conformal
-from backcheck.detect.cuts import Cut, checked_share
 from backcheck.detect.estimator import TableEstimator
-from backcheck.detect.profile import Profile
-from backcheck.detect.reasons.explainer import Explainer
+from backcheck.detect.fitted import FittedDetector
+from backcheck.detect.learner import Learner
 from backcheck.errors import InputError
-from backcheck.parts import Floats, Ints, Part, require, require_array
+from backcheck.parts import Floats, Ints
 from backcheck.table.frames import like
-from backcheck.table.schema.encoded import EncodedTable
-from backcheck.table.schema.schema import Schema
-
-FIT_ROWS = 65_536  # past this a scan fits on a sample, which hardly shows in the ranking benchmark
-MIN_ROWS = 10  # with fewer, no spread or share means anything
 
 
-class Scorer(Protocol):
-    @property
-    def explainer(self) -> Explainer: ...
-
-    def member_scores(
-        self, encoded: EncodedTable, found: Sequence[Suspects]
-    ) -> dict[str, Floats]: ...
-
-    def combine(self, member_scores: dict[str, Floats]) -> Floats: ...
-
-
-AnyScorer = TypeVar("AnyScorer", bound=Scorer)
-
-
-class FittedDetector(Part, Generic[AnyScorer], tag="fitted_detector", frozen=True):
-    """All that a fitted detector knows. Higher scores are odder."""
-
-    schema: Schema
-    profile: Profile
-    scorer: AnyScorer
-    fitted_members: dict[str, Floats]  # each member's scores of the fitted rows
-    held_out: Floats  # sorted scores of trusted rows that the scorer has not seen; else empty
-    table_checks: tuple[TableCheck, ...]
-    batch_checks: tuple[TableCheck, ...]
-    threshold: float
-    flags_errors: bool  # wherever they rank; not under a cut that was asked for, or in format 1
-
-    def __post_init__(self) -> None:
-        require(self.scorer.explainer.features == self.schema.features, "features disagree")
-        require_array(self.held_out, np.float64, None)
-        require(len({scores.shape for scores in self.fitted_members.values()}) == 1, "bad scores")
-        require_array(self.scores, np.float64, None)
-
-    @property
-    def scores(self) -> Floats:
-        return self.scorer.combine(self.fitted_members)
-
-    def oddness(self, encoded: EncodedTable, found: Sequence[Suspects] | None = None) -> Floats:
-        """`found` is what the row checks find in these rows, if they have been run already."""
-        found = self.scorer.explainer.check(encoded) if found is None else found
-        return self.scorer.combine(self.scorer.member_scores(encoded, found))
-
-    def threshold_for(self, cut: Cut, scores: Floats | None = None) -> float:
-        """`scores` are those of a whole table, where the fitted rows are not that table."""
-        if scores is None or not cut.needs_every_score:
-            was_scored = ~np.isnan(next(iter(self.fitted_members.values())))
-            scores = self.scores[was_scored]
-        return cut.threshold(scores, self.held_out)
-
-
-class TableDetector(OutlierMixin, TableEstimator):
-    """Subclasses take `contamination` too, and add `_learn`."""
-
+class TableDetector(OutlierMixin, TableEstimator, Learner):
     fitted_: FittedDetector[Any]
-    contamination: Any
-
-    def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Scorer, dict[str, Floats], Ints]:
-        """The scorer, its members' scores of these rows, and the positions of any it held out."""
-        raise NotImplementedError
-
-    def _cut(self) -> Cut:
-        """The cut that the parameters ask for, which also checks them."""
-        return Cut(contamination=checked_share("contamination", self.contamination))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a table: a path, a pandas, polars or Arrow table, or an array."""
         cut = self._cut()
         return self._fit_rows(*self._read(X))._apply(cut)
-
-    def _fit_rows(self, schema: Schema, rows: Any) -> Self:
-        """Everything but the cut: until one is applied, nothing is flagged."""
-        encoded = schema.encode(rows)
-        if len(encoded) < MIN_ROWS:
-            raise InputError(
-                f"Too few rows to tell what is usual: {len(encoded)} sample(s), "
-                f"and at least {MIN_ROWS} are needed."
-            )
-        scorer, members, held_out = self._learn(encoded, self._seed())
-        self.fitted_ = FittedDetector(
-            schema,
-            Profile.of(encoded),
-            scorer,
-            members,
-            held_out=np.sort(scorer.combine(members)[held_out]),
-            table_checks=learn_checks(TableCheck, encoded, CHECKS),
-            batch_checks=learn_checks(TableCheck, encoded, BATCH_CHECKS),
-            threshold=conformal.NOTHING_FLAGGED,
-            flags_errors=False,
-        )
-        return self
-
-    def _apply(self, cut: Cut, threshold: float | None = None) -> Self:
-        """`threshold` is where this cut fell among more rows than were fitted on."""
-        threshold = self.fitted_.threshold_for(cut) if threshold is None else threshold
-        self.fitted_ = replace(self.fitted_, threshold=threshold, flags_errors=not cut.given)
-        return self
 
     def with_budget(self, **budget: Any) -> Self:
         """A copy that cuts at another `contamination` or `unfamiliar_rate`, with no refit."""

@@ -1,21 +1,17 @@
 """The default detector."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from backcheck.detect import conformal
-from backcheck.detect.base import FittedDetector, TableDetector
-from backcheck.detect.committee import Committee, Refit
-from backcheck.detect.cuts import Cut, checked_share
-from backcheck.detect.sampling import shuffled
-from backcheck.errors import InputError
+from backcheck.detect.base import TableDetector
+from backcheck.detect.committee import Committee
+from backcheck.detect.default import DefaultLearner
+from backcheck.detect.fitted import FittedDetector
+from backcheck.detect.learner import Learner
 from backcheck.parts import Floats, Ints
-from backcheck.table.schema.encoded import EncodedTable
-
-_HELD_OUT_SHARE = 0.25  # leaves most rows to learn from, and a 1% rate then needs about 400
 
 
 def _is_trusting(detector: "Detector") -> bool:
@@ -27,7 +23,7 @@ def _is_trusting(detector: "Detector") -> bool:
     return True
 
 
-class Detector(TableDetector):
+class Detector(TableDetector, DefaultLearner):
     """Rank the odd rows of a table of numbers, categories, dates and blanks, and say why.
 
     Parameters
@@ -57,45 +53,6 @@ class Detector(TableDetector):
 
     fitted_: FittedDetector[Committee]
 
-    def __init__(
-        self,
-        *,
-        novelty: bool = False,
-        contamination: float | str = "auto",
-        unfamiliar_rate: float = 0.01,
-        ignore: Sequence[str] = (),
-        kinds: Mapping[str, str] | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.novelty = novelty
-        self.contamination = contamination
-        self.unfamiliar_rate = unfamiliar_rate
-        self.ignore = ignore
-        self.kinds = kinds
-        self.random_state = random_state
-
-    def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Committee, dict[str, Floats], Ints]:
-        order, held_out = (
-            shuffled(encoded, seed),
-            int(_HELD_OUT_SHARE * len(encoded)) * bool(self.novelty),
-        )
-        committee = Committee.fit(encoded, order, held_out)
-        committee = committee if self.novelty else committee.refitted(encoded, order, Refit())
-        found = committee.explainer.check(encoded)
-        return committee, committee.member_scores(encoded, found), order[:held_out]
-
-    def _cut(self) -> Cut:
-        rate = checked_share("unfamiliar_rate", self.unfamiliar_rate)
-        if self.contamination == "auto":
-            return Cut(unfamiliar_rate=rate if self.novelty else None)
-        cut = super()._cut()
-        if self.novelty:
-            raise InputError(
-                "contamination is the share of a dirty table to flag. Trusted rows (novelty=True) "
-                "take unfamiliar_rate."
-            )
-        return cut
-
     @available_if(_is_trusting)
     def p_values(self, X: Any) -> Floats:
         """For each row, the chance that a row like the trusted ones is at least as odd."""
@@ -106,3 +63,12 @@ class Detector(TableDetector):
         """-1 for the table's flagged rows and 1 for the others."""
         fitted = self.fit(X).fitted_
         return np.where(fitted.scores > fitted.threshold, -1, 1)
+
+
+def as_estimator(learner: Learner) -> TableDetector:
+    """A job's detector as its user gets it, with the same settings and whatever it has learned."""
+    if isinstance(learner, TableDetector):
+        return learner
+    detector = Detector()
+    vars(detector).update(vars(learner))
+    return detector

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from backcheck.checks.catalogue import READING_CHECKS
-from backcheck.detect.base import FIT_ROWS, MIN_ROWS
+from backcheck.detect.learner import FIT_ROWS, MIN_ROWS
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import shuffled

@@ -8,7 +8,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from backcheck.checks.batch.batch_size import BatchSize
-from backcheck.detect.base import FIT_ROWS, TableDetector
+from backcheck.detect.learner import FIT_ROWS, Learner
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
@@ -81,7 +81,7 @@ def training_rows(
 
 
 def fit_detector(
-    engine: Engine, detector: TableDetector, series: SeriesOptions, id_column: str | None = None
+    engine: Engine, detector: Learner, series: SeriesOptions, id_column: str | None = None
 ) -> None:
     """All but the cut, which may need every row's score."""
     check_known(series.columns, engine.source.names)
@@ -99,7 +99,7 @@ def fit_detector(
         detector.fitted_ = replace(detector.fitted_, batch_checks=tuple(sized))
 
 
-def cut_detector(engine: Engine, detector: TableDetector) -> None:
+def cut_detector(engine: Engine, detector: Learner) -> None:
     """Cut where a scan of this table would."""
     if (cut := detector._cut()).needs_every_score:
         scored = score_rows(engine, detector.fitted_, Checking(), is_fitted_table=True)

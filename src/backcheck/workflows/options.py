@@ -6,8 +6,8 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from backcheck.checks.teaching.verdicts import Verdict, read_verdicts
-from backcheck.detect.base import TableDetector
 from backcheck.detect.cuts import Cut
+from backcheck.detect.learner import Learner
 from backcheck.engines.base import is_dask
 from backcheck.errors import InputError
 from backcheck.parts import lazy
@@ -39,13 +39,19 @@ class ModelOptions:
                 f"the seed must be a whole number from 0 to {2**32 - 1}, not {self.seed!r}"
             )
 
-    def detector(self, cut: Cut, *, novelty: bool) -> TableDetector:
-        given = self._given(contamination=cut.contamination, unfamiliar_rate=cut.unfamiliar_rate)
-        detector: TableDetector
-        if self.method == "auto":
-            from backcheck.detect.detector import Detector
+    def detector(self, cut: Cut, *, novelty: bool) -> Any:
+        """For a job that saves or clones it."""
+        from backcheck.detect.detector import as_estimator
 
-            detector = Detector(novelty=novelty, **given)
+        return as_estimator(self.learner(cut, novelty=novelty))
+
+    def learner(self, cut: Cut, *, novelty: bool) -> Learner:
+        given = self._given(contamination=cut.contamination, unfamiliar_rate=cut.unfamiliar_rate)
+        detector: Learner
+        if self.method == "auto":
+            from backcheck.detect.default import DefaultLearner
+
+            detector = DefaultLearner(novelty=novelty, **given)
         elif self.method != "encoding-ensemble":
             raise InputError(f"the method must be auto or encoding-ensemble, not {self.method!r}")
         elif novelty:

@@ -10,8 +10,8 @@ from backcheck.checks.history.panel import Panel
 from backcheck.checks.protocols import Places
 from backcheck.checks.rules.drafting.draft import Draft, Tried
 from backcheck.checks.rules.drafting.evidence import LEAST_ROWS, Evidence
-from backcheck.detect.base import FIT_ROWS
 from backcheck.detect.cuts import Cut
+from backcheck.detect.learner import FIT_ROWS
 from backcheck.engines.choice import connected, open_engine
 from backcheck.errors import InputError, warn
 from backcheck.table.formats.options import ReadOptions
@@ -36,7 +36,7 @@ def draft_rules(
     check_outputs([out], [table])
     with connected(scheduler) as client:
         engine = open_engine(table, reading or ReadOptions(), client)
-        detector = (model or ModelOptions()).detector(Cut(), novelty=False)
+        detector = (model or ModelOptions()).learner(Cut(), novelty=False)
         schema, rows, _ = training_rows(engine, detector, FIT_ROWS)
         if len(rows) < LEAST_ROWS:
             raise InputError(

@@ -7,7 +7,8 @@ import polars as pl
 from msgspec import structs
 
 from backcheck.checks.history.check import History
-from backcheck.detect.base import FIT_ROWS, FittedDetector, TableDetector
+from backcheck.detect.fitted import FittedDetector
+from backcheck.detect.learner import FIT_ROWS, Learner
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError
 from backcheck.table.names import check_known
@@ -32,7 +33,7 @@ class SeriesOptions:
     def columns(self) -> list[str]:
         return [*self.by, *([] if self.time in (None, OFF) else [str(self.time)])]
 
-    def settle(self, detector: TableDetector, engine: Engine, sample: pl.DataFrame) -> None:
+    def settle(self, detector: Learner, engine: Engine, sample: pl.DataFrame) -> None:
         """For a detector that was just fitted on this `sample`."""
         if self.columns:
             _give(detector, self._asked(detector.fitted_, sample, detector.fitted_.schema.rows))
@@ -43,7 +44,7 @@ class SeriesOptions:
             advice = "the by and time options change that, and the time 'none' turns it off"
             engine.source.notify([f"the table is read as {history.described}; {advice}"])
 
-    def override(self, detector: TableDetector, engine: Engine) -> None:
+    def override(self, detector: Learner, engine: Engine) -> None:
         """For a saved detector, whose own history stays if it is the one that is asked for."""
         own = _history_of(detector.fitted_)
         is_same = (
@@ -64,7 +65,7 @@ def _history_of(fitted: FittedDetector) -> History | None:
     return next((check for check in fitted.table_checks if isinstance(check, History)), None)
 
 
-def _give(detector: TableDetector, history: History | None) -> None:
+def _give(detector: Learner, history: History | None) -> None:
     others = [check for check in detector.fitted_.table_checks if not isinstance(check, History)]
     checks = (*others, history) if history else tuple(others)
     detector.fitted_ = structs.replace(detector.fitted_, table_checks=checks)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from backcheck.detect.base import MIN_ROWS, FittedDetector, TableDetector
+from backcheck.detect.base import TableDetector
 from backcheck.detect.encoding.scorer import MEMBERS, EncodingScorer, kept_rows
+from backcheck.detect.fitted import FittedDetector
+from backcheck.detect.learner import MIN_ROWS
 from backcheck.errors import InputError, warn
 from backcheck.parts import Floats, Ints
 from backcheck.table.schema.encoded import EncodedTable

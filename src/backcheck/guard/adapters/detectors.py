@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from backcheck.detect.base import FittedDetector, TableDetector
+from backcheck.detect.base import TableDetector
 from backcheck.detect.committee import Committee
 from backcheck.detect.encoding.scorer import EncodingScorer
+from backcheck.detect.fitted import FittedDetector
 from backcheck.errors import BackcheckWarning, InputError
 from backcheck.guard.adapters.classifiers import advice_on_new_levels, is_frozen
 from backcheck.guard.adapters.probe import are_alike

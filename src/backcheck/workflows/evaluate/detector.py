@@ -9,7 +9,8 @@ import polars as pl
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from backcheck.detect import cuts
-from backcheck.detect.base import FIT_ROWS, TableDetector
+from backcheck.detect.base import TableDetector
+from backcheck.detect.learner import FIT_ROWS
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import BackcheckWarning, InputError, warn

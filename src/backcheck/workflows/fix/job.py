@@ -48,7 +48,7 @@ def run_fix(
     )
     run = replace(run, outputs=Outputs(mends=True, mended=to.out))
     with scanned(table, reference, model, Cut(), run) as (engine, found), ExitStack() as stack:
-        changes = _changes(found._cells, found.detector.fitted_.schema, engine.source.names, run)
+        changes = _changes(found._cells, found._learner.fitted_.schema, engine.source.names, run)
         # The log is put in place last, and only if the table was.
         writer = to.log and stack.enter_context(TableWriter(to.log, to.verbatim))
         with engine.targets(to.out) as targets:

@@ -9,7 +9,7 @@ import numpy as np
 from backcheck.checks.catalogue import credited
 from backcheck.checks.protocols import TableCheck
 from backcheck.checks.suspects import Suspects
-from backcheck.detect.base import FittedDetector
+from backcheck.detect.fitted import FittedDetector
 from backcheck.errors import warn
 from backcheck.parts import Floats
 from backcheck.table.sources.source import Source

@@ -12,7 +12,7 @@ import polars as pl
 
 from backcheck.checks.suspects import RULE, VERDICT, blamed_column, cell_table
 from backcheck.detect import conformal
-from backcheck.detect.base import FittedDetector
+from backcheck.detect.fitted import FittedDetector
 from backcheck.table.names import workable
 from backcheck.table.parse.values import texts_of
 from backcheck.table.sources.batches import Batch

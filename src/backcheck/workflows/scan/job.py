@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from backcheck.detect.base import TableDetector
 from backcheck.detect.cuts import Cut
+from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
 from backcheck.workflows.fit import fit_detector
@@ -33,7 +33,7 @@ def scanned(
 ) -> Iterator[tuple[Engine, ScanResult]]:
     """Fit a detector and its checks, on the `reference` if there is one, and judge the table."""
     cut.check(trusted=(trusted := reference is not None))
-    detector = model.detector(cut, novelty=trusted)
+    detector = model.learner(cut, novelty=trusted)
     run.check(table, reference)
     of_table, of_reference = reading_each(table, reference, run.reading)
     with connected(run.scheduler) as client:
@@ -51,7 +51,7 @@ def scanned(
 
 def judge(
     engine: Engine,
-    detector: TableDetector,
+    detector: Learner,
     run: RunOptions,
     cut: Cut | None,
     against: str | None,

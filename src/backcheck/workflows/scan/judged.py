@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from backcheck.checks.teaching.questions import to_review
-from backcheck.detect.base import TableDetector
 from backcheck.detect.cuts import Cut
+from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.errors import warn
 from backcheck.report.review import Offered
@@ -34,7 +34,7 @@ class Judged:
     """All of a scan that verdicts do not change."""
 
     engine: Engine
-    detector: TableDetector
+    detector: Learner
     ranked: Ranked
     plan: Plan
     cut: Cut

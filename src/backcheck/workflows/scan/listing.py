@@ -10,7 +10,7 @@ import polars as pl
 
 from backcheck.checks.suspects import cell_table, public_cells
 from backcheck.detect import conformal
-from backcheck.detect.base import FittedDetector
+from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine
 from backcheck.parts import Floats
 from backcheck.table.index import Index

@@ -9,8 +9,9 @@ import polars as pl
 
 from backcheck.checks.suspects import cell_table
 from backcheck.detect import cuts
-from backcheck.detect.base import FittedDetector, TableDetector
 from backcheck.detect.cuts import Cut
+from backcheck.detect.fitted import FittedDetector
+from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine, Held
 from backcheck.errors import InputError, overheard
 from backcheck.parts import Floats, Ints, Mask
@@ -56,7 +57,7 @@ class Ranked(NamedTuple):
     shares: list[Held]  # their `Ranking`, which stays where the work is done
 
 
-def rank_rows(engine: Engine, detector: TableDetector, scored: Scored, cut: Cut | None) -> Ranked:
+def rank_rows(engine: Engine, detector: Learner, scored: Scored, cut: Cut | None) -> Ranked:
     """A `cut` is also applied to the detector, which then flags as this scan does."""
     done = engine.once(_rank, scored.shares, scored.model, scored.checking, engine.hold(cut))
     first, *shares = (engine.once(itemgetter(at), done) for at in range(len(scored.shares) + 1))

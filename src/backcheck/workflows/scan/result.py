@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from backcheck.detect.base import TableDetector
+from backcheck.detect.learner import Learner
 from backcheck.errors import InputError
 from backcheck.report.scan import FINDING_COLUMNS, ScanSummary
 from backcheck.table.frames import PathLike, like
+
+if TYPE_CHECKING:
+    from backcheck.detect.base import TableDetector
 
 
 class ScanResult:
@@ -18,8 +21,6 @@ class ScanResult:
 
     Attributes
     ----------
-    detector : Detector or EncodingEnsemble
-        The fitted detector, to save or to score more rows with.
     notices : list of str
         Caveats about the file and the cut. Each was also raised as a warning.
     """
@@ -27,15 +28,22 @@ class ScanResult:
     def __init__(
         self,
         summary: ScanSummary,
-        detector: TableDetector,
+        detector: Learner,
         rows: Callable[[], Any] | None,
         cells: pl.DataFrame,
         library: Any,
         again: "Callable[[Any], ScanResult] | None",
     ) -> None:
-        self.detector, self.notices = detector, summary.notices
+        self._learner, self.notices = detector, summary.notices
         self._summary, self._rows, self._cells, self._library = summary, rows, cells, library
         self._again = again
+
+    @cached_property
+    def detector(self) -> "TableDetector":
+        """The fitted `Detector` or `EncodingEnsemble`, to save or to score more rows with."""
+        from backcheck.detect.detector import as_estimator  # with scikit-learn, which is slow
+
+        return as_estimator(self._learner)
 
     @cached_property
     def rows(self) -> Any:

@@ -9,7 +9,7 @@ import polars as pl
 
 from backcheck.checks.teaching.lessons import Lessons, Rows
 from backcheck.checks.teaching.verdicts import Verdict
-from backcheck.detect.base import FittedDetector
+from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine
 from backcheck.table.sources.batches import Batch
 from backcheck.workflows.scan.entries import found_in

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from backcheck.checks.protocols import Places
-from backcheck.detect.base import FittedDetector
+from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine, Held
 from backcheck.parts import Floats, Mask
 from backcheck.table.sources.batches import Batch

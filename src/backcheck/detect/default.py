@@ -1,0 +1,58 @@
+"""How the default detector learns, and where it cuts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from backcheck.detect.committee import Committee, Refit
+from backcheck.detect.cuts import Cut, checked_share
+from backcheck.detect.fitted import FittedDetector
+from backcheck.detect.learner import Learner
+from backcheck.detect.sampling import shuffled
+from backcheck.errors import InputError
+from backcheck.parts import Floats, Ints
+from backcheck.table.schema.encoded import EncodedTable
+
+_HELD_OUT_SHARE = 0.25  # leaves most rows to learn from, and a 1% rate then needs about 400
+
+
+class DefaultLearner(Learner):
+    fitted_: FittedDetector[Committee]
+
+    def __init__(
+        self,
+        *,
+        novelty: bool = False,
+        contamination: float | str = "auto",
+        unfamiliar_rate: float = 0.01,
+        ignore: Sequence[str] = (),
+        kinds: Mapping[str, str] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.novelty = novelty
+        self.contamination = contamination
+        self.unfamiliar_rate = unfamiliar_rate
+        self.ignore = ignore
+        self.kinds = kinds
+        self.random_state = random_state
+
+    def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Committee, dict[str, Floats], Ints]:
+        order, held_out = (
+            shuffled(encoded, seed),
+            int(_HELD_OUT_SHARE * len(encoded)) * bool(self.novelty),
+        )
+        committee = Committee.fit(encoded, order, held_out)
+        committee = committee if self.novelty else committee.refitted(encoded, order, Refit())
+        found = committee.explainer.check(encoded)
+        return committee, committee.member_scores(encoded, found), order[:held_out]
+
+    def _cut(self) -> Cut:
+        rate = checked_share("unfamiliar_rate", self.unfamiliar_rate)
+        if self.contamination == "auto":
+            return Cut(unfamiliar_rate=rate if self.novelty else None)
+        cut = super()._cut()
+        if self.novelty:
+            raise InputError(
+                "contamination is the share of a dirty table to flag. Trusted rows (novelty=True) "
+                "take unfamiliar_rate."
+            )
+        return cut
