@@ -12,7 +12,8 @@ from sklearn.ensemble import IsolationForest
 from backcheck.kernels.bit_search import search
 from backcheck.kernels.bits import BitRows, fill_distances, popcount
 from backcheck.kernels.random_trees import isolation_forest
-from backcheck.kernels.runtime import kernel, over_rows, thread_count
+from backcheck.kernels.runtime import kernel
+from backcheck.kernels.threads import over_rows, thread_count
 from benchmarks.common.encoding import twin_tables
 from benchmarks.common.markdown import print_table
 from benchmarks.common.timing import best_seconds

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
+from backcheck.kernels.threads import in_threads
 from backcheck.parts import Floats, Indices, Ints, Part, require, require_array, require_within
 
 BLANK, OTHER = -2, -1  # codes of a cell that is empty, and of a value that does not repeat
@@ -58,6 +59,18 @@ class Dependency(Part, tag="dependency", frozen=True):
         return set(parts[column][fits].tolist())
 
 
+def places_in(ascending: np.ndarray, values: np.ndarray) -> Ints:
+    """Each value's position, or `OTHER`. Whole numbers in a short range need no search."""
+    low, high = ascending[0], ascending[-1]
+    if high / 2 - low / 2 < len(values) and max(-low, high) < 2**52 and not (ascending % 1).any():
+        lookup = np.full(int(high - low) + 1, 0)
+        lookup[(ascending - low).astype(np.int64)] = np.arange(len(ascending))
+        places = lookup[(np.fmin(np.fmax(values, low), high) - low).astype(np.int64)]
+    else:
+        places = ascending[:-1].searchsorted(values)
+    return np.where(ascending[places] == values, places, OTHER)
+
+
 def joined(codes: Ints | Mapping[int, Ints], key: tuple[int, ...]) -> Ints:
     """`codes` are columns by rows. Negative where a cell of the key is blank or does not repeat."""
     first, last = codes[key[0]], codes[key[-1]]
@@ -88,24 +101,38 @@ def dependencies(codes: Ints, may_be_key: Sequence[bool], scale: float) -> Itera
     ]
     found: dict[int, list[Dependency]] = {at: [] for at in range(len(codes))}
     singles = [(at,) for at in sorted(usable[:_MOST_KEYS])]
-    for key in [*singles, *combinations(sorted(usable[:_MOST_PAIRED]), 2)]:
-        groups = joined(codes, key)
-        for target in np.flatnonzero(
-            _agreement(codes, groups) > guessed + (1 - guessed) * (0.25 if len(key) == 1 else 0.8)
-        ).tolist():
-            # A pair adds nothing where one of its columns does nearly as well alone.
-            rivals = [one.log_odds for one in found[target] if set(one.key) < set(key)]
-            if target not in key and guessed[target] < 0.95:
-                one = _dependency(key, target, groups, codes[target], scale)
-                if one and one.log_odds > max([_LEAST_ODDS, *rivals]):
-                    found[target].append(one)
+
+    def of_key(key: tuple[int, ...]) -> list[Dependency]:
+        groups, numbers = _numbered(joined(codes, key))
+        needed = guessed + (1 - guessed) * (0.25 if len(key) == 1 else 0.8)
+        targets = np.flatnonzero((_agreement(codes, numbers) > needed) & (guessed < 0.95)).tolist()
+        own = (
+            _dependency(key, at, groups, numbers, codes[at], scale)
+            for at in targets
+            if at not in key
+        )
+        return list(filter(None, own))
+
+    keys = [*singles, *combinations(sorted(usable[:_MOST_PAIRED]), 2)]
+    for one in chain(*in_threads(of_key, keys)):
+        # A pair adds nothing where one of its columns does nearly as well alone.
+        rivals = [other.log_odds for other in found[one.target] if set(other.key) < set(one.key)]
+        if one.log_odds > max([_LEAST_ODDS, *rivals]):
+            found[one.target].append(one)
     for own in found.values():
         yield from sorted(own, key=lambda one: -one.log_odds)[:_KEYS_A_COLUMN]
 
 
+def _numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The different keys, and each row's place among them. A row that has no key gets -1."""
+    groups, numbers = np.unique(np.maximum(keys, -1), return_inverse=True)
+    return (groups[1:], numbers - 1) if groups[0] < 0 else (groups, numbers)
+
+
 def _agreement(codes: Ints, groups: Ints) -> Floats:
     """For each column, how often two filled cells that share the key are the same."""
-    order = np.argsort(groups, kind="stable")
+    # NumPy sorts numbers of two bytes by counting, in a tenth of the time.
+    order = np.argsort(groups.astype(np.min_scalar_type(-groups.max() - 2)), kind="stable")
     places = np.flatnonzero((np.diff(groups[order]) == 0) & (groups[order[1:]] >= 0))
     places = places[:: len(places) // _SCREENED_PAIRS + 1]
     one, other = codes[:, order[places]], codes[:, order[places + 1]]
@@ -114,17 +141,18 @@ def _agreement(codes: Ints, groups: Ints) -> Floats:
 
 
 def _dependency(
-    key: tuple[int, ...], target: int, keys: Ints, values: Ints, scale: float
+    key: tuple[int, ...], target: int, groups: Ints, keys: Ints, values: Ints, scale: float
 ) -> Dependency | None:
+    """`keys` are each row's place among the `groups`."""
     filled = (keys >= 0) & (values != BLANK)
-    groups, group_of, sizes = np.unique(keys[filled], return_inverse=True, return_counts=True)
-    own = values[filled]
+    group_of, own = keys[filled], values[filled]
+    sizes = np.bincount(group_of, minlength=len(groups))
     cells, counts = np.unique((group_of << 31 | own)[own >= 0], return_counts=True)
     order = np.lexsort((counts, cells >> 31))  # the last of each group is its commonest
-    usual, votes = np.zeros(len(groups), np.int32), np.ones(len(groups), np.int32)
+    usual, votes = np.zeros(len(groups), np.int32), np.minimum(sizes, 1).astype(np.int32)
     usual[cells[order] >> 31], votes[cells[order] >> 31] = cells[order] & (2**31 - 1), counts[order]
     # One row of each group only sets its value, so it says nothing for or against.
-    voters, misses = int((sizes - 1).sum()), int((sizes - votes).sum())
+    voters, misses = int(np.maximum(sizes - 1, 0).sum()), int((sizes - votes).sum())
     shared = own[(sizes[group_of] > 1) & (own >= 0)]
     if voters < _LEAST_VOTERS or not len(shared):
         return None
@@ -141,7 +169,7 @@ def _dependency(
     together = scale * counts[(counts > 1) & (cells & (2**31 - 1) != usual[cells >> 31])].sum()
     most = _SUREST - 2 * math.log1p(together / _FEW_TOGETHER)
     odds = min(odds, max(most, _MOSTLY_HOLDS)) - _PAIR_DOUBT * (len(key) - 1)
-    blanks = int(np.isin(keys[values == BLANK], groups[decided]).sum())
+    blanks = int(decided[keys[(values == BLANK) & (keys >= 0)]].sum())
     blank_odds = min(odds, odds + math.log((misses + 1) / (blanks + 1))) - 1
     arrays = usual[decided], votes[decided], sizes[decided].astype(np.int32)
     return Dependency(key, target, groups[decided], *arrays, odds, blank_odds, most < _MOSTLY_HOLDS)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
 
 from backcheck.checks import words
-from backcheck.checks.dependencies import BLANK, OTHER, Dependency, dependencies, joined
+from backcheck.checks.dependencies import BLANK, OTHER, Dependency, dependencies, joined, places_in
 from backcheck.checks.suspects import Suspects
 from backcheck.checks.texts import columns_of, text_counts, texts_in
 from backcheck.checks.weighing import Weighing
@@ -63,29 +64,36 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
 
     def codes(self, table: EncodedTable) -> Ints:
         if self.texts:
-            own = [
-                self._codes.get(self._meaning(text), OTHER) for text in texts_in(table, self.column)
-            ]
+            own = list(map(self._code, texts_in(table, self.column)))
             return np.array(own, np.int64)[table.distinct(self.column).codes]
         if (at := table.numbers.get(self.column)) is None:
             return np.full(len(table), BLANK)
-        places = self.numbers.searchsorted(table.values[:, at]).clip(max=len(self) - 1)
-        codes = np.where(self.numbers[places] == table.values[:, at], places, OTHER)
+        codes = places_in(self.numbers, table.values[:, at])
         return np.where(table.states[:, at] == int(State.BLANK), BLANK, codes)
 
     def written(self, code: int) -> str:
         return self.texts[code] if self.texts else words.number(self.numbers[code])
 
+    def _code(self, text: str) -> int:
+        code = self._as_written.get(text)
+        return self._codes.get(self._meaning(text), OTHER) if code is None else code
+
     def _meaning(self, text: str) -> str | int:
         if self.day_first is None:
             return text
-        read = (parse_date(text, self.day_first), parse_time(text))
+        read = (
+            parse(text) for parse in (partial(parse_date, day_first=self.day_first), parse_time)
+        )
         return next((seconds for seconds in read if seconds is not None), text)
 
     @lazy
     def _codes(self) -> dict[str | int, int]:
         codes = reversed(list(enumerate(self.texts)))
         return {self._meaning(text): code for code, text in codes} | {"": BLANK}
+
+    @lazy
+    def _as_written(self) -> dict[str, int]:
+        return {text: self._codes[self._meaning(text)] for text in self.texts}
 
 
 class _Dissent(NamedTuple):
@@ -155,9 +163,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
         codes = {at: self.vocabularies[at].codes(table) for at in used}
         by_row: dict[int, dict[int, list[_Dissent]]] = {}
         for one in self.dependencies:
-            keys, own = joined(codes, one.key), codes[one.target]
-            groups = one.groups.searchsorted(keys).clip(max=len(one.groups) - 1)
-            rows = np.flatnonzero((one.groups[groups] == keys) & (one.usual[groups] != own))
+            groups, own = places_in(one.groups, joined(codes, one.key)), codes[one.target]
+            rows = np.flatnonzero((groups != OTHER) & (one.usual[groups] != own))
             if not len(rows) or table.given(self.vocabularies[one.target].column) is None:
                 continue
             votes, sizes = one.votes[groups[rows]], one.sizes[groups[rows]]

@@ -65,9 +65,8 @@ class Placeholder(Part, tag="placeholder", frozen=True):
         for column, at, outside in table.outside({c: u[:2] for c, u in self.usual.items()}):
             usual = self.usual[column]
             span = words.span(*words.widened(usual.low, usual.high))
-            for value, rows in table.by_value(
-                at, outside & np.isin(table.values[:, at], _CANDIDATES)
-            ):
+            outside[outside] = np.isin(table.values[outside, at], _CANDIDATES)
+            for value, rows in table.by_value(at, outside):
                 if (log_odds := _log_odds(value, usual)) > FAINTEST:
                     yield Suspects(
                         rows,

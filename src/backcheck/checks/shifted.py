@@ -13,7 +13,7 @@ from backcheck.table.parse.numbers import parse_number
 from backcheck.table.parse.values import is_gap
 from backcheck.table.schema.encoded import EncodedTable, State
 
-_MOST_COLUMNS = 200  # each suspect row is read again, cell by cell
+_MOST_COLUMNS = 200  # each suspect row is read again, and its misfits fit a byte
 _LEAST_MENDED = 2  # one cell out of place is just a wrong cell
 _LEVELS_KEPT = 200  # a rarer level counts as fitting no worse than anywhere else
 _USUAL_LEVEL = 0.02  # of the commonest level's rows; shifted rows make rare levels of their own
@@ -40,40 +40,48 @@ class Shifted(Part, tag="shifted", frozen=True):
         return cls({c.name: _domain(table, c.name, c.kind, c.blanks) for c in table.columns})
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        names = list(self.domains)
-        for row in np.flatnonzero(self._misfits(table) >= _LEAST_MENDED).tolist():
-            texts = [(table.written(row, name) or "").strip() for name in names]
-            own = np.array(list(map(self._fits, names, texts)))
-            start = int(own.argmin())
-            # Whichever cell was lost or gained, all from the first misfit on must fit when moved.
-            moves = {"right": (names[start:], start + 1)}
-            if is_gap(texts[-1]):
-                moves = {"left": (names[start + 1 :], start)} | moves
-            mended = (
-                side
-                for side, (homes, first) in moves.items()
-                if all(map(self._fits, homes, texts[first:]))
-                and sum(
-                    not fits and not is_gap(text)
-                    for fits, text in zip(own[first:], texts[first:], strict=True)
-                )
-                >= _LEAST_MENDED
+        rows, names = np.flatnonzero(self._misfits(table) >= _LEAST_MENDED), list(self.domains)
+        if not len(rows):
+            return
+        some, places = table.take(rows), np.arange(len(names))[:, None]
+        gaps, own, before, after = np.stack(
+            [self._homes(some, names, at) for at in places[:, 0]], 1
+        )
+        starts = own.argmin(axis=0)
+        # Whichever cell was lost or gained, all from the first misfit on must fit when moved.
+        left, right = (
+            (fits | ~moved).all(axis=0) & ((moved & ~own & ~gaps).sum(axis=0) >= _LEAST_MENDED)
+            for fits, moved in [(after, places >= starts), (before, places > starts)]
+        )
+        left &= gaps[-1]
+        for at in np.flatnonzero(left | right).tolist():
+            name, side = names[starts[at]], "left" if left[at] else "right"
+            yield Suspects(
+                [int(rows[at])],
+                None,
+                cause="cells are shifted sideways",
+                reason=f"from {name} on, the cells sit one column to the {side}: "
+                f"{name} is {words.text((some.written(at, name) or '').strip())}",
             )
-            if side := next(mended, None):
-                yield Suspects(
-                    [row],
-                    None,
-                    cause="cells are shifted sideways",
-                    reason=f"from {names[start]} on, the cells sit one column to the {side}: "
-                    f"{names[start]} is {words.text(texts[start])}",
-                )
+
+    def _homes(self, table: EncodedTable, names: list[str], at: int) -> np.ndarray:
+        """By row: whether this column's cell is blank, and fits here, one before and one after."""
+        found, homes = table.distinct(names[at]), (at, at - 1, at + 1)
+        fits = [
+            [
+                is_gap(text),
+                *(not 0 <= home < len(names) or self._fits(names[home], text) for home in homes),
+            ]
+            for text in map(str.strip, found.texts)
+        ]
+        return np.array(fits)[found.codes].T
 
     def _misfits(self, table: EncodedTable) -> np.ndarray:
         """For each row, the cells that are stray text, or a level or blank that is not usual.
 
         Blanks alone count for nothing: a row that is half empty has not moved.
         """
-        filled, blank = np.zeros((2, len(table)), np.int64)
+        filled, blank = np.zeros((2, len(table)), np.uint8)
         for name, (kind, _, _, _, may_be_blank) in self.domains.items():
             for at in table.features_of.get(name, [])[-1:]:
                 states, values = table.states[:, at], table.values[:, at]

@@ -1,14 +1,18 @@
 """Options, progress and messages."""
 
 import gc
+import sys
 
 _ALLOCATIONS_PER_COLLECTION = 200_000  # so that the imports see only a few collections
+_TURN_SECONDS = 0.0005  # a tenth of Python's own
 
 
 def main() -> None:
     # Importing the libraries makes many objects and no garbage. Left alone, the collector
     # would walk them again and again, and once more on the way out.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # A thread that comes out of a kernel waits this long for one that is running Python.
+    sys.setswitchinterval(_TURN_SECONDS)
     from backcheck.cli.app import app
 
     try:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
 
-from numba.core import event
 from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, Task, TextColumn
 from rich.text import Text
 
 from backcheck.cli.terminal import console, notice
 from backcheck.engines.progress import watched_by
+from backcheck.kernels.runtime import compile_watchers
 
 
 class _Bar:
@@ -18,6 +17,7 @@ class _Bar:
         self.task = display.add_task("Starting", total=None, count="")
         self.done = 0
         self.rows: int | None = None
+        self.compiled = 0
 
     def begin(self, stage: str, rows: int | None) -> None:
         self.done, self.rows = 0, rows
@@ -31,6 +31,12 @@ class _Bar:
         total = None if share is None else 1
         self.display.update(self.task, total=total, completed=share, count=count)
 
+    def compiling(self) -> None:
+        self.compiled += 1
+        if self.compiled == 1:
+            notice("compiling for this machine; later runs start faster")
+        self.display.update(self.task, count=f"compiling kernel {self.compiled}")
+
 
 class _TimeLeft(ProgressColumn):
     def render(self, task: Task) -> Text:
@@ -38,18 +44,6 @@ class _TimeLeft(ProgressColumn):
             return Text()
         left = round(task.elapsed * max(task.total / task.completed - 1, 0))
         return Text(f"{left // 60}:{left % 60:02} left")
-
-
-class _CompileNotice(event.Listener):
-    def __init__(self) -> None:
-        self.said = Lock()
-
-    def on_start(self, _: event.Event) -> None:
-        if self.said.acquire(blocking=False):
-            notice("compiling for this machine; later runs start faster")
-
-    def on_end(self, _: event.Event) -> None:
-        pass
 
 
 @contextmanager
@@ -68,9 +62,10 @@ def working() -> Iterator[None]:
         redirect_stdout=False,
         disable=not screen.is_interactive,
     )
-    with (
-        display,
-        watched_by(_Bar(display)),
-        event.install_listener("numba:compile", _CompileNotice()),
-    ):
-        yield
+    bar = _Bar(display)
+    compile_watchers.append(bar.compiling)
+    try:
+        with display, watched_by(bar):
+            yield
+    finally:
+        compile_watchers.remove(bar.compiling)

@@ -20,7 +20,7 @@ from backcheck.detect.members.wide import WideNeighbours
 from backcheck.detect.peers.model import marks_of
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import learning_rows
-from backcheck.kernels.runtime import in_threads
+from backcheck.kernels.threads import in_threads
 from backcheck.parts import Floats, Ints, Part, require, require_within
 from backcheck.table.schema.encoded import EncodedTable
 

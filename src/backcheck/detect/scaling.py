@@ -6,9 +6,8 @@ the Background Check paper. Tails are measured against `middle_band`.
 
 import numpy as np
 
+from backcheck.kernels.surprises import LARGEST
 from backcheck.parts import Floats
-
-LARGEST = 1e150  # values are clipped here, so that a square is still finite
 
 
 def robust_scale(values: Floats) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from backcheck.table.sources.source import Source, is_stored
 
 BATCH_CELLS = 2_000_000  # some tens of megabytes, whatever the table's width
 BATCH_ROWS = 131_072  # so that a narrow table still shows progress
+BATCHES_AT_ONCE = 2  # while one is in Python, the other can be in a kernel; more take memory
 _LEAST_BATCH_ROWS = 500  # so that a wide one does not spend its time on calls for each column
 
 Held = Any  # a value, or on a cluster a handle to one that stays there
@@ -23,6 +24,9 @@ class Engine(Protocol):
 
     source: Source
     library: Any  # a table of the kind that results are handed back in
+
+    def is_small(self) -> bool:
+        """Whether the table is done sooner without the compiled kernels."""
 
     def sample(self, size: int, seed: int) -> sampling.Sample: ...
 

@@ -1,5 +1,6 @@
 """The engine that runs in this process."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -16,6 +17,7 @@ from backcheck.table.sources import sampling
 from backcheck.table.sources.batches import Batch
 from backcheck.table.sources.source import Source
 
+SMALL_CELLS = 75_000  # about where the twins' time reaches that of loading the cached kernels
 KEPT_BYTES = 256 * 2**20  # little beside the libraries' own memory, and enough for most tables
 _BYTES_PER_CELL = 16  # what polars spends on a text cell, apart from long text
 
@@ -27,6 +29,12 @@ class LocalEngine:
         self.source, self.library = source, original
         self._kept: list[Batch] | None = None
         self._rows: int | None = None
+
+    def is_small(self) -> bool:
+        if "numba" in sys.modules:  # most of the price is paid
+            return False
+        most, rows = SMALL_CELLS // len(self.source.names), 0
+        return all((rows := rows + len(one)) <= most for one in self.source.batches(most + 1))
 
     def sample(self, size: int, seed: int) -> sampling.Sample:
         return sampling.sample(self._batches("Reading"), size, seed)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from backcheck.kernels.bits import BitRows, fill_distances
-from backcheck.kernels.runtime import kernel, over_rows
+from backcheck.kernels.runtime import kernel
+from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Indices, Ints, Singles, require, require_array
 
 TIED_ROWS = 128  # at least this many distinct rows can share a neighbourhood's last places

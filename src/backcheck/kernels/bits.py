@@ -12,7 +12,9 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from backcheck.kernels.runtime import kernel, over_rows, summing_kernel
+from backcheck.kernels.quadratic import dot
+from backcheck.kernels.runtime import kernel
+from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Part, Singles, lazy, require, require_array
 
 Words = NDArray[np.uint64]
@@ -114,7 +116,7 @@ def _all_distances(start: int, stop: int, pair: tuple[Any, ...], distances: Sing
         fill_distances(pair, row, distances[row])
 
 
-@summing_kernel
+@kernel
 def _sums(
     start: int,
     stop: int,
@@ -124,14 +126,13 @@ def _sums(
     table: Floats,
     sums: Floats,
 ) -> None:
-    distances = np.empty(len(weights), np.float32)
+    distances, terms = np.empty(len(weights), np.float32), np.empty(len(weights))
     for row in range(start, stop):
         fill_distances(pair, row, distances)
-        total = 0.0
         if len(table):
             for other in range(len(weights)):
-                total += weights[other] * table[np.uint32(distances[other])]
+                terms[other] = table[np.uint32(distances[other])]
         else:
             for other in range(len(weights)):
-                total += weights[other] * np.exp(-gamma * distances[other])
-        sums[row] = total
+                terms[other] = np.exp(-gamma * distances[other])
+        sums[row] = dot(weights, terms)

@@ -6,7 +6,8 @@ for each tree than on growing it.
 
 import numpy as np
 
-from backcheck.kernels.runtime import in_threads, kernel
+from backcheck.kernels.runtime import kernel
+from backcheck.kernels.threads import in_threads
 from backcheck.kernels.trees import Forest
 from backcheck.parts import Floats, Indices, Ints, Singles
 

@@ -11,7 +11,9 @@ Every sum runs in a fixed order, so a row's result cannot depend on its batch as
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, over_rows, summing_kernel
+from backcheck.kernels.quadratic import dot
+from backcheck.kernels.runtime import kernel
+from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Ints, Singles
 
 
@@ -42,14 +44,6 @@ def hull_distances(
     return result
 
 
-@summing_kernel
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for index in range(len(left)):
-        total += left[index] * right[index]
-    return total
-
-
 @kernel
 def _damp(
     start: int, stop: int, rows: Floats, directions: Floats, damping: Floats, result: Singles
@@ -61,7 +55,7 @@ def _damp(
             removed[column] = 0.0
         for index in range(len(directions)):
             direction = directions[index]
-            extent = damping[index] * _dot(rows[row], direction)
+            extent = damping[index] * dot(rows[row], direction)
             for column in range(width):
                 removed[column] += extent * direction[column]
         for column in range(width):
@@ -150,7 +144,7 @@ def _hull(offsets: Floats, count: int, factor: Floats) -> float:
     solved, total = factor[len(factor) - 1], 0.0
     for row in range(count):
         for column in range(row + 1):
-            value = _dot(offsets[row], offsets[column])
+            value = dot(offsets[row], offsets[column])
             if column == row:
                 value = 2 * value
             for inner in range(column):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, over_rows
+from backcheck.kernels.runtime import kernel
+from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Singles, require_array
 
 

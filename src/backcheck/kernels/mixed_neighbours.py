@@ -7,84 +7,103 @@ column, so that the loops over them vectorise.
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, summing_kernel
+from backcheck.kernels.runtime import kernel, twinned
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-_BISECTIONS = 7  # to within 1% of the ceiling, which moves the mean far less
+BISECTIONS = 7  # to within 1% of the ceiling, which moves the mean far less
+FOLDS = 8
 
 
-@summing_kernel
+@kernel
 def _squared_distances(rows: Rows, row: int, reference: Rows, squares: np.ndarray) -> None:
-    numbers, codes, weights = reference
-    for other in range(len(squares)):
+    """Several columns at a time, as storing the sum costs more than adding to it."""
+    (own_numbers, own_codes, own_weights), (numbers, codes, weights) = rows, reference
+    size, nothing = numbers.shape[1], np.float32(0.0)
+    for other in range(size):
         squares[other] = 0.0
-    for column in range(len(codes)):
-        code, weight = rows[1][row, column], rows[2][row, column]
-        for other in range(len(squares)):
-            differs = np.float32(codes[column, other] != code)
-            squares[other] += differs * (weight + weights[column, other])
-    # Four columns at a time, as storing the sum costs more than adding to it.
-    whole_fours = len(numbers) // 4 * 4
-    for column in range(0, whole_fours, 4):
-        a, b, c, d = rows[0][row, column : column + 4]
-        for other in range(len(squares)):
-            first, second = numbers[column, other] - a, numbers[column + 1, other] - b
-            third, fourth = numbers[column + 2, other] - c, numbers[column + 3, other] - d
-            squares[other] += first * first + second * second + third * third + fourth * fourth
-    for column in range(whole_fours, len(numbers)):
-        number = rows[0][row, column]
-        for other in range(len(squares)):
+    for pair in range(len(codes) // 2):
+        one, two = 2 * pair, 2 * pair + 1
+        code, weight = own_codes[row, one], own_weights[row, one]
+        next_code, next_weight = own_codes[row, two], own_weights[row, two]
+        for other in range(size):
+            first, second = weight + weights[one, other], next_weight + weights[two, other]
+            total = squares[other] + (first if codes[one, other] != code else nothing)
+            squares[other] = total + (second if codes[two, other] != next_code else nothing)
+    for one in range(len(codes) // 2 * 2, len(codes)):
+        code, weight = own_codes[row, one], own_weights[row, one]
+        for other in range(size):
+            first = weight + weights[one, other]
+            squares[other] += first if codes[one, other] != code else nothing
+    for four in range(len(numbers) // 4):
+        at = 4 * four
+        a, b = own_numbers[row, at], own_numbers[row, at + 1]
+        c, d = own_numbers[row, at + 2], own_numbers[row, at + 3]
+        for other in range(size):
+            first, second = numbers[at, other] - a, numbers[at + 1, other] - b
+            third, fourth = numbers[at + 2, other] - c, numbers[at + 3, other] - d
+            total = squares[other] + first * first + second * second
+            squares[other] = total + third * third + fourth * fourth
+    for column in range(len(numbers) // 4 * 4, len(numbers)):
+        number = own_numbers[row, column]
+        for other in range(size):
             gap = numbers[column, other] - number
             squares[other] += gap * gap
 
 
-@summing_kernel
-def _mean_of_smallest(
-    distances: np.ndarray, count: int, ceiling: np.float32
-) -> tuple[float, np.float32]:
-    """The mean of the `count` smallest, and a bound on them, given a `ceiling` that is one.
+@kernel
+def _folded_sum(terms: np.ndarray, lanes: np.ndarray) -> np.float32:
+    """`terms` are `FOLDS` rows of lanes. This order is fixed, and still vectorises."""
+    for lane in range(len(lanes)):
+        first = (terms[0, lane] + terms[1, lane]) + (terms[2, lane] + terms[3, lane])
+        lanes[lane] = first + (
+            (terms[4, lane] + terms[5, lane]) + (terms[6, lane] + terms[7, lane])
+        )
+    even = odd = 0.0
+    for pair in range(len(lanes) // 2):
+        even, odd = even + lanes[2 * pair], odd + lanes[2 * pair + 1]
+    return np.float32(even + odd)
+
+
+@kernel
+def _within(distances: np.ndarray, size: int, bound: np.float32) -> np.int32:
+    count = np.int32(0)
+    for other in range(size):
+        count = np.int32(count + np.int32(distances[other] <= bound))
+    return count
+
+
+@twinned
+def wide_distances(
+    rows: Rows, reference: Rows, counts: np.ndarray, same: float, means: np.ndarray
+) -> None:
+    """Mean distance to the nearest `counts` rows, which descend. One within `same` is left out.
 
     Counting against a bound vectorises where selecting does not, and a bound that is slightly off
     changes the mean only to second order.
     """
-    low, high = np.float32(0.0), ceiling
-    for _ in range(_BISECTIONS):
-        middle = np.float32(0.5) * (low + high)
-        below = np.int32(0)
-        for other in range(len(distances)):
-            below = np.int32(below + np.int32(distances[other] <= middle))
-        if below >= count:
-            high = middle
-        else:
-            low = middle
-    slack = np.float32(0.0)
-    for other in range(len(distances)):
-        room = high - distances[other]
-        slack += room if room > 0 else np.float32(0.0)
-    return max(float(high - slack / count), 0.0), high
-
-
-@summing_kernel
-def wide_distances(
-    rows: Rows, reference: Rows, counts: np.ndarray, same: float, means: np.ndarray
-) -> None:
-    """Mean distance to the nearest `counts` rows, which descend. One within `same` is left out."""
-    size = reference[0].shape[1]
-    distances = np.empty(size, np.float32)
+    size, nothing = reference[0].shape[1], np.float32(0.0)
+    distances, lanes = np.empty(size, np.float32), np.empty(2 * -(-size // (2 * FOLDS)), np.float32)
+    folded = np.zeros((FOLDS, len(lanes)), np.float32)
+    terms = folded.reshape(-1)
     for row in range(len(means)):
         _squared_distances(rows, row, reference, distances)
-        total, matches = np.float32(0.0), np.float32(0.0)
         for other in range(size):
-            distances[other] = np.sqrt(distances[other])
-            total += distances[other]
-            matches += np.float32(1.0) if distances[other] <= same else np.float32(0.0)
+            distances[other] = terms[other] = np.sqrt(distances[other])
+        has_match = _within(distances, size, np.float32(same)) > 0
         # By Markov's inequality, at least a third of the rows lie within this.
-        ceiling = np.float32(1.5) * total / np.float32(size)
-        for index, count in enumerate(counts):
-            taken = count + (matches > 0)
-            mean, ceiling = _mean_of_smallest(distances, taken, ceiling)
-            means[row, index] = mean * taken / count
+        high = np.float32(1.5) * _folded_sum(folded, lanes) / np.float32(size)
+        for index in range(len(counts)):
+            low, taken = nothing, counts[index] + has_match
+            for _ in range(BISECTIONS):
+                middle = np.float32(0.5) * (low + high)
+                is_enough = _within(distances, size, middle) >= taken
+                low, high = low if is_enough else middle, middle if is_enough else high
+            for other in range(size):
+                room = high - distances[other]
+                terms[other] = room if room > 0 else nothing
+            mean = max(high - _folded_sum(folded, lanes) / taken, 0.0)
+            means[row, index] = mean * taken / counts[index]
 
 
 @kernel

@@ -6,10 +6,10 @@ processor. Unsigned indices spare numba's check for negative ones.
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel
+from backcheck.kernels.runtime import twinned
 
 
-@kernel
+@twinned
 def bin_rows(
     values: np.ndarray,
     coded: np.ndarray,
@@ -18,23 +18,27 @@ def bin_rows(
     bins: np.ndarray,
 ) -> None:
     """A feature's marks are a number's bin edges, or the sorted codes that have a bin each."""
-    column, passed = np.empty(len(values)), np.empty(len(values), np.int64)
+    column, passed = np.empty(len(values)), np.empty(len(values), np.uint64)
     for feature in range(values.shape[1]):
         own = marks[starts[feature] : starts[feature + 1]]
         for row in range(len(values)):
             column[row], passed[row] = values[row, feature], 0
-        for mark in own:
+        left = len(own)
+        while left:  # a binary search
+            half = left // 2
+            step, probe = np.uint64(left - half), np.uint64(left - half - 1)
             for row in range(len(values)):
-                passed[row] += mark <= column[row]
+                passed[row] += step * np.uint64(own[passed[row] + probe] <= column[row])
+            left = half
         for row in range(len(values)):
+            last = np.int64(passed[row]) - 1
             if coded[feature]:
-                known = passed[row] > 0 and own[passed[row] - 1] == column[row]
-                bins[row, feature] = passed[row] - 1 if known else len(own)
+                bins[row, feature] = last if last >= 0 and own[last] == column[row] else len(own)
             else:
-                bins[row, feature] = 0 if np.isnan(column[row]) else passed[row] + 1
+                bins[row, feature] = 0 if np.isnan(column[row]) else last + 2
 
 
-@kernel
+@twinned
 def find_leaves(
     bins: np.ndarray,
     roots: np.ndarray,
@@ -55,28 +59,3 @@ def find_leaves(
         cell, view = divmod(tree, len(leaves))
         for row in range(len(bins)):
             leaves[view, row, cell] = reached[row]
-
-
-@kernel
-def tail_terms(
-    bent: np.ndarray,
-    leaves: np.ndarray,
-    sides: np.ndarray,
-    squares: np.ndarray,
-    powers: np.ndarray,
-    peaks: np.ndarray,
-) -> None:
-    """Terms of `peak - power * log1p(square)`, the log density of each cell among its peers.
-
-    A node's `sides` are its middle, then (1 / spread, power, peak) below the middle and above it.
-    """
-    for view in range(len(leaves)):
-        for row in range(len(bent)):
-            for cell in range(bent.shape[1]):
-                node = np.uint64(leaves[view, row, cell])
-                gap = bent[row, cell] - sides[node, 0]
-                side = np.uint64(1 + 3 * (gap >= 0))
-                square = (gap * sides[node, side]) ** 2
-                squares[view, row, cell] = 1e300 if square > 1e300 else square
-                powers[view, row, cell] = sides[node, side + np.uint64(1)]
-                peaks[view, row, cell] = sides[node, side + np.uint64(2)]

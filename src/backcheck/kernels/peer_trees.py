@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel
+from backcheck.kernels.runtime import kernel, twinned
 
 STAY = -1  # no child for this bin: the row stays at the node
 QUANTILES = (0.03, 0.1, 0.5, 0.9, 0.97)  # the middle, the middle 80% and the reach of a 3% minority
 
 _SPLIT_PRICE = 6.0  # in nats: pays for the search over columns and cuts
-_VARIANCE_FLOOR = 1e-4  # of ranks that run from 0 to 1
-_EVERY_LEVEL, _ONE_BIN, _THRESHOLD = 0, 1, 2
+VARIANCE_FLOOR = 1e-4  # of ranks that run from 0 to 1
+EVERY_LEVEL, ONE_BIN, THRESHOLD = 0, 1, 2
 
 
 @kernel
@@ -19,7 +19,7 @@ def _cost(sums: np.ndarray, numeric: bool, x_log_x: np.ndarray) -> float:
     if size == 0:
         return 0.0
     if numeric:
-        return 0.5 * size * np.log(max(sums[2] / size - (sums[1] / size) ** 2, 0) + _VARIANCE_FLOOR)
+        return 0.5 * size * np.log(max(sums[2] / size - (sums[1] / size) ** 2, 0) + VARIANCE_FLOOR)
     cost = x_log_x[int(size)]
     for index in range(1, len(sums)):
         cost -= x_log_x[int(sums[index])]
@@ -51,11 +51,11 @@ def _best_split(
                 right[term] = whole[term] - table[bin_, term]
             gain = cost - own - _cost(right, numeric, x_log_x) - child_price
             if right[0] >= least and gain > best:
-                best, best_kind, best_bin = gain, _ONE_BIN, bin_
+                best, best_kind, best_bin = gain, ONE_BIN, bin_
     if coded:
         gain = _cost(left, numeric, x_log_x) - apart - child_price * (groups - 1)
         if groups > 1 and gain >= best - 1e-9:
-            best, best_kind = gain, _EVERY_LEVEL
+            best, best_kind = gain, EVERY_LEVEL
         return best, best_kind, best_bin
     for term in range(terms):
         left[term] = 0.0
@@ -68,7 +68,7 @@ def _best_split(
         if table[bin_, 0] > 0 and left[0] >= least and right[0] >= least:
             gain = cost - _cost(left, numeric, x_log_x) - _cost(right, numeric, x_log_x)
             if gain - child_price > best:
-                best, best_kind, best_bin = gain - child_price, _THRESHOLD, bin_
+                best, best_kind, best_bin = gain - child_price, THRESHOLD, bin_
     return best, best_kind, best_bin
 
 
@@ -94,7 +94,7 @@ def _tally(
             table[bin_, 1 + int(value)] += 1.0
 
 
-@kernel
+@twinned
 def split_gains(
     bins: np.ndarray,
     widths: np.ndarray,
@@ -105,17 +105,17 @@ def split_gains(
     classes: int,
     least: int,
     x_log_x: np.ndarray,
-    gains: np.ndarray,
+    splits: np.ndarray,
 ) -> None:
-    """What splitting `rows` by each candidate would gain. `classes` is 0 for a numeric target."""
+    """The gain, kind and bin of each candidate's best split. A numeric target has 0 `classes`."""
     table = np.zeros((256, 1 + classes if classes else 3))
     for index, feature in enumerate(candidates):
         _tally(table, widths[feature], bins[feature], rows, target, classes == 0)
         split = _best_split(table, widths[feature], coded[feature], classes == 0, least, x_log_x)
-        gains[index] = split[0]
+        splits[index, 0], splits[index, 1], splits[index, 2] = split
 
 
-@kernel
+@twinned
 def grow(
     bins: np.ndarray,
     widths: np.ndarray,
@@ -138,10 +138,10 @@ def grow(
     `QUANTILES`; splitting keeps that order.
     """
     numeric = classes == 0
-    table = np.zeros((256, 3 if numeric else 1 + classes))
-    gains, spare = np.zeros(len(candidates)), np.zeros(len(rows), np.int64)
+    sizes = np.zeros(256, np.int64)
+    splits, spare = np.zeros((len(candidates), 3)), np.zeros(len(rows), np.int64)
     nodes[0, 2], nodes[0, 4] = -1, len(rows)
-    count, used, node = 1, 0, -1
+    count, used, node = np.int64(1), 0, -1
     while node + 1 < count:
         node += 1
         own = rows[nodes[node, 3] : nodes[node, 4]]
@@ -152,55 +152,67 @@ def grow(
                 place = int(share * (len(own) - 1) + 0.5)
                 summaries[node, index] = own[min(max(place, ends), len(own) - 1 - ends)]
         else:
-            for row in own:
-                summaries[node, int(target[row])] += 1
+            count_classes(own, target, summaries[node])
         if nodes[node, 5] == max_depth or len(own) < 2 * least:
             continue
-        split_gains(bins, widths, coded, candidates, own, target, classes, least, x_log_x, gains)
-        feature, best = -1, _SPLIT_PRICE
-        for index, gain in enumerate(gains):
-            if gain > best:
-                feature, best = candidates[index], gain
+        split_gains(bins, widths, coded, candidates, own, target, classes, least, x_log_x, splits)
+        feature, best, kind, cut = -1, _SPLIT_PRICE, 0.0, 0.0
+        for index in range(len(candidates)):
+            if splits[index, 0] > best:
+                feature, best = candidates[index], splits[index, 0]
+                kind, cut = splits[index, 1], splits[index, 2]
         if feature < 0 or count + widths[feature] > len(nodes):
             continue
         width = widths[feature]
-        _tally(table, width, bins[feature], own, target, numeric)
-        _, kind, cut = _best_split(table, width, coded[feature], numeric, least, x_log_x)
+        count_bins(own, bins[feature], sizes)
         lookup = children[used : used + width]
-        added = _route(lookup, table, kind, cut, least, count)
+        added = route(lookup, sizes, int(kind), int(cut), least, count)
         nodes[node, 0], nodes[node, 1] = feature, used
-        _hand_down(nodes, node, count, added, lookup, table, bins[feature], rows, spare)
+        hand_down(nodes, node, count, added, lookup, sizes, bins[feature], rows, spare)
         count += added
         used += width
     return count, used
 
 
-@kernel
-def _route(
-    lookup: np.ndarray, table: np.ndarray, kind: int, cut: int, least: int, first: int
+@twinned
+def count_classes(rows: np.ndarray, target: np.ndarray, counts: np.ndarray) -> None:
+    for row in rows:
+        counts[int(target[row])] += 1
+
+
+@twinned
+def count_bins(rows: np.ndarray, bins: np.ndarray, sizes: np.ndarray) -> None:
+    sizes[:] = 0
+    for row in rows:
+        sizes[bins[row]] += 1
+
+
+@twinned
+def route(
+    lookup: np.ndarray, sizes: np.ndarray, kind: int, cut: int, least: int, first: int
 ) -> int:
     """Fill in each bin's child, numbered from `first`, and return the number of children."""
     levels = 0
     for bin_ in range(len(lookup)):
         lookup[bin_] = STAY
-        if kind == _ONE_BIN:
+        if kind == ONE_BIN:
             lookup[bin_] = first + (bin_ != cut)
-        elif kind == _THRESHOLD and bin_ > 0:
+        elif kind == THRESHOLD and bin_ > 0:
             lookup[bin_] = first + (bin_ > cut)
-        elif kind == _EVERY_LEVEL and table[bin_, 0] >= least and bin_ < len(lookup) - 1:
+        elif kind == EVERY_LEVEL and sizes[bin_] >= least and bin_ < len(lookup) - 1:
             lookup[bin_] = first + levels
             levels += 1
-    return levels if kind == _EVERY_LEVEL else 2
+    return levels if kind == EVERY_LEVEL else 2
 
 
-@kernel
-def _hand_down(
+@twinned
+def hand_down(
     nodes: np.ndarray,
     node: int,
     first: int,
     added: int,
     lookup: np.ndarray,
-    table: np.ndarray,
+    sizes: np.ndarray,
     bins: np.ndarray,
     rows: np.ndarray,
     spare: np.ndarray,
@@ -209,7 +221,7 @@ def _hand_down(
     start, stop = nodes[node, 3], nodes[node, 4]
     for bin_, child in enumerate(lookup):
         if child != STAY:
-            nodes[child, 4] += int(table[bin_, 0])
+            nodes[child, 4] += sizes[bin_]
     end = start
     for child in range(first, first + added):
         size = nodes[child, 4]

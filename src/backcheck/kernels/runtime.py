@@ -1,59 +1,94 @@
-"""Compiling kernels and running them on all cores.
+"""Compiling kernels, and doing without the compiler where a table is small.
 
-numba's `parallel=True` kills a forked child and can abort when two threads call it. Kernels here
-are serial and release the GIL, and threads that live for one call share the rows out.
+Importing numba and loading its cache takes longer than scanning a small table, and compiling takes
+far longer. So each kernel of a default scan has a NumPy twin in `twins/`, with the same answers.
+
+No kernel uses `fastmath`. With it, one that was just compiled can round otherwise than the same
+one from the cache.
 """
 
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar, cast
 
-import numba
+import numpy as np
+
+from backcheck.parts import lazy
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-_RANGES_PER_THREAD = 4  # so that a slow range does not leave the other threads idle
+compile_watchers: list[Callable[[], None]] = []  # each is called as one of ours starts to compile
+_with_twins = ContextVar("with_twins", default=False)
 
 
-def _compiler(**options: Any) -> Callable[[Function], Function]:
-    def compile_lazily(function: Function) -> Function:
-        jit: Any = numba.njit
+class Kernel:
+    def __init__(self, source: Callable[..., Any], has_twin: bool) -> None:
+        self.source, self._has_twin = source, has_twin
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._has_twin and _with_twins.get():
+            with np.errstate(all="ignore"):  # as in a kernel
+                return self.twin(*arguments)
+        return self.compiled(*arguments)
+
+    @lazy
+    def twin(self) -> Any:
+        package, _, module = self.source.__module__.rpartition(".")
+        return getattr(import_module(f"{package}.twins.{module}"), self.source.__name__)
+
+    @lazy
+    def compiled(self) -> Any:
+        jit, options = _numba().njit, {"nogil": True, "error_model": "numpy"}
         try:
-            return jit(function, nogil=True, error_model="numpy", cache=True, **options)
+            compiled = jit(self.source, cache=True, **options)
         except RuntimeError:  # no cache folder is writable, as in many containers
-            return jit(function, nogil=True, error_model="numpy", **options)
+            compiled = jit(self.source, **options)
+        return vars(self).setdefault("compiled", compiled)  # so that two threads compile it once
 
-    return compile_lazily
-
-
-kernel = _compiler()
-# Lets sums be reordered so that they vectorise. NaN and infinity keep their meaning.
-summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
-
-
-def thread_count() -> int:
-    """The usable cores, or `NUMBA_NUM_THREADS` where that is set."""
-    return max(
-        1, int(os.environ.get("NUMBA_NUM_THREADS") or vars(numba.config)["NUMBA_NUM_THREADS"])
-    )
+    @property
+    def _numba_type_(self) -> Any:
+        """How numba sees it from inside another kernel."""
+        return _numba().typeof(self.compiled)
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    pool = ThreadPoolExecutor(thread_count())
+def kernel(source: Function) -> Function:
+    return cast(Function, Kernel(source, has_twin=False))
+
+
+def twinned(source: Function) -> Function:
+    """A kernel whose twin has its name, in the file of its file's name."""
+    return cast(Function, Kernel(source, has_twin=True))
+
+
+@contextmanager
+def with_twins(wanted: bool = True) -> Iterator[None]:
+    token = _with_twins.set(wanted)
     try:
-        return list(pool.map(work, items))
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        _with_twins.reset(token)
 
 
-def over_rows(work: Callable[..., None], rows: int, *arguments: Any, grain: int = 256) -> None:
-    """Call `work(start, stop, *arguments)` on ranges of at least `grain` rows that cover `rows`."""
-    ranges = min(rows // grain, thread_count() * _RANGES_PER_THREAD)
-    if ranges < 2:
-        work(0, rows, *arguments)
-        return
-    edges = [rows * index // ranges for index in range(ranges + 1)]
-    in_threads(lambda index: work(edges[index], edges[index + 1], *arguments), range(ranges))
+def uses_twins() -> bool:
+    return _with_twins.get()
+
+
+@cache
+def _numba() -> Any:
+    import numba
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, started: Any) -> None:
+            if not started.data["dispatcher"].py_func.__module__.startswith("numba."):
+                for watcher in compile_watchers:
+                    watcher()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+    return numba

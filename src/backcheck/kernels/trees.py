@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, over_rows
+from backcheck.kernels.runtime import kernel
+from backcheck.kernels.threads import over_rows
 from backcheck.parts import (
     Floats,
     Indices,

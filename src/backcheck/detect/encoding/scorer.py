@@ -11,7 +11,7 @@ from backcheck.detect.encoding.panel import DETECTORS, Panel
 from backcheck.detect.encoding.tally import collapse
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import shuffled
-from backcheck.kernels.runtime import in_threads
+from backcheck.kernels.threads import in_threads
 from backcheck.parts import Floats, Mask, Part, require, require_array
 from backcheck.table.schema.encoded import EncodedTable, State
 

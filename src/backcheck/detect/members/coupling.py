@@ -6,6 +6,7 @@ After Pang, Cao and Chen's coupled biased random walks (IJCAI 2016).
 import numpy as np
 
 from backcheck.detect.members.space import Points
+from backcheck.kernels.points import slots_of
 from backcheck.parts import Floats, Ints, Part, require, require_array, require_positive
 
 _FIT_ROWS = 4096  # enough to count a value that one row in a thousand has
@@ -56,6 +57,6 @@ class Coupling(Part, tag="coupling", frozen=True):
 
 
 def _values(points: Points, number_step: float, slots: int) -> Ints:
-    steps = np.rint(points.numbers / number_step).clip(-4, 4).astype(np.int16) + 4
-    within = np.hstack([steps, (points.codes + 1).clip(0, slots - 1)])
-    return within + slots * np.arange(within.shape[1])
+    values = np.empty((len(points.numbers), points.numbers.shape[1] + points.codes.shape[1]), int)
+    slots_of(points.numbers, points.codes, number_step, slots, values)
+    return values

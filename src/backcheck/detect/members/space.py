@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from backcheck.detect.sampling import commonest_first
 from backcheck.detect.scaling import robust_scale
 from backcheck.kernels.mixed_neighbours import Rows
+from backcheck.kernels.points import place_codes, place_numbers
 from backcheck.parts import (
     Floats,
     Ints,
@@ -89,19 +90,14 @@ class Space(Part, tag="space", frozen=True):
         )
 
     def points(self, values: Floats) -> Points:
-        with np.errstate(over="ignore"):
-            scaled = (values.take(self.numeric, axis=1) - self.middles) / (
-                self.linear_reach * self.spreads
-            )
-        bounded = scaled.clip(-1e30, 1e30).astype(np.float32)
-        bounded[np.isnan(bounded)] = 0
-        blanks = np.isnan(values.take(self.with_blanks, axis=1))
-        places = values.take(self.coded, axis=1).astype(np.int64) + 1 + self.starts[:-1]
-        codes = np.hstack([self.ranks.take(places, mode="clip"), blanks])
-        weights = np.hstack(
-            [self.weights.take(places, mode="clip"), np.ones(blanks.shape, np.float32)]
-        )
-        return Points(np.float32(self.linear_reach) * np.arcsinh(bounded), codes, weights)
+        values = np.ascontiguousarray(values)
+        numbers = np.empty((len(values), len(self.numeric)), np.float32)
+        shape = len(values), len(self.coded) + len(self.with_blanks)
+        codes, weights = np.empty(shape, np.int16), np.empty(shape, np.float32)
+        place_numbers(values, self.numeric, self.middles, self.spreads, self.linear_reach, numbers)
+        runs = self.starts, self.ranks, self.weights
+        place_codes(values, self.coded, self.with_blanks, *runs, codes, weights)
+        return Points(numbers, codes, weights)
 
 
 def _ranks(codes: Floats, levels: int) -> tuple[Codes, Ints]:

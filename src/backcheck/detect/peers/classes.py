@@ -11,7 +11,8 @@ import numpy as np
 from backcheck.detect.peers.grid import Bins, Grid, class_by_bin
 from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
 from backcheck.detect.sampling import commonest_first
-from backcheck.kernels.runtime import in_threads
+from backcheck.kernels.surprises import clashes
+from backcheck.kernels.threads import in_threads
 from backcheck.parts import (
     Floats,
     Ints,
@@ -77,19 +78,18 @@ class ClassPeers(Part, tag="class_peers", frozen=True):
     def _starts(self) -> Ints:
         return np.cumsum(self._runs) - self._runs
 
-    def judge(self, bins: Bins) -> Singles:
+    @lazy
+    def _overall(self) -> Ints:
+        return self._starts[self.trees.roots[::VIEWS]]
+
+    def judge(self, bins: Bins, found: Floats) -> None:
         """How much each cell clashes with its peers: the log of how much rarer they make it.
 
         A clash counts for more where the peers all but fix the cell, as a country does a currency.
         """
-        lookup_starts = 256 * np.arange(len(self.features))
-        classes = self.classes.take(bins.take(self.features, axis=1) + lookup_starts)
-        overall = self.log_shares.take(self._starts[self.trees.roots[::VIEWS]] + classes)
+        shares = self._overall, self._starts, self.log_shares, self.firmness
         leaves = self.trees.leaves(bins)
-        losses = overall - self.log_shares.take(self._starts.take(leaves) + classes)
-        return (losses + self.firmness.take(leaves) * (losses / self.full_clash).clip(0, 1)).max(
-            axis=0
-        )
+        clashes(bins, leaves, self.features, self.classes, *shares, self.full_clash, found)
 
     def likeliest(self, bins: Bins) -> Iterator[Ints]:
         """For each feature, the bin of each row's likeliest class, or -1 for class 0."""

@@ -70,7 +70,7 @@ class Grid(Part, tag="grid", frozen=True):
 
     def bins(self, values: Floats) -> Bins:
         bins = np.empty(values.shape, np.uint8)
-        bin_rows(values, self.coded, self.starts, self.marks, bins)
+        bin_rows(np.ascontiguousarray(values), self.coded, self.starts, self.marks, bins)
         return bins
 
 

@@ -12,6 +12,7 @@ from backcheck.detect.peers.numbers import NumberPeers
 from backcheck.detect.peers.rarity import Rarity
 from backcheck.detect.peers.relations import Relations
 from backcheck.detect.peers.trees import Grower
+from backcheck.kernels.surprises import oddest_two, relate
 from backcheck.parts import Floats, Ints, Part, require, require_positive, require_within
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -86,37 +87,21 @@ class CellModel(Part, tag="cell_model", frozen=True):
         )
 
     def place(self, values: Floats) -> Placed:
+        values = np.ascontiguousarray(values)
         return Placed(values, self.grid.bins(values), self.relations.surprises(values))
 
     def judge(self, rows: Placed, marks: Floats | None = None) -> Surprises:
         """`marks` come from `marks_of`."""
-        values, bins, broken = rows
-        rarity = self.rarity.judge(values, bins, self.grid.coded)
-        rarity[np.isinf(values) & self.rarity.finite] = self.surely_wrong
-        if marks is not None:
-            own = marks[:, :-1]
-            np.maximum(rarity, self.surely_wrong * own, out=rarity, where=own > 0)
-            rarity[own == 1] = self.surely_wrong
-        clash = np.zeros(values.shape)
-        clash[:, self.classes.features] = self.classes.judge(bins)
-        distance = _spread_out(
-            self.numbers.surprises(values, bins), self.numbers.features, values.shape
-        )
-        relation = _spread_out(broken, self.relations.features, values.shape)
-        # A number that an exact sum bears out is less likely to be wrong, however large it is.
-        distance[:, self.relations.features] += np.fmin(broken + self.borne_out, 0)
-        return Surprises(rarity, clash, distance, relation)
+        return Surprises(*self._tests(rows, marks))
 
     def row_surprise(self, values: Floats, marks: Floats | None) -> Floats:
         """The oddest cell's surprise and part of the next one's, as an error often upsets two."""
-        surprise, rows = self.judge(self.place(values), marks).surprise, np.arange(len(values))
+        elsewhere, found = np.full(len(values), -np.inf), np.empty(len(values))
         if marks is not None:
-            elsewhere = np.where(marks[:, -1] > 0, self.surely_wrong * marks[:, -1], -np.inf)
-            surprise = np.column_stack([surprise, elsewhere])
-        oddest = surprise.argmax(axis=1)
-        first = surprise[rows, oddest]
-        surprise[rows, oddest] = 0
-        return self._damped(first) + self.runner_up * self._damped(surprise.max(axis=1))
+            np.multiply(marks[:, -1], self.surely_wrong, out=elsewhere, where=marks[:, -1] > 0)
+        tests = self._tests(self.place(values), marks)
+        oddest_two(tests, elsewhere, self.believed, self.runner_up, found)
+        return found
 
     def expected(self, rows: Placed) -> Floats:
         """For each cell, the value or level code that the rest of its row leads to."""
@@ -136,8 +121,19 @@ class CellModel(Part, tag="cell_model", frozen=True):
             expected[np.isnan(expected[:, feature]), feature] = self.rarity.commonest(feature)
         return expected
 
-    def _damped(self, surprise: Floats) -> Floats:
-        return self.believed * np.arcsinh(surprise / self.believed)
+    def _tests(self, rows: Placed, marks: Floats | None) -> Floats:
+        values, bins, broken = rows
+        tests = np.empty((len(Surprises._fields), *values.shape))
+        tests[1], tests[2:] = 0, -np.inf
+        self.rarity.judge(values, bins, self.grid.coded, self.surely_wrong, rarity := tests[0])
+        if marks is not None:
+            at = marks[:, :-1].nonzero()
+            own = self.surely_wrong * marks[at]
+            rarity[at] = np.where(marks[at] == 1, own, np.maximum(rarity[at], own))
+        self.classes.judge(bins, tests[1])
+        self.numbers.judge(values, bins, tests[2])
+        relate(broken, self.relations.features, self.borne_out, tests)
+        return tests
 
 
 def marks_of(found: Sequence[Suspects], encoded: EncodedTable) -> Floats | None:
@@ -153,9 +149,3 @@ def marks_of(found: Sequence[Suspects], encoded: EncodedTable) -> Floats | None:
         for at in [at for at in own if one.role in (None, encoded.features[at].role)] or [-1]:
             marks[one.rows, at] = one.weight
     return marks
-
-
-def _spread_out(surprises: Floats, features: Ints, shape: tuple[int, ...]) -> Floats:
-    everywhere = np.full(shape, -np.inf)
-    everywhere[:, features] = np.fmax(surprises, -np.inf)
-    return everywhere

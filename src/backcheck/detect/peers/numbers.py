@@ -7,9 +7,8 @@ import numpy as np
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.grid import SPIKE_SHARE, Bins, Grid
 from backcheck.detect.peers.trees import VIEWS, Grower, PeerTrees, Tree
-from backcheck.detect.scaling import LARGEST
-from backcheck.kernels.peer_lookups import tail_terms
-from backcheck.kernels.runtime import in_threads
+from backcheck.kernels.surprises import LARGEST, distances
+from backcheck.kernels.threads import in_threads
 from backcheck.parts import (
     Floats,
     Ints,
@@ -88,7 +87,7 @@ class NumberPeers(Part, tag="number_peers", frozen=True):
 
     @lazy
     def _sides(self) -> Floats:
-        """By node, as `tail_terms` takes them. Densities are per unit of the column's spread."""
+        """By node, as `distances` takes them. Densities are per unit of the column's spread."""
         middle, *sides = self.spreads
         trees = self.trees.tree_of_node
         log_width = np.log(np.mean(sides, axis=0) / self._overall[1][trees // VIEWS])
@@ -98,16 +97,14 @@ class NumberPeers(Part, tag="number_peers", frozen=True):
             columns += [np.sqrt(stretch) / spread, power, log_peak - log_width]
         return np.column_stack(columns)
 
-    def surprises(self, values: Floats, bins: Bins) -> Floats:
-        """Rows by features: the log odds of an error. NaN for a cell that is not judged here."""
-        own = values.take(self.features, axis=1)
-        own[own == self.spikes] = np.nan
-        rescaled, leaves = _rescaled(own, self.logs_from), self.trees.leaves(bins)
-        squares, powers, peaks = np.empty((3, *leaves.shape))
-        tail_terms(rescaled, leaves, self._sides, squares, powers, peaks)
-        honest = (peaks - powers * np.log(1 + squares)).sum(axis=0) / VIEWS
-        middle, unit = self._overall
-        return tails.log_error_density((rescaled - middle) / unit, self.error_cost) - honest
+    @lazy
+    def _scales(self) -> Floats:
+        return np.column_stack([self.spikes, self.logs_from, *self._overall])
+
+    def judge(self, values: Floats, bins: Bins, found: Floats) -> None:
+        """The log odds of an error. A cell that is not judged here stays at minus infinity."""
+        leaves = self.trees.leaves(bins)
+        distances(values, leaves, self.features, self._scales, self._sides, self.error_cost, found)
 
     def middles(self, bins: Bins) -> Floats:
         """Rows by features: the median of the row's tightest peer group."""

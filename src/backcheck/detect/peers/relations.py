@@ -8,6 +8,8 @@ import numpy as np
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.relation_search import TERMS, RelationSearch
 from backcheck.detect.scaling import middle_band
+from backcheck.kernels.surprises import breaches, relation_sides
+from backcheck.kernels.twins.surprises import with_products
 from backcheck.parts import (
     Floats,
     Ints,
@@ -125,24 +127,21 @@ class Relations(Part, tag="relations", frozen=True):
         )
 
     @lazy
-    def _tails(self) -> tails.Tails:
-        return tails.Tails.of(self.freedoms)
+    def _tails(self) -> Floats:
+        stretch, power, log_peak = tails.Tails.of(self.freedoms)
+        log_width = np.log(self.spreads[:, 1] / self.spreads[:, 3])
+        return np.column_stack([stretch, power, log_peak - log_width])
 
     @lazy
-    def _places(self) -> tuple[Ints, Ints]:
-        """The features that need a log, and where `_sides` finds each feature and term."""
-        wanted = np.column_stack([self.features, self.terms])
-        logs = np.unique(wanted[self.logged])
-        places = np.where(self.logged[:, None], np.searchsorted(logs, wanted), wanted + len(logs))
-        return logs, places.T.copy()
+    def _places(self) -> Ints:
+        return np.column_stack([self.features, self.terms])
 
-    def _sides(self, values: Floats) -> tuple[Floats, Floats]:
-        """Rows by relations: the feature, and the weighted sum of its terms."""
-        logs, places = self._places
-        values = with_products(values, self.products)
-        scaled = np.hstack([_log(values.take(logs, axis=1)), values])
-        picked = scaled.take(places, axis=1)
-        return picked[:, 0], (picked[:, 1:] * self.weights.T).sum(axis=1)
+    def _sides(self, values: Floats) -> Floats:
+        """Rows by relations, twice: the feature, and the weighted sum of its terms."""
+        sides = np.empty((2, len(values), len(self.features)))
+        values = np.ascontiguousarray(values)
+        relation_sides(values, self.products, self._places, self.weights, self.logged, sides)
+        return sides
 
     def implied(self, values: Floats) -> Floats:
         total = self._sides(values)[1] + self.spreads[:, 0]
@@ -150,24 +149,13 @@ class Relations(Part, tag="relations", frozen=True):
 
     def surprises(self, values: Floats) -> Floats:
         """Rows by relations; NaN where a cell is blank."""
-        if len(self.features) == 0:
-            return np.empty((len(values), 0))
-        own, total = self._sides(values)
-        offset, spread, middle, unit = self.spreads.T
-        z = (own - total - offset) / spread
-        honest = self._tails.log_density(z) - np.log(spread / unit)
-        surprises = tails.log_error_density((own - middle) / unit, self.error_cost) - honest
-        for miss, most in self.exceptions.transpose(1, 2, 0):
-            np.minimum(
-                surprises, most, out=surprises, where=np.abs(z - miss) < self.exception_reach
+        found = np.empty((len(values), len(self.features)))
+        if len(self.features):
+            excepted = self.exceptions, self.exception_reach
+            breaches(
+                self._sides(values), self.spreads, self._tails, *excepted, self.error_cost, found
             )
-        return surprises
-
-
-def with_products(values: Floats, products: Ints) -> Floats:
-    values = np.clip(values, -1e100, 1e100)
-    first, second = (values.take(features, axis=1) for features in products.T)
-    return np.hstack([values, np.clip(first * second, -1e100, 1e100)])
+        return found
 
 
 def _likely_products(ratios: list[tuple[int, list[int], Floats]]) -> Ints:

@@ -1,16 +1,27 @@
 """How surprising a distance from the middle is, on tails as heavy as the fitted rows show."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, stdtrit
 
-from backcheck.detect.scaling import LARGEST
+from backcheck.kernels.surprises import LARGEST
 from backcheck.parts import Floats
 
 COMPANY_REACH = 2.5  # in spreads: what 3% of a group does is never counted as further out
 ERROR_COST = 2.0  # in nats: errors spread over about seven e-folds of size, both signs together
 FREEDOMS = np.array([1.0, 1.5, 2.2, 3.3, 5.0, 8.0, 14.0])  # Cauchy to near normal, by half again
+# Their ninth deciles, from SciPy, which takes a fifth of a small scan's time to import.
+_DECILES = {
+    1.0: 3.0776835371752544,
+    1.5: 2.1963984175655376,
+    2.2: 1.8123849217763532,
+    3.3: 1.598366958560087,
+    5.0: 1.4758840488244815,
+    8.0: 1.3968153097438654,
+    14.0: 1.345030374454651,
+}
 _ERROR_SHARE = 0.04  # of rows that may be errors, so that a few slips do not pass for a heavy tail
 
 
@@ -23,13 +34,29 @@ class Tails(NamedTuple):
 
     @classmethod
     def of(cls, freedoms: Floats) -> "Tails":
-        stretch, power = stdtrit(freedoms, 0.9) ** 2 / freedoms, (freedoms + 1) / 2
-        log_peak = gammaln(power) - gammaln(freedoms / 2) + 0.5 * np.log(stretch / np.pi)
+        stretch, power = _each(_decile, freedoms) ** 2 / freedoms, (freedoms + 1) / 2
+        log_peak = (
+            _each(math.lgamma, power)
+            - _each(math.lgamma, freedoms / 2)
+            + 0.5 * np.log(stretch / np.pi)
+        )
         return cls(stretch, power, log_peak)
 
     def log_density(self, z: Floats) -> Floats:
         z = np.minimum(np.abs(z), LARGEST)
         return self.log_peak - self.power * np.log1p(self.stretch * z * z)
+
+
+def _decile(freedoms: float) -> float:
+    if freedoms in _DECILES:
+        return _DECILES[freedoms]
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedoms, 0.9))
+
+
+def _each(function: Callable[[float], float], values: Floats) -> Floats:
+    return np.vectorize(function, [np.float64])(values)
 
 
 _CHOICES = Tails.of(FREEDOMS[:, None])

@@ -47,13 +47,13 @@ class Grower:
         task = (target, classes, max(least, len(rows) // 500), self._x_log_x)
         candidates = self._predictors[self._predictors != feature]
         if len(candidates) > _CANDIDATES:
-            gains = np.empty(len(candidates))
+            splits = np.empty((len(candidates), 3))
             most = max(_SCREENING_ROWS, _SCREENING_CELLS // len(candidates))
             screened = np.ascontiguousarray(rows[:: -(-len(rows) // most)])
             peer_trees.split_gains(
-                *self._layout, candidates, screened, target, classes, least, self._x_log_x, gains
+                *self._layout, candidates, screened, target, classes, least, self._x_log_x, splits
             )
-            candidates = np.sort(candidates[np.argsort(-gains, kind="stable")[:_CANDIDATES]])
+            candidates = np.sort(candidates[np.argsort(-splits[:, 0], kind="stable")[:_CANDIDATES]])
         trees = []
         for _ in range(VIEWS):
             trees.append(self._grow(candidates, rows, task))

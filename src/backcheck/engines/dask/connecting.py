@@ -10,7 +10,7 @@ from typing import Any
 from backcheck.engines import progress
 from backcheck.engines.dask import local_worker
 from backcheck.errors import InputError
-from backcheck.kernels.runtime import thread_count
+from backcheck.kernels.threads import thread_count
 from backcheck.table.text import quoted
 
 CONNECT_SECONDS = 10  # a third of Dask's default, since a wrong address is the likely cause

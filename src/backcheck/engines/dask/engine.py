@@ -50,6 +50,9 @@ class DaskEngine:
         self._sizes = self.fetch([delayed(len)(frame) for frame in self._frames])
         self._shares = list(map(delayed(shares.share_of_frame), self._frames, self.first_rows()))
 
+    def is_small(self) -> bool:
+        return False
+
     def sample(self, size: int, seed: int) -> sampling.Sample:
         """The rows that one process would draw, so that the fitted model is the same."""
         edges = np.array([*self.first_rows(), sum(self._sizes)])

@@ -25,7 +25,7 @@ from backcheck.guard.confident_ensemble.members import (
 )
 from backcheck.guard.defaults.coordinates import Coordinates
 from backcheck.guard.labels import Labels
-from backcheck.kernels.runtime import in_threads
+from backcheck.kernels.threads import in_threads
 from backcheck.parts import Floats, Ints, Part, require, require_array
 from backcheck.table.schema.schema import Schema
 

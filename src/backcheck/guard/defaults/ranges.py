@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from backcheck.detect.scaling import LARGEST
 from backcheck.guard.defaults.coordinates import Coordinates
+from backcheck.kernels.surprises import LARGEST
 from backcheck.parts import Floats, Ints, Part, require, require_array
 from backcheck.table.schema.encoded import EncodedTable
 

@@ -20,6 +20,7 @@ from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8,
 from backcheck.table.limits import check_width
 
 _HEAD_BYTES = 2**18  # holds the rows that show the layout, in all but very wide files
+_CACHED_BYTES = 2**19  # stay in the processor's cache
 _SHORT = "too few fields; the missing ones were read as blank"
 _LONG = "too many fields; the extra ones were kept in the last column"
 _MISQUOTED = "a quote is out of place; it was read as part of its cell"
@@ -94,7 +95,9 @@ class Stretch:
             spare -= sum(inside.row(0))
         if spare:
             return None
-        return cells.select(pl.all().replace("", None)) if b'""' in data else cells
+        if has_quotes and any((column == "").any() for column in cells.get_columns()):
+            return cells.select(pl.all().replace("", None))
+        return cells
 
     def _parse_carefully(self, data: bytes, line: int, file: IO[bytes]) -> tuple[Block, int]:
         records = Records(decoded_lines(data, line), line, self.dialect, file)
@@ -164,7 +167,8 @@ def _read_head(file: IO[bytes], lines: int) -> bytes:
 
 
 def _count(data: bytes, mark: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
+    codes, starts = np.frombuffer(data, np.uint8), range(0, len(data), _CACHED_BYTES)
+    return sum(int(np.count_nonzero(codes[at : at + _CACHED_BYTES] == ord(mark))) for at in starts)
 
 
 def _is_well_quoted(data: bytes, separator: str) -> bool:

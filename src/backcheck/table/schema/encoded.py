@@ -53,6 +53,7 @@ class EncodedTable:
     """Rows by features, the features sorted by column name so that column order cannot matter.
 
     A number that is blank or stray is NaN, and infinities are kept. A new level is `NEW_CODE`.
+    The arrays may lie in memory by row or by column.
     """
 
     columns: Sequence[Column]

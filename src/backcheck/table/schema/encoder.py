@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.errors import InputError
-from backcheck.kernels.runtime import in_threads
+from backcheck.kernels.threads import in_threads
 from backcheck.table.names import check_known, distinct_names, respelled_names, workable
 from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import texts_of
@@ -71,9 +71,7 @@ class Encoder:
             values, states = np.array(pairs, np.float64).reshape(*shape, 2).T
         else:
             values, states = self._by_column(columns, *shape)
-        return self._table(
-            np.ascontiguousarray(values.T), np.ascontiguousarray(states.T, np.uint8), columns.get
-        )
+        return self._table(values.T, states.T.astype(np.uint8, copy=False), columns.get)
 
     def check_width(self, width: int) -> None:
         if width != len(self._places):

@@ -31,6 +31,12 @@ class Batch:
         return len(self.written)
 
 
+def with_first_rows(batches: Iterable[Batch], start: int = 0) -> Iterator[tuple[int, Batch]]:
+    for batch in batches:
+        yield start, batch
+        start += len(batch)
+
+
 @dataclass
 class Partition:
     """Some or all of one file's rows. `notices` names its faulty lines once it has been read."""

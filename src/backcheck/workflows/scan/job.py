@@ -8,6 +8,7 @@ from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
+from backcheck.kernels.runtime import with_twins
 from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions, reading_each
 from backcheck.workflows.room import check_room
@@ -40,13 +41,16 @@ def scanned(
         engine = teacher = open_engine(reference if trusted else table, of_reference, client)
         if not trusted:
             check_room(engine, run.outputs)
-        fit_detector(teacher, detector, run.series, run.id_column)
+        with with_twins(teacher.is_small()):
+            fit_detector(teacher, detector, run.series, run.id_column)
         if trusted:
             engine = open_engine(table, of_table, client, detector.fitted_.schema)
             check_room(engine, run.outputs)
             engine.source.notices[:0] = teacher.source.notices
         cut = cut if cut.given else detector._cut()
-        yield engine, judge(engine, detector, run, cut, teacher.source.name if trusted else None)
+        with with_twins(engine.is_small()):
+            found = judge(engine, detector, run, cut, teacher.source.name if trusted else None)
+        yield engine, found
 
 
 def judge(

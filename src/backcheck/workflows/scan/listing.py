@@ -11,11 +11,12 @@ import polars as pl
 from backcheck.checks.suspects import cell_table, public_cells
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
-from backcheck.engines.base import Engine
+from backcheck.engines.base import BATCHES_AT_ONCE, Engine
+from backcheck.kernels.threads import in_order
 from backcheck.parts import Floats
 from backcheck.table.index import Index
 from backcheck.table.names import check_known
-from backcheck.table.sources.batches import Batch
+from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.table.sources.source import Source
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import SCAN_COLUMNS, Outputs, RowWriter, renamed_inputs
@@ -47,6 +48,12 @@ class Listed(NamedTuple):
     digest: Digest
     cells: pl.DataFrame  # empty unless they are wanted
     rows: Callable[[], Any] | None
+    pool: Pool | None
+
+
+class _Explained(NamedTuple):
+    entries: pl.DataFrame
+    digest: Digest
     pool: Pool | None
 
 
@@ -101,35 +108,47 @@ def _list(
     target: Path | None,
 ) -> tuple[list[Digest], pl.DataFrame, pl.DataFrame, list[Pool]]:
     """One share's digest, if any, and its cells, reasons and pool where they are wanted."""
+    outputs = plan.outputs
+
+    def explain(placed: tuple[int, Batch]) -> tuple[Batch, Ranking, _Explained | None]:
+        start, batch = placed
+        part = ranking.part(start, start + len(batch))
+        check_unchanged(len(batch), len(part.scores))
+        if part.explained.any() or len(part.checked) or plan.stride or plan.taught.verdicts:
+            return batch, part, _explained(batch, part, fitted, plan, flags_errors)
+        return batch, part, None
+
     digests: list[Digest] = []
     pools: list[Pool] = []
-    outputs, cells, kept, done = plan.outputs, [_no_cells()], [_NO_REASONS], 0
+    cells, kept, done = [_no_cells()], [_NO_REASONS], 0
     with RowWriter(target, plan.renamed, outputs.verbatim) as writer:
-        for batch in batches:
-            part = ranking.part(done, done := done + len(batch))
-            check_unchanged(len(batch), len(part.scores))
-            reasons = _NO_REASONS
-            if part.explained.any() or len(part.checked) or plan.stride or plan.taught.verdicts:
-                found = found_in(batch, part, fitted)
-                if plan.stride:
-                    pools.append(Pool.of(batch, part.first_row, found, plan.stride))
-                found = plan.taught.revised(batch.written, part.first_row, found, plan.accepted)
-                entries = entries_of(
-                    batch, part, fitted, found, plan.id_columns, plan.accepted, flags_errors
-                )
-                if plan.index:
-                    labels = plan.index.labels(batch.written, part.first_row, entries["row"])
-                    entries = entries.with_columns(index=labels)
-                written = batch.written[entries["row"] - part.first_row]
-                digests = [Digest.merged([*digests, Digest.of(entries, written)])]
-                reasons = entries.filter("leads").select(_NO_REASONS.columns)
+        for batch, part, own in in_order(explain, with_first_rows(batches), BATCHES_AT_ONCE):
+            reasons, done = _NO_REASONS, done + len(batch)
+            if own:
+                digests = [Digest.merged([*digests, own.digest])]
+                pools += filter(None, [own.pool])
+                reasons = own.entries.filter("leads").select(_NO_REASONS.columns)
                 kept += [reasons] * outputs.in_memory
                 if outputs.keeps_cells:
-                    cells.append(public_cells(entries.filter("listed")))
+                    cells.append(public_cells(own.entries.filter("listed")))
             if target:
                 writer.write(batch.written, _our_columns(part, reasons, plan.held_out))
         check_unchanged(done, len(ranking.scores))
     return digests, pl.concat(cells), pl.concat(kept), pools
+
+
+def _explained(
+    batch: Batch, part: Ranking, fitted: FittedDetector, plan: Plan, flags_errors: bool
+) -> _Explained:
+    found = found_in(batch, part, fitted)
+    pool = Pool.of(batch, part.first_row, found, plan.stride) if plan.stride else None
+    found = plan.taught.revised(batch.written, part.first_row, found, plan.accepted)
+    entries = entries_of(batch, part, fitted, found, plan.id_columns, plan.accepted, flags_errors)
+    if plan.index:
+        labels = plan.index.labels(batch.written, part.first_row, entries["row"])
+        entries = entries.with_columns(index=labels)
+    written = batch.written[entries["row"] - part.first_row]
+    return _Explained(entries, Digest.of(entries, written), pool)
 
 
 def _no_cells() -> pl.DataFrame:

@@ -8,9 +8,10 @@ import numpy as np
 
 from backcheck.checks.protocols import Places
 from backcheck.detect.fitted import FittedDetector
-from backcheck.engines.base import Engine, Held
+from backcheck.engines.base import BATCHES_AT_ONCE, Engine, Held
+from backcheck.kernels.threads import in_order
 from backcheck.parts import Floats, Mask
-from backcheck.table.sources.batches import Batch
+from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.workflows.outputs import OUR_COLUMNS
 from backcheck.workflows.scan.checking import Checking
 
@@ -55,24 +56,29 @@ def _score(
 ) -> Scores:
     are_known, unit, names_files = how
     known, checks = fitted.scores if are_known else None, checking.checks
-    scores, errors = [np.empty(0)], [np.empty(0, np.bool_)]
-    summaries: list[Any] = []
-    for batch in batches:
-        encoded, stop = fitted.schema.encode(batch.table), start + len(batch)
-        found = fitted.scorer.explainer.check(encoded)
-        scores.append(
-            fitted.oddness(encoded, found)
-            if known is None
-            else known.take(np.arange(start, stop), mode="clip")
-        )
-        errors.append(np.zeros(len(batch), np.bool_))
+
+    def score(placed: tuple[int, Batch]) -> Scores:
+        first, batch = placed
+        encoded = fitted.schema.encode(batch.table)
+        found, errors = fitted.scorer.explainer.check(encoded), np.zeros(len(batch), np.bool_)
         for one in found:
-            errors[-1][one.rows] |= one.severity == "error"
+            errors[one.rows] |= one.severity == "error"
         file = f" of {Path(batch.file).name}" * names_files
         columns = [n for n in fitted.schema.with_names(batch.table).columns if n not in OUR_COLUMNS]
-        places = Places(start, batch.lines.to_numpy(), f"{unit} {{}}{file}", columns)
-        latest = [check.summarise(encoded, places) for check in checks]
-        both = zip(checks, summaries, latest, strict=False)
-        summaries = [check.merge(pair) for check, *pair in both] or latest
-        start = stop
+        places = Places(first, batch.lines.to_numpy(), f"{unit} {{}}{file}", columns)
+        return Scores(
+            fitted.oddness(encoded, found)
+            if known is None
+            else known.take(np.arange(first, first + len(batch)), mode="clip"),
+            errors,
+            [check.summarise(encoded, places) for check in checks],
+        )
+
+    scores, errors = [np.empty(0)], [np.empty(0, np.bool_)]
+    summaries: list[Any] = []
+    for own in in_order(score, with_first_rows(batches, start), BATCHES_AT_ONCE, ahead=1):
+        scores.append(own.scores)
+        errors.append(own.has_error)
+        both = zip(checks, summaries, own.summaries, strict=False)
+        summaries = [check.merge(pair) for check, *pair in both] or own.summaries
     return Scores(np.concatenate(scores), np.concatenate(errors), summaries)

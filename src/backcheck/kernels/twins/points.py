@@ -1,0 +1,43 @@
+"""Rows as the points that whole-row members judge, and the slots of their values."""
+
+import numpy as np
+
+from backcheck.kernels.points import FURTHEST, NUMBER_STEPS
+
+
+def place_numbers(
+    values: np.ndarray,
+    features: np.ndarray,
+    middles: np.ndarray,
+    spreads: np.ndarray,
+    reach: float,
+    numbers: np.ndarray,
+) -> None:
+    scaled = ((values[:, features] - middles) / (reach * spreads)).clip(-FURTHEST, FURTHEST)
+    numbers[:] = reach * np.arcsinh(np.nan_to_num(scaled))
+
+
+def place_codes(
+    values: np.ndarray,
+    coded: np.ndarray,
+    with_blanks: np.ndarray,
+    starts: np.ndarray,
+    ranks: np.ndarray,
+    by_rank: np.ndarray,
+    codes: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    places, width = values[:, coded].astype(np.int64) + 1 + starts[:-1], len(coded)
+    codes[:, :width], codes[:, width:] = (
+        ranks.take(places, mode="clip"),
+        np.isnan(values[:, with_blanks]),
+    )
+    weights[:, :width], weights[:, width:] = by_rank.take(places, mode="clip"), 1
+
+
+def slots_of(
+    numbers: np.ndarray, codes: np.ndarray, step: float, size: int, slots: np.ndarray
+) -> None:
+    steps = np.rint(numbers / step).clip(-NUMBER_STEPS, NUMBER_STEPS) + NUMBER_STEPS
+    slots[:] = np.hstack([steps, (codes + 1).clip(0, size - 1)])
+    slots += size * np.arange(slots.shape[1])
