@@ -11,13 +11,13 @@ import tempfile
 import time
 from pathlib import Path
 
-import numba
 import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 from backcheck.cli import progress
 from backcheck.cli.app import app
+from backcheck.kernels.runtime import kernel
 from backcheck.table.write.tables import TableWriter
 from backcheck.workflows.scan import job
 
@@ -124,7 +124,7 @@ def test_a_fault_of_ours_is_not_taken_for_a_finding(small, monkeypatch):
 def test_compiling_is_announced_once(capsys):
     with progress.working():
         assert capsys.readouterr().err == ""
-        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
+        assert kernel(eval("lambda: 1"))() + kernel(eval("lambda: 2"))() == 3  # no file, no cache
     assert capsys.readouterr().err.count("compiling") == 1
 
 

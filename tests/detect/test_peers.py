@@ -1,9 +1,11 @@
 """The binning and tree kernels, against plain NumPy."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.stats import t as student
 
+import backcheck as bc
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.grid import Grid
 from backcheck.detect.peers.trees import Grower, PeerTrees
@@ -71,4 +73,30 @@ def test_a_number_s_surprise_is_student_s_t_against_the_error_density(expenses):
         density = student.logpdf(z, freedom, scale=1 / student.ppf(0.9, freedom))
         honest.append(density - np.log((below + above) / 2 / unit))
     expected = tails.log_error_density((bent - middle) / unit) - np.mean(honest, axis=0)
-    np.testing.assert_allclose(numbers.surprises(cells.values, bins)[:, 0], expected, atol=1e-9)
+    found = np.full(cells.values.shape, np.nan)
+    numbers.judge(np.ascontiguousarray(cells.values), bins, found)
+    np.testing.assert_allclose(found[:, numbers.features[0]], expected, atol=1e-9)
+
+
+def test_the_known_deciles_are_scipy_s():
+    freedoms = np.append(tails.FREEDOMS, 4.5)
+    deciles, z = student.ppf(0.9, freedoms), 1.7
+    wanted = student.logpdf(z * deciles, freedoms) + np.log(deciles)
+    np.testing.assert_allclose(tails.Tails.of(freedoms).log_density(z), wanted, rtol=1e-9)
+
+
+def test_a_wide_table_s_shortlists_keep_the_columns_that_predict():
+    random, rows = np.random.default_rng(0), 600
+    table = {f"n{at:03}": random.normal(size=rows) for at in range(400)}
+    level, size = random.integers(12, size=rows), random.normal(size=rows)
+    table |= {"level": [f"l{at}" for at in level], "group": [f"g{at % 5}" for at in level]}
+    table |= {"mean": random.normal(size=12)[level] + random.normal(0, 0.05, rows)}
+    table |= {"size": size, "square": size**2 + random.normal(0, 0.05, rows)}
+    fitted = bc.Detector().fit(pl.DataFrame(table)).fitted_
+    model, names = fitted.scorer.explainer.model, [f.column for f in fitted.schema.features]
+    firsts = {
+        names[feature]: names[peers.trees.splits[root]]
+        for peers in (model.classes, model.numbers)
+        for feature, root in zip(peers.features, peers.trees.roots[::2], strict=True)
+    }
+    assert [firsts[name] for name in ("group", "mean", "square")] == ["level", "level", "size"]

@@ -65,7 +65,8 @@ def test_a_file_from_an_earlier_release_gives_its_answers(script, path):
         bc.load(path, **script.borrowed(path.stem)), script.read_rows(path.parent)
     )
     for name, values in expected(path).items():
-        wanted = [pytest.approx(v, rel=1e-5, abs=1e-7) if type(v) is float else v for v in values]
+        # A score near 0 is still a sum of terms near 1, in single precision.
+        wanted = [pytest.approx(v, rel=1e-5, abs=1e-5) if type(v) is float else v for v in values]
         assert answers[name] == wanted, name
 
 
@@ -102,7 +103,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     blocked = package / "__pycache__"  # a file in a folder's place stops root too
     blocked.touch()
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    code = "from backcheck.probe import one; print(one(), one.stats.cache_path)"
+    code = "from backcheck.probe import one; print(one(), one.compiled.stats.cache_path)"
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | places, capture_output=True
     )

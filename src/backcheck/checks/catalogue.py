@@ -94,7 +94,8 @@ class RowChecks(Part, tag="row_checks", frozen=True):
         return [set(one.columns) for some in own for one in some]
 
     def find(self, table: EncodedTable) -> list[Suspects]:
-        return self.weighing.weigh(_signs(self.checks, table))
+        signs = _signs(self.checks, table)
+        return self.weighing.weigh(signs) if signs else []
 
 
 def _signs(checks: Iterable[RowCheck], table: EncodedTable) -> list[Suspects]:

@@ -109,7 +109,7 @@ class DateLayout(Part, tag="date_layout", frozen=True):
 
 def _by_mask(texts: pl.Series, rows: np.ndarray) -> Iterator[tuple[str, pl.Series, np.ndarray]]:
     """Each mask with its texts and their rows. Most have the very shape of an earlier one."""
-    parts = []
+    parts: list[tuple[str, pl.Series, np.ndarray]] = []
     while len(texts) and len(parts) < _MOST_MATCHED:
         shape = re.sub("[0-9]", "[0-9]", pl.escape_regex(texts[0]))
         is_like = texts.str.contains(f"^{shape}$")

@@ -7,7 +7,16 @@ from itertools import chain, combinations
 import numpy as np
 
 from backcheck.kernels.threads import in_threads
-from backcheck.parts import Floats, Indices, Ints, Part, require, require_array, require_within
+from backcheck.parts import (
+    Floats,
+    Indices,
+    Ints,
+    Part,
+    lazy,
+    require,
+    require_array,
+    require_within,
+)
 
 BLANK, OTHER = -2, -1  # codes of a cell that is empty, and of a value that does not repeat
 
@@ -49,6 +58,15 @@ class Dependency(Part, tag="dependency", frozen=True):
         require_within(self.votes, 1, 2**31)
         require(np.all(self.votes <= self.sizes), "a count is out of range")
 
+    def allows(self, codes: Mapping[int, int]) -> bool:
+        first, last, own = codes[self.key[0]], codes[self.key[-1]], codes[self.target]
+        group = first if len(self.key) == 1 else first << 31 | last
+        return self._usual_by_group.get(group, own) == own
+
+    @lazy
+    def _usual_by_group(self) -> dict[int, int]:
+        return dict(zip(self.groups.tolist(), self.usual.tolist(), strict=True))
+
     def menders(self, column: int, codes: Mapping[int, Ints], row: int) -> set[int]:
         """The values of this key column under which the row's target would be the usual one."""
         groups = self.groups[self.usual == codes[self.target][row]]
@@ -61,7 +79,7 @@ class Dependency(Part, tag="dependency", frozen=True):
 
 def places_in(ascending: np.ndarray, values: np.ndarray) -> Ints:
     """Each value's position, or `OTHER`. Whole numbers in a short range need no search."""
-    low, high = ascending[0], ascending[-1]
+    low, high = ascending.min(), ascending.max()
     if high / 2 - low / 2 < len(values) and max(-low, high) < 2**52 and not (ascending % 1).any():
         lookup = np.full(int(high - low) + 1, 0)
         lookup[(ascending - low).astype(np.int64)] = np.arange(len(ascending))

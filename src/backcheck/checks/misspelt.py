@@ -10,7 +10,8 @@ from backcheck.checks import words
 from backcheck.checks.near_copies import Lexicon, NearCopy
 from backcheck.checks.suspects import Suspects
 from backcheck.checks.texts import columns_of, commonest_first, text_counts, texts_in, with_rows
-from backcheck.parts import Part
+from backcheck.checks.weighing import FAINTEST
+from backcheck.parts import Part, lazy
 from backcheck.table.schema.encoded import EncodedTable
 
 _WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
@@ -20,6 +21,7 @@ _LEAST_VALUES = 20  # with fewer, the whole values say all that their words coul
 _MANY_VALUES, _COMMON = 20_000, 10
 _LEAST_USES = 3  # a word that is used less is too often a slip itself
 _SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip is fixed
+_REMEMBERED = 20_000  # texts of a column, as many as it can have levels
 _SAFE_RATIO = 5  # a fix needs the right text to be this much commoner
 
 
@@ -58,7 +60,10 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         rows = self.rows, self.rows < table.fitted_rows
-        for column in sorted({*self.values, *self.wordings}):
+        for column in self._sound:
+            written, sound = table.distinct(column).texts, self._sound[column]
+            if sound.issuperset(written):
+                continue
             texts = texts_in(table, column)
             verdicts: list[Suspects | None] = [None] * len(texts)
             if lexicon := self.wordings.get(column):
@@ -82,7 +87,15 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                     rival = verdicts[at]
                     if copy and (not rival or lexicon.prior + copy.nats > rival.log_odds - 1):
                         verdicts[at] = _of_value(column, texts[at], copy, lexicon.prior, *rows)
+            if len(sound) < _REMEMBERED:
+                pairs = zip(written, verdicts, strict=True)
+                sound.update(text for text, one in pairs if not one or one.log_odds <= FAINTEST)
             yield from with_rows(table, column, verdicts)
+
+    @lazy
+    def _sound(self) -> dict[str, set[str]]:
+        """By column, texts that have passed before."""
+        return {column: set() for column in sorted({*self.values, *self.wordings})}
 
 
 def _of_value(

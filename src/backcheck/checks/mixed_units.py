@@ -9,7 +9,7 @@ import numpy as np
 
 from backcheck.checks import words
 from backcheck.checks.suspects import Suspects
-from backcheck.parts import Floats, Part, require
+from backcheck.parts import Floats, Ints, Part, lazy, require
 from backcheck.table.schema.encoded import EncodedTable
 
 _FACTORS = {
@@ -23,6 +23,7 @@ _MOST_COLUMNS = 40  # every pair of them is compared
 _LEAST_ROWS, _LEAST_VALUES = 50, 12
 _CLOSE = 1.2  # nine ratios in ten lie within this factor of 1, so that 2.2 is far outside
 _NEAR = 3.0  # times that spread, and 2% more, is how near a ratio must come to a factor
+_RATIOS_AT_ONCE = 2**18  # 2 MB
 _LOG_ODDS = 4.0  # a ratio seldom lands on one of five factors by chance
 
 
@@ -64,16 +65,25 @@ class MixedUnits(Part, tag="factor", frozen=True):
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         named: set[int] = set()  # one wrong cell differs from every column that is like it
-        for pair in self.pairs:
-            if set(pair.columns) <= table.numbers.keys():
-                values, logs = _log_ratios(table, pair.columns)
-                far = np.flatnonzero(np.abs(logs) > math.log(_CLOSE) * _NEAR).tolist()
-                for row in (row for row in far if row not in named):
-                    misses = {f: abs(abs(logs[row]) - math.log(f)) for f in _FACTORS}
-                    factor = min(misses, key=misses.__getitem__)
-                    if misses[factor] <= _NEAR * pair.spread / 2 + 0.02:
-                        named.add(row)
-                        yield from _verdicts(pair, row, values[row].tolist(), factor)
+        columns, places = self._places
+        logs = _logs(values := table.numbers_of(columns))
+        step = max(_RATIOS_AT_ONCE // max(len(table), 1), 1)
+        for start in range(0, len(places), step):
+            firsts, seconds = places[start : start + step].T
+            sizes = np.abs(logs[:, firsts] - logs[:, seconds]).T
+            for at, row in zip(*(sizes > math.log(_CLOSE) * _NEAR).nonzero(), strict=True):
+                misses = {f: abs(sizes[at, row] - math.log(f)) for f in _FACTORS}
+                pair, factor = self.pairs[start + at], min(misses, key=misses.__getitem__)
+                if row not in named and misses[factor] <= _NEAR * pair.spread / 2 + 0.02:
+                    named.add(row)
+                    own = values[row, places[start + at]].tolist()
+                    yield from _verdicts(pair, int(row), own, factor)
+
+    @lazy
+    def _places(self) -> tuple[list[str], Ints]:
+        """The columns, and each pair's places among them."""
+        columns = sorted({column for pair in self.pairs for column in pair.columns})
+        return columns, np.array([list(map(columns.index, pair.columns)) for pair in self.pairs])
 
 
 def _verdicts(pair: Pair, row: int, values: list[float], factor: float) -> Iterator[Suspects]:
@@ -106,14 +116,13 @@ def _log_middle(values: Floats, counts: np.ndarray) -> float:
     return math.log(middle) if middle > 0 else math.nan
 
 
-def _log_ratios(table: EncodedTable, columns: tuple[str, str]) -> tuple[Floats, Floats]:
-    values = table.values[:, [table.numbers[column] for column in columns]]
-    logs = np.log(np.where((values > 0) & (values < np.inf), values, np.nan))
-    return values, logs[:, 0] - logs[:, 1]
+def _logs(values: Floats) -> Floats:
+    return np.log(np.where((values > 0) & (values < np.inf), values, np.nan))
 
 
 def _pair(table: EncodedTable, columns: tuple[str, str]) -> Pair | None:
-    values, logs = _log_ratios(table, columns)
+    values = table.numbers_of(columns)
+    logs = np.subtract(*_logs(values).T)
     sizes = np.abs(logs[~np.isnan(logs)])
     if len(sizes) < _LEAST_ROWS or (
         spread := float(np.quantile(sizes, 0.9, method="higher"))

@@ -125,6 +125,8 @@ class Lexicon(Part, tag="lexicon", frozen=True):
 
 def _neighbours(texts: Sequence[str], models: Sequence[str]) -> Iterator[set[str]]:
     """For each text, the models within a few edits. To swap two letters is one edit."""
+    if not texts:
+        return
     allowed = np.array([len(model) // _LETTERS_AN_EDIT for model in models]).clip(1, _MOST_EDITS)
     for start in range(0, len(texts), _COMPARED_AT_ONCE):
         some = texts[start : start + _COMPARED_AT_ONCE]

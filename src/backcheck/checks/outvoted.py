@@ -71,6 +71,13 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
         codes = places_in(self.numbers, table.values[:, at])
         return np.where(table.states[:, at] == int(State.BLANK), BLANK, codes)
 
+    def code_of(self, row: EncodedTable) -> int:
+        """`codes` for a single row, but a blank number counts as `OTHER`."""
+        if self.texts:
+            return self._code(texts_in(row, self.column)[0])
+        at = row.numbers.get(self.column)
+        return OTHER if at is None else self._of_numbers.get(row.values.item(0, at), OTHER)
+
     def written(self, code: int) -> str:
         return self.texts[code] if self.texts else words.number(self.numbers[code])
 
@@ -90,6 +97,10 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
     def _codes(self) -> dict[str | int, int]:
         codes = reversed(list(enumerate(self.texts)))
         return {self._meaning(text): code for code, text in codes} | {"": BLANK}
+
+    @lazy
+    def _of_numbers(self) -> dict[float, int]:
+        return {number: code for code, number in enumerate(self.numbers.tolist())}
 
     @lazy
     def _as_written(self) -> dict[str, int]:
@@ -159,8 +170,9 @@ class Outvoted(Part, tag="outvoted", frozen=True):
         return replace(self, dependencies=firm, faintest=_FAINTEST_IF_CLEAN, is_clean=True)
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        used = {at for one in self.dependencies for at in (*one.key, one.target)}
-        codes = {at: self.vocabularies[at].codes(table) for at in used}
+        if len(table) == 1 and self._agrees(table):
+            return
+        codes = {at: self.vocabularies[at].codes(table) for at in self._used}
         by_row: dict[int, dict[int, list[_Dissent]]] = {}
         for one in self.dependencies:
             groups, own = places_in(one.groups, joined(codes, one.key)), codes[one.target]
@@ -184,6 +196,15 @@ class Outvoted(Part, tag="outvoted", frozen=True):
         for cell, own_rows in alike.values():
             cell.rows = own_rows
             yield cell
+
+    def _agrees(self, row: EncodedTable) -> bool:
+        """Whether a single row has no dissent, in a twentieth of the time that arrays take."""
+        codes = {at: self.vocabularies[at].code_of(row) for at in self._used}
+        return all(one.allows(codes) for one in self.dependencies)
+
+    @lazy
+    def _used(self) -> set[int]:
+        return {at for one in self.dependencies for at in (*one.key, one.target)}
 
     def _blamed(
         self,

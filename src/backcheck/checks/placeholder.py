@@ -9,8 +9,8 @@ import numpy as np
 from backcheck.checks import words
 from backcheck.checks.suspects import Suspects
 from backcheck.checks.weighing import FAINTEST
-from backcheck.parts import Part, require
-from backcheck.table.schema.encoded import EncodedTable
+from backcheck.parts import Part, lazy, require
+from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _NINES = [10.0**digits - end for digits in range(2, 11) for end in (1, 0.1, 0.01)]
 # The log odds of each when it lies one whole range beyond the other values. The nines mean nothing
@@ -62,7 +62,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
         return cls(usual) if usual else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        for column, at, outside in table.outside({c: u[:2] for c, u in self.usual.items()}):
+        for column, at, outside in table.outside(self._bounds):
             usual = self.usual[column]
             span = words.span(*words.widened(usual.low, usual.high))
             outside[outside] = np.isin(table.values[outside, at], _CANDIDATES)
@@ -80,6 +80,18 @@ class Placeholder(Part, tag="placeholder", frozen=True):
                         high=usual.high,
                         log_odds=log_odds,
                     )
+
+    @lazy
+    def _bounds(self) -> Bounds:
+        return Bounds.of({column: _unsuspected(usual) for column, usual in self.usual.items()})
+
+
+def _unsuspected(usual: Usual) -> tuple[float, float]:
+    """The usual range, widened to just short of the nearest values that would be findings."""
+    suspect = [value for value in _ODDS if _log_odds(value, usual) > FAINTEST]
+    low = max((value for value in suspect if value < usual.low), default=-math.inf)
+    high = min((value for value in suspect if value > usual.high), default=math.inf)
+    return math.nextafter(low, math.inf), math.nextafter(high, -math.inf)
 
 
 def _log_odds(value: float, usual: Usual) -> float:

@@ -1,6 +1,7 @@
 """A row whose later cells sit one column to the left or right."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ _LEVELS_KEPT = 200  # a rarer level counts as fitting no worse than anywhere els
 _USUAL_LEVEL = 0.02  # of the commonest level's rows; shifted rows make rare levels of their own
 _TRIM = 0.03  # likewise for the ends of a range
 _USUAL_BLANKS = 0.05
+_BLANK, _STRAY = int(State.BLANK), int(State.STRAY)
 
 Domain = tuple[str, tuple[str, ...], float, float, bool]  # kind, levels, low, high, may be blank
 
@@ -40,7 +42,7 @@ class Shifted(Part, tag="shifted", frozen=True):
         return cls({c.name: _domain(table, c.name, c.kind, c.blanks) for c in table.columns})
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        rows, names = np.flatnonzero(self._misfits(table) >= _LEAST_MENDED), list(self.domains)
+        (rows,), names = (self._misfits(table) >= _LEAST_MENDED).nonzero(), list(self.domains)
         if not len(rows):
             return
         some, places = table.take(rows), np.arange(len(names))[:, None]
@@ -81,15 +83,29 @@ class Shifted(Part, tag="shifted", frozen=True):
 
         Blanks alone count for nothing: a row that is half empty has not moved.
         """
-        filled, blank = np.zeros((2, len(table)), np.uint8)
-        for name, (kind, _, _, _, may_be_blank) in self.domains.items():
-            for at in table.features_of.get(name, [])[-1:]:
-                states, values = table.states[:, at], table.values[:, at]
-                filled += states == int(State.STRAY)
-                blank += (states == int(State.BLANK)) & (not may_be_blank)
-                if kind == "category" and self._levels[name]:
-                    filled += (values < 0) | (values > len(self._levels[name]))
+        features = table.features_of
+        names = tuple(name for name in self.domains if features.get(name))
+        places, (is_level, most, needs_value) = (
+            [features[n][-1] for n in names],
+            self._limits(names),
+        )
+        states, values = table.states[:, places], table.values[:, places]
+        misfits = (is_level & ((values < 0) | (values > most))) | (states == _STRAY)
+        if not np.count_nonzero(misfits):
+            return np.zeros(len(table), np.uint8)
+        filled = misfits.sum(axis=1, dtype=np.uint8)
+        blank = ((states == _BLANK) & needs_value).sum(axis=1, dtype=np.uint8)
         return filled + blank * (filled > 0)
+
+    @lazy
+    def _limits(self) -> Callable[[tuple[str, ...]], tuple[np.ndarray, ...]]:
+        """By column: whether it has usual levels, the last one's code, and if blanks are odd."""
+
+        def limits(names: tuple[str, ...]) -> tuple[np.ndarray, ...]:
+            most = np.array([len(self._levels[name]) for name in names], np.float64)
+            return most > 0, most, np.array([not self.domains[name][-1] for name in names], bool)
+
+        return cache(limits)
 
     def _fits(self, name: str, text: str) -> bool:
         kind, _, low, high, may_be_blank = self.domains[name]

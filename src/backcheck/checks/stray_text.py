@@ -8,7 +8,7 @@ import numpy as np
 from backcheck.checks import words
 from backcheck.checks.suspects import Suspects
 from backcheck.parts import Part, require_positive
-from backcheck.table.schema.encoded import EncodedTable, State
+from backcheck.table.schema.encoded import EncodedTable, State, marked_columns
 
 # Nobody makes the same slip this often.
 _HABIT_ROWS, _HABIT_SHARE = 10, 0.02
@@ -43,7 +43,7 @@ class StrayText(Part, tag="stray", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         stray = table.states == int(State.STRAY)
         # A date's features all share its state.
-        places = {table.features[at].column: at for at in stray.any(axis=0).nonzero()[0].tolist()}
+        places = {table.features[at].column: at for at in marked_columns(stray)}
         for column, at in places.items():
             holds = "number" if table.features[at].role == "number" else "date or time"
             readable, rows = self.readable.get(column, 0), np.flatnonzero(stray[:, at])

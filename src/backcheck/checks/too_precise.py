@@ -7,8 +7,8 @@ import numpy as np
 
 from backcheck.checks import words
 from backcheck.checks.suspects import Suspects
-from backcheck.parts import Floats, Mask, Part, require
-from backcheck.table.schema.encoded import EncodedTable
+from backcheck.parts import Floats, Mask, Part, lazy, require
+from backcheck.table.schema.encoded import EncodedTable, marked_columns
 
 _MOST_PLACES = 6  # past this, single precision's noise looks the same
 _SPARE_PLACES = 3  # a half or an eighth is still a measurement
@@ -50,14 +50,16 @@ class TooPrecise(Part, tag="precision", frozen=True):
         )
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        columns = [column for column in self.columns if column in table.numbers]
-        places = np.array([self.columns[column].places for column in columns])
-        sizes = np.array([np.abs(self.columns[column][-2:]).max() for column in columns])
-        longer = _is_too_long(table.values[:, [table.numbers[c] for c in columns]], places, sizes)
-        for place in np.flatnonzero(longer.any(axis=0)).tolist():
+        columns, scales = self._scales
+        values = table.numbers_of(columns)
+        near = np.fmin(np.abs(values), 1e15)  # a blank too is then whole
+        inexact = np.rint(near * scales) / scales != near
+        for place in marked_columns(inexact):
             column, usual = columns[place], self.columns[columns[place]]
             most = f"at most {usual.places} decimal place{'s' * (usual.places != 1)}"
-            for value, rows in table.by_value(table.numbers[column], longer[:, place]):
+            longer, size = inexact[:, place], max(abs(usual.low), abs(usual.high))
+            longer[longer] = _is_too_long(values[longer, place], usual.places, size)
+            for value, rows in table.by_value(table.numbers.get(column, 0), longer):
                 yield Suspects(
                     rows,
                     column,
@@ -72,14 +74,18 @@ class TooPrecise(Part, tag="precision", frozen=True):
                     log_odds=_LOG_ODDS + _OUTSIDE_NATS * (not usual.low <= value <= usual.high),
                 )
 
+    @lazy
+    def _scales(self) -> tuple[list[str], Floats]:
+        return list(self.columns), 10.0 ** np.array([one.places for one in self.columns.values()])
 
-def _is_longer(values: Floats, places: int | np.ndarray, noise: float | Floats = 0.0) -> Mask:
+
+def _is_longer(values: Floats, places: int, noise: float | Floats = 0.0) -> Mask:
     with np.errstate(all="ignore"):
         misses = np.abs(values - np.rint(values * 10.0**places) / 10.0**places)
         return misses > noise + 1e-13 * np.abs(values)
 
 
-def _is_too_long(values: Floats, places: int | np.ndarray, size: float | Floats = 0.0) -> Mask:
+def _is_too_long(values: Floats, places: int, size: float = 0.0) -> Mask:
     noise = _NOISE * np.maximum(np.abs(values), size)
     return _is_longer(values, places, noise) & _is_longer(values, places + _SPARE_PLACES)
 

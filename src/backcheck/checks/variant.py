@@ -9,7 +9,7 @@ import numpy as np
 from backcheck.checks import words
 from backcheck.checks.suspects import SURE, Suspects
 from backcheck.parts import Part
-from backcheck.table.schema.encoded import EncodedTable, State
+from backcheck.table.schema.encoded import EncodedTable, State, marked_columns
 from backcheck.table.schema.levels import folded
 
 
@@ -31,7 +31,7 @@ class Variant(Part, tag="variant", frozen=True):
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         varies = table.states == int(State.VARIANT)
-        for at in varies.any(axis=0).nonzero()[0].tolist():
+        for at in marked_columns(varies):
             feature = table.features[at]
             column, total = feature.column, sum(feature.counts)
             alike: Counter[str] = Counter()

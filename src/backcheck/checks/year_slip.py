@@ -7,9 +7,9 @@ import numpy as np
 
 from backcheck.checks import words
 from backcheck.checks.suspects import Suspects
-from backcheck.parts import Part
+from backcheck.parts import Part, lazy
 from backcheck.table.parse.dates import YEARS, are_years
-from backcheck.table.schema.encoded import EncodedTable
+from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _LEAST_GAP = 50  # years with no value at all; an old building or book can lie nearly as far out
 _EARLIEST = 1400  # a table of recent years seldom reaches further back than printing
@@ -47,11 +47,7 @@ class YearSlip(Part, tag="year", frozen=True):
         return cls(columns) if columns else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        reach = {
-            column: max(one.high - one.low, _LEAST_GAP) for column, one in self.columns.items()
-        }
-        ranges = {c: (one.low - reach[c], one.high + reach[c]) for c, one in self.columns.items()}
-        for column, at, outside in table.outside(ranges):
+        for column, at, outside in table.outside(self._bounds):
             low, high, cells = self.columns[column]
             for year, rows in table.by_value(at, outside):
                 yield Suspects(
@@ -66,3 +62,9 @@ class YearSlip(Part, tag="year", frozen=True):
                     high=high,
                     log_odds=_POSSIBLE_ODDS if _EARLIEST <= year <= YEARS[1] else _IMPOSSIBLE_ODDS,
                 )
+
+    @lazy
+    def _bounds(self) -> Bounds:
+        reach = {c: max(one.high - one.low, _LEAST_GAP) for c, one in self.columns.items()}
+        ends = {c: (one.low - reach[c], one.high + reach[c]) for c, one in self.columns.items()}
+        return Bounds.of(ends)

@@ -143,23 +143,20 @@ class Committee(Part, tag="committee", frozen=True):
         )
 
     def member_scores(self, encoded: EncodedTable, found: Sequence[Suspects]) -> dict[str, Floats]:
-        scores = {name: np.empty(len(encoded)) for name in (*self.votes, CELL)}
         size, marks = max(_CHUNK_CELLS // len(encoded.features), 256), marks_of(found, encoded)
 
-        def score_chunk(start: int) -> None:
+        def score_chunk(start: int) -> dict[str, Floats]:
             rows = slice(start, start + size)
             values = np.ascontiguousarray(encoded.values[rows])
             marked = marks[rows] if marks is not None and marks[rows].any() else None
-            scores[CELL][rows] = self.explainer.model.row_surprise(values, marked)
             points = self.space.points(values)
-            for name, vote in self.votes.items():
-                scores[name][rows] = vote.member.score(points)
+            scores = {name: vote.member.score(points) for name, vote in self.votes.items()}
+            return scores | {CELL: self.explainer.model.row_surprise(values, marked)}
 
         if len(encoded) <= size:
-            score_chunk(0)
-        else:
-            in_threads(score_chunk, range(0, len(encoded), size))
-        return scores
+            return score_chunk(0)
+        chunks = in_threads(score_chunk, range(0, len(encoded), size))
+        return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
 
     def combine(self, member_scores: dict[str, Floats]) -> Floats:
         require(member_scores.keys() == {*self.votes, CELL}, "members disagree")

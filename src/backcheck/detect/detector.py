@@ -70,5 +70,5 @@ def as_estimator(learner: Learner) -> TableDetector:
     if isinstance(learner, TableDetector):
         return learner
     detector = Detector()
-    vars(detector).update(vars(learner))
+    detector.__dict__ = dict(vars(learner))
     return detector

@@ -1,6 +1,8 @@
 """A fitted guard's answers for one batch of rows, each worked out only if it is asked for."""
 
 import copy
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -18,6 +20,8 @@ from backcheck.guard.density import log_densities
 from backcheck.guard.reasons import why_ambiguous, why_unfamiliar
 from backcheck.guard.state import RANKING_BIAS, FittedGuard
 from backcheck.parts import Floats, Ints, lazy
+
+_REMEMBERED = 1000  # series of one row, of about a kilobyte each
 
 
 class Decisions:
@@ -131,17 +135,33 @@ class Decisions:
         }
 
     def table(self) -> pl.DataFrame:
-        series = [_series(name, values) for name, values in self.columns().items()]
-        return pl.DataFrame(
-            [
-                *series,
-                pl.Series("reason", self._reasons(), pl.String),
-                self._candidates(series[0].dtype),
-            ]
+        columns = self.columns()
+        label, status = (self._alike(name, columns.pop(name)) for name in ("label", "status"))
+        numbers = [_series(name, values) for name, values in columns.items()]
+        reasons = self._reasons()
+        reason = self._once(
+            ("reason", *reasons[:1]), partial(pl.Series, "reason", reasons, pl.String)
         )
+        return pl.DataFrame([label, status, *numbers, reason, self._candidates(label.dtype)])
+
+    def _alike(self, name: str, values: np.ndarray) -> pl.Series:
+        return self._once((name, *values[:1]), partial(_series, name, values))
+
+    def _once(self, key: tuple[Any, ...], build: Callable[[], pl.Series]) -> pl.Series:
+        """Building a series takes longer than judging a single row, and few of them differ."""
+        if len(self.status) != 1:
+            return build()
+        known = self.fitted.served_columns
+        if len(known) > _REMEMBERED:
+            known.clear()
+        if (series := known.get(key)) is None:
+            series = known[key] = build()
+        return series
 
     def _reasons(self) -> list[str | None]:
         """None for an accepted row."""
+        if not np.count_nonzero(self.status != rule.ACCEPTED):
+            return [None] * len(self.status)
         sentences = np.full(len(self.status), None)
         if len(at := np.flatnonzero(self.status == rule.AMBIGUOUS)):
             sentences[at] = why_ambiguous(self.fitted, self.answers.take(at), self.odds[at])
@@ -155,15 +175,21 @@ class Decisions:
         probabilities, predicted, *_ = self.answers
         if self.fitted.budget.least_candidate is None:
             return pl.Series("candidates", [None] * len(predicted), pl.List(dtype))
-        rows, codes = np.nonzero(self.fitted.budget.candidates(self.answers))
-        order = np.lexsort((-probabilities[rows, codes], codes != predicted[rows], rows))
-        labels = self.fitted.labels.array[codes[order]].tolist()
-        starts = rows.searchsorted(np.arange(len(predicted) + 1)).tolist()
-        return pl.Series("candidates", [labels[a:b] for a, b in pairwise(starts)], pl.List(dtype))
+        rows, codes = self.fitted.budget.candidates(self.answers).nonzero()
+        codes = codes[np.lexsort((-probabilities[rows, codes], codes != predicted[rows], rows))]
+
+        def build() -> pl.Series:
+            labels = self.fitted.labels.array[codes].tolist()
+            starts = rows.searchsorted(np.arange(len(predicted) + 1)).tolist()
+            lists = [labels[start:stop] for start, stop in pairwise(starts)]
+            return pl.Series("candidates", lists, pl.List(dtype))
+
+        return self._once(("candidates", codes.tobytes()), build)
 
 
 def _series(name: str, values: np.ndarray) -> pl.Series:
-    if values.dtype.kind in "OU":
+    # For a single number too, a list is polars' quicker way in.
+    if values.dtype.kind in "OU" or (len(values) == 1 and values.dtype == np.float64):
         items = values.tolist()
         return pl.Series(name, items, None if items else pl.String)
     return pl.Series(name, values)

@@ -25,7 +25,7 @@ from backcheck.guard.defaults.words import text_columns
 from backcheck.guard.density import Density, RankDensity
 from backcheck.guard.held_out import HeldOut
 from backcheck.guard.labels import Labels
-from backcheck.parts import Floats, Part, require, require_array, require_within
+from backcheck.parts import Floats, Part, lazy, require, require_array, require_within
 from backcheck.table.schema.schema import Schema
 
 # Budgets scale every class's r alike, so this one bias ranks the classes for all of them.
@@ -81,6 +81,11 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
             require(self.held_out.classes in (0, classes), "classes disagree")
         if self.budget.unfamiliar_rate is not None:
             require(len(self.budget.thresholds) == classes, "classes disagree")
+
+    @lazy
+    def served_columns(self) -> dict[tuple[Any, ...], Any]:
+        """Parts of the answers that single rows were given, to give again."""
+        return {}
 
     @property
     def has_classifier(self) -> bool:

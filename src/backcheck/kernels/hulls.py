@@ -12,7 +12,7 @@ Every sum runs in a fixed order, so a row's result cannot depend on its batch as
 import numpy as np
 
 from backcheck.kernels.quadratic import dot
-from backcheck.kernels.runtime import kernel
+from backcheck.kernels.runtime import kernel, plain
 from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Ints, Singles
 
@@ -20,17 +20,17 @@ from backcheck.parts import Floats, Ints, Singles
 def damped(rows: Floats, directions: Floats, damping: Floats) -> Singles:
     """The rows, with the share `damping` of their extent along each direction taken away."""
     result = np.empty(rows.shape, np.float32)
-    arrays = (np.require(array, np.float64, ["C", "W"]) for array in (rows, directions, damping))
+    arrays = (plain(array.astype(np.float64, copy=False)) for array in (rows, directions, damping))
     over_rows(_damp, len(rows), *arrays, result, grain=2048)
     return result
 
 
 def fill_gaps(rows: Floats, columns: Singles) -> None:
     """Replace each NaN by the value of the reference that is nearest on the row's other axes."""
-    gapped = np.flatnonzero(np.isnan(rows).any(axis=1))
-    if len(gapped):
+    if np.count_nonzero(gaps := np.isnan(rows)):
+        gapped = np.flatnonzero(gaps.any(axis=1))
         filled = rows[gapped].astype(np.float32)
-        over_rows(_fill, len(filled), filled, np.require(columns, requirements=["C", "W"]))
+        over_rows(_fill, len(filled), filled, plain(columns))
         rows[gapped] = filled
 
 
@@ -39,7 +39,7 @@ def hull_distances(
 ) -> Floats:
     """Rows by classes. Class c is `columns[:, starts[c]:starts[c + 1]]`; an empty one is at inf."""
     result = np.empty((len(rows), len(starts) - 1))
-    arrays = (np.require(array, requirements=["C", "W"]) for array in (rows, columns, starts))
+    arrays = plain(rows), plain(columns), plain(starts)
     over_rows(_measure, len(rows), *arrays, neighbours, float(smoothing), result, grain=128)
     return result
 

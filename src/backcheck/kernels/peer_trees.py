@@ -141,7 +141,7 @@ def grow(
     sizes = np.zeros(256, np.int64)
     splits, spare = np.zeros((len(candidates), 3)), np.zeros(len(rows), np.int64)
     nodes[0, 2], nodes[0, 4] = -1, len(rows)
-    count, used, node = np.int64(1), 0, -1
+    count, used, node = len(nodes[:1]), 0, -1  # a plain 1 would compile each helper twice
     while node + 1 < count:
         node += 1
         own = rows[nodes[node, 3] : nodes[node, 4]]

@@ -63,6 +63,16 @@ def twinned(source: Function) -> Function:
     return cast(Function, Kernel(source, has_twin=True))
 
 
+def source_of(function: Function) -> Any:
+    """A kernel as plain Python, for a twin that can do no better."""
+    return cast(Kernel, function).source
+
+
+def plain(array: np.ndarray) -> np.ndarray:
+    """Row after row and writable, as a kernel is compiled anew for any other kind of array."""
+    return array if array.flags.carray else array.copy()
+
+
 @contextmanager
 def with_twins(wanted: bool = True) -> Iterator[None]:
     token = _with_twins.set(wanted)

@@ -6,6 +6,10 @@ from backcheck.kernels.runtime import kernel, twinned
 
 LARGEST = 1e150  # so that a square is still finite
 LARGEST_TERM = 1e100  # and a product of two, times its weight
+SMALL = 0.02  # below this, four terms of arcsinh's series are exact
+SAME_WITHIN = (
+    1e-12  # a number that is its peers' median counts as above it, however each was rounded
+)
 
 
 @kernel
@@ -15,13 +19,17 @@ def clipped(value: float, bound: float) -> float:
 
 
 @kernel
+def small_arcsinh(value: float) -> float:
+    square = value * value
+    return value * (1 + square * (-1 / 6 + square * (3 / 40 - square * (15 / 336))))
+
+
+@kernel
 def arcsinh(value: float) -> float:
-    """Twice as quick as the C library's, and within 1e-14 of it."""
-    size = abs(value)
-    if size < 0.02:
-        square = value * value
-        return value * (1 + square * (-1 / 6 + square * (3 / 40 - square * (15 / 336))))
-    return np.copysign(np.log(size + np.sqrt(size * size + 1)), value)
+    """With one logarithm or none, which is quicker than the C library's and within 1e-14 of it."""
+    if abs(value) < SMALL:
+        return small_arcsinh(value)
+    return np.copysign(np.log(abs(value) + np.sqrt(value * value + 1)), value)
 
 
 @twinned
@@ -101,7 +109,7 @@ def distances(
             for view in range(len(leaves)):
                 node = np.uint64(leaves[view, row, cell])
                 gap = bent[row] - sides[node, 0]
-                side = np.uint64(1 + 3 * (gap >= 0))
+                side = np.uint64(1 + 3 * (gap >= -SAME_WITHIN * abs(sides[node, 0])))
                 square = min((gap * sides[node, side]) ** 2, 1e300)
                 power, peak = sides[node, side + np.uint64(1)], sides[node, side + np.uint64(2)]
                 honest += peak - power * np.log(1 + square)
@@ -191,4 +199,4 @@ def oddest_two(
             surprise = max(surprise, max(tests[2, row, cell], tests[3, row, cell]))
             first, second = max(first, surprise), max(second, min(first, surprise))
         damped = arcsinh(first / believed) + runner_up * arcsinh(second / believed)
-        found[row] = np.float32(believed * damped)  # which rounds off where a twin differs
+        found[row] = believed * damped

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel
+from backcheck.kernels.runtime import kernel, plain
 from backcheck.kernels.threads import over_rows
 from backcheck.parts import (
     Floats,
@@ -53,7 +53,7 @@ class Forest(Part, tag="forest", frozen=True):
 
     def total(self, rows: np.ndarray) -> Floats:
         """Each row's leaves, summed over the trees. NaN is a blank, and infinities are allowed."""
-        rows = np.require(rows, np.float64, ["C", "W"])
+        rows = plain(np.asarray(rows, np.float64))
         require(rows.ndim == 2 and rows.shape[1] == self.width, "the rows have the wrong width")
         totals = np.zeros((len(rows), self.leaves.shape[1]))
         over_rows(_walk, len(rows), rows, *self._layout, totals, grain=2 * _BLOCK)

@@ -77,12 +77,9 @@ class Clock(Part, tag="clock", frozen=True):
 def plain_clocks(table: EncodedTable) -> Iterator[Clock]:
     """Those that can be told from the table itself, the likeliest first."""
     yield from (Clock((f.column,), "day") for f in table.features if f.role == "moment")
+    head = table.take(np.arange(min(len(table), 200)))
     for column in columns_of(table, ["category", "identifier", "number"]):
-        some = [
-            text
-            for text in table.take(np.arange(min(len(table), 200))).distinct(column).texts
-            if text
-        ]
+        some = [text for text in head.distinct(column).texts if text]
         for unit, pattern in _PERIODS.items():
             if 2 * sum(bool(pattern.fullmatch(text)) for text in some) > len(some):
                 yield Clock((column,), cast(Unit, unit))

@@ -4,7 +4,7 @@ import numpy as np
 
 from backcheck.detect.members.space import Points
 from backcheck.kernels.quadratic import least_costs, project
-from backcheck.parts import Floats, Ints, Part, Singles, require, require_array
+from backcheck.parts import Floats, Ints, Part, Singles, lazy, require, require_array
 
 _SIZES = (2, 4, 8, 16)  # doubling, since no one size suits every table
 _FIT_ROWS = 4096  # 256 for each part of the largest mixture
@@ -59,11 +59,15 @@ class Mixtures(Part, tag="mixtures", frozen=True):
         require(fits, "columns disagree")
 
     def score(self, points: Points, are_fitted: bool = False) -> Floats:
-        costs = np.full((len(points.numbers), self.mixtures.max() + 1), np.inf, np.float32)
+        costs = np.full((len(points.numbers), self._count), np.inf, np.float32)
         parts = (self.factors, self.shifts, self.log_weights, self.mixtures)
         # The likeliest part stands for its mixture: the rest would add at most a few nats.
         least_costs(_projected(points.numbers, self.axes), *parts, costs)
         return costs.sum(axis=1, dtype=np.float64) / costs.shape[1]
+
+    @lazy
+    def _count(self) -> int:
+        return int(self.mixtures.max()) + 1
 
 
 def _projected(rows: Singles, axes: Singles) -> Singles:

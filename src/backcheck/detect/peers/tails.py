@@ -1,12 +1,12 @@
 """How surprising a distance from the middle is, on tails as heavy as the fitted rows show."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from backcheck.kernels.surprises import LARGEST
+from backcheck.kernels.twins.exact import each
 from backcheck.parts import Floats
 
 COMPANY_REACH = 2.5  # in spreads: what 3% of a group does is never counted as further out
@@ -34,10 +34,10 @@ class Tails(NamedTuple):
 
     @classmethod
     def of(cls, freedoms: Floats) -> "Tails":
-        stretch, power = _each(_decile, freedoms) ** 2 / freedoms, (freedoms + 1) / 2
+        stretch, power = each(_decile, freedoms) ** 2 / freedoms, (freedoms + 1) / 2
         log_peak = (
-            _each(math.lgamma, power)
-            - _each(math.lgamma, freedoms / 2)
+            each(math.lgamma, power)
+            - each(math.lgamma, freedoms / 2)
             + 0.5 * np.log(stretch / np.pi)
         )
         return cls(stretch, power, log_peak)
@@ -53,10 +53,6 @@ def _decile(freedoms: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(freedoms, 0.9))
-
-
-def _each(function: Callable[[float], float], values: Floats) -> Floats:
-    return np.vectorize(function, [np.float64])(values)
 
 
 _CHOICES = Tails.of(FREEDOMS[:, None])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from backcheck.detect.peers.grid import Bins, Grid
+from backcheck.detect.peers.likeness import shortlists
 from backcheck.kernels import peer_trees
 from backcheck.kernels.peer_lookups import find_leaves
 from backcheck.kernels.peer_trees import STAY
@@ -16,6 +17,7 @@ VIEWS = 2  # trees for each cell; the second does without the first one's best c
 _MAX_DEPTH = 6  # each level costs every cell a look-up, and a reason quotes three at most
 _MAX_NODES = 768  # above the 500 leaves that the least size of a leaf allows
 _CANDIDATES = 12  # twice the depth, so that the second view has columns of its own
+_ALL_TRIED_UP_TO = 256  # predictors; past that, trying every pair outweighs growing the trees
 _LEAST_CLASS_ROWS = 12  # a smaller group agrees by chance too often
 _LEAST_NUMBER_ROWS = 20  # so that two rows lie outside each end of the middle 80%
 # Near ties between columns fall by lot in a sample, so it is as large as a narrow table can afford.
@@ -38,6 +40,8 @@ class Grower:
     def __init__(self, grid: Grid, bins: Bins, predictors: Mask) -> None:
         self._layout = (np.ascontiguousarray(bins.T), grid.widths, grid.coded)
         self._predictors = np.flatnonzero(predictors & (bins.min(axis=0) < bins.max(axis=0)))
+        is_wide = len(self._predictors) > _ALL_TRIED_UP_TO
+        self._shortlists = shortlists(grid, bins, self._predictors) if is_wide else None
         counts = np.arange(len(bins) + 1.0)
         self._x_log_x = counts * np.log(np.maximum(counts, 1))
 
@@ -45,7 +49,8 @@ class Grower:
         """Trees that predict `target`: class numbers or, with no classes, ranks from 0 to 1."""
         least = _LEAST_CLASS_ROWS if classes else _LEAST_NUMBER_ROWS
         task = (target, classes, max(least, len(rows) // 500), self._x_log_x)
-        candidates = self._predictors[self._predictors != feature]
+        candidates = self._predictors if self._shortlists is None else self._shortlists[feature]
+        candidates = candidates[candidates != feature]
         if len(candidates) > _CANDIDATES:
             splits = np.empty((len(candidates), 3))
             most = max(_SCREENING_ROWS, _SCREENING_CELLS // len(candidates))
@@ -78,7 +83,7 @@ class Grower:
             summaries,
             children,
         )
-        splits, offsets, parents, firsts, ends, _ = nodes[:count].T
+        splits, offsets, parents, firsts, ends, _ = nodes[:count].T.copy()
         return Tree(
             splits,
             offsets,

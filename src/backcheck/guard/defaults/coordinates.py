@@ -77,7 +77,7 @@ class Coordinates(Part, tag="coordinates", frozen=True):
         if len(self.moments):
             points[:, numbers:first_indicator] = self._slips(encoded.values[:, self.moments])
         self.indicators.write_to(points[:, first_indicator:], slots)
-        if show_gaps and (gaps := self.indicators.gaps[slots]).any():
+        if show_gaps and np.count_nonzero(gaps := self.indicators.gaps[slots]):
             unknown = gaps[:, self._owners]
             unknown[:, first_indicator] = False
             points[unknown] = np.nan
@@ -99,9 +99,9 @@ class Coordinates(Part, tag="coordinates", frozen=True):
         with np.errstate(over="ignore"):
             z = (numbers - self.centres) / self.scales
         z[np.isnan(z)] = 0.0
-        far = np.abs(z) > self.linear_reach
-        sizes = np.minimum(np.abs(z[far]), LARGEST)
-        z[far] = np.copysign(self.linear_reach * (1 + np.log(sizes / self.linear_reach)), z[far])
+        if np.count_nonzero(far := np.abs(z) > self.linear_reach):
+            sizes = np.minimum(np.abs(z[far]), LARGEST) / self.linear_reach
+            z[far] = np.copysign(self.linear_reach * (1 + np.log(sizes)), z[far])
         return z
 
     def _slips(self, moments: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from backcheck.guard.defaults.coordinates import Coordinates
 from backcheck.kernels.surprises import LARGEST
-from backcheck.parts import Floats, Ints, Part, require, require_array
+from backcheck.parts import Floats, Ints, Part, lazy, require, require_array
 from backcheck.table.schema.encoded import EncodedTable
 
 _TAIL_ROWS = 20  # as for the tail of a detector's scores
@@ -51,8 +51,16 @@ class Ranges(Part, tag="ranges", frozen=True):
 
     def stretch(self, encoded: EncodedTable) -> Floats:
         """What each row's distances are multiplied by. It is 1 for nearly all."""
-        values = encoded.values[:, self.numbers].clip(-LARGEST, LARGEST)
-        (low, high), (down, up) = self.ends, self.steps
+        values = encoded.values[:, self.numbers]
+        if not np.count_nonzero((values < self._free[0]) | (values > self._free[1])):
+            return np.ones(len(values))
+        values, (low, high), (down, up) = values.clip(-LARGEST, LARGEST), self.ends, self.steps
         beyond = np.fmax((-values - low) / down, (values - high) / up)
         furthest = np.fmax.reduce(beyond, axis=1, initial=self.free_steps)
         return 1 + self.gain * (np.minimum(furthest, _FURTHEST) - self.free_steps)
+
+    @lazy
+    def _free(self) -> tuple[Floats, Floats]:
+        """Within these, no value is near being stretched."""
+        below, above = self.ends + self.free_steps / 2 * self.steps
+        return -below, above

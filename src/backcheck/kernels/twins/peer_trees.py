@@ -1,14 +1,15 @@
 """Growing peer trees. The loop over nodes is the kernel's own, run as plain Python."""
 
 import math
-from typing import Any, cast
 
 import numpy as np
 
 from backcheck.kernels import peer_trees
 from backcheck.kernels.peer_trees import EVERY_LEVEL, ONE_BIN, STAY, THRESHOLD, VARIANCE_FLOOR
+from backcheck.kernels.runtime import source_of
+from backcheck.kernels.twins.exact import each
 
-grow, route = (cast(Any, own).source for own in (peer_trees.grow, peer_trees.route))
+grow, route = source_of(peer_trees.grow), source_of(peer_trees.route)
 
 
 def split_gains(
@@ -46,7 +47,7 @@ def split_gains(
     groups = [whole, _sums(table * is_alone), right[:, :, 0], own, whole[:, owners] - own]
     groups += [left[:, at, cuts], right[:, at, cuts]]
     cost, joint, filled, own_cost, rest, below, above = _costs(groups, classes, x_log_x)
-    price = 0.7 * _each(math.exp, cost / whole[0]) if classes else np.full(len(cost), 2.0)
+    price = 0.7 * each(math.exp, cost / whole[0]) if classes else np.full(len(cost), 2.0)
     gains, has_rest = np.zeros((len(cost), 2 * len(places))), len(rows) - own[0] >= least
     gains[owners, alone] = (cost[owners] - own_cost - rest - price[owners]) * has_rest
     gains[ordered[at], len(places) + cuts] = filled[at] - below - above - price[ordered[at]]
@@ -117,11 +118,6 @@ def _costs(groups: list[np.ndarray], classes: int, x_log_x: np.ndarray) -> list[
     else:
         mean, square = sums[1:] / np.maximum(sums[0], 1)
         variances = np.maximum(square - mean * mean, 0) + VARIANCE_FLOOR
-        costs = 0.5 * sums[0] * _each(math.log, variances)
+        costs = 0.5 * sums[0] * each(math.log, variances)
     stop = 0
     return [costs[stop : (stop := stop + own.shape[1])] for own in groups]
-
-
-def _each(function: Any, values: np.ndarray) -> np.ndarray:
-    """`math` calls the C library, as numba does. NumPy's last bit may differ, and settle a tie."""
-    return np.fromiter(map(function, values.tolist()), np.float64, len(values))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from backcheck.kernels.points import FURTHEST, NUMBER_STEPS
+from backcheck.kernels.twins.exact import arcsinh
 
 
 def place_numbers(
@@ -14,7 +15,7 @@ def place_numbers(
     numbers: np.ndarray,
 ) -> None:
     scaled = ((values[:, features] - middles) / (reach * spreads)).clip(-FURTHEST, FURTHEST)
-    numbers[:] = reach * np.arcsinh(np.nan_to_num(scaled))
+    numbers[:] = reach * arcsinh(np.nan_to_num(scaled))
 
 
 def place_codes(

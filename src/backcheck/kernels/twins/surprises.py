@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from backcheck.kernels.surprises import LARGEST, LARGEST_TERM
+from backcheck.kernels.surprises import LARGEST, LARGEST_TERM, SAME_WITHIN
+from backcheck.kernels.twins.exact import arcsinh, log
 
 
 def rarities(
@@ -47,10 +48,11 @@ def distances(
     found: np.ndarray,
 ) -> None:
     own, (spike, log_from, middle, unit) = values[:, features], scales.T
-    bent = np.arcsinh((np.where(own == spike, np.nan, own) / log_from).clip(-LARGEST, LARGEST))
+    bent = arcsinh((np.where(own == spike, np.nan, own) / log_from).clip(-LARGEST, LARGEST))
     gaps = bent - sides[leaves, 0]
-    narrowness, power, peak = (sides[leaves, at + 3 * (gaps >= 0)] for at in (1, 2, 3))
-    honest = peak - power * np.log1p(np.minimum((gaps * narrowness) ** 2, 1e300))
+    is_above = gaps >= -SAME_WITHIN * np.abs(sides[leaves, 0])
+    narrowness, power, peak = (sides[leaves, at + 3 * is_above] for at in (1, 2, 3))
+    honest = peak - power * log(1 + np.minimum((gaps * narrowness) ** 2, 1e300))
     surprises = _log_errors((bent - middle) / unit, error_cost) - honest.mean(axis=0)
     found[:, features] = np.fmax(surprises, -np.inf)
 
@@ -64,8 +66,8 @@ def relation_sides(
     sides: np.ndarray,
 ) -> None:
     picked = with_products(values, products)[:, places]
-    picked[:, logged] = np.log(np.where(picked > 0, picked, np.nan)[:, logged])
-    sides[0], sides[1] = picked[:, :, 0], (picked[:, :, 1:] * weights).sum(axis=2)
+    picked[:, logged] = log(picked[:, logged])
+    sides[0], sides[1] = picked[:, :, 0], (picked[:, :, 1:] * weights).cumsum(axis=2)[:, :, -1]
 
 
 def with_products(values: np.ndarray, products: np.ndarray) -> np.ndarray:
@@ -85,7 +87,8 @@ def breaches(
 ) -> None:
     (own, total), (offset, spread, middle, unit), (stretch, power, peak) = sides, spreads.T, tails.T
     z = (own - total - offset) / spread
-    honest = peak - power * np.log1p(stretch * z.clip(-LARGEST, LARGEST) ** 2)
+    misses = z.clip(-LARGEST, LARGEST)
+    honest = peak - power * log(1 + stretch * misses * misses)
     found[:] = _log_errors((own - middle) / unit, error_cost) - honest
     for miss, most in exceptions.transpose(1, 2, 0):
         np.minimum(found, most, out=found, where=np.abs(z - miss) < reach)
@@ -100,9 +103,9 @@ def oddest_two(
     tests: np.ndarray, elsewhere: np.ndarray, believed: float, runner_up: float, found: np.ndarray
 ) -> None:
     second, first = np.sort(np.column_stack([tests.max(axis=0), elsewhere]), axis=1)[:, -2:].T
-    damped = np.arcsinh(first / believed) + runner_up * np.arcsinh(second.clip(0) / believed)
-    found[:] = (believed * damped).astype(np.float32)
+    damped = arcsinh(first / believed) + runner_up * arcsinh(second.clip(0) / believed)
+    found[:] = believed * damped
 
 
 def _log_errors(z: np.ndarray, cost: float) -> np.ndarray:
-    return -np.log1p(np.minimum(np.abs(z), LARGEST)) - cost
+    return -log(1 + np.minimum(np.abs(z), LARGEST)) - cost

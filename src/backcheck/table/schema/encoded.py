@@ -19,6 +19,7 @@ BLANK_CODE = 0
 NEW_CODE = -1
 
 _FEW_ROWS = 16  # up to here, reading cell by cell beats the fixed cost of each polars call
+_ONE_CODE = np.zeros(1, np.int64)
 
 
 class State(IntEnum):
@@ -46,6 +47,16 @@ class Distinct(NamedTuple):
         rows = rows[np.argsort(self.codes[rows], kind="stable")]
         starts, stops = (self.codes[rows].searchsorted(places, side) for side in ("left", "right"))
         return (rows[start:stop] for start, stop in zip(starts, stops, strict=True))
+
+
+class Bounds(NamedTuple):
+    columns: list[str]
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, ranges: Mapping[str, Sequence[float]]) -> "Bounds":
+        return cls(list(ranges), *np.array(list(ranges.values())).reshape(-1, 2).T.copy())
 
 
 @dataclass(frozen=True)
@@ -96,9 +107,9 @@ class EncodedTable:
         return cells is not None and isinstance(cells[0], str)
 
     def distinct(self, column: str) -> Distinct:
-        if column not in self._distinct:
-            self._distinct[column] = self._find_distinct(column)
-        return self._distinct[column]
+        if (found := self._distinct.get(column)) is None:
+            found = self._distinct[column] = self._find_distinct(column)
+        return found
 
     def by_text(self, column: str, rows: Ints) -> Iterator[tuple[str, Ints]]:
         """These rows, grouped by what their cell says."""
@@ -120,14 +131,20 @@ class EncodedTable:
         """The columns of numbers, and the position of each one's feature."""
         return {f.column: at for at, f in enumerate(self.features) if f.role == "number"}
 
-    def outside(self, ranges: Mapping[str, Sequence[float]]) -> Iterator[tuple[str, int, Mask]]:
-        """Each column of numbers that has values outside its range: its feature, and those rows."""
-        columns = [column for column in ranges if column in self.numbers]
-        low, high = np.array([ranges[column] for column in columns]).reshape(-1, 2).T
-        values = self.values[:, [self.numbers[column] for column in columns]]
-        beyond = (values < low) | (values > high)
-        for place in beyond.any(axis=0).nonzero()[0].tolist():
-            yield columns[place], self.numbers[columns[place]], beyond[:, place]
+    def numbers_of(self, columns: Sequence[str]) -> Floats:
+        """Rows by these columns. One that does not hold numbers is all NaN."""
+        places = [self.numbers.get(column, -1) for column in columns]
+        values = self.values[:, places]
+        if -1 in places:
+            values[:, np.array(places) < 0] = np.nan
+        return values
+
+    def outside(self, bounds: Bounds) -> Iterator[tuple[str, int, Mask]]:
+        """Each column of numbers that has values out of bounds: its feature, and those rows."""
+        values = self.numbers_of(bounds.columns)
+        beyond = (values < bounds.low) | (values > bounds.high)
+        for place in marked_columns(beyond):
+            yield bounds.columns[place], self.numbers[bounds.columns[place]], beyond[:, place]
 
     def tally(self, at: int) -> tuple[Floats, Ints]:
         """A feature's different finite values in order, and their counts."""
@@ -146,6 +163,8 @@ class EncodedTable:
 
     def _find_distinct(self, column: str) -> Distinct:
         cells = self.given(column)
+        if type(cells) is list and len(cells) == len(self.values) == 1:  # a row that is served
+            return Distinct([text_of(cells[0]) or ""], _ONE_CODE)
         if isinstance(cells, pl.Series) and suits_polars(len(self)):
             cells = cells if self.positions is None else cells.gather(self.positions)
             return Distinct(*distinct_texts(texts_of(cells).fill_null("")))
@@ -153,6 +172,11 @@ class EncodedTable:
         texts = (self.written(row, column) or "" for row in range(len(self)))
         codes = [seen.setdefault(text, len(seen)) for text in texts]
         return Distinct(list(seen), np.array(codes, np.int64))
+
+
+def marked_columns(marks: Mask) -> list[int]:
+    """Those with a mark in any row. Most often there is none, which is quicker to tell."""
+    return np.flatnonzero(marks.any(axis=0)).tolist() if np.count_nonzero(marks) else []
 
 
 def suits_polars(rows: int) -> bool:
