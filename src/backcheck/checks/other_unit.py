@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Self
 
+import numpy as np
+
 from backcheck.checks import words
 from backcheck.checks.suspects import Suspects
 from backcheck.checks.texts import text_counts, texts_in, with_rows
@@ -34,11 +36,9 @@ class OtherUnit(Part, tag="unit", frozen=True):
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
         units = {}
+        probed = table.take(np.arange(0, len(table), len(table) // _PROBED_ROWS + 1))
         for column in table.numbers:
-            probed = range(0, len(table), len(table) // _PROBED_ROWS + 1)
-            if not table.is_text(column) or not any(
-                unit_of(table.written(row, column) or "") for row in probed
-            ):
+            if not table.is_text(column) or not any(map(unit_of, probed.distinct(column).texts)):
                 continue
             counts: Counter[str | None] = Counter()
             for text, count in text_counts(table, column).items():

@@ -9,6 +9,7 @@ from backcheck.parts import Floats, Ints, Part, Singles, lazy, require, require_
 _SIZES = (2, 4, 8, 16)  # doubling, since no one size suits every table
 _FIT_ROWS = 4096  # 256 for each part of the largest mixture
 _MOST_AXES = 48  # scoring grows with its square, and 256 rows fix few more
+_MOST_COVARIED = 1024  # columns, whose covariance is solved in a tenth of a second
 # By `close`. On the ranking benchmark's numeric tables, 30 steps did no better than 12, and the
 # close shrinkage lies between 0.01 and 0.001, each of which was the better on one set of tables.
 _LLOYD_STEPS = {False: 4, True: 12}
@@ -37,7 +38,7 @@ class Mixtures(Part, tag="mixtures", frozen=True):
         """A `close` fit follows the rows more tightly, which suits rows rid of their oddest."""
         rows, axes = points.numbers[:_FIT_ROWS], np.empty((0, 0), np.float32)
         if rows.shape[1] > _MOST_AXES:
-            axes = np.linalg.eigh(np.cov(rows.T))[1][:, -_MOST_AXES:].astype(np.float32, order="C")
+            axes = _main_axes(rows).astype(np.float32, order="C")
         exact = _projected(rows, axes).astype(np.float64)
         variance = max(float(exact.var(axis=0).mean()), 1e-3)
         mixtures = [
@@ -68,6 +69,15 @@ class Mixtures(Part, tag="mixtures", frozen=True):
     @lazy
     def _count(self) -> int:
         return int(self.mixtures.max()) + 1
+
+
+def _main_axes(rows: Singles) -> Floats:
+    """The work grows with the cube of the rows or of the columns, whichever are fewer."""
+    if rows.shape[1] <= max(len(rows), _MOST_COVARIED):
+        return np.linalg.eigh(np.cov(rows.T))[1][:, -_MOST_AXES:]
+    centred = rows - rows.mean(axis=0, dtype=np.float64)
+    mixes = np.linalg.eigh(centred @ centred.T)[1][:, ::-1][:, :_MOST_AXES]
+    return np.linalg.qr(centred.T @ mixes)[0]
 
 
 def _projected(rows: Singles, axes: Singles) -> Singles:

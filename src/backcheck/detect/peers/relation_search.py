@@ -45,6 +45,7 @@ class RelationSearch:
                 self._targets.append(feature)
         self._calm = 1 / (1 + (self._scaled / 4) ** 2)
         self._tamed = self._scaled * self._calm
+        self._pools = [(pool, pool * pool) for pool in (self._scaled, self._tamed)]
 
     def found(self) -> Iterator[tuple[int, list[int], Floats]]:
         """Each feature that others give, with those terms and their weights."""
@@ -82,7 +83,7 @@ class RelationSearch:
             left = self._scaled[feature] * root
             left -= basis @ (left @ basis)
             # A candidate's own errors could hide it, so it is also tried with them pulled in.
-            gains = [_gains(pool * root, basis, left) for pool in (self._scaled, self._tamed)]
+            gains = [_gains(*pool, root, basis, left) for pool in self._pools]
             terms.append(int(np.where(free, np.maximum(*gains), -1).argmax()))
             free[terms[-1]] = False
             _, trust, looseness = self._fit(feature, terms)
@@ -113,9 +114,10 @@ class RelationSearch:
         return weights, trust, usual
 
 
-def _gains(candidates: Floats, basis: Floats, left: Floats) -> Floats:
-    """How much of `left` each candidate explains beyond what `basis` spans."""
-    lengths = np.einsum("ij,ij->i", candidates, candidates) - ((candidates @ basis) ** 2).sum(
-        axis=1
-    )
-    return (candidates @ left) ** 2 / np.maximum(lengths, 1e-6)
+def _gains(
+    candidates: Floats, squares: Floats, root: Floats, basis: Floats, left: Floats
+) -> Floats:
+    """How much of `left` each candidate, times `root`, explains beyond what `basis` spans."""
+    along = candidates @ (np.column_stack([left, basis]) * root[:, None])
+    lengths = squares @ root**2 - (along[:, 1:] ** 2).sum(axis=1)
+    return along[:, 0] ** 2 / np.maximum(lengths, 1e-6)

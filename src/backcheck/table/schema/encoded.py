@@ -19,6 +19,7 @@ BLANK_CODE = 0
 NEW_CODE = -1
 
 _FEW_ROWS = 16  # up to here, reading cell by cell beats the fixed cost of each polars call
+_LISTED_ROWS = 2000  # and up to here, a dict finds the different texts sooner than polars does
 _ONE_CODE = np.zeros(1, np.int64)
 
 
@@ -166,11 +167,14 @@ class EncodedTable:
         if type(cells) is list and len(cells) == len(self.values) == 1:  # a row that is served
             return Distinct([text_of(cells[0]) or ""], _ONE_CODE)
         if isinstance(cells, pl.Series) and suits_polars(len(self)):
-            cells = cells if self.positions is None else cells.gather(self.positions)
-            return Distinct(*distinct_texts(texts_of(cells).fill_null("")))
+            cells = texts_of(cells if self.positions is None else cells.gather(self.positions))
+            if len(cells) > _LISTED_ROWS:
+                return Distinct(*distinct_texts(cells.fill_null("")))
+            texts = cells.to_list()
+        else:
+            texts = [self.written(row, column) for row in range(len(self))]
         seen: dict[str, int] = {}
-        texts = (self.written(row, column) or "" for row in range(len(self)))
-        codes = [seen.setdefault(text, len(seen)) for text in texts]
+        codes = [seen.setdefault(text or "", len(seen)) for text in texts]
         return Distinct(list(seen), np.array(codes, np.int64))
 
 
