@@ -42,7 +42,9 @@ class DamagedText(Part, tag="damaged", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for column in self.columns:
             texts = table.distinct(column).texts
-            if _ANY.search(" ".join(texts)):
+            joined = " ".join(texts)
+            is_plain = joined.isascii() and joined.isprintable() and "&" not in joined
+            if not is_plain and _ANY.search(joined):
                 verdicts = [_verdict(column, text) if _ANY.search(text) else None for text in texts]
                 yield from with_rows(table, column, verdicts)
 

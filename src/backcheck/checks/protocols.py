@@ -12,7 +12,7 @@ class Places(NamedTuple):
     """Where a batch lies in the whole table."""
 
     first_row: int
-    lines: Ints
+    lines: Ints | range
     wording: str  # for a line, as in "line {} of march.csv"
     columns: Sequence[str] = ()  # all that the table has of its own, under the model's names
 

@@ -18,6 +18,7 @@ _MARGIN = 0.6
 _STANDOUT_BOUNDS = (5.2, 6.0)
 # Chosen by reading the findings on real tables. The longest is as many rows as a scan fits on.
 _LONG_TABLES, _NATS_FOR_LENGTH = (4096, 65_536), 0.5
+_RANKED_AT_ONCE = 2**18  # so that the working arrays stay small
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,9 @@ def ranks(scores: Floats) -> Ints:
     order = np.argsort(scores)
     ascending = scores[order]
     ranked = np.empty(len(scores), np.int64)
-    ranked[order] = len(scores) + 1 - np.searchsorted(ascending, ascending, side="right")
+    for start in range(0, len(scores), _RANKED_AT_ONCE):
+        some = slice(start, start + _RANKED_AT_ONCE)
+        ranked[order[some]] = len(scores) + 1 - ascending.searchsorted(ascending[some], "right")
     return ranked
 
 

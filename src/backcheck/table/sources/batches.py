@@ -30,6 +30,14 @@ class Batch:
     def __len__(self) -> int:
         return len(self.written)
 
+    @property
+    def line_numbers(self) -> np.ndarray | range:
+        """Most often one after another, which takes no memory to keep."""
+        lines = self.lines.to_numpy()
+        return (
+            range(lines[0], lines[-1] + 1) if len(lines) and (np.diff(lines) == 1).all() else lines
+        )
+
 
 def with_first_rows(batches: Iterable[Batch], start: int = 0) -> Iterator[tuple[int, Batch]]:
     for batch in batches:

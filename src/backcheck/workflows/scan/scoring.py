@@ -65,7 +65,7 @@ def _score(
             errors[one.rows] |= one.severity == "error"
         file = f" of {Path(batch.file).name}" * names_files
         columns = [n for n in fitted.schema.with_names(batch.table).columns if n not in OUR_COLUMNS]
-        places = Places(first, batch.lines.to_numpy(), f"{unit} {{}}{file}", columns)
+        places = Places(first, batch.line_numbers, f"{unit} {{}}{file}", columns)
         return Scores(
             fitted.oddness(encoded, found)
             if known is None
