@@ -6,9 +6,11 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import backcheck as bc
+from backcheck.detect.members.mixtures import _main_axes
 
 
 @pytest.mark.filterwarnings("ignore::backcheck.BackcheckWarning")
@@ -100,3 +102,14 @@ def test_a_processor_that_rounds_otherwise_gives_a_fitted_row_the_same_score():
     rows = np.random.default_rng(0).normal(size=(200, 6))
     detector = bc.Detector().fit(rows)
     assert -detector.score_samples(rows * (1 + 3e-7)) == pytest.approx(detector.scores_, abs=1e-3)
+
+
+@pytest.mark.parametrize("rows", [20, 120])
+def test_a_very_wide_table_s_axes_span_its_principal_components(rows):
+    numbers = np.random.default_rng(0).normal(size=(rows, 1100)).astype(np.float32)
+    axes, components = (
+        _main_axes(numbers),
+        PCA(min(rows - 1, 48), svd_solver="full").fit(numbers).components_,
+    )
+    np.testing.assert_allclose(axes.T @ axes, np.eye(axes.shape[1]), atol=1e-9)
+    np.testing.assert_allclose(np.linalg.norm(components @ axes, axis=1), 1, atol=1e-4)
