@@ -348,3 +348,9 @@ def test_a_wrong_key_is_named_and_not_the_cells_that_follow_it(slips):
     for row in range(slips):
         table[row, "shop"] = f"shop {(shops[row] + 1) % 30}"
     assert set(bc.scan(table).cells["column"]) == {"shop"}  # and equal rows are no repeats here
+
+
+@pytest.mark.parametrize("value", [-1.7976931348623157e308, -3.4028235e38, 3.4028234663852886e38])
+def test_a_map_s_mark_for_no_data_is_a_placeholder(errors_in, random, value):
+    heights = [*random.normal(70, 8, 500).round(1), value]
+    assert errors_in({"height": heights}).select("row", "kind").rows() == [(500, "placeholder")]

@@ -69,6 +69,7 @@ def test_each_twin_agrees_with_its_kernel_on_every_call_of_a_fit(monkeypatch):
 
     monkeypatch.setattr(runtime.Kernel, "__call__", both)
     bc.Detector().fit(mixed(0, 120))
+    bc.Detector().fit(np.random.default_rng(0).normal(size=(30, 49)))
     files = [f for f in Path(twins.__file__).parent.glob("[a-z]*.py") if f.stem != "exact"]
     kernels = [
         one for f in files for one in vars(import_module(f"backcheck.kernels.{f.stem}")).values()

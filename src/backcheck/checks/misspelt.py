@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations
 from typing import Self
 
 from backcheck.checks import words
@@ -22,6 +22,7 @@ _MANY_VALUES, _COMMON = 20_000, 10
 _LEAST_USES = 3  # a word that is used less is too often a slip itself
 _SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip is fixed
 _REMEMBERED = 20_000  # texts of a column, as many as it can have levels
+_REMEMBERED_LENGTH = 100  # longer ones seldom come again
 _SAFE_RATIO = 5  # a fix needs the right text to be this much commoner
 
 
@@ -87,9 +88,9 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                     rival = verdicts[at]
                     if copy and (not rival or lexicon.prior + copy.nats > rival.log_odds - 1):
                         verdicts[at] = _of_value(column, texts[at], copy, lexicon.prior, *rows)
-            if len(sound) < _REMEMBERED:
-                pairs = zip(written, verdicts, strict=True)
-                sound.update(text for text, one in pairs if not one or one.log_odds <= FAINTEST)
+            pairs = islice(zip(written, verdicts, strict=True), max(_REMEMBERED - len(sound), 0))
+            passed = (text for text, one in pairs if not one or one.log_odds <= FAINTEST)
+            sound.update(text for text in passed if len(text) <= _REMEMBERED_LENGTH)
             yield from with_rows(table, column, verdicts)
 
     @lazy

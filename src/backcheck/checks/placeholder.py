@@ -1,6 +1,7 @@
 """A number that stands for "unknown"."""
 
 import math
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -17,6 +18,9 @@ _NINES = [10.0**digits - end for digits in range(2, 11) for end in (1, 0.1, 0.01
 # else, and the others are often real.
 _ODDS = dict.fromkeys([*_NINES, *(-nines for nines in _NINES), -9.0, -888.0, -8888.0], 2.5)
 _ODDS |= {99.0: 1.0, 99.9: 1.0, 99.99: 0.0, 1900.0: 0.5, 0.0: 0.5, -1.0: 0.0}
+# The largest numbers of single and double precision, which maps hold where they have no data.
+_LARGEST = [3.402823e38, 3.4028235e38, 3.4028234663852886e38, 1.79769e308, sys.float_info.max]
+_ODDS |= {sign * largest: 5.0 for largest in _LARGEST for sign in (1, -1)}
 _CANDIDATES = np.array(list(_ODDS))
 _WRONG_SIGN = 2.0  # in nats: no other value is below zero
 _LEAST_VALUES = 3  # different ones; fewer have no range to speak of

@@ -35,6 +35,10 @@ class DefaultLearner(Learner):
         self.kinds = kinds
         self.random_state = random_state
 
+    @property
+    def _has_twins(self) -> bool:
+        return not self.novelty
+
     def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Committee, dict[str, Floats], Ints]:
         order, held_out = (
             shuffled(encoded, seed),

@@ -32,6 +32,11 @@ class Learner:
     random_state: Any
     _reads_text = False
 
+    @property
+    def _has_twins(self) -> bool:
+        """Whether all its kernels do, so that a small table needs no compiler."""
+        return False
+
     def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Scorer, dict[str, Floats], Ints]:
         """The scorer, its members' scores of these rows, and the positions of any it held out."""
         raise NotImplementedError

@@ -22,7 +22,7 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
     return (first + second) + (third + fourth)
 
 
-@kernel
+@twinned
 def project(rows: np.ndarray, axes: np.ndarray, projected: np.ndarray) -> None:
     """Add `rows @ axes` to `projected`."""
     for row in range(len(rows)):

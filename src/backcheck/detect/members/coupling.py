@@ -22,7 +22,7 @@ class Coupling(Part, tag="coupling", frozen=True):
 
     def __post_init__(self) -> None:
         require_array(self.weights, np.float64, None, None)
-        require_positive(self.number_step, self.weights.shape[1] - 8)
+        require_positive(np.float32(self.number_step), self.weights.shape[1] - 8)
 
     @classmethod
     def fit(cls, points: Points) -> "Coupling":

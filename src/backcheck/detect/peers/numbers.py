@@ -60,7 +60,7 @@ class NumberPeers(Part, tag="number_peers", frozen=True):
             np.all(self.logs_from > 0) and np.all(self.spreads[1:] > 0), "a spread is not positive"
         )
         require_array(self.freedoms, np.float64, 2 * len(self.trees.roots))
-        require_positive(self.freedoms, self.error_cost)
+        require_positive(self.freedoms / 2, self.error_cost)
 
     @classmethod
     def fit(

@@ -74,7 +74,7 @@ class Relations(Part, tag="relations", frozen=True):
         require_array(self.spreads, np.float64, count, 4)
         require(np.all(self.spreads[:, 1::2] > 0), "a spread is not positive")
         require_array(self.freedoms, np.float64, count)
-        require_positive(self.freedoms, self.exception_reach, self.error_cost)
+        require_positive(self.freedoms / 2, self.exception_reach, self.error_cost)
         require_array(self.exceptions, np.float64, count, None, 2)
 
     @classmethod

@@ -1,6 +1,11 @@
-"""Mixtures' costs, for all parts and rows at once."""
+"""Projections and mixtures' costs, for all parts and rows at once."""
 
 import numpy as np
+
+
+def project(rows: np.ndarray, axes: np.ndarray, projected: np.ndarray) -> None:
+    for column, weights in zip(rows.T, axes, strict=True):
+        projected += column[:, None] * weights
 
 
 def least_costs(
