@@ -12,7 +12,7 @@ from benchmarks.common.ledger import ledger, write_ledger
 from benchmarks.common.markdown import print_table
 from benchmarks.common.processes import Cost, run_python, scan
 
-WIDE_ROWS, WIDEST_ROWS = 5000, 1000
+WIDE_ROWS, WIDEST_ROWS = 5000, 500
 
 
 def write_notes(path: Path, rows: int) -> Path:
