@@ -37,7 +37,7 @@ def test_damping_equals_a_matrix_product():
     rng = np.random.default_rng(0)
     rows, directions, damping = rng.random((50, 9)), rng.random((4, 9)), rng.random(4)
     expected = rows - (rows @ directions.T * damping) @ directions
-    np.testing.assert_allclose(damped(rows, directions, damping), expected, rtol=1e-6)
+    np.testing.assert_allclose(damped(rows, directions, directions.T, damping), expected, rtol=1e-6)
 
 
 def test_gaps_are_filled_from_the_nearest_reference():

@@ -72,9 +72,12 @@ class RankDensity(Part, tag="rank_density", frozen=True):
 
     def log_q(self, oddness: Floats) -> Floats:
         scores, shares = self._curve
+        within = np.log(np.interp(oddness, scores, shares))
+        if not np.count_nonzero(oddness > scores[-1]):
+            return within
         with np.errstate(over="ignore"):
             beyond = np.maximum(oddness - scores[-1], 0.0) / (self.tail_power * self.tail_scale)
-        return np.log(np.interp(oddness, scores, shares)) - self.tail_power * np.log1p(beyond)
+        return within - self.tail_power * np.log1p(beyond)
 
     @lazy
     def _curve(self) -> tuple[Floats, Floats]:

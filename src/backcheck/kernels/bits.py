@@ -12,7 +12,6 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from backcheck.kernels.quadratic import dot
 from backcheck.kernels.runtime import kernel
 from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Part, Singles, lazy, require, require_array
@@ -126,13 +125,14 @@ def _sums(
     table: Floats,
     sums: Floats,
 ) -> None:
-    distances, terms = np.empty(len(weights), np.float32), np.empty(len(weights))
+    distances = np.empty(len(weights), np.float32)
     for row in range(start, stop):
         fill_distances(pair, row, distances)
+        one = other = 0.0  # in turns, so that no addition waits for the one before
         if len(table):
-            for other in range(len(weights)):
-                terms[other] = table[np.uint32(distances[other])]
+            for at in range(len(weights)):
+                one, other = other, one + weights[at] * table[np.uint32(distances[at])]
         else:
-            for other in range(len(weights)):
-                terms[other] = np.exp(-gamma * distances[other])
-        sums[row] = dot(weights, terms)
+            for at in range(len(weights)):
+                one, other = other, one + weights[at] * np.exp(-gamma * distances[at])
+        sums[row] = one + other

@@ -11,16 +11,21 @@ Every sum runs in a fixed order, so a row's result cannot depend on its batch as
 
 import numpy as np
 
-from backcheck.kernels.quadratic import dot
 from backcheck.kernels.runtime import kernel, plain
 from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Ints, Singles
 
 
-def damped(rows: Floats, directions: Floats, damping: Floats) -> Singles:
-    """The rows, with the share `damping` of their extent along each direction taken away."""
+def damped(rows: Floats, directions: Floats, by_column: Floats, damping: Floats) -> Singles:
+    """The rows, with the share `damping` of their extent along each direction taken away.
+
+    `by_column` is `directions.T`, which a caller can keep from one row to the next.
+    """
     result = np.empty(rows.shape, np.float32)
-    arrays = (plain(array.astype(np.float64, copy=False)) for array in (rows, directions, damping))
+    arrays = (
+        plain(array.astype(np.float64, copy=False))
+        for array in (rows, directions, directions.T, damping)
+    )
     over_rows(_damp, len(rows), *arrays, result, grain=2048)
     return result
 
@@ -46,20 +51,38 @@ def hull_distances(
 
 @kernel
 def _damp(
-    start: int, stop: int, rows: Floats, directions: Floats, damping: Floats, result: Singles
+    start: int,
+    stop: int,
+    rows: Floats,
+    directions: Floats,
+    by_column: Floats,
+    damping: Floats,
+    result: Singles,
 ) -> None:
-    width = rows.shape[1]
-    removed = np.empty(width)
+    extents, removed = np.empty(len(directions)), np.empty(rows.shape[1])
     for row in range(start, stop):
-        for column in range(width):
-            removed[column] = 0.0
-        for index in range(len(directions)):
-            direction = directions[index]
-            extent = damping[index] * dot(rows[row], direction)
-            for column in range(width):
-                removed[column] += extent * direction[column]
-        for column in range(width):
+        _mix(rows[row], by_column, extents)
+        for index in range(len(extents)):
+            extents[index] *= damping[index]
+        _mix(extents, directions, removed)
+        for column in range(len(removed)):
             result[row, column] = rows[row, column] - removed[column]
+
+
+@kernel
+def _mix(shares: Floats, vectors: Floats, mixed: Floats) -> None:
+    """`shares @ vectors`, four at a time, as storing the sum costs more than adding to it."""
+    for place in range(len(mixed)):
+        mixed[place] = 0.0
+    for four in range(len(shares) // 4):
+        at = 4 * four
+        a, b, c, d = shares[at], shares[at + 1], shares[at + 2], shares[at + 3]
+        for place in range(len(mixed)):
+            first = a * vectors[at, place] + b * vectors[at + 1, place]
+            mixed[place] += first + (c * vectors[at + 2, place] + d * vectors[at + 3, place])
+    for at in range(len(shares) // 4 * 4, len(shares)):
+        for place in range(len(mixed)):
+            mixed[place] += shares[at] * vectors[at, place]
 
 
 @kernel
@@ -136,6 +159,22 @@ def _select(squares: Singles, start: int | np.int64, stop: int, nearest: Ints) -
 
 
 @kernel
+def _dot(vectors: Floats, one: int, other: int) -> float:
+    """In four sums, so that no addition waits for the one before."""
+    first = second = third = fourth = 0.0
+    fours = vectors.shape[1] // 4
+    for four in range(fours):
+        at = np.uint64(4 * four)
+        first += vectors[one, at] * vectors[other, at]
+        second += vectors[one, at + np.uint64(1)] * vectors[other, at + np.uint64(1)]
+        third += vectors[one, at + np.uint64(2)] * vectors[other, at + np.uint64(2)]
+        fourth += vectors[one, at + np.uint64(3)] * vectors[other, at + np.uint64(3)]
+    for rest in range(4 * fours, vectors.shape[1]):
+        first += vectors[one, rest] * vectors[other, rest]
+    return (first + second) + (third + fourth)
+
+
+@kernel
 def _hull(offsets: Floats, count: int, factor: Floats) -> float:
     """With A the Gram matrix, its diagonal doubled, the least w'Aw is 1 / (1' inv(A) 1).
 
@@ -144,7 +183,7 @@ def _hull(offsets: Floats, count: int, factor: Floats) -> float:
     solved, total = factor[len(factor) - 1], 0.0
     for row in range(count):
         for column in range(row + 1):
-            value = dot(offsets[row], offsets[column])
+            value = _dot(offsets, row, column)
             if column == row:
                 value = 2 * value
             for inner in range(column):

@@ -2,24 +2,9 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, twinned
+from backcheck.kernels.runtime import twinned
 
 _BLOCK = 128  # rows at once, which stay in the processor's cache
-
-
-@kernel
-def dot(left: np.ndarray, right: np.ndarray) -> float:
-    """In four sums, so that no addition waits for the one before."""
-    first = second = third = fourth = 0.0
-    fours = len(left) // 4
-    for four in range(fours):
-        first += left[4 * four] * right[4 * four]
-        second += left[4 * four + 1] * right[4 * four + 1]
-        third += left[4 * four + 2] * right[4 * four + 2]
-        fourth += left[4 * four + 3] * right[4 * four + 3]
-    for index in range(4 * fours, len(left)):
-        first += left[index] * right[index]
-    return (first + second) + (third + fourth)
 
 
 @twinned

@@ -68,11 +68,12 @@ class Indicators(Part, tag="indicators", frozen=True):
 
     def slots(self, encoded: EncodedTable, coded: Ints) -> Ints:
         slots = np.minimum(encoded.states, int(State.STRAY)).astype(np.int64)
-        slots[:, coded] = encoded.values[:, coded] + 1
+        if len(coded):
+            slots[:, coded] = encoded.values[:, coded] + 1
         return slots + self.starts
 
     def write_to(self, points: Floats, slots: Ints) -> None:
-        rows, features = np.nonzero(self.lengths[slots])
+        rows, features = self.lengths[slots].nonzero()
         raised = slots[rows, features]
         points[rows, self.axes[raised]] = self.lengths[raised]
 

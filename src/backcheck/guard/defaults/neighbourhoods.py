@@ -94,7 +94,11 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
 
     def _whitened(self, points: np.ndarray) -> Singles:
         # Rows are rounded as the references were, so that an equal row is at no distance.
-        return damped(points.astype(np.float32), self.directions, self.damping)
+        return damped(points.astype(np.float32), self.directions, self._by_column, self.damping)
+
+    @lazy
+    def _by_column(self) -> Floats:
+        return self.directions.T.copy()
 
     @lazy
     def _whitened_references(self) -> Singles:
