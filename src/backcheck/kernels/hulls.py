@@ -24,7 +24,7 @@ def damped(rows: Floats, directions: Floats, by_column: Floats, damping: Floats)
     result = np.empty(rows.shape, np.float32)
     arrays = (
         plain(array.astype(np.float64, copy=False))
-        for array in (rows, directions, directions.T, damping)
+        for array in (rows, directions, by_column, damping)
     )
     over_rows(_damp, len(rows), *arrays, result, grain=2048)
     return result
@@ -159,18 +159,17 @@ def _select(squares: Singles, start: int | np.int64, stop: int, nearest: Ints) -
 
 
 @kernel
-def _dot(vectors: Floats, one: int, other: int) -> float:
+def _dot(left: Floats, right: Floats) -> float:
     """In four sums, so that no addition waits for the one before."""
     first = second = third = fourth = 0.0
-    fours = vectors.shape[1] // 4
+    fours = len(left) // 4
     for four in range(fours):
-        at = np.uint64(4 * four)
-        first += vectors[one, at] * vectors[other, at]
-        second += vectors[one, at + np.uint64(1)] * vectors[other, at + np.uint64(1)]
-        third += vectors[one, at + np.uint64(2)] * vectors[other, at + np.uint64(2)]
-        fourth += vectors[one, at + np.uint64(3)] * vectors[other, at + np.uint64(3)]
-    for rest in range(4 * fours, vectors.shape[1]):
-        first += vectors[one, rest] * vectors[other, rest]
+        first += left[4 * four] * right[4 * four]
+        second += left[4 * four + 1] * right[4 * four + 1]
+        third += left[4 * four + 2] * right[4 * four + 2]
+        fourth += left[4 * four + 3] * right[4 * four + 3]
+    for index in range(4 * fours, len(left)):
+        first += left[index] * right[index]
     return (first + second) + (third + fourth)
 
 
@@ -183,7 +182,7 @@ def _hull(offsets: Floats, count: int, factor: Floats) -> float:
     solved, total = factor[len(factor) - 1], 0.0
     for row in range(count):
         for column in range(row + 1):
-            value = _dot(offsets, row, column)
+            value = _dot(offsets[row], offsets[column])
             if column == row:
                 value = 2 * value
             for inner in range(column):
