@@ -111,7 +111,7 @@ def _identity(table: EncodedTable, found: Candidate, names: list[str]) -> Identi
 
 
 def _values(table: EncodedTable, columns: Sequence[str]) -> Floats:
-    values = table.values[:, [table.numbers[column] for column in columns]]
+    values = table.numbers_of(columns)
     return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 

@@ -94,8 +94,7 @@ class RowChecks(Part, tag="row_checks", frozen=True):
         return [set(one.columns) for some in own for one in some]
 
     def find(self, table: EncodedTable) -> list[Suspects]:
-        signs = _signs(self.checks, table)
-        return self.weighing.weigh(signs) if signs else []
+        return self.weighing.weigh(_signs(self.checks, table))
 
 
 def _signs(checks: Iterable[RowCheck], table: EncodedTable) -> list[Suspects]:

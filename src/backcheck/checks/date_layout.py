@@ -20,7 +20,7 @@ _DOUBT = 2.0  # so that a layout is an error where the usual one is about 50 tim
 # In turn: fractions of a second, letters and digits.
 _MASKING = (r"(:\d\d)[.,]\d+", "${1}"), ("[A-Za-z]+", "a"), ("[0-9]", "9")
 _PADDED = r"(^|[-/. ])0\d"
-_MOST_MATCHED = 8  # layouts; masking each cell takes as long as matching twenty
+_MOST_MATCHED = 8  # shapes, each a pass over the cells that are left; any others are masked
 
 
 class Layout(NamedTuple):

@@ -149,7 +149,7 @@ def _numbered(keys: Ints) -> tuple[Ints, Ints]:
 
 def _agreement(codes: Ints, groups: Ints) -> Floats:
     """For each column, how often two filled cells that share the key are the same."""
-    # NumPy sorts numbers of two bytes by counting, in a tenth of the time.
+    # NumPy sorts numbers of two bytes by counting, and not by comparing.
     order = np.argsort(groups.astype(np.min_scalar_type(-groups.max() - 2)), kind="stable")
     places = np.flatnonzero((np.diff(groups[order]) == 0) & (groups[order[1:]] >= 0))
     places = places[:: len(places) // _SCREENED_PAIRS + 1]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -88,10 +87,9 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
     def _meaning(self, text: str) -> str | int:
         if self.day_first is None:
             return text
-        read = (
-            parse(text) for parse in (partial(parse_date, day_first=self.day_first), parse_time)
-        )
-        return next((seconds for seconds in read if seconds is not None), text)
+        seconds = parse_date(text, self.day_first)
+        seconds = parse_time(text) if seconds is None else seconds
+        return text if seconds is None else seconds
 
     @lazy
     def _codes(self) -> dict[str | int, int]:
@@ -198,7 +196,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             yield cell
 
     def _agrees(self, row: EncodedTable) -> bool:
-        """Whether a single row has no dissent, in a twentieth of the time that arrays take."""
+        """Whether a single row has no dissent, without the fixed cost of arrays."""
         codes = {at: self.vocabularies[at].code_of(row) for at in self._used}
         return all(one.allows(codes) for one in self.dependencies)
 

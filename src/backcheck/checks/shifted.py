@@ -85,10 +85,8 @@ class Shifted(Part, tag="shifted", frozen=True):
         """
         features = table.features_of
         names = tuple(name for name in self.domains if features.get(name))
-        places, (is_level, most, needs_value) = (
-            [features[n][-1] for n in names],
-            self._limits(names),
-        )
+        places = [features[name][-1] for name in names]
+        is_level, most, needs_value = self._limits(names)
         states, values = table.states[:, places], table.values[:, places]
         misfits = (is_level & ((values < 0) | (values > most))) | (states == _STRAY)
         if not np.count_nonzero(misfits):

@@ -27,10 +27,10 @@ def texts_in(table: EncodedTable, column: str) -> list[str]:
     texts = found.texts
     for at in table.features_of.get(column, ()):
         if (feature := table.features[at]).role == "category":
-            codes = np.empty(len(texts))
+            codes = np.empty(len(texts), np.int64)
             codes[found.codes] = table.values[:, at]
             pairs = zip(texts, codes.tolist(), strict=True)
-            texts = [feature.levels[int(code)] if code > 0 else text for text, code in pairs]
+            texts = [feature.levels[code] if code > 0 else text for text, code in pairs]
     return ["" if is_gap(text) else text.strip() for text in texts]
 
 

@@ -6,7 +6,7 @@ for each tree than on growing it.
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel
+from backcheck.kernels.runtime import kernel, plain
 from backcheck.kernels.threads import in_threads
 from backcheck.kernels.trees import Forest
 from backcheck.parts import Floats, Indices, Ints, Singles
@@ -30,7 +30,7 @@ def extra_trees(
     """
     pure = (np.eye(classes)[:, None] * 2 ** np.arange(_SIZES)[:, None]).reshape(-1, classes)
     columns = np.ascontiguousarray(rows.T, np.float32)
-    codes = np.require(codes, np.int64, ["C", "W"])
+    codes = plain(np.asarray(codes, np.int64))
     mass = np.ones(len(codes)) if weights is None else np.array(weights, np.float64)
 
     def grow(seed: int) -> tuple[Indices, Singles, Indices, Floats]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel
+from backcheck.kernels.runtime import kernel, plain
 from backcheck.kernels.threads import over_rows
 from backcheck.parts import Floats, Singles, require_array
 
@@ -13,7 +13,7 @@ def squared_mahalanobis(rows: Singles, centre: Floats, precision: Floats) -> Flo
     require_array(precision, np.float64, len(centre), len(centre))
     pull = (precision * centre).sum(axis=1)
     distances = np.empty(len(rows))
-    over_rows(_forms, len(rows), rows, np.require(precision, None, "W"), pull, distances)
+    over_rows(_forms, len(rows), rows, plain(precision), pull, distances)
     return np.maximum(distances + (pull * centre).sum(), 0)
 
 

@@ -12,7 +12,7 @@ from backcheck.kernels.runtime import kernel, twinned
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 BISECTIONS = 7  # to within 1% of the ceiling, which moves the mean far less
-FOLDS = 8
+FOLDS = 8  # the rows that `_folded_sum` adds, which it spells out
 
 
 @kernel
@@ -66,9 +66,9 @@ def _folded_sum(terms: np.ndarray, lanes: np.ndarray) -> np.float32:
 
 
 @kernel
-def _within(distances: np.ndarray, size: int, bound: np.float32) -> np.int32:
+def _within(distances: np.ndarray, bound: np.float32) -> np.int32:
     count = np.int32(0)
-    for other in range(size):
+    for other in range(len(distances)):
         count = np.int32(count + np.int32(distances[other] <= bound))
     return count
 
@@ -90,14 +90,14 @@ def wide_distances(
         _squared_distances(rows, row, reference, distances)
         for other in range(size):
             distances[other] = terms[other] = np.sqrt(distances[other])
-        has_match = _within(distances, size, np.float32(same)) > 0
+        has_match = _within(distances, np.float32(same)) > 0
         # By Markov's inequality, at least a third of the rows lie within this.
         high = np.float32(1.5) * _folded_sum(folded, lanes) / np.float32(size)
         for index in range(len(counts)):
             low, taken = nothing, counts[index] + has_match
             for _ in range(BISECTIONS):
                 middle = np.float32(0.5) * (low + high)
-                is_enough = _within(distances, size, middle) >= taken
+                is_enough = _within(distances, middle) >= taken
                 low, high = low if is_enough else middle, middle if is_enough else high
             for other in range(size):
                 room = high - distances[other]

@@ -7,9 +7,8 @@ from backcheck.kernels.runtime import kernel, twinned
 LARGEST = 1e150  # so that a square is still finite
 LARGEST_TERM = 1e100  # and a product of two, times its weight
 SMALL = 0.02  # below this, four terms of arcsinh's series are exact
-SAME_WITHIN = (
-    1e-12  # a number that is its peers' median counts as above it, however each was rounded
-)
+# A number that is its peers' median counts as above it, however each was rounded.
+SAME_WITHIN = 1e-12
 
 
 @kernel

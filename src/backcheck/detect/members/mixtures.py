@@ -9,7 +9,7 @@ from backcheck.parts import Floats, Ints, Part, Singles, lazy, require, require_
 _SIZES = (2, 4, 8, 16)  # doubling, since no one size suits every table
 _FIT_ROWS = 4096  # 256 for each part of the largest mixture
 _MOST_AXES = 48  # scoring grows with its square, and 256 rows fix few more
-_MOST_COVARIED = 1024  # columns, whose covariance is solved in a tenth of a second
+_MOST_COVARIED = 1024  # columns, whose covariance is still cheap to solve
 # By `close`. On the ranking benchmark's numeric tables, 30 steps did no better than 12, and the
 # close shrinkage lies between 0.01 and 0.001, each of which was the better on one set of tables.
 _LLOYD_STEPS = {False: 4, True: 12}

@@ -16,7 +16,7 @@ _AT_ONCE = 2**23  # correlations, which take 32 MB
 def shortlists(grid: Grid, bins: Bins, predictors: Ints) -> Ints:
     """By feature, the predictors that correlate most with it, in any aspect of either.
 
-    That is one product of matrices, where trying each pair's splits takes fifty times as long.
+    That is one product of matrices, in place of trying each pair's splits.
     """
     features = bins.shape[1]
     aspects = np.stack([_aspects(grid, at, bins[:_ROWS, at]) for at in range(features)], axis=1)

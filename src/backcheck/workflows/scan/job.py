@@ -41,15 +41,13 @@ def scanned(
         engine = teacher = open_engine(reference if trusted else table, of_reference, client)
         if not trusted:
             check_room(engine, run.outputs)
-        uncompiled = detector._has_twins and engine.is_small()
-        with with_twins(uncompiled):
+        with with_twins(detector._has_twins and engine.is_small()):
             fit_detector(teacher, detector, run.series, run.id_column)
-        if trusted:
-            engine = open_engine(table, of_table, client, detector.fitted_.schema)
-            check_room(engine, run.outputs)
-            engine.source.notices[:0] = teacher.source.notices
-        cut = cut if cut.given else detector._cut()
-        with with_twins(uncompiled):
+            if trusted:
+                engine = open_engine(table, of_table, client, detector.fitted_.schema)
+                check_room(engine, run.outputs)
+                engine.source.notices[:0] = teacher.source.notices
+            cut = cut if cut.given else detector._cut()
             found = judge(engine, detector, run, cut, teacher.source.name if trusted else None)
         yield engine, found
 

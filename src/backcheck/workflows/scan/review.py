@@ -11,7 +11,7 @@ from backcheck.checks.teaching.lessons import Lessons, Rows
 from backcheck.checks.teaching.verdicts import Verdict
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine
-from backcheck.table.sources.batches import Batch
+from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.workflows.scan.entries import found_in
 from backcheck.workflows.scan.ranking import Ranked, Ranking
 from backcheck.workflows.scan.teaching import Taught, chosen, joined, rows_of, still_applying
@@ -72,8 +72,8 @@ def _pooled(
     wanted: tuple[int, list[int]],
     ranking: Ranking,
 ) -> list[Pool]:
-    pools, done = [], 0
-    for batch in batches:
-        part = ranking.part(done, done := done + len(batch))
+    pools = []
+    for start, batch in with_first_rows(batches):
+        part = ranking.part(start, start + len(batch))
         pools.append(Pool.of(batch, part.first_row, found_in(batch, part, fitted), *wanted))
     return pools
