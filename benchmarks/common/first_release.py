@@ -1,4 +1,4 @@
-"""The first release, from this clone's history, as a peer."""
+"""An earlier commit, from this clone's history, as a peer."""
 
 import compileall
 import io
@@ -9,11 +9,11 @@ from pathlib import Path
 COMMIT = "68c3b03"
 
 
-def unpacked(folder: Path) -> dict[str, str]:
-    """The environment in which a process imports that release, in place of this one."""
+def unpacked(folder: Path, commit: str = COMMIT) -> dict[str, str]:
+    """The environment in which a process imports a commit, by default the first release."""
     root = Path(__file__).parents[2]
-    packed = subprocess.check_output(["git", "archive", COMMIT, "src"], cwd=root)
+    packed = subprocess.check_output(["git", "archive", commit, "src"], cwd=root)
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(folder, filter="data")
-    compileall.compile_dir(folder / "src", quiet=1)
-    return {"PYTHONPATH": str(folder / "src")}
+        archive.extractall(folder / commit, filter="data")
+    compileall.compile_dir(folder / commit / "src", quiet=1)
+    return {"PYTHONPATH": str(folder / commit / "src")}
