@@ -8,7 +8,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import typer
@@ -32,7 +32,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     def run(**options: Any) -> None:
         if shared:
             options["reading"] = {option.name: options.pop(option.name) for option in shared}
-        with _exit_statuses(), _notices():
+        discreet = _discretion(options)
+        with _exit_statuses(discreet), _notices(discreet):
             function(**options)
             sys.stdout.flush()
 
@@ -42,8 +43,23 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _discretion(options: dict[str, Any]) -> Callable[[str], str]:
+    """Any message may repeat an argument, so each is scrubbed if an argument holds a secret."""
+    from backcheck.table.sources.secrets import holds_secret, scrubbed
+
+    secret = list(filter(holds_secret, _texts(options)))
+    return partial(scrubbed, given=secret) if secret else str
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in _texts(item)]
+    return [str(value)]
+
+
 @contextmanager
-def _exit_statuses() -> Iterator[None]:
+def _exit_statuses(discreet: Callable[[str], str]) -> Iterator[None]:
     from backcheck.cli.terminal import complain
 
     # Unwinding, unlike the default, removes the temporary file of a half-written output.
@@ -56,13 +72,13 @@ def _exit_statuses() -> Iterator[None]:
         _drop_unwritten_output()
         raise typer.Exit(CLOSED_PIPE) from None
     except (InputError, OSError, MemoryError) as error:
-        complain(_in_one_line(error))
+        complain(discreet(_in_one_line(error)))
         _drop_unwritten_output()
         raise typer.Exit(BAD_INPUT) from None
     except BaseException as error:
         if not isinstance(error, Exception) and not is_panic(error):
             raise
-        traceback.print_exc()
+        sys.stderr.write(discreet(traceback.format_exc()))
         complain("this is a fault in backcheck, not in your table")
         raise typer.Exit(OUR_FAULT) from None
     finally:
@@ -87,7 +103,7 @@ def _drop_unwritten_output() -> None:
 
 
 @contextmanager
-def _notices() -> Iterator[None]:
+def _notices(discreet: Callable[[str], str]) -> Iterator[None]:
     """Print each of our warnings once, as a notice. Libraries' warnings need Python's `-W`."""
     from backcheck.cli.terminal import notice
 
@@ -96,7 +112,7 @@ def _notices() -> Iterator[None]:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
         if str(message) not in said:
             said.add(str(message))
-            notice(str(message))
+            notice(discreet(str(message)))
 
     with warnings.catch_warnings():
         if not sys.warnoptions:

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from backcheck.table.sources.addresses import shown
+from backcheck.table.sources.addresses import said_by, shown
 
 PASSWORDS = ["HUSH", "HU@SH", "HU/SH", "HU?a=SH", "HU#SH", "HU:SH", "HU SH", "HU&SH", "HU\nSH"]
 
@@ -18,6 +18,18 @@ PASSWORDS = ["HUSH", "HU@SH", "HU/SH", "HU?a=SH", "HU#SH", "HU:SH", "HU SH", "HU
         "jdbc:sqlserver://db;user=shop;password={}",
         "s3://KEY:{}@db/orders.csv",
         "az://db/orders.csv?sig={}",
+        "s3://db/orders.csv?X-Amz-Signature={}",
+        "https://db/orders.csv#{}",
+        "https://db/shared/{}/orders.csv",
+        "oracle+cx_oracle://shop:{}@db/sales",
+        "mssql+pyodbc://db?odbc_connect=PWD%3D{}",
+        "jdbc:oracle:thin:shop/{}@db:1521/sales",
+        "jdbc:teradata://db/password={}",
+        "shop:{}@tcp(db)/sales",
+        "host=db sslpassword = '{}'",
+        "Server=db;Uid=shop;Pwd={}",
+        "AccountName=db;AccountKey={}",
+        "zip://orders.csv::s3://KEY:{}@db/orders.zip",
     ],
 )
 def test_no_part_of_a_password_is_shown(address, password):
@@ -27,9 +39,31 @@ def test_no_part_of_a_password_is_shown(address, password):
 
 
 @pytest.mark.parametrize(
+    "place",
+    [
+        "s3://lake/year=202?/month=1/part-?.csv",
+        "s3://lake/token=ETH/12:00/a@2#1.csv",
+        "abfss://shop@lake.dfs.core.windows.net/orders.csv",
+        "postgresql://shop@[::1]:5432/sales",
+        "postgresql://one:5432,two:5433/sales",
+        "sqlite:////data/shop.db",
+        "C:/data/orders@2.csv",
+    ],
+)
+def test_a_place_with_no_secret_is_shown_whole(place):
+    assert shown(place) == place
+
+
+def test_a_library_s_error_loses_its_secrets_before_it_is_cut_short():
+    error = OSError(f"{'no answer ' * 17}from http://shop:{'HUSH' * 20}@lake/orders.csv")
+    assert said_by(error).endswith("from http://lake")
+    assert said_by(ValueError("bad dsn: host=db password=HUSH")) == "bad dsn: host=db password=***"
+
+
+@pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["scan", "mysql://shop:HUSH@db/sales"], "mysql://shop@db/sales: an address must start"),
+        (["scan", "mysql://shop:HUSH@db/sales"], "mysql://db/sales: an address must start"),
         (["scan", "host=db password=HUSH"], "there is no file host=db"),
         (["scan", "s3://KEY:HUSH@shop/orders.csv"], "takes no keys"),
         (["scan", "a.csv", "--out", "postgres://shop:HUSH@db/sales"], "cannot write postgres://"),

@@ -11,6 +11,7 @@ from backcheck.engines import progress
 from backcheck.engines.dask import local_worker
 from backcheck.errors import InputError
 from backcheck.kernels.threads import thread_count
+from backcheck.table.sources.secrets import without_secrets
 from backcheck.table.text import quoted
 
 CONNECT_SECONDS = 10  # a third of Dask's default, since a wrong address is the likely cause
@@ -25,16 +26,17 @@ def client_of(scheduler: str) -> Iterator[Any]:
     from distributed import Client, KilledWorker
 
     progress.begin("Connecting")
+    name = quoted(without_secrets(str(scheduler)))
     with ExitStack() as stack:
         cluster = stack.enter_context(local_cluster()) if scheduler == "local" else scheduler
         try:
             client = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS))
         except (OSError, ValueError):
-            raise InputError(f"no Dask scheduler answers at {quoted(scheduler)}") from None
+            raise InputError(f"no Dask scheduler answers at {name}") from None
         try:
             client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
         except TimeoutError:
-            raise InputError(f"the scheduler at {quoted(scheduler)} has no workers") from None
+            raise InputError(f"the scheduler at {name} has no workers") from None
         try:
             yield client
         except KilledWorker:

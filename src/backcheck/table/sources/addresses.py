@@ -5,12 +5,12 @@ import re
 from pathlib import PurePath
 from typing import Any
 
+from backcheck.errors import first_line
+from backcheck.table.sources.secrets import scrubbed, without_secrets
 from backcheck.table.text import printable
 
 # A `Path` keeps only one of the two slashes. A single letter is a drive, not a scheme.
-_SCHEME = re.compile(r"(?:jdbc:)?([a-z][a-z0-9+]+)://?", re.I)
-_BEFORE_THE_HOST = re.compile(r":/+[^:/]*(:.*)@", re.S)
-_SETTINGS = re.compile(r"(\?\w+=.*|[\s;&]*\b(?:\w*password|pwd)\s*=.*)", re.I | re.S)
+_SCHEME = re.compile(r"(?:jdbc:)?([a-z][a-z0-9+_]+)://?", re.I)
 
 
 def address_of(place: Any) -> str | None:
@@ -38,13 +38,11 @@ def shown(place: Any) -> str:
     >>> shown("postgresql://shop:p@ss/word@db:5432/sales?sslpassword=more")
     'postgresql://shop@db:5432/sales'
     """
-    if not (address := address_of(place)):
-        return printable(os.fsdecode(place))
-    return printable(without_secrets(address))
+    text = address_of(place) or os.fsdecode(place)
+    return printable(text if os.path.lexists(text) else without_secrets(text))
 
 
-def without_secrets(text: str) -> str:
-    """Each pattern sees the whole text, since a password may hold what the other one looks for."""
-    matches = (pattern.search(text) for pattern in (_BEFORE_THE_HOST, _SETTINGS))
-    hidden = {at for found in matches if found for at in range(*found.span(1))}
-    return "".join(letter for at, letter in enumerate(text) if at not in hidden)
+def said_by(error: BaseException) -> str:
+    """A library's complaint in one line. It is cut short only once its secrets are out."""
+    said = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    return printable(first_line(scrubbed(said)))

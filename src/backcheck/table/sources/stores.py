@@ -1,19 +1,22 @@
 """Object stores, through fsspec. Objects are copied whole, to and from the temporary folder."""
 
 import glob
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from backcheck.errors import InputError, warn
 from backcheck.table.formats.streams import Spool
-from backcheck.table.sources.addresses import address_of, scheme_of, shown
-from backcheck.table.sources.extras import complaint, need
+from backcheck.table.sources.addresses import address_of, said_by, scheme_of, shown
+from backcheck.table.sources.extras import need
+from backcheck.table.sources.secrets import has_query, names_secret
 from backcheck.table.sources.stamps import CHANGED
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
 _EXTRAS |= dict.fromkeys(["az", "abfs", "abfss"], "azure")
+_VERSION = re.compile(r"\?versionid=[^&;?]*$", re.I)  # the one setting that the clients read
 
 
 def is_object(place: Any) -> bool:
@@ -39,7 +42,7 @@ def list_objects(address: str) -> tuple[list[str], bool]:
 def download(address: str) -> tuple[Spool, str]:
     """A copy under the object's own name, and a token that differs for any other version."""
     copy = Spool(address)
-    with _store(address) as (store, key):
+    with _client(address) as (store, key):  # a listed object's own name may hold anything
         version = store.ukey(key)
         store.get_file(key, str(copy.path))
         if store.ukey(key) != version:  # a large object comes in several requests
@@ -54,6 +57,7 @@ def fetched(place: Any) -> Iterator[Any]:
         yield place
         return
     try:
+        check_address(address)
         copy, _ = download(address)
     except InputError as error:
         raise InputError(f"{shown(address)}: {error}") from None
@@ -75,7 +79,7 @@ def check_upload(address: str) -> None:
             if "/" not in key or _below(store, key):
                 raise InputError("it is a folder")
         except PermissionError as error:  # keys may be allowed to write, and not to list
-            warn(f"{shown(address)} may not be writable: {complaint(error)}")
+            warn(f"{shown(address)} may not be writable: {said_by(error)}")
 
 
 @contextmanager
@@ -90,13 +94,26 @@ def uploading(address: str) -> Iterator[Path]:
         draft.remove()
 
 
-@contextmanager
-def _store(address: str) -> Iterator[tuple[Any, str]]:
-    """The store's client, with its usual credentials, and what it calls the address."""
+def check_address(address: str) -> None:
+    """An address that passes holds no secret, so it can name its table anywhere."""
     if not is_object(address):
         raise InputError("the address of a file must start with s3://, gs:// or az://")
-    if ":" in address.split("/")[2]:
-        raise InputError("an address takes no keys and no port; set those in the environment")
+    host, named = address.split("/")[2], _VERSION.sub("", address)
+    has_login = "@" in host and _EXTRAS[scheme_of(address) or ""] != "azure"
+    if ":" in host or has_login or has_query(named) or names_secret(named):
+        raise InputError(
+            "an address takes no keys, no signature and no port; set those in the environment"
+        )
+
+
+def _store(address: str) -> AbstractContextManager[tuple[Any, str]]:
+    check_address(address)
+    return _client(address)
+
+
+@contextmanager
+def _client(address: str) -> Iterator[tuple[Any, str]]:
+    """The store's client, with its usual credentials, and what it calls the address."""
     need(_EXTRAS[scheme_of(address) or ""])
     from fsspec.core import url_to_fs
 
@@ -107,9 +124,9 @@ def _store(address: str) -> Iterator[tuple[Any, str]]:
     except FileNotFoundError:
         raise InputError("there is no such object") from None
     except PermissionError as error:
-        raise InputError(f"access was refused: {complaint(error)}") from None
+        raise InputError(f"access was refused: {said_by(error)}") from None
     except Exception as error:  # each store's client has errors of its own, with no common base
-        raise InputError(complaint(error)) from None
+        raise InputError(said_by(error)) from None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from backcheck.detect.cuts import Cut
 from backcheck.engines.choice import open_engine
 from backcheck.errors import BackcheckWarning, InputError
 from backcheck.table.formats.options import ReadOptions
+from backcheck.table.sources.secrets import scrubbed
 from backcheck.workflows.evaluate.detector import DetectorEvaluation, evaluate_detector
 from backcheck.workflows.evaluate.guard import evaluate_guard
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation, plain_budget
@@ -88,6 +89,8 @@ def evaluate(
     ignored = [ignore] if isinstance(ignore, str) else list(ignore or ())
     settings |= {"ignore": ignored, "kinds": dict(kinds or {}), "seed": int(seed)}
     settings |= {name: value for name, value in reading.items() if value is not None}
+    if options.query:  # which may name a remote table by its address
+        settings["query"] = scrubbed(options.query)
     return replace(result, settings=settings, notices=notices)
 
 

@@ -128,3 +128,13 @@ def test_a_callers_transaction_is_seen_and_left_open(driver, postgres):
         found = open_table(cursor).whole()
         assert (found.drop("rate").rows(), str(found["rate"][0])) == (rows, "1.50")
         assert postgres.connection.execute("select to_regclass('sales')").fetchone() == (None,)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["127.0.0.1:HUSH/a", "127.0.0.1:0/a;password=HUSH", "127.0.0.1:0/a?password=HU&hush=SH"],
+)
+def test_a_password_where_the_driver_would_take_it_for_something_else(rest, failing):
+    said = failing(f"postgresql://{rest}")
+    assert "the address is not clear" in said
+    assert "hush" not in said.lower()

@@ -1,16 +1,18 @@
 """What every database offers, and choosing the rows to read from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import NamedTuple, Protocol
 
 import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
+from backcheck.table.sources.addresses import said_by
 from backcheck.table.sources.databases.snapshot import Snapshot
-from backcheck.table.sources.extras import complaint
 from backcheck.table.text import listed, quoted
 
+ONE_STATEMENT = "the query must be one statement"
 _TABLES_NAMED = 30  # a few lines
 
 
@@ -36,7 +38,7 @@ class Database(Protocol):
 
     def primary_key(self, table: Table) -> list[str]: ...
 
-    def frames(self, query: str) -> Iterator[pl.DataFrame]:
+    def frames(self, query: str) -> Generator[pl.DataFrame]:
         """It runs as a subquery or a view, which nothing but a SELECT can be."""
 
     def interrupt(self) -> None:
@@ -47,12 +49,17 @@ def read(database: Database, options: ReadOptions) -> Snapshot:
     """One statement gives every row, so they are all from one moment."""
     if options.query is not None:
         query = one_statement(options.query, database.dialect)
-        return Snapshot(database.frames(query), "the query")
+        return _snapshot(database, query, "the query")
     table = _chosen(database.tables(), options.from_table)
     key = database.primary_key(table)
     # Verdicts name rows by their place, which must be the same in the next run.
     order = f" order by {', '.join(map(identifier, key))}" if key else ""
-    return Snapshot(database.frames(f"select * from {table.sql}{order}"), table.label, key)
+    return _snapshot(database, f"select * from {table.sql}{order}", table.label, key)
+
+
+def _snapshot(database: Database, query: str, label: str, key: Sequence[str] = ()) -> Snapshot:
+    with closing(database.frames(query)) as frames:  # so that a failure too restores a connection
+        return Snapshot(frames, label, key)
 
 
 def identifier(name: str) -> str:
@@ -68,11 +75,10 @@ def one_statement(query: str, dialect: str) -> str:
     import sqlglot  # slow to import
 
     try:
-        tokens = sqlglot.tokenize(query, read=dialect)
+        # To sqlglot {# opens a template's comment, which no database takes it for.
+        tokens = sqlglot.tokenize(query.replace("{#", "{ "), read=dialect)
     except sqlglot.errors.TokenError as error:
-        raise InputError(
-            f"the query cannot be read: {complaint(error.__cause__ or error)}"
-        ) from None
+        raise InputError(f"the query cannot be read: {said_by(error.__cause__ or error)}") from None
     kinds = sqlglot.TokenType
     while tokens and tokens[-1].token_type == kinds.SEMICOLON:
         tokens.pop()
@@ -80,7 +86,7 @@ def one_statement(query: str, dialect: str) -> str:
     if not tokens or tokens[0].token_type not in (*openings, kinds.PIVOT, kinds.UNPIVOT):
         raise InputError("the query must be a SELECT, since backcheck only reads")
     if any(token.token_type == kinds.SEMICOLON for token in tokens):
-        raise InputError("the query must be one statement")
+        raise InputError(ONE_STATEMENT)
     return query[: tokens[-1].end + 1]
 
 

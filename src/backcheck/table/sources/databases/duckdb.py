@@ -1,14 +1,15 @@
 """DuckDB, through its own library."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from backcheck.errors import InputError
 from backcheck.table.formats.streams import Spool
-from backcheck.table.sources.databases.base import Table
+from backcheck.table.sources.databases.base import ONE_STATEMENT, Table
 from backcheck.table.sources.databases.casts import Casts
 from backcheck.table.sources.databases.cursors import of_relation
 from backcheck.table.sources.extras import need
@@ -37,10 +38,11 @@ class DuckDB:
         keys = {(schema, name): key for schema, name, key in self._connection.sql(_KEYS).fetchall()}
         return keys.get((table.schema, table.name), [])
 
-    def frames(self, query: str) -> Iterator[pl.DataFrame]:
+    def frames(self, query: str) -> Generator[pl.DataFrame]:
+        _check_one_statement(query)
         described = self._connection.sql(f"select * from ({query})")
         casts = Casts(described.columns, [kind.id for kind in described.types])
-        return map(casts.restored, of_relation(self._connection.sql(casts.around(query))))
+        yield from map(casts.restored, of_relation(self._connection.sql(casts.around(query))))
 
     def interrupt(self) -> None:
         self._connection.interrupt()
@@ -52,4 +54,13 @@ def opened(path: Path) -> Iterator[DuckDB]:
     settings = {"temp_directory": str(spill.path), "autoinstall_known_extensions": False}
     with need("duckdb").connect(str(path), read_only=True, config=settings) as connection:
         connection.execute("set enable_progress_bar = false")
+        # Or a SELECT could turn on logging or profiling, to a file of its choice.
+        connection.execute("set lock_configuration = true")
         yield DuckDB(connection)
+
+
+def _check_one_statement(query: str) -> None:
+    """By DuckDB's own reading, since it runs all that it is given and COPY is not read-only."""
+    text = query.encode()
+    if any(text[start : start + 1] == b";" for start, _ in need("duckdb").tokenize(query)):
+        raise InputError(ONE_STATEMENT)

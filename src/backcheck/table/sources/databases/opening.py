@@ -12,12 +12,11 @@ import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.sources.addresses import scheme_of
+from backcheck.table.sources.addresses import said_by, scheme_of
 from backcheck.table.sources.databases import duckdb, postgres, sqlite
 from backcheck.table.sources.databases.base import Database, one_statement, read
 from backcheck.table.sources.databases.cursors import of_arrow, of_cursor
 from backcheck.table.sources.databases.snapshot import Snapshot
-from backcheck.table.sources.extras import complaint
 
 NOT_A_DATABASE = "it is not a database, so it takes no table's name and no query"
 _PREAMBLE = re.compile(r"^([A-Z_]+: )?(\[libpq\] )?((Failed to|Execution error) [^:]*: )?")
@@ -126,5 +125,5 @@ def _in_one_line() -> Iterator[None]:
     except (InputError, MemoryError, pl.exceptions.PolarsError):
         raise
     except Exception as error:
-        said = re.sub(r"\b(ERROR|FATAL):  ", "", _PREAMBLE.sub("", complaint(error)))
+        said = re.sub(r"\b(ERROR|FATAL):  ", "", _PREAMBLE.sub("", said_by(error)))
         raise InputError(said) from None

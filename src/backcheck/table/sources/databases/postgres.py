@@ -3,7 +3,7 @@
 import os
 import re
 import zoneinfo
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -15,6 +15,7 @@ from backcheck.table.sources.databases.base import Table
 from backcheck.table.sources.databases.casts import Casts, aliased, aliases
 from backcheck.table.sources.databases.cursors import column_names, of_cursor
 from backcheck.table.sources.extras import need
+from backcheck.table.sources.secrets import names_secret
 
 CONNECT_SECONDS = 30  # time for a sleeping server to wake; libpq alone would wait for ever
 _TABLES = """
@@ -38,6 +39,8 @@ _SESSION = [
     "set local synchronize_seqscans = off",  # or a large table may start at any row
 ]
 _UNCLEAR = "the address is not clear; in a password, write / ? & [ ] as %2F %3F %26 %5B %5D"
+_MISPLACED = "the address is not clear; write it as postgresql://name:password@host:port/database"
+_HOSTS = re.compile(r"(?:(?:\[[^\]]*\]|[^:,;&=\s\[]*+)(?::\d*)?(?:,|$))+")
 
 
 class Postgres:
@@ -52,7 +55,7 @@ class Postgres:
     def primary_key(self, table: Table) -> list[str]:
         return [column for *of, column in self._rows(_KEYS) if of == [table.schema, table.name]]
 
-    def frames(self, query: str) -> Iterator[pl.DataFrame]:
+    def frames(self, query: str) -> Generator[pl.DataFrame]:
         casts, zone = self._casts(query), self._zone()
         with self._run(casts.around(query)) as cursor:
             for frame in of_cursor(cursor):
@@ -98,7 +101,14 @@ def opened(address: str) -> Iterator[Postgres]:
     address = _escaped(address)
     if "connect_timeout=" not in address and "PGCONNECT_TIMEOUT" not in os.environ:
         address += f"{'&' if '?' in address else '?'}connect_timeout={CONNECT_SECONDS}"
-    with closing(dbapi.connect(address)) as connection:
+    try:
+        connection = dbapi.connect(address)
+    except dbapi.Error as error:
+        # What libpq takes for an unknown setting, and names, may be the end of a password.
+        if "URI query parameter" in str(error) and names_secret(address):
+            raise InputError(f"a setting is unknown, or {_UNCLEAR}") from None
+        raise
+    with closing(connection):
         with connection.cursor() as cursor:
             for setting in _SESSION:
                 cursor.execute(setting)
@@ -120,6 +130,8 @@ def _escaped(address: str) -> str:
     is_cut = "@" in parts.path or (not parts.path and "@" in parts.query)
     if is_cut or "%00" in address or not all(_is_setting(*setting) for setting in settings):
         raise InputError(_UNCLEAR)
+    if not _HOSTS.fullmatch(hosts) or names_secret(parts.path.lstrip("/")):
+        raise InputError(_MISPLACED)
     login = ":".join(map(_quoted, login.split(":", 1)))
     query = "&".join(f"{name}={_quoted(value)}" for name, value in settings)
     return f"postgresql://{login}{at}{hosts}{parts.path}{'?' * bool(query)}{query}"

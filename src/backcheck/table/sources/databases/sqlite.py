@@ -2,7 +2,7 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,9 +33,9 @@ class Sqlite:
         query = "select name from pragma_table_info(?, 'main') where pk order by pk"
         return [name for (name,) in self._run(query, table.name)]
 
-    def frames(self, query: str) -> Iterator[pl.DataFrame]:
+    def frames(self, query: str) -> Generator[pl.DataFrame]:
         declared = self._declared_types(query)
-        with closing(self._run(query)) as cursor:
+        with self._query_only(True), closing(self._run(query)) as cursor:
             for frame in of_rows(cursor, [column[0] for column in cursor.description]):
                 pairs = zip(frame, declared, strict=True)
                 yield frame.with_columns(_booleans(c) for c, kind in pairs if "BOOL" in kind)
@@ -46,12 +46,23 @@ class Sqlite:
     def _declared_types(self, query: str) -> list[str]:
         """The driver does not tell them, but a view does. It lives in memory, not in the file."""
         view = f"backcheck_{secrets.token_hex(4)}"
-        self._run(f"create temporary view {view} as {query}")
+        with self._query_only(False):
+            self._run(f"create temporary view {view} as {query}")
+            try:
+                found = self._run("select upper(type) from pragma_table_info(?, 'temp')", view)
+                return [kind for (kind,) in found]
+            finally:
+                self._run(f"drop view temp.{view}")
+
+    @contextmanager
+    def _query_only(self, wanted: bool) -> Iterator[None]:
+        """Even a SELECT can write, through a function or through pragma_optimize."""
+        ((before,),) = self._run("pragma query_only")
+        self._run(f"pragma query_only = {wanted:d}")
         try:
-            found = self._run("select upper(type) from pragma_table_info(?, 'temp')", view)
-            return [kind for (kind,) in found]
+            yield
         finally:
-            self._run(f"drop view temp.{view}")
+            self._run(f"pragma query_only = {before:d}")
 
     def _run(self, query: str, *values: Any) -> sqlite3.Cursor:
         cursor = self._connection.cursor()
@@ -63,6 +74,8 @@ class Sqlite:
 def opened(path: Path) -> Iterator[Sqlite]:
     address = f"{path.absolute().as_uri()}?mode=ro"
     with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as connection:
+        # Read-only holds for this file alone. ATTACH and VACUUM INTO would open another.
+        connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         connection.text_factory = lambda text: text.decode(errors="backslashreplace")
         yield Sqlite(connection)
 
