@@ -41,6 +41,9 @@ def scan_view():
             severity=pl.lit("odd"),
             kind=pl.when(even).then(pl.lit("high")).otherwise(pl.lit("rare")),
             fix=pl.when(pl.col("row") == 3).then(pl.lit(text)),
+            suggestion=pl.when(pl.col("row") == 5).then(pl.lit(text)),
+            fingerprint=pl.format("r{}-000000", pl.col("row").cast(pl.String).str.zfill(16)),
+            confirmed=False,
             usual=pl.when(pl.col("row") == 3).then(pl.lit(text)),
             number=pl.when(even).then(900.0),
             low=pl.when(even).then(2.5),
@@ -63,6 +66,11 @@ def scan_view():
         source |= {
             "offer": lambda n: Offered(*(one.tail(n) for one in offered)),
             "values": lambda _: {},
+            "cells": entries.filter("listed"),
+            "verdicts": [],
+            "lost": [],
+            "contents": "0",
+            "command": text,
         }
         return ScanSummary(**source | {"scores": scores, "errors": 0} | tables | figures | changes)
 

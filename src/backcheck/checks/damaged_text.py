@@ -1,27 +1,18 @@
 """Text that a program damaged on its way."""
 
-import html
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from html.entities import html5
 from typing import Self
 
 from backcheck.checks import words
+from backcheck.checks.repairs import ENTITY, MARKUP, MISREAD, partly_redecoded, redecoded, unescaped
 from backcheck.checks.suspects import Suspects
 from backcheck.checks.texts import columns_of, with_rows
 from backcheck.parts import Part
 from backcheck.table.schema.encoded import EncodedTable
 
-_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
-_MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
-# What the bytes after the first of a UTF-8 character look like in Windows-1252 or Latin-1.
-_TRAILING = "[\x80-\xbf" + bytes(range(0x80, 0xA0)).decode("cp1252", "ignore") + "]"
-_MISREAD = re.compile(
-    f"[\xc2-\xc5]{_TRAILING}|[\xe2\xef]{_TRAILING}{{2}}|(?:[\xc6-\xf0]{_TRAILING}{{1,3}}){{2,}}"
-)
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
-_ANY = re.compile("|".join([_ENTITY.pattern, _MISREAD.pattern, _UNSEEN.pattern, "\ufffd"]))
+_ANY = re.compile("|".join([ENTITY.pattern, MISREAD.pattern, _UNSEEN.pattern, "\ufffd"]))
 
 
 class DamagedText(Part, tag="damaged", frozen=True):
@@ -29,8 +20,8 @@ class DamagedText(Part, tag="damaged", frozen=True):
 
         title is Fast &amp; Furious, which holds an HTML entity
 
-    The fix is the text as it was meant, where that can still be told. Entities in a cell that holds
-    HTML tags are left alone.
+    The fix is the text as it was meant. It is only a suggestion where part of the text was sound,
+    or a control code stood inside it. Entities in a cell that holds markup are left alone.
     """
 
     columns: tuple[str, ...]
@@ -50,38 +41,17 @@ class DamagedText(Part, tag="damaged", frozen=True):
 
 
 def _verdict(column: str, text: str) -> Suspects | None:
-    unescaped = text if _MARKUP.search(text) else _unescaped(text)
-    decoded = _MISREAD.sub(_redecoded, unescaped)
+    plain = text if MARKUP.search(text) else unescaped(text)
+    decoded = partly_redecoded(redecoded(plain))
     mended = _UNSEEN.sub("", decoded)
     faults = {
         "has lost a character": "\ufffd" in text,
-        "holds an HTML entity": unescaped != text,
-        "was decoded in the wrong way": decoded != unescaped,
+        "holds an HTML entity": plain != text,
+        "was decoded in the wrong way": decoded != plain,
         "holds an invisible character": mended != decoded,
     }
     if not (fault := next(filter(faults.__getitem__, faults), None)):
         return None
-    fix = None if "\ufffd" in mended else mended
+    meant = None if "\ufffd" in mended else mended
     reason = f"{column} is {words.text(text)}, which {fault}"
-    return Suspects(None, column, f"{column} {fault}", reason, expected=fix, fix=fix)
-
-
-def _unescaped(text: str) -> str:
-    """Again and again, since each program on the way may have escaped it once more."""
-    while (plainer := _ENTITY.sub(_character, text)) != text:
-        text = plainer
-    return text
-
-
-def _character(entity: re.Match[str]) -> str:
-    is_known = entity[0][1] == "#" or entity[0][1:] in html5
-    return html.unescape(entity[0]) if is_known else entity[0]
-
-
-def _redecoded(found: re.Match[str]) -> str:
-    with suppress(UnicodeError):
-        letters = (
-            letter.encode("latin-1" if letter <= "\xff" else "cp1252") for letter in found[0]
-        )
-        return b"".join(letters).decode()
-    return found[0]
+    return Suspects(None, column, f"{column} {fault}", reason, expected=meant, proposal=meant)

@@ -112,7 +112,7 @@ def _of_value(
         reason=f"{column} is {words.text(text)}; {has}, "
         f"and {copy.model_rows:,} have {words.text(copy.model)}",
         expected=copy.model,
-        fix=copy.model if _is_safe(text, copy) else None,
+        proposal=copy.model if _is_safe(text, copy) else None,
         peers=rows,
         matches=copy.model_rows,
         usual=f"are {copy.model}",
@@ -146,7 +146,9 @@ def _of_word(
         reason=f"{column} is {words.text(text)}; the word {word} is in {others}, "
         f"and {copy.model} is in {copy.model_rows:,}",
         expected=mended,
-        fix=mended if is_whole and _is_safe(word, copy) and copy.nats >= _SAFE_WORD_NATS else None,
+        proposal=mended
+        if is_whole and _is_safe(word, copy) and copy.nats >= _SAFE_WORD_NATS
+        else None,
         log_odds=lexicon.prior + copy.nats,
     )
 

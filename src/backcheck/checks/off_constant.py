@@ -63,6 +63,7 @@ class OffConstant(Part, tag="off_constant", frozen=True):
                     reason=f"{column} is {words.number(value)}; "
                     f"{one.cells:,} of {one.filled:,} values are {usual}",
                     expected=usual if len(one.values) == 1 else None,
+                    proposal=usual if len(one.values) == 1 else None,
                     peers=one.filled,
                     matches=one.cells,
                     usual=f"are {usual}",

@@ -119,8 +119,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
     The evidence grows with how well the key holds elsewhere, with the size of the vote, and with
     the number of values that the column has. Keys that agree add up. Where each of two cells
     contradicts the other, the one with more against it is named, and cells that one slip in their
-    key would explain are left to the detector. The fix is the majority's value,
-    where two keys agree on it.
+    key would explain are left to the detector. It suggests the majority's value.
     """
 
     rows: int
@@ -248,9 +247,6 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             for name in (*keys, target.column)
         }
         where = " and ".join(f"{name} is {shown[name]}" for name in keys)
-        agreeing = sum(
-            other.dependency.usual[other.group] == one.usual[group] for other in dissents
-        )
         return Suspects(
             None,
             target.column,
@@ -259,7 +255,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             f"{votes:,} of {size:,} "
             f"{'sampled ' * (self.rows < table.fitted_rows)}values are {words.text(usual)}",
             expected=usual,
-            fix=usual if agreeing == len(dissents) > 1 else None,
+            proposal=usual,
             peers=size,
             matches=votes,
             usual=f"are {usual}",

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.parts import Ints
+from backcheck.table.text import printable
 
 Severity = Literal["error", "odd"]
 
@@ -20,7 +21,7 @@ _FIELDS = pl.Schema(
     dict.fromkeys(["column", "reason", "expected", "kind", "cause", "where"], pl.String())
     | dict.fromkeys(["peers", "matches"], pl.Int64())
     | dict.fromkeys(["number", "low", "high"], pl.Float64())
-    | dict.fromkeys(["severity", "fix", "usual", "trace"], pl.String())
+    | dict.fromkeys(["severity", "proposal", "usual", "trace"], pl.String())
 )
 
 
@@ -34,7 +35,7 @@ class Suspects:
     reason: str  # a sentence that a filter on the table can confirm
     severity: Severity = "error"  # from a check, the most that weighing may make of it
     expected: str | None = None
-    fix: str | None = None  # only where it is safe to apply unasked
+    proposal: str | None = None  # text to put in their place, which is never a mere estimate
     kind: str = ""  # filled in from the check's tag
 
     # The reason as data, for the page to draw: `matches` of `peers` rows do what `usual` says,
@@ -76,8 +77,13 @@ def blamed_column() -> pl.Expr:
 def public_cells(cells: pl.DataFrame) -> pl.DataFrame:
     """The columns of `ScanResult.cells`."""
     value = pl.when(blamed_column().is_not_null()).then("value").alias("value")
-    words = ["severity", "kind", "cause", "reason", "expected", "fix"]
-    return cells.select("row", blamed_column(), value, *words)
+    words = ["severity", "kind", "cause", "reason", "expected", "fix", "suggestion"]
+    return cells.select("row", blamed_column(), value, *words, "fingerprint")
+
+
+def as_listed(text: str) -> str:
+    """A cause or a cell as the terminal shows it, which is how it gets pasted into a file."""
+    return printable(text).replace("\xa0", " ").strip()
 
 
 def is_plain() -> pl.Expr:

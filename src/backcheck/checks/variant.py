@@ -18,8 +18,8 @@ class Variant(Part, tag="variant", frozen=True):
 
         country is germany; 1,619 of 5,000 rows have Germany, give or take case and spaces
 
-    The fix is the common spelling. Case alone can tell two short codes apart, as with `mW` and
-    `MW`, so there it takes other evidence to make an error.
+    The fix is the common spelling. Case can tell two codes or units apart, as with `mPa` and `MPa`,
+    so there it is only suggested, and for two letters it takes other evidence to make an error.
     """
 
     short_odds: float = 1.0  # for a difference of case in up to two letters
@@ -49,7 +49,7 @@ class Variant(Part, tag="variant", frozen=True):
                     reason=f"{column} is {words.text(text)}; {count:,} of {total:,} rows have "
                     f"{words.text(level)}, give or take case and spaces",
                     expected=level,
-                    fix=level,
+                    proposal=level,
                     peers=total,
                     matches=count,
                     usual=f"are {level}",

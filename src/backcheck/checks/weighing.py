@@ -86,4 +86,4 @@ class Weighing(Part, tag="weighing", frozen=True):
         weight = self.odd_weight + self.odd_gain * (
             min(log_odds, 2 * self.error_from) - self.odd_from
         )
-        return replace(one, severity="odd", fix=None, weight=weight)
+        return replace(one, severity="odd", weight=weight)

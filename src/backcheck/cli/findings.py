@@ -4,11 +4,10 @@ from collections import Counter
 
 from rich.text import Text
 
-from backcheck.checks.suspects import is_plain
+from backcheck.checks.suspects import VERDICT, as_listed, is_plain
 from backcheck.cli.terminal import grid, heading, plain, show
 from backcheck.report.scan import Record, ScanSummary
 from backcheck.report.wording import clipped
-from backcheck.workflows.accepted import as_listed
 
 COLUMNS = 40  # about a screen; --json has the rest
 FINDINGS = 20  # as many as a person reads at a sitting
@@ -69,8 +68,11 @@ def _entry(found: ScanSummary, rows: list[Record], count: int) -> Text:
     """A reason, and under it where its rows are and what was expected of the first."""
     first, places = rows[0], ", ".join(map(found.place, rows))
     if count > 1 and first["row"] is not None:
-        places = f"{count:,} rows: {places}{', ...' * (count > len(rows))}"
-    facts = [f"{name} {clipped(first[name])}" for name in ("fix", "expected") if first[name]][:1]
+        is_taught = first["kind"] == VERDICT and not first["confirmed"]
+        what = "more cells like this" if is_taught else "rows"
+        places = f"{count:,} {what}: {places}{', ...' * (count > len(rows))}"
+    offers = ("fix", "suggestion", "expected")
+    facts = [f"{name} {clipped(first[name])}" for name in offers if first[name]][:1]
     if first["row"] is not None:
         facts.append(f"score {first['score']:.3g}")
         facts += [f"p {first[name]:.2g}" for name in first.keys() & {"p_value"}]

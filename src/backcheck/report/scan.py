@@ -1,7 +1,7 @@
 """The one record of a scan that the terminal, JSON and the page all draw."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from backcheck.parts import Floats, lazy
 from backcheck.report.page import Page, json_values
 from backcheck.report.review import Offered, Review
 from backcheck.report.wording import clipped, counted, shortened
+from backcheck.verdicts.file import Verdict
 
 FINDING_COLUMNS = ["cause", "column", "kind", "count", "score", "row", "reason", "severity"]
 ROWS_PER_FINDING = 3  # their places fit on one line of a terminal
@@ -20,14 +21,14 @@ ROWS_PER_FINDING = 3  # their places fit on one line of a terminal
 MOST_FINDINGS = 60  # on the page
 
 _IN_JSON = 100  # cells and rows; the output files have them all
-_FOR_US_ALONE = ["due", "accepted", "listed", "leads", "usual", "trace"]
+_FOR_US_ALONE = ["due", "accepted", "listed", "leads", "confirmed", "usual", "trace"]
 
 Record = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class ScanSummary(Page):
-    """A scan as plain tables, none of which grows with the number of rows."""
+    """A scan as plain tables, of which only `cells` grows with the number of rows."""
 
     name: str
     unit: str  # what a row's place is called: "line" or "row"
@@ -46,6 +47,13 @@ class ScanSummary(Page):
     basis: str  # what the rows were judged against, and how they were cut
     offer: Callable[[int], Offered]
     values: Callable[[pl.DataFrame], dict[str, list[float]]]  # of rows as written, to sort by
+    cells: (
+        pl.DataFrame
+    )  # every suspect cell, where an output wants them: with file, line, confirmed
+    verdicts: Sequence[Verdict]  # that the scan was given, each at the row that it names now
+    lost: Sequence[Verdict]  # and those that found nothing
+    contents: str  # stands for the table's cells, in whatever order its rows are
+    command: str  # the `backcheck fix` that reads the table as this scan did
 
     _template = "scan.html"
 

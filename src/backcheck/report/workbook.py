@@ -51,7 +51,9 @@ def _write_table(
     columns: Mapping[str, Column],
     cells: pl.DataFrame,
 ) -> None:
-    suspects = cells.select("row", "column", "severity", "reason", "fix").rows_by_key("row")
+    suspects = cells.select("row", "column", "severity", "reason", "fix", "suggestion").rows_by_key(
+        "row"
+    )
     row, notes, names, typed = 0, 0, list[str](), cache(_typed)
     for frame in frames:
         if not names:
@@ -97,8 +99,10 @@ def _width(name: str, column: Column | None) -> int:
     return max(12 if column and column.kind == "number" else 19, min(len(name) + 3, 40))
 
 
-def _told(severity: str, reason: str, fix: str | None) -> str:
-    return clipped(f"{severity}: {reason}{'' if fix is None else f'. Fix: {fix}'}", _LONGEST_REASON)
+def _told(severity: str, reason: str, fix: str | None, suggestion: str | None) -> str:
+    offers = {"Fix": fix, "Suggestion": suggestion}
+    said = [reason, *(f"{name}: {text}" for name, text in offers.items() if text is not None)]
+    return clipped(f"{severity}: {'. '.join(said)}", _LONGEST_REASON)
 
 
 def _typed(text: str, kind: str, decimal: str, day_first: bool) -> tuple[Any, str]:

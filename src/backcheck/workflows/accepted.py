@@ -4,15 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from backcheck.checks.suspects import as_listed
 from backcheck.errors import InputError
-from backcheck.table.text import printable
 
 Accepted = str | os.PathLike[str] | Iterable[str]
-
-
-def as_listed(cause: str) -> str:
-    """A cause as the terminal shows it, which is how it gets pasted into the file."""
-    return printable(cause).replace("\xa0", " ").strip()
 
 
 def read_accepted(accepted: Accepted | None) -> tuple[str, ...]:

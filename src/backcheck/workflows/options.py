@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from backcheck.checks.teaching.verdicts import Verdict, read_verdicts
 from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import is_dask
@@ -16,6 +15,7 @@ from backcheck.table.frames import PathLike, is_path
 from backcheck.table.sources.addresses import shown
 from backcheck.table.sources.opening import is_database
 from backcheck.table.sources.stores import fetched
+from backcheck.verdicts.file import Verdict, read_verdicts
 from backcheck.workflows.accepted import Accepted, read_accepted
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.series import SeriesOptions
@@ -108,7 +108,9 @@ class RunOptions:
     @lazy
     def causes(self) -> tuple[str, ...]:
         """Those that are fine."""
-        fine = [one.cause for one in self.heard if one.cause and not one.is_wrong]
+        fine = [
+            one.cause for one in self.heard if one.cause and one.was is None and not one.is_wrong
+        ]
         with fetched(self.accepted) as accepted:
             return read_accepted([*read_accepted(accepted), *fine])
 

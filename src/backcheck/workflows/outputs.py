@@ -52,7 +52,7 @@ class Outputs:
 
     @property
     def keeps_cells(self) -> bool:
-        return self.in_memory or self.cells is not None or self.mends or self.is_workbook
+        return self.in_memory or self.cells is not None or self.mends or self.report is not None
 
     def check(self, inputs: Iterable[Any], on_cluster: bool) -> None:
         tables = [path for path in (self.rows, self.cells) if path is not None]

@@ -43,11 +43,8 @@ def test_the_command_makes_the_safe_fixes_and_leaves_every_other_cell(run, order
     ]
     assert log[0] == ["row", "column", "old", "new", "why"]
     assert [line[:4] for line in log[1:]] == changes
-    assert {(line[2], line[3]) for line in changes} == {
-        ("germany", "Germany"),
-        ("filtres", "filters"),
-    }
-    assert "2 cells changed" in printed
+    assert {(line[2], line[3]) for line in changes} == {("germany", "Germany")}
+    assert "1 cell changed" in printed
     assert orders.read_bytes() == before
 
 
@@ -120,9 +117,9 @@ def test_a_pandas_table_keeps_its_index_and_its_other_columns(orders):
     table.index = table.index[::-1] * 2
     before, fixed = table.copy(), bc.fix(table)
     pd.testing.assert_frame_equal(table, before)
-    changed = ["country", "product"]
+    changed = ["country"]
     pd.testing.assert_frame_equal(fixed.table.drop(columns=changed), table.drop(columns=changed))
     assert (
         fixed.table["country"].tolist() == table["country"].replace("germany", "Germany").tolist()
     )
-    assert fixed.log["new"].tolist() in (["Germany", "filters"], ["filters", "Germany"])
+    assert fixed.log["new"].tolist() == ["Germany"]

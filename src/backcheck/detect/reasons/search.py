@@ -92,11 +92,13 @@ class CellSearch:
         return self._suspect(row, index, reason, self._guess(row, index)) if reason else None
 
     def _suspect(self, row: int, index: int, reason: Reason, guess: str | None = None) -> Suspects:
+        feature = self._encoded.features[index]
         return Suspects(
             [self._first_row + row],
-            self._encoded.features[index].column,
+            feature.column,
             severity="odd",
             expected=guess,
+            proposal=guess if reason.kind == "clash" and feature.is_coded else None,
             number=self._number(row, index),
             **vars(reason),
         )

@@ -1,7 +1,7 @@
 // Verdicts: kept in the browser's storage, and downloaded as the CSV file that backcheck reads.
 
 const VERDICT_COLUMNS = ["cause", "row", "column", "was", "verdict", "value"];
-// What no spreadsheet would run or rewrite. checks/teaching/verdicts.py has the same pattern.
+// What no spreadsheet would run or rewrite. verdicts/file.py has the same pattern.
 const PLAIN_TEXT = /^'*(?!(true|false)$)[a-z][^0-9]*$/i;
 
 function asCsv(verdicts) {

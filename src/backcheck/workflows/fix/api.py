@@ -20,6 +20,7 @@ def fix(
     table: Any,
     *,
     verdicts: Any = None,
+    suggested: bool = False,
     out: PathLike | None = None,
     log: PathLike | None = None,
     verbatim: bool = False,
@@ -54,7 +55,7 @@ def fix(
         reference,
         ModelOptions("auto", ignore, kinds, seed),
         run,
-        Mending(out, log, verbatim, in_memory=True),
+        Mending(out, log, verbatim, in_memory=True, suggested=suggested),
     )
     assert done.table is not None
     if is_pandas(table):

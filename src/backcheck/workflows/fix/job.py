@@ -13,11 +13,10 @@ from backcheck.detect.cuts import Cut
 from backcheck.engines.base import is_dask
 from backcheck.report.scan import ScanSummary
 from backcheck.table.frames import PathLike
-from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
 from backcheck.table.write.tables import TableWriter
-from backcheck.workflows.accepted import as_listed
 from backcheck.workflows.fix.changes import LOG, mended
+from backcheck.workflows.fix.choice import choose_changes
 from backcheck.workflows.options import ModelOptions, RunOptions
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.scan.job import scanned
@@ -30,6 +29,7 @@ class Mending:
     log: PathLike | None = None
     verbatim: bool = False
     in_memory: bool = False
+    suggested: bool = False
 
 
 class Mended(NamedTuple):
@@ -48,7 +48,7 @@ def run_fix(
     )
     run = replace(run, outputs=Outputs(mends=True, mended=to.out))
     with scanned(table, reference, model, Cut(), run) as (engine, found), ExitStack() as stack:
-        changes = _changes(found._cells, found._learner.fitted_.schema, engine.source.names, run)
+        changes = choose_changes(found, engine.source.names, to.suggested).changes
         # The log is put in place last, and only if the table was.
         writer = to.log and stack.enter_context(TableWriter(to.log, to.verbatim))
         with engine.targets(to.out) as targets:
@@ -67,28 +67,6 @@ def run_fix(
         else None
     )
     return Mended(whole, log, found._summary, engine.library)
-
-
-def _changes(
-    cells: pl.DataFrame, schema: Schema, names: list[str], run: RunOptions
-) -> pl.DataFrame:
-    """A row is dropped only if it repeats another, and a verdict says that this is wrong."""
-    wrong = [one for one in run.heard if one.is_wrong and one.column is None]
-    causes = [c for c in cells["cause"].unique() if as_listed(c) in {one.cause for one in wrong}]
-    is_told = pl.col("cause").is_in(causes) | pl.col("row").is_in(
-        [one.row for one in wrong if one.row is not None]
-    )
-    is_dropped = (pl.col("kind") == "repeated_row") & is_told
-    changes = cells.filter(pl.col("severity") == "error", is_dropped | pl.col("fix").is_not_null())
-    commas = [column.name for column in schema.columns if column.decimal == ","]
-    in_commas = pl.col("column").is_in(commas) & pl.col("fix").eq_missing(pl.col("expected"))
-    fix = (
-        pl.when(in_commas)
-        .then(pl.col("fix").str.replace(r"^(-?\d+)\.(\d+)$", "${1},${2}"))
-        .otherwise("fix")
-    )
-    own_names = {meant: name for name, meant in schema.renames(names).items()}
-    return changes.select("row", pl.col("column").replace(own_names), new=fix, why="reason")
 
 
 def _mend(

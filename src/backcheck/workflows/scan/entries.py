@@ -2,27 +2,109 @@
 
 An entry is `due` if it is an error, comes from a table check, or its row is past the cut. The
 others only say why a row ranks where it does. A due entry is `listed` unless its cause is
-`accepted`, or a verdict clears it. One entry `leads` each row and gives it its reason.
+`accepted`, or a verdict clears it, and `confirmed` if a verdict says that it is wrong. One
+entry `leads` each row and gives it its reason.
 """
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from backcheck.checks.suspects import RULE, VERDICT, blamed_column, cell_table
+from backcheck.checks.form import keeps_meaning
+from backcheck.checks.suspects import RULE, as_listed, blamed_column, cell_table
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
-from backcheck.table.names import workable
+from backcheck.table import fingerprints
 from backcheck.table.parse.values import texts_of
+from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
-from backcheck.workflows.accepted import as_listed
+from backcheck.verdicts.applying import Judgement
+from backcheck.verdicts.rows import Rows
 from backcheck.workflows.scan.ranking import Ranking
 
 _IS_ERROR = pl.col("severity") == "error"
 
 
-def found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.DataFrame:
+class SuspectCells(NamedTuple):
+    entries: pl.DataFrame  # in order of row, and within a row the strongest first
+    some: Rows  # all of the batch
+    met: set[int]  # the places of the verdicts on causes that met a cell
+
+
+def judged_cells(written: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Under the model's names, and with ignored columns blank, so that nothing can show them."""
+    ignored = {column.name for column in schema.columns if column.kind == "ignored"}
+    blank = pl.Series(dtype=pl.String).clear(len(written))
+    named = schema.with_names(written)
+    return pl.DataFrame([blank.alias(one.name) if one.name in ignored else one for one in named])
+
+
+def found_rows(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> Rows:
+    written = judged_cells(batch.written, fitted.schema)
+    return Rows.of(written, ranking.first_row, _found_in(batch, ranking, fitted))
+
+
+def suspect_cells(
+    batch: Batch,
+    ranking: Ranking,
+    fitted: FittedDetector,
+    judgement: Judgement,
+    accepted: frozenset[str],
+) -> SuspectCells:
+    found = _found_in(batch, ranking, fitted)
+    some = Rows.of(judged_cells(batch.written, fitted.schema), ranking.first_row, found)
+    entries = _with_accepted(found, accepted)
+    if accepted:  # a cell stays accepted when a check comes to speak for it in the model's place
+        unchecked = _with_accepted(_of_model(batch, ranking, fitted, checks=False), accepted)
+        earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
+        entries = pl.concat([entries, earlier])
+    entries = _one_for_each_cell(entries)
+    entries = _with_offers(entries.with_columns(some.values(entries)), fitted.schema)
+    entries, met = judgement.applied(entries, some, accepted) if judgement else (entries, set())
+    return SuspectCells(entries, some, met)
+
+
+def placed(
+    suspects: SuspectCells,
+    batch: Batch,
+    ranking: Ranking,
+    fitted: FittedDetector,
+    id_columns: Sequence[str],
+    flags_errors: bool,
+) -> pl.DataFrame:
+    """The entries with where their rows stand, in the file and in the ranking."""
+    entries = suspects.entries
+    at = entries["row"].to_numpy() - ranking.first_row
+    flagged = pl.col("listed").any().over("row") & pl.Series(ranking.past_cut[at] | flags_errors)
+    # A row that is not flagged keeps the reason that the model gives it.
+    has_other = pl.col("accepted").any().over("row") & pl.col("listed").any().over("row")
+    may_lead = pl.col("listed") | ~(flagged | has_other)
+    ids = [pl.lit(texts_of(batch.written[name][at]).alias("id")) for name in id_columns]
+    p_values = conformal.p_values(ranking.scores[at], fitted.held_out)
+    blamed = entries.select(blamed_column()).to_series()
+    return entries.with_columns(
+        pl.Series("rank", ranking.ranks[at]),
+        pl.Series("score", ranking.scores[at]),
+        *[pl.Series("p_value", p_values)] * bool(len(fitted.held_out)),
+        fingerprints.of_cells(suspects.some.written, pl.Series(at), blamed),
+        leads=may_lead & pl.struct("row", may_lead.alias("may_lead")).is_first_distinct(),
+        flagged=flagged,
+        file=pl.lit(batch.file),
+        line=batch.lines[at],
+        id=pl.concat_str(ids, separator=", ") if ids else pl.lit(None, pl.String),
+    )
+
+
+def table_entries(checked: pl.DataFrame, accepted: Collection[str]) -> pl.DataFrame:
+    """What was found of the table as a whole, which has no row and so no score."""
+    lacking = dict.fromkeys(["value", "fix", "suggestion", "fingerprint"], pl.lit(None, pl.String))
+    entries = checked.drop("proposal").with_columns(**lacking, due=True, confirmed=False)
+    return _with_accepted(entries, accepted)
+
+
+def _found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.DataFrame:
     """What the checks and the model say, the strongest first."""
     known = {} if ranking.entries is None else ranking.entries
     if ranking.first_row not in known:
@@ -32,48 +114,6 @@ def found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.DataF
         others = [checked.filter(~_IS_ERROR), of_model.filter(~has_error)]
         known[ranking.first_row] = pl.concat(errors + others)
     return known[ranking.first_row]
-
-
-def entries_of(
-    batch: Batch,
-    ranking: Ranking,
-    fitted: FittedDetector,
-    found: pl.DataFrame,
-    id_columns: Sequence[str],
-    accepted: Collection[str],
-    flags_errors: bool,
-) -> pl.DataFrame:
-    """In order of row, and within a row the strongest first."""
-    entries = _with_accepted(found, accepted)
-    if accepted:  # a cell stays accepted when a check comes to speak for it in the model's place
-        unchecked = _with_accepted(_of_model(batch, ranking, fitted, checks=False), accepted)
-        earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
-        entries = pl.concat([entries, earlier])
-    entries = _one_for_each_cell(entries)
-    at = entries["row"].to_numpy() - ranking.first_row
-    flagged = pl.col("listed").any().over("row") & pl.Series(ranking.past_cut[at] | flags_errors)
-    # A row that is not flagged keeps the reason that the model gives it.
-    has_other = pl.col("accepted").any().over("row") & pl.col("listed").any().over("row")
-    may_lead = pl.col("listed") | ~(flagged | has_other)
-    ids = [pl.lit(texts_of(batch.written[name][at]).alias("id")) for name in id_columns]
-    p_values = conformal.p_values(ranking.scores[at], fitted.held_out)
-    return entries.with_columns(
-        pl.Series("rank", ranking.ranks[at]),
-        pl.Series("score", ranking.scores[at]),
-        *[pl.Series("p_value", p_values)] * bool(len(fitted.held_out)),
-        leads=may_lead & pl.struct("row", may_lead.alias("may_lead")).is_first_distinct(),
-        flagged=flagged,
-        file=pl.lit(batch.file),
-        line=batch.lines[at],
-        id=pl.concat_str(ids, separator=", ") if ids else pl.lit(None, pl.String),
-        value=_as_written(batch, at, entries["column"], fitted),
-    )
-
-
-def table_entries(checked: pl.DataFrame, accepted: Collection[str]) -> pl.DataFrame:
-    """What was found of the table as a whole, which has no row and so no score."""
-    entries = checked.with_columns(due=True, value=pl.lit(None, pl.String))
-    return _with_accepted(entries, accepted)
 
 
 def _of_model(
@@ -89,13 +129,13 @@ def _of_model(
 
 
 def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
-    """Any accepted cause removes its cell, unless a rule or a verdict still speaks against it.
+    """Any accepted cause removes its cell, unless a rule still speaks against it.
 
     What is said of a whole row is a matter of its own.
     """
     cell = pl.struct("row", blamed_column(), pl.when(blamed_column().is_null()).then("cause"))
     entries = entries.with_row_index("order").with_columns(pl.col("due").any().over(cell))
-    is_breach = pl.col("kind").is_in([RULE, VERDICT]) & pl.col("listed")
+    is_breach = (pl.col("kind") == RULE) & pl.col("listed")
     stands = is_breach.any().over(cell) & pl.col("listed")
     strongest = entries.sort(stands, "accepted", "listed", descending=True, maintain_order=True)
     return strongest.filter(cell.is_first_distinct()).sort("row", "order").drop("order")
@@ -104,17 +144,28 @@ def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
 def _with_accepted(entries: pl.DataFrame, accepted: Collection[str]) -> pl.DataFrame:
     causes = [cause for cause in entries["cause"].unique() if as_listed(cause) in accepted]
     is_accepted = pl.col("cause").is_in(pl.Series(causes, dtype=pl.String).implode())
-    is_accepted |= pl.col("cleared") if "cleared" in entries.columns else False
     listed = pl.col("due") & ~is_accepted
-    return entries.with_columns(accepted=is_accepted, listed=listed).drop("cleared", strict=False)
+    return entries.with_columns(accepted=is_accepted, listed=listed)
 
 
-def _as_written(
-    batch: Batch, at: np.ndarray, columns: pl.Series, fitted: FittedDetector
-) -> pl.Series:
-    """From the file itself, whose notation and names need not be the model's."""
-    written, values = fitted.schema.with_names(batch.written), np.full(len(at), None)
-    for name in set(columns.unique()).intersection(written.columns):
-        own = (columns == name).fill_null(False).to_numpy()
-        values[own] = texts_of(workable(written[name])[at[own]]).to_list()
-    return pl.Series(values.tolist(), dtype=pl.String)
+def _with_offers(entries: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """A proposal is a `fix` if it mends an error of form alone, and otherwise a `suggestion`."""
+    proposal, commas = pl.col("proposal"), [c.name for c in schema.columns if c.decimal == ","]
+    with_comma = proposal.str.replace(r"^(-?\d+)\.(\d+)$", "${1},${2}")
+    proposal = pl.when(pl.col("column").is_in(commas)).then(with_comma).otherwise(proposal)
+    differs = proposal.ne_missing(pl.col("value"))
+    entries = entries.with_columns(proposal=pl.when(differs).then(proposal))
+    pairs = entries.filter(_IS_ERROR)["value", "proposal"].drop_nulls().unique()
+    pairs = pairs.with_columns(
+        is_form=pl.Series([keeps_meaning(*two) for two in pairs.rows()], dtype=pl.Boolean)
+    )
+    is_fix = pl.col("is_form").fill_null(False) & _IS_ERROR
+    return (
+        entries.join(pairs, ["value", "proposal"], "left", maintain_order="left")
+        .with_columns(
+            fix=pl.when(is_fix).then("proposal"),
+            suggestion=pl.when(~is_fix).then("proposal"),
+            confirmed=False,
+        )
+        .drop("proposal", "is_form")
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from backcheck.checks.suspects import public_cells
 from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
@@ -73,7 +74,8 @@ def judge(
             ranked = remembering(engine, ranked)
         judged = Judged(engine, detector, ranked, plan, cut or detector._cut(), against, run)
         found = judged.result(targets)  # every suspect cell, with its reason
-    outputs.write(found._cells, found._summary)
+    cells = public_cells(found._summary.cells)
+    outputs.write(cells, found._summary)
     if outputs.is_workbook:
-        write_marked(engine, detector.fitted_.schema, found._cells, found._summary, outputs)
+        write_marked(engine, detector.fitted_.schema, cells, found._summary, outputs)
     return found

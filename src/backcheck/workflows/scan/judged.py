@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.checks.teaching.questions import to_review
+from backcheck.checks.suspects import as_listed
 from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
@@ -17,14 +17,17 @@ from backcheck.report.review import Offered
 from backcheck.report.scan import ScanSummary
 from backcheck.report.wording import shortened
 from backcheck.table.schema.schema import Schema
-from backcheck.workflows.accepted import as_listed
+from backcheck.verdicts.applying import Judgement
+from backcheck.verdicts.file import Lost, notices_of
+from backcheck.verdicts.questions import to_review
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.scan.command import fix_command
 from backcheck.workflows.scan.listing import Listed, Plan, list_cells
 from backcheck.workflows.scan.ranking import Ranked
 from backcheck.workflows.scan.result import ScanResult
-from backcheck.workflows.scan.review import TO_CHOOSE_FROM, Pool, learn_verdicts, stride_for
-from backcheck.workflows.scan.teaching import Taught
+from backcheck.workflows.scan.review import TO_CHOOSE_FROM, Pool, stride_for
+from backcheck.workflows.scan.verdicts import hear_verdicts
 
 CLEARED = "(cells that verdicts show to be fine)"
 
@@ -43,33 +46,25 @@ class Judged:
 
     def result(self, targets: Sequence[Path | None]) -> ScanResult:
         engine, ranked, outputs = self.engine, self.ranked, self.run.outputs
-        taught = learn_verdicts(engine, ranked, self.run.heard)
-        plan = replace(
-            self.plan, outputs=outputs, accepted=frozenset(self.run.causes), taught=taught
-        )
+        accepted = frozenset(self.run.causes)
+        judgement, lost = hear_verdicts(engine, ranked, self.run.heard, accepted)
+        plan = replace(self.plan, outputs=outputs, accepted=accepted, judgement=judgement)
         if outputs.in_memory or (outputs.report and not outputs.is_workbook):
             size = ranked.overview.rows, len(engine.source.names)
             plan = replace(plan, stride=stride_for(*size, TO_CHOOSE_FROM))
         listed = list_cells(engine, ranked, plan, targets)
         again = None if self.run.scheduler else self._with_verdicts  # the client is about to close
-        summary = self._summary(listed, taught)
-        return ScanResult(summary, self.detector, listed.rows, listed.cells, engine.library, again)
+        summary = self._summary(listed, judgement, lost + _unmet(judgement, listed.met))
+        return ScanResult(summary, self.detector, listed.rows, engine.library, again)
 
     def _with_verdicts(self, verdicts: Any) -> ScanResult:
         run = replace(self.run, verdicts=verdicts, outputs=Outputs(in_memory=True))
         return replace(self, run=run).result([None] * len(self.ranked.shares))
 
-    def _summary(self, listed: Listed, taught: Taught) -> ScanSummary:
+    def _summary(self, listed: Listed, judgement: Judgement, lost: list[Lost]) -> ScanSummary:
         source, overview, digest = self.engine.source, self.ranked.overview, listed.digest
         schema = self.detector.fitted_.schema
-        unmet = taught.causes.keys() - set(map(as_listed, digest.findings["cause"]))
-        of_verdicts = [
-            *taught.notices,
-            *(
-                f"{taught.causes[one].place}, does not apply: no cell has that cause"
-                for one in unmet
-            ),
-        ]
+        of_verdicts, gone = notices_of(lost), {one.verdict for one in lost}
         for notice in of_verdicts:
             warn(notice)
         return ScanSummary(
@@ -88,9 +83,22 @@ class Judged:
             columns=schema.describe(),
             notices=list(dict.fromkeys([*source.notices, *of_verdicts])),
             basis=_basis(self.cut, self.against),
-            offer=partial(_offered, listed.pool, taught, schema),
+            offer=partial(_offered, listed.pool, judgement, schema),
             values=partial(_values, schema),
+            cells=listed.cells,
+            verdicts=[one for one in (*judgement.on_causes, *judgement.on_rows) if one not in gone],
+            lost=[one.verdict for one in lost],
+            contents=f"{listed.contents:016x}",
+            command=fix_command(source.name, self.against, self.detector, self.run),
         )
+
+
+def _unmet(judgement: Judgement, met: set[int]) -> list[Lost]:
+    return [
+        Lost(one, "no cell has that cause" + " and that text" * (one.was is not None))
+        for at, one in enumerate(judgement.on_causes)
+        if at not in met
+    ]
 
 
 def _left_out(counted: pl.DataFrame, accepted: Sequence[str]) -> pl.DataFrame:
@@ -108,12 +116,12 @@ def _basis(cut: Cut, against: str | None) -> str:
     return f"Rows were judged against {judged}, and are flagged {flagged}."
 
 
-def _offered(pool: Pool | None, taught: Taught, schema: Schema, count: int) -> Offered:
+def _offered(pool: Pool | None, judgement: Judgement, schema: Schema, count: int) -> Offered:
     """Only a job that keeps a pool asks for this."""
     assert pool
     ignored = {column.name for column in schema.columns if column.kind == "ignored"}
     columns = set(pool.some.written.columns) - ignored
-    rows = to_review(pool.some, taught.lessons, taught.verdicts, columns, count)
+    rows = to_review(pool.some, judgement.lessons, judgement.on_rows, columns, count)
     at = pool.some.rows.search_sorted(pl.Series(rows, dtype=pl.Int64))
     return Offered(pool.places[at], pool.some.written[at])
 

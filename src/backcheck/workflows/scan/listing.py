@@ -1,14 +1,14 @@
 """A scan's last pass: the suspect cells with their reasons, and the output file."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from backcheck.checks.suspects import cell_table, public_cells
+from backcheck.checks.suspects import as_listed, public_cells
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import BATCHES_AT_ONCE, Engine
@@ -18,15 +18,16 @@ from backcheck.table.index import Index
 from backcheck.table.names import check_known
 from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.table.sources.source import Source
+from backcheck.verdicts.applying import Judgement
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import SCAN_COLUMNS, Outputs, RowWriter, renamed_inputs
 from backcheck.workflows.scan.digest import Digest
-from backcheck.workflows.scan.entries import entries_of, found_in, table_entries
+from backcheck.workflows.scan.entries import placed, suspect_cells, table_entries
 from backcheck.workflows.scan.ranking import Ranked, Ranking, check_unchanged
 from backcheck.workflows.scan.review import Pool
-from backcheck.workflows.scan.teaching import Taught
 
 _WORDS = ("column", "reason", "expected", "cause")
+_PLACE = ["file", "line", "confirmed"]
 _NO_REASONS = pl.DataFrame(
     schema={"row": pl.Int64, "flagged": pl.Boolean, **dict.fromkeys(_WORDS, pl.String)}
 )
@@ -39,28 +40,47 @@ class Plan:
     accepted: frozenset[str]
     renamed: dict[str, str]  # input columns that have the name of one of ours
     held_out: Floats
-    taught: Taught
+    judgement: Judgement
     index: Index | None
     stride: int = 0  # every so many rows are kept, to choose rows for review from
 
 
 class Listed(NamedTuple):
     digest: Digest
-    cells: pl.DataFrame  # empty unless they are wanted
+    cells: pl.DataFrame  # the public columns and `_PLACE`; none of a row unless they are wanted
     rows: Callable[[], Any] | None
     pool: Pool | None
+    met: set[int]  # the places of the verdicts on causes that met a cell
+    contents: int  # stands for the table's cells, in whatever order its rows are
 
 
-class _Explained(NamedTuple):
-    entries: pl.DataFrame
-    digest: Digest
-    pool: Pool | None
+@dataclass
+class _Share:
+    """What is kept of one share's batches."""
+
+    digests: list[Digest] = field(default_factory=list)  # at most one
+    cells: list[pl.DataFrame] = field(default_factory=list)
+    reasons: list[pl.DataFrame] = field(default_factory=list)
+    pools: list[Pool] = field(default_factory=list)
+    met: set[int] = field(default_factory=set)
+    contents: int = 0
+
+    def add(self, other: "_Share") -> None:
+        digests = self.digests + other.digests
+        self.digests = [Digest.merged(digests)] if digests else []
+        self.cells += other.cells
+        self.reasons += other.reasons
+        self.pools += other.pools
+        self.met |= other.met
+        self.contents += other.contents
 
 
 def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Plan:
     check_known([] if run.id_column is None else [run.id_column], source.names)
     identifiers = (c.name for c in fitted.schema.columns if c.kind == "identifier")
-    id_columns = source.key or [name for name in identifiers if name in source.names][:1]
+    ignored = {column.name for column in fitted.schema.columns if column.kind == "ignored"}
+    id_columns = [name for name in source.key if name not in ignored]
+    id_columns = id_columns or [name for name in identifiers if name in source.names][:1]
     id_columns = id_columns if run.id_column is None else [run.id_column]
     added = [name for name in SCAN_COLUMNS if name != "p_value" or len(fitted.held_out)]
     renamed = renamed_inputs(source.names, added) if run.outputs.rows else {}
@@ -70,7 +90,7 @@ def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Pla
         frozenset(run.causes),
         renamed,
         fitted.held_out,
-        Taught(),
+        Judgement(),
         source.index,
     )
 
@@ -81,21 +101,26 @@ def list_cells(
     stage = "Writing" if plan.outputs.rows else "Explaining"
     common = ranked.model, engine.hold(plan), engine.hold(ranked.flags_errors)
     shares = engine.fetch(engine.each(stage, _list, *common, own=[ranked.shares, targets]))
-    digests, cells, reasons, pools = zip(*shares, strict=True)
+    whole = _Share()
+    for share in shares:
+        whole.add(share)
     of_table = table_entries(ranked.overview.checked, plan.accepted)
-    digest = Digest.merged([digest for some in digests for digest in some]).with_table(of_table)
-    cells = public_cells(of_table.filter("listed")), *cells
-    held_out = [plan.held_out] * len(reasons)
+    causes = set(map(as_listed, of_table["cause"]))
+    whole.met |= {at for at, one in enumerate(plan.judgement.on_causes) if one.cause in causes}
+    cells = _kept(of_table.with_columns(file=pl.lit(None, pl.String), line=pl.lit(None, pl.Int64)))
+    reasons = [pl.concat([_NO_REASONS, *share.reasons]) for share in shares]
     rows = (
-        engine.later(_our_columns, ranked.shares, reasons, held_out)
+        engine.later(_our_columns, ranked.shares, reasons, [plan.held_out] * len(reasons))
         if plan.outputs.in_memory
         else None
     )
     return Listed(
-        digest,
-        pl.concat(cells),
+        whole.digests[0].with_table(of_table),
+        pl.concat([cells, *whole.cells], how="vertical_relaxed"),
         rows,
-        Pool.merged([one for own in pools for one in own]) if plan.stride else None,
+        Pool.merged(whole.pools) if plan.stride else None,
+        whole.met,
+        whole.contents % 2**64,
     )
 
 
@@ -106,54 +131,52 @@ def _list(
     flags_errors: bool,
     ranking: Ranking,
     target: Path | None,
-) -> tuple[list[Digest], pl.DataFrame, pl.DataFrame, list[Pool]]:
-    """One share's digest, if any, and its cells, reasons and pool where they are wanted."""
-    outputs = plan.outputs
-
-    def explain(placed: tuple[int, Batch]) -> tuple[Batch, Ranking, _Explained | None]:
-        start, batch = placed
+) -> _Share:
+    def explain(at: tuple[int, Batch]) -> tuple[Batch, Ranking, _Share]:
+        start, batch = at
         part = ranking.part(start, start + len(batch))
         check_unchanged(len(batch), len(part.scores))
-        if part.explained.any() or len(part.checked) or plan.stride or plan.taught.verdicts:
+        if part.explained.any() or len(part.checked) or plan.stride or plan.judgement.on_rows:
             return batch, part, _explained(batch, part, fitted, plan, flags_errors)
-        return batch, part, None
+        return batch, part, _Share(reasons=[_NO_REASONS])
 
-    digests: list[Digest] = []
-    pools: list[Pool] = []
-    cells, kept, done = [_no_cells()], [_NO_REASONS], 0
-    with RowWriter(target, plan.renamed, outputs.verbatim) as writer:
+    share, done = _Share(), 0
+    with RowWriter(target, plan.renamed, plan.outputs.verbatim) as writer:
         for batch, part, own in in_order(explain, with_first_rows(batches), BATCHES_AT_ONCE):
-            reasons, done = _NO_REASONS, done + len(batch)
-            if own:
-                digests = [Digest.merged([*digests, own.digest])]
-                pools += filter(None, [own.pool])
-                reasons = own.entries.filter("leads").select(_NO_REASONS.columns)
-                kept += [reasons] * outputs.in_memory
-                if outputs.keeps_cells:
-                    cells.append(public_cells(own.entries.filter("listed")))
             if target:
-                writer.write(batch.written, _our_columns(part, reasons, plan.held_out))
+                writer.write(batch.written, _our_columns(part, own.reasons[0], plan.held_out))
+            share.add(own if plan.outputs.in_memory else replace(own, reasons=[]))
+            done += len(batch)
         check_unchanged(done, len(ranking.scores))
-    return digests, pl.concat(cells), pl.concat(kept), pools
+    return share
 
 
 def _explained(
     batch: Batch, part: Ranking, fitted: FittedDetector, plan: Plan, flags_errors: bool
-) -> _Explained:
-    found = found_in(batch, part, fitted)
-    pool = Pool.of(batch, part.first_row, found, plan.stride) if plan.stride else None
-    found = plan.taught.revised(batch.written, part.first_row, found, plan.accepted)
-    entries = entries_of(batch, part, fitted, found, plan.id_columns, plan.accepted, flags_errors)
+) -> _Share:
+    suspects = suspect_cells(batch, part, fitted, plan.judgement, plan.accepted)
+    entries, written = (
+        placed(suspects, batch, part, fitted, plan.id_columns, flags_errors),
+        suspects.some.written,
+    )
     if plan.index:
         labels = plan.index.labels(batch.written, part.first_row, entries["row"])
         entries = entries.with_columns(index=labels)
-    written = batch.written[entries["row"] - part.first_row]
-    return _Explained(entries, Digest.of(entries, written), pool)
+    own = _Share(
+        [Digest.of(entries, written[entries["row"] - part.first_row])],
+        [_kept(entries)] if plan.outputs.keeps_cells else [],
+        [entries.filter("leads").select(_NO_REASONS.columns)],
+        met=suspects.met,
+    )
+    if plan.stride:
+        own.pools = [Pool.of(batch, suspects.some, plan.stride)]
+        own.contents = int(written.hash_rows().to_numpy().sum())
+    return own
 
 
-def _no_cells() -> pl.DataFrame:
-    """No constant, since a forked worker would hang in polars as it imports this."""
-    return public_cells(cell_table([]).with_columns(value=pl.lit(None, pl.String)))
+def _kept(entries: pl.DataFrame) -> pl.DataFrame:
+    listed = entries.filter("listed")
+    return public_cells(listed).hstack(listed[_PLACE])
 
 
 def _our_columns(ranking: Ranking, reasons: pl.DataFrame, held_out: Floats) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from backcheck.checks.suspects import public_cells
 from backcheck.detect.learner import Learner
 from backcheck.errors import InputError
 from backcheck.report.scan import FINDING_COLUMNS, ScanSummary
@@ -30,12 +31,11 @@ class ScanResult:
         summary: ScanSummary,
         detector: Learner,
         rows: Callable[[], Any] | None,
-        cells: pl.DataFrame,
         library: Any,
         again: "Callable[[Any], ScanResult] | None",
     ) -> None:
         self._learner, self.notices = detector, summary.notices
-        self._summary, self._rows, self._cells, self._library = summary, rows, cells, library
+        self._summary, self._rows, self._library = summary, rows, library
         self._again = again
 
     @cached_property
@@ -57,8 +57,8 @@ class ScanResult:
 
     @cached_property
     def cells(self) -> Any:
-        """Each suspect cell: row, column, value, severity, kind, cause, reason, expected, fix."""
-        return self._handed_back(self._cells)
+        """Each suspect cell, with its reason, and a `fix` or a `suggestion` where it has one."""
+        return self._handed_back(public_cells(self._summary.cells))
 
     @cached_property
     def findings(self) -> Any:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks.teaching.lessons import Lesson, Lessons, Rows, Traits, traits_by_column
-from backcheck.checks.teaching.traits import SEPARATOR, SPREADS, Habits
-from backcheck.checks.teaching.verdicts import Verdict
 from backcheck.parts import Floats, Ints
+from backcheck.verdicts.file import Verdict
+from backcheck.verdicts.lessons import Lesson, Lessons, Traits, traits_by_column
+from backcheck.verdicts.rows import Rows
+from backcheck.verdicts.traits import SEPARATOR, SPREADS, Habits
 
 _MOST_KINDS = 150  # of cell in a column; the rarest are left out
 _MOST_COLUMNS = 60  # those with the most suspect cells

@@ -1,4 +1,4 @@
-"""A verdict applies to its cell or cause, and spreads to the cells that are alike."""
+"""A verdict changes what it names. What it teaches about other cells is only offered."""
 
 import pickle
 from pathlib import Path
@@ -9,9 +9,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
-from backcheck.checks.teaching.rewrites import rewrite_of
-from backcheck.checks.teaching.verdicts import read_verdicts
 from backcheck.engines import base
+from backcheck.verdicts.file import COLUMNS, read_verdicts
+from backcheck.verdicts.rewrites import rewrite_of
 
 
 def on_cell(table, row, column, verdict="wrong", value=None):
@@ -25,7 +25,23 @@ def on_cell(table, row, column, verdict="wrong", value=None):
 
 
 def lines(*verdicts):
-    return pl.from_dicts(verdicts, ["cause", "row", "column", "was", "verdict", "value"])
+    return pl.from_dicts(verdicts, COLUMNS, infer_schema_length=None)
+
+
+def on_suspect(cell, verdict="wrong", value=None):
+    """As the page writes it."""
+    named = {name: cell[name] for name in ("row", "column", "fingerprint")}
+    return named | {"was": cell["value"], "verdict": verdict, "value": value}
+
+
+def confirmed(found, said):
+    """With one more verdict for each finding that the others taught."""
+    causes = found.cells.filter(kind="verdict").drop_nulls("suggestion")["cause"].unique()
+    return lines(*said, *({"cause": cause, "verdict": "wrong"} for cause in causes))
+
+
+def changes(table, *verdicts, **options):
+    return bc.fix(table, verdicts=lines(*verdicts), **options).log["row", "old", "new"].rows()
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +88,144 @@ def test_no_measurement_is_guessed_though_it_is_wrong(table, found):
         assert "unit_price" not in bc.fix(table, verdicts=lines(verdict)).log["column"]
 
 
-def test_a_fine_cell_clears_its_like_and_no_other_error(table, found):
+def test_a_fine_cell_is_cleared_and_its_like_are_still_listed_as_odd(table, found):
     one = first(found, kind="outvoted")
     told = bc.scan(table, verdicts=lines(on_cell(table, one["row"], "currency", "fine")))
-    assert found.cells.filter(kind="outvoted").height == 3
-    assert_frame_equal(told.cells, found.cells.filter(pl.col("kind") != "outvoted"))
-    assert told.accepted["count"].to_list() == [3]
+    is_like = pl.col("kind") == "outvoted"
+    assert_frame_equal(told.cells.filter(~is_like), found.cells.filter(~is_like))
+    others = found.cells.filter(is_like)["row"][1:]
+    assert told.cells.filter(is_like)["row", "severity"].rows() == [(row, "odd") for row in others]
+    assert told.accepted["count"].to_list() == [1]
+
+
+@pytest.fixture(scope="module")
+def loans():
+    statuses = ["approved", "approved", "not approved", "approved", "not approved", "approved"]
+    return pl.DataFrame({"branch": ["north", "south", "east"] * 200, "status": statuses * 100})
+
+
+@pytest.mark.parametrize("suggested", [False, True])
+def test_one_verdict_changes_one_cell_and_offers_the_rest(loans, suggested):
+    said = on_cell(loans, 2, "status", value="approved")
+    assert changes(loans, said, suggested=suggested) == [(2, "not approved", "approved")]
+    found = bc.scan(loans, verdicts=lines(said))
+    offered = found.cells.filter(suggestion="approved")
+    assert offered.group_by("severity", "fix").len().rows() == [("odd", None, 199)]
+    assert len(bc.fix(loans, verdicts=confirmed(found, [said])).log) == 200
+
+
+def test_the_terminal_counts_the_cells_that_are_offered(run, loans):
+    loans.write_csv("loans.csv")
+    lines(on_cell(loans, 2, "status", value="approved")).write_csv("verdicts.csv")
+    printed = run("scan", "loans.csv", "--verdicts", "verdicts.csv").stdout
+    assert "199 more cells like this" in printed
+
+
+def test_an_offer_that_is_turned_down_is_not_made_again(loans):
+    said = on_cell(loans, 2, "status", value="approved")
+    offer = first(bc.scan(loans, verdicts=lines(said)), suggestion="approved")
+    found = bc.scan(loans, verdicts=lines(said, {"cause": offer["cause"], "verdict": "fine"}))
+    assert found.cells["row"].to_list() == [2]
+    assert not found.notices
+
+
+@pytest.fixture(scope="module")
+def towns():
+    """A town has three postcodes. Four rows have another town than their postcode's."""
+    names = ["Ashford", "Bexhill", "Cromer", "Dawlish", "Ely", "Frome", "Goole", "Hythe"]
+    table = pl.DataFrame({"zip": [f"Z{at}" for at in range(24)] * 20, "town": names * 60})
+    table = table.with_columns(ref=pl.format("R{}", pl.int_range(1000, 1480)))
+    for row, town in {8: "Ely", 17: "Ely", 42: "Goole", 51: "Hythe"}.items():
+        table[row, "town"] = town
+    return table
+
+
+TOWN = "town disagrees with its zip"
+
+
+def test_one_value_is_not_given_to_cells_that_hold_different_texts(towns):
+    with pytest.warns(bc.BackcheckWarning, match="3 different texts"):
+        assert changes(towns, {"cause": TOWN, "verdict": "wrong", "value": "Rye"}) == []
+
+
+def test_a_finding_is_judged_text_by_text(towns):
+    said = [
+        {"cause": TOWN, "was": "Ely", "verdict": "wrong"},
+        {"cause": TOWN, "was": "Goole", "verdict": "fine"},
+    ]
+    mended = [(8, "Ely", "Ashford"), (17, "Ely", "Bexhill")]
+    assert changes(towns, *said) == mended
+    assert changes(towns, *said, {"cause": TOWN, "verdict": "fine"}) == mended
+    last = {"cause": TOWN, "verdict": "wrong", "value": "Rye"}
+    assert changes(towns, *said, last) == [*mended, (51, "Hythe", "Rye")]
+    with pytest.warns(bc.BackcheckWarning, match="that cause and that text"):
+        assert changes(towns, said[0] | {"was": "Frome"}) == []
+
+
+def test_a_wrong_cell_whose_value_is_its_own_text_stays_as_it_is(towns):
+    said = on_cell(towns, 8, "town", value="Ely")
+    assert 8 not in bc.fix(towns, verdicts=lines(said), suggested=True).log["row"]
+    assert first(bc.scan(towns, verdicts=lines(said)), row=8)["severity"] == "error"
+
+
+MOVES = {
+    "sorted": lambda table: table.sort("zip", "ref", descending=True),
+    "inserted": lambda table: pl.concat([table[:1].with_columns(ref=pl.lit("R1999")), table]),
+    "deleted": lambda table: table[3:],
+    "other columns first": lambda table: table.reverse()["town", "ref", "zip"],
+}
+
+
+@pytest.mark.parametrize("move", MOVES.values(), ids=MOVES)
+def test_verdicts_find_their_cells_and_rows_wherever_they_have_gone(towns, move):
+    cells = bc.scan(towns).cells.rows_by_key("row", named=True, include_key=True, unique=True)
+    of_row = cells[42]["fingerprint"].partition("-")[0]
+    said = lines(
+        on_suspect(cells[8], value="Rye"),
+        {"fingerprint": cells[17]["fingerprint"], "verdict": "wrong"},
+        {"row": 42, "fingerprint": of_row, "verdict": "fine"},
+    )
+    moved = move(towns)
+    found = bc.scan(moved, verdicts=said)
+    assert not found.notices
+    refs = {moved[row, "ref"]: fix for row, fix in found.cells["row", "fix"].rows()}
+    assert refs == {"R1008": "Rye", "R1017": "Bexhill", "R1051": None}
+
+
+def test_a_verdict_whose_row_is_gone_is_reported_and_lands_on_no_other(towns):
+    said = on_suspect(first(bc.scan(towns), row=8), value="Rye")
+    rest = towns.filter(pl.col("ref") != "R1008")
+    rest[8, "town"] = "Ely"
+    with pytest.warns(bc.BackcheckWarning, match="row 1, does not apply: its row is gone"):
+        assert changes(rest, said) == []
+
+
+def test_a_verdict_names_one_of_many_equal_rows_and_only_once(loans):
+    cell = first(bc.scan(loans, verdicts=lines(on_cell(loans, 2, "status"))), row=2)
+    said = on_suspect(cell, value="void")
+    assert changes(loans, said) == [(2, "not approved", "void")]
+    assert len(changes(loans.sort("status", "branch"), said)) == 1
+    mended = bc.fix(loans, verdicts=lines(said)).table
+    with pytest.warns(bc.BackcheckWarning, match="mended already"):
+        assert changes(mended, said) == []
+
+
+def test_a_repeated_row_is_dropped_by_its_fingerprint_after_a_sort(towns):
+    table = pl.concat([towns, towns[100]])
+    said = on_suspect(first(bc.scan(table), kind="repeated_row"))
+    fixed = bc.fix(table.reverse(), verdicts=lines(said)).table
+    assert_frame_equal(fixed.sort("ref"), towns)
+
+
+def test_a_file_of_the_earlier_form_still_applies(table, found, tmp_path):
+    cell = first(found, kind="stray")
+    (tmp_path / "old.csv").write_bytes(
+        "\ufeffcause,row,column,was,verdict,value\r\n"
+        '"currency disagrees with its country","","","","wrong",""\r\n'
+        f'"","{cell["row"]}","quantity","two","wrong","\'2"\r\n'.encode()
+    )
+    log = bc.fix(table, verdicts=tmp_path / "old.csv").log
+    assert sorted(log["new"]) == ["2", "CHF", "CHF", "CHF", "Germany"]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +266,8 @@ def test_a_verdict_on_a_cell_that_has_changed_says_so_and_does_nothing(table, fo
 def test_one_correction_is_learned_as_a_rewrite(beers):
     clean, dirty = beers
     row = dirty["ounces"].index_of("12.0 oz.")
-    fixed = bc.fix(dirty, verdicts=lines(on_cell(dirty, row, "ounces", value="12"))).table
+    said = [on_cell(dirty, row, "ounces", value="12")]
+    fixed = bc.fix(dirty, verdicts=confirmed(bc.scan(dirty, verdicts=lines(*said)), said)).table
     is_spelt_out = dirty["ounces"].str.ends_with("ounce")
     assert fixed["ounces"].equals(dirty["ounces"].zip_with(is_spelt_out, clean["ounces"]))
 
@@ -134,11 +283,13 @@ def test_a_few_rows_for_review_mend_the_whole_table_however_it_is_run(beers, mon
             for name, right in clean.row(row, named=True).items()
         ]
     assert len(set(asked)) == 8
-    assert_frame_equal(bc.fix(dirty, verdicts=lines(*said)).table, clean)
-    on_dask = bc.fix(dd.from_pandas(dirty.to_pandas(), npartitions=3), verdicts=lines(*said))
+    assert set(bc.fix(dirty, verdicts=lines(*said)).log["row"]) <= set(asked)
+    verdicts = confirmed(bc.scan(dirty, verdicts=lines(*said)), said)
+    assert_frame_equal(bc.fix(dirty, verdicts=verdicts).table, clean)
+    on_dask = bc.fix(dd.from_pandas(dirty.to_pandas(), npartitions=3), verdicts=verdicts)
     assert on_dask.table.to_numpy().tolist() == list(map(list, clean.rows()))
     monkeypatch.setattr(base, "BATCH_ROWS", 70)
-    assert_frame_equal(bc.fix(dirty, verdicts=lines(*said)).table, clean)
+    assert_frame_equal(bc.fix(dirty, verdicts=verdicts).table, clean)
 
 
 def test_rows_for_review_are_as_many_as_asked_and_there_are(beers):
@@ -199,6 +350,7 @@ def test_another_value_is_no_rewrite(was, value):
         ),
         ("cause,row,column,was,verdict,value\n,,channel,web,fine,\n", "name a cause, or a cell"),
         ("cause,row,column,was,verdict,value\n,first,channel,web,fine,\n", "a position from 0"),
+        ("fingerprint,verdict\nr12,fine\n", "'r12' is not a fingerprint"),
         ("a,b\n1,2\n", "needs the columns"),
     ],
 )
@@ -269,4 +421,4 @@ def test_one_fine_exception_does_not_condemn_the_rest_of_its_key(beers):
 def test_verdicts_as_people_save_them_are_read_alike(tmp_path, text):
     (tmp_path / "verdicts.csv").write_text(text, encoding="utf-8")
     (verdict,) = read_verdicts(tmp_path / "verdicts.csv")
-    assert verdict[1:] == ("product is misspelt", None, None, "", True, None)
+    assert verdict[2:] == ("product is misspelt", None, None, None, True, None, "")

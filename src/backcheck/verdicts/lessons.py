@@ -5,24 +5,24 @@ a logistic regression draws from the verdicts.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from backcheck.checks.teaching.rewrites import Rewrite, rewrite_of
-from backcheck.checks.teaching.traits import (
+from backcheck.checks import words
+from backcheck.parts import Floats
+from backcheck.verdicts.file import Verdict
+from backcheck.verdicts.rewrites import Rewrite, rewrite_of
+from backcheck.verdicts.rows import Rows
+from backcheck.verdicts.traits import (
     SEPARATOR,
     SPREADS,
     Habits,
     Trait,
-    plain_texts,
     shapes_by_column,
 )
-from backcheck.checks.teaching.verdicts import Verdict
-from backcheck.parts import Floats
-from backcheck.table.parse.values import texts_of
 
 # Log odds, chosen on the benchmark of verdicts.
 START = {"error": 3.0, "odd": -2.0, None: -4.0}
@@ -35,19 +35,13 @@ _LET_GO = 0.8  # by which verdicts must lower an odd cell's odds
 _WRONG_TO_FINE = 3  # verdicts; up to that, the judged cells may be a fair sample of their column
 _BROAD = 0.05  # of a column's cells share such a trait
 _MOST_REWRITES = 50  # for a column
+_BACKED_BY = 2  # different corrections; one may be a fact about its own row alone
 
-
-class Rows(NamedTuple):
-    """Some of a table's rows, with what the scan found in them."""
-
-    rows: pl.Series  # ascending positions
-    written: pl.DataFrame
-    suspects: pl.DataFrame  # row, column, severity, cause
-
-    @property
-    def texts(self) -> dict[str, pl.Series]:
-        flat = (cells for cells in self.written if not cells.dtype.is_nested())
-        return {cells.name: plain_texts(texts_of(cells)) for cells in flat}
+_LIKE = "is like cells that were marked wrong"
+_REVISIONS = pl.Schema(
+    {"row": pl.Int64(), "column": pl.String(), "wrong": pl.Boolean()}
+    | {"suggestion": pl.String(), "said": pl.String(), "is_backed": pl.Boolean()}
+)
 
 
 class Said(NamedTuple):
@@ -75,11 +69,12 @@ class Lesson:
 
     column: str
     habits: Habits
-    rewrites: Sequence[Rewrite] = ()
+    rewrites: dict[Rewrite, tuple[str, str]] = field(default_factory=dict)  # and a correction each
     moves: Sequence[Move] = ()
     settled: pl.DataFrame | None = None  # key, value: as judged rows have it
     trusts_votes: bool = False
-    has_exceptions: bool = False  # to its key, which then gives no fix
+    has_exceptions: bool = False  # to its key, which then suggests nothing
+    backed: Collection[str] = ()  # the ways, of `suggestions` and `_LIKE`, that verdicts bear out
 
     def traits(self, texts: dict[str, pl.Series], shapes: Trait, said: dict[int, Said]) -> Traits:
         """`said` is by place among the rows."""
@@ -108,16 +103,43 @@ class Lesson:
             return pl.Series(dtype=pl.String).extend_constant(None, len(texts[self.column]))
         return texts[self.habits.key.column].replace_strict(*self.settled, default=None)
 
-    def fixes(self, texts: dict[str, pl.Series]) -> pl.Series:
+    def suggestions(self, texts: dict[str, pl.Series]) -> dict[str, pl.Series]:
+        """By the way in which they were found, as a cause words it. The surest way comes first."""
+        cells, key, ways = texts[self.column], self.habits.key, dict[str, pl.Series]()
+        if key and not self.has_exceptions:
+            ways[f"differs from a judged row with its {key.column}"] = self.judged_values(texts)
+        for one, correction in self.rewrites.items():
+            was, value = map(words.text, correction)
+            ways[f"is like {was}, which was corrected to {value}"] = one.applied(cells)
+        for column, one in self.moves:
+            cut = one.applied(texts[column], one.cut).set(cells != "", None)
+            way = f"has its value in {column}"
+            ways[way] = ways[way].fill_null(cut) if way in ways else cut
+        if key and self.trusts_votes and not self.has_exceptions:
+            way = f"differs from most rows with its {key.column}, like cells that were corrected"
+            ways[way] = self.habits.votes(texts)[0]
+        return ways
+
+    def offers(self, texts: dict[str, pl.Series]) -> pl.DataFrame:
+        """For each cell: the `suggestion`, if any, and what is `said` of it."""
         cells = texts[self.column]
-        judged = cells.clear(len(cells)) if self.has_exceptions else self.judged_values(texts)
-        found = [judged, *(one.applied(cells) for one in self.rewrites)]
-        for column, rewrite in self.moves:
-            found.append(rewrite.applied(texts[column], rewrite.cut).set(cells != "", None))
-        if self.trusts_votes and not self.has_exceptions:
-            found.append(self.habits.votes(texts)[0])
-        fixes = pl.select(pl.coalesce(found)).to_series()
-        return fixes.set(fixes.eq_missing(cells), None)
+        values, said = cells.clear(len(cells)), pl.repeat(_LIKE, len(cells), eager=True)
+        for way, found in reversed(self.suggestions(texts).items()):
+            values, said = found.fill_null(values), said.set(found.is_not_null(), way)
+        is_same = values.eq_missing(cells)
+        offers = {"suggestion": values.set(is_same, None), "said": said.set(is_same, _LIKE)}
+        return pl.DataFrame(offers).with_columns(is_backed=pl.col("said").is_in(list(self.backed)))
+
+    def with_backing(self, texts: dict[str, pl.Series], verdicts: Sequence[Verdict]) -> "Lesson":
+        """`texts` are the judged rows."""
+        values = pl.Series([one.value for one in verdicts], dtype=pl.String)
+        said = pl.DataFrame({"was": texts[self.column], "value": values})
+        is_wrong = pl.Series([one.is_wrong for one in verdicts])
+        agree = {way: is_wrong & (own == values) for way, own in self.suggestions(texts).items()}
+        counts = {
+            way: said.filter(own).n_unique() for way, own in (agree | {_LIKE: is_wrong}).items()
+        }
+        return replace(self, backed=[way for way, count in counts.items() if count >= _BACKED_BY])
 
 
 def traits_by_column(
@@ -153,7 +175,8 @@ class Lessons:
         table, lessons, judged = pl.DataFrame(texts), {}, []
         for column, own in by_column.items():
             at_rows = table[places[column]].to_dict()
-            lessons[column] = _lesson(column, habits[column], at_rows, own, rewrites)
+            lesson = _lesson(column, habits[column], at_rows, own, rewrites)
+            lessons[column] = lesson.with_backing(at_rows, own)
         for lesson, traits in traits_by_column(lessons.values(), some, texts):
             wrong = [one.is_wrong for one in by_column[lesson.column]]
             judged += _with_twins(lesson.column, traits, places[lesson.column].to_list(), wrong)
@@ -167,9 +190,9 @@ class Lessons:
                     total += trait.looked_up(weights)
         return total
 
-    def revisions(self, some: Rows) -> Iterator[pl.DataFrame]:
-        """The cells that are wrong, and the suspects that are not: row, column, wrong, fix."""
-        texts = some.texts if self.lessons else {}
+    def revisions(self, some: Rows) -> pl.DataFrame:
+        """The cells that seem `wrong`, with their `offers`, and the suspects that do not."""
+        texts, found = some.texts if self.lessons else {}, [_REVISIONS.to_frame()]
         for lesson, traits in traits_by_column(self.lessons.values(), some, texts):
             odds = self.log_odds(column := lesson.column, traits)
             if lesson.settled is not None:
@@ -180,11 +203,12 @@ class Lessons:
             is_fine &= traits.families["cause"].codes >= 0
             if (changed := (odds > 0) | is_fine).any():
                 cells = {"row": some.rows, "column": column, "wrong": odds > 0}
-                yield pl.DataFrame(cells | {"fix": lesson.fixes(texts)}).filter(changed)
+                found.append(pl.DataFrame(cells).hstack(lesson.offers(texts)).filter(changed))
+        return pl.concat(found)
 
 
-def _rewrites(cells: pl.Series, verdicts: Sequence[Verdict]) -> list[Rewrite]:
-    """Those that no verdict on these cells contradicts."""
+def _rewrites(cells: pl.Series, verdicts: Sequence[Verdict]) -> dict[Rewrite, tuple[str, str]]:
+    """Those that no verdict on these cells contradicts, each with its first correction."""
     pairs = dict.fromkeys(
         (was, one.value) for was, one in zip(cells, verdicts, strict=True) if one.value is not None
     )
@@ -192,10 +216,12 @@ def _rewrites(cells: pl.Series, verdicts: Sequence[Verdict]) -> list[Rewrite]:
         [one.value if one.is_wrong else was for was, one in zip(cells, verdicts, strict=True)],
         dtype=pl.String,
     )
-    found = dict.fromkeys(
-        filter(None, (rewrite_of(*pair) for pair in list(pairs)[: 4 * _MOST_REWRITES]))
-    )
-    return [one for one in found if (one.applied(cells) == rights).all()][:_MOST_REWRITES]
+    found: dict[Rewrite, tuple[str, str]] = {}
+    for pair in list(pairs)[: 4 * _MOST_REWRITES]:
+        if rewrite := rewrite_of(*pair):
+            found.setdefault(rewrite, pair)
+    holding = [one for one in found if (one.applied(cells) == rights).all()]
+    return {one: found[one] for one in holding[:_MOST_REWRITES]}
 
 
 def _lesson(
@@ -203,7 +229,7 @@ def _lesson(
     habits: Habits,
     texts: dict[str, pl.Series],
     verdicts: Sequence[Verdict],
-    rewrites: dict[str, list[Rewrite]],
+    rewrites: dict[str, dict[Rewrite, tuple[str, str]]],
 ) -> Lesson:
     """`texts` are the judged rows."""
     cells = texts[column]

@@ -1,0 +1,1 @@
+"""A person's verdicts: reading them, finding their cells, and what they teach about others."""
