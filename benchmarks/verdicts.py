@@ -1,8 +1,10 @@
-"""Fixes with no verdicts, and what twenty reviewed rows teach, beside Raha with as many."""
+"""Fixes, suggestions, and what twenty reviewed rows teach, beside Raha with as many."""
 
 import time
 import warnings
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,7 @@ def answers(rows: list[int], dirty: pl.DataFrame, wrong: dict) -> Iterator[dict]
 
 
 def reviewed(folder: Path, wrong: dict) -> tuple[set[cells.Cell], pl.DataFrame]:
-    """The errors after the last round, and the verdicts."""
+    """The errors after the last round, and the verdicts that also confirm what was taught."""
     dirty, said = cells.read(folder / "dirty.csv"), []
     found = bc.scan(folder / "dirty.csv", header_line=1)
     for _ in range(ROUNDS):
@@ -35,12 +37,14 @@ def reviewed(folder: Path, wrong: dict) -> tuple[set[cells.Cell], pl.DataFrame]:
         verdicts = pl.DataFrame(said, infer_schema_length=None)
         found = found.with_verdicts(verdicts)
     errors = found.cells.filter(severity="error").drop_nulls("column")
-    return set(errors["row", "column"].rows()), verdicts
+    taught = found.cells.filter(kind="verdict").drop_nulls("suggestion")["cause"].unique()
+    said += [{"cause": cause, "verdict": "wrong"} for cause in taught]
+    return set(errors["row", "column"].rows()), pl.DataFrame(said, infer_schema_length=None)
 
 
 def mending(folder: Path, wrong: dict, verdicts: pl.DataFrame | None = None) -> np.ndarray:
     """Cells changed, those that now equal the clean copy, and wrong cells."""
-    log = bc.fix(folder / "dirty.csv", header_line=1, verdicts=verdicts).log
+    log = bc.fix(folder / "dirty.csv", header_line=1, verdicts=verdicts, suggested=True).log
     changes = log["row", "column", "new"].rows()
     right = sum((r, c) in wrong and cells.is_same(new, wrong[r, c]) for r, c, new in changes)
     return np.array([len(log), right, len(wrong)])
@@ -52,16 +56,27 @@ def _shares(counts: np.ndarray) -> list[str]:
 
 
 def _unasked(data: Path) -> None:
+    said = Counter[str | None]()
+    for labels in sorted((data / "corrected").glob("*/labels.csv")):
+        with suppress(bc.InputError):
+            log = bc.fix(labels.with_name("table.csv"), header_line=1).log
+            known = cells.read(labels).cast({"row": pl.Int64})
+            said.update(log.join(known, ["row", "column"], "left")["label"])
+    counts = [said[label] for label in ("wrong", "true", None)]
+    print_table(["Changed in corrected/: wrong cells", "True cells", "Unlabelled"], [counts])
+    fixed = [bc.fix(path) for path in sorted((data / "untouched").glob("*.csv"))]
+    counts = sum(len(one.log) for one in fixed), sum(np.prod(one.table.shape) for one in fixed)
+    print_table(["Cells changed in untouched/", "Of"], [counts])
+
+
+def _suggested(data: Path) -> None:
     totals: dict[str, np.ndarray] = {}
     for group, folder in cells.folders(data):
         counts = mending(folder, cells.wrong_cells(folder))
         for name in [group] + [f"{group}, held out"] * folder.name.startswith(cells.HELD_OUT):
             totals[name] = totals.get(name, 0) + counts
-    header = ["No verdicts", "Cells changed", "Equal the clean copy", "Wrong cells mended"]
+    header = ["With --suggested", "Cells changed", "Equal the clean copy", "Wrong cells mended"]
     print_table(header, [[name, *_shares(counts)] for name, counts in totals.items()])
-    fixed = [bc.fix(path) for path in sorted((data / "untouched").glob("*.csv"))]
-    counts = sum(len(one.log) for one in fixed), sum(np.prod(one.table.shape) for one in fixed)
-    print_table(["Cells changed in untouched/", "Of"], [counts])
 
 
 def _with_review(data: Path) -> None:
@@ -94,4 +109,5 @@ def _with_review(data: Path) -> None:
 def run(data: Path) -> None:
     warnings.simplefilter("ignore")
     _unasked(data)
+    _suggested(data)
     _with_review(data)

@@ -65,7 +65,9 @@ def table(clean_orders, tmp_path, monkeypatch):
 
 def added_cells(cells):
     return (
-        cells.filter(pl.col("kind").is_in(["shouted", "gap"])).select("row", "value", "fix").rows()
+        cells.filter(pl.col("kind").is_in(["shouted", "gap"]))
+        .select("row", "value", "suggestion")
+        .rows()
     )
 
 

@@ -61,9 +61,9 @@ def test_every_fix_gives_what_was_meant(found):
     fixes = set(found.cells.drop_nulls("fix").select("value", "fix").rows())
     entities = {(text, text.replace("&amp;", "&")) for text, _ in fixes if "&amp;" in text}
     assert len(entities) > 40
+    assert found.cells.filter(value="telehpone")["suggestion"].to_list() == ["telephone"]
     assert fixes - entities == {
         ("ONLINE", "online"),
-        ("telehpone", "telephone"),
         ("12 Caf\u00c3\u00a9 Road", "12 Caf\u00e9 Road"),
     }
 

@@ -182,6 +182,9 @@ def test_a_counter_may_outgrow_its_width(random):
         ("Tom &amp;amp; Jerry", "Tom & Jerry"),
         ("Caf\u00c3\u00a9 Society", "Caf\u00e9 Society"),
         ("Don\u00e2\u20ac\u2122t Look", "Don\u2019t Look"),
+        ("Caf\u00c3\u0192\u00c2\u00a9 Society", "Caf\u00e9 Society"),
+        ("K\u00c3\u2013LN", "K\u00d6LN"),
+        ("Na\u00efve Caf\u00c3\u00a9", None),
         ("Zero\u200b Day", "Zero Day"),
         ("Am\ufffdlie", None),
     ],
@@ -193,8 +196,11 @@ def test_damaged_text_is_mended_where_it_can_be(random, errors_in, text, fix):
         "<b>R&amp;B</b>",
         "\u00c5ngstr\u00f6m \u00d7\u00bd",
         "\u201cCAF\u00c9\u201d",
+        "\u201cIRM\u00c3\u201d",
+        "AMANH\u00c3\u2026",
+        "10 \u00c5\u00b2",
     ]
-    titles = [text, *sound, *(f"The story of film {n}" for n in range(194))]
+    titles = [text, *sound, *(f"The story of film {n}" for n in range(191))]
     assert errors_in(filler(random, 200) | {"title": titles}).select("row", "fix").rows() == [
         (0, fix)
     ]
@@ -232,7 +238,7 @@ def test_a_word_is_misspelt_in_a_name_that_occurs_once(random, errors_in):
         f"{name} {'Elementray' if at == 0 else 'Elementary'}" for at, name in enumerate(names)
     ]
     errors = errors_in(filler(random, 300) | {"school": schools})
-    assert errors.select("row", "fix").rows() == [(0, f"{names[0]} Elementary")]
+    assert errors.select("row", "suggestion").rows() == [(0, f"{names[0]} Elementary")]
 
 
 def test_a_key_of_many_levels_or_of_two_columns_outvotes_a_cell(random, errors_in):

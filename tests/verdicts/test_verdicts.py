@@ -200,6 +200,11 @@ def test_a_verdict_whose_row_is_gone_is_reported_and_lands_on_no_other(towns):
         assert changes(rest, said) == []
 
 
+def test_a_verdict_on_an_ignored_column_is_reported(towns):
+    with pytest.warns(bc.BackcheckWarning, match="'ref' is ignored"):
+        assert changes(towns, on_cell(towns, 3, "ref", value="R1"), ignore=["ref"]) == []
+
+
 def test_a_verdict_names_one_of_many_equal_rows_and_only_once(loans):
     cell = first(bc.scan(loans, verdicts=lines(on_cell(loans, 2, "status"))), row=2)
     said = on_suspect(cell, value="void")

@@ -45,7 +45,7 @@ def _repaired(text: str) -> str:
 
 def _words(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", _EDGES.sub("", _repaired(text))).translate(_TYPESET)
-    words = []
+    words: list[str] = []
     for word in re.split(r"[^\S\x1c-\x1f]+", text):
         if _HYPHENATED.fullmatch(word):
             words += word.split("-")

@@ -21,6 +21,8 @@ _LEAST_REPEATED = 0.3  # of the rows; a column with less can neither be a key no
 _FIRM_MARGIN = 4.0  # votes to each dissent, at which a group neither adds nor takes away
 _MARGIN_NATS = 0.7  # for each e-fold past that; chosen on the benchmark's development tables
 _FEW_DISSENT = 12  # more rows than this in one group are a minority, and not slips
+# In the benchmark of cells, the value of a smaller majority is right about half the time at best.
+_CLEAR_MAJORITY = 0.7
 _SECOND_KEY = 1.0  # in nats, for each further key that says the same
 # Log odds. Fainter dissents are countless, and wording them would be most of a scan.
 _FAINTEST, _FAINTEST_IF_CLEAN = -2.5, -0.7
@@ -119,7 +121,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
     The evidence grows with how well the key holds elsewhere, with the size of the vote, and with
     the number of values that the column has. Keys that agree add up. Where each of two cells
     contradicts the other, the one with more against it is named, and cells that one slip in their
-    key would explain are left to the detector. It suggests the majority's value.
+    key would explain are left to the detector. It suggests the majority's value, where the
+    majority is clear or two keys agree on it.
     """
 
     rows: int
@@ -247,6 +250,10 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             for name in (*keys, target.column)
         }
         where = " and ".join(f"{name} is {shown[name]}" for name in keys)
+        agreeing = sum(
+            other.dependency.usual[other.group] == one.usual[group] for other in dissents
+        )
+        is_settled = votes >= _CLEAR_MAJORITY * size or agreeing == len(dissents) > 1
         return Suspects(
             None,
             target.column,
@@ -255,7 +262,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             f"{votes:,} of {size:,} "
             f"{'sampled ' * (self.rows < table.fitted_rows)}values are {words.text(usual)}",
             expected=usual,
-            proposal=usual,
+            proposal=usual if is_settled else None,
             peers=size,
             matches=votes,
             usual=f"are {usual}",

@@ -35,20 +35,25 @@ class Sighted(NamedTuple):
     positions: pl.Series
     written: pl.DataFrame  # the rows at those positions
     matches: pl.DataFrame  # row, fingerprint
+    ignored: set[str]  # the columns that were made blank
 
     @classmethod
-    def among(cls, written: pl.DataFrame, first_row: int, wanted: Wanted) -> "Sighted":
+    def among(
+        cls, written: pl.DataFrame, first_row: int, wanted: Wanted, ignored: set[str]
+    ) -> "Sighted":
         rows = pl.int_range(first_row, first_row + len(written), eager=True).alias("row")
         is_wanted = rows.is_in(wanted.positions)
         searched = slice(None if wanted.fingerprints else 0)
         matches = pl.DataFrame([rows[searched], fingerprints.of_rows(written[searched])])
         matches = matches.filter(pl.col("fingerprint").is_in(wanted.fingerprints))
-        return cls(rows.filter(is_wanted), detached(written.filter(is_wanted)), detached(matches))
+        own = detached(written.filter(is_wanted))
+        return cls(rows.filter(is_wanted), own, detached(matches), ignored)
 
     @classmethod
     def joined(cls, parts: Sequence["Sighted"]) -> "Sighted":
-        rows, written, matches = zip(*parts, strict=True)
-        return cls(pl.concat(rows), pl.concat(written, how="vertical_relaxed"), pl.concat(matches))
+        rows, written, matches, ignored = zip(*parts, strict=True)
+        own = pl.concat(written, how="vertical_relaxed")
+        return cls(pl.concat(rows), own, pl.concat(matches), ignored[0])
 
 
 def locate(
@@ -68,7 +73,7 @@ def locate(
     places = mended | _placed([key for key in by_row if key not in mended], sighted.matches)
     found, lost = {}, []
     for one in verdicts:
-        if fault := _column_fault(one, list(texts)):
+        if fault := _column_fault(one, list(texts), sighted.ignored):
             row = None
         elif not one.fingerprint:
             row, fault = one.row, _position_fault(one, then.get(one.row or 0), rows)
@@ -90,9 +95,11 @@ def _with_column(one: Verdict, names: list[str]) -> Verdict:
     return one
 
 
-def _column_fault(one: Verdict, names: list[str]) -> str:
+def _column_fault(one: Verdict, names: list[str], ignored: set[str]) -> str:
     if one.column is None:
         return "the table no longer has its column" * one.names_cell
+    if one.column in ignored:
+        return f"the column {quoted(one.column)} is ignored"
     if one.column not in names:
         close = closest(one.column, names)
         hint = f"; did you mean {quoted(close)}?" if close else ""

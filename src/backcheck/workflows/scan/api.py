@@ -62,8 +62,8 @@ def scan(
     accepted : path, or list of str
         Causes whose cells are counted and left out.
     verdicts : path or table
-        Causes and cells that are fine or wrong, as the page downloads them. They spread to the
-        cells that are alike.
+        Causes and cells that are fine or wrong, as the page downloads them. What they teach
+        about other cells comes back as findings with suggestions.
     rules : path
         A TOML file of conditions and keys, such as `backcheck rules` drafts.
     by, time : str or list of str, str

@@ -15,8 +15,8 @@ _FLAGS = {"from_table": "table"}
 
 def fix_command(table: str, reference: str | None, detector: Learner, run: RunOptions) -> str:
     """Without `--verdicts` and `--out`. A query may hold data, so the user must repeat it."""
-    reading = asdict(run.reading) | {"query": run.reading.query and "SQL"}
-    order = {None: [], True: ["--day-first"], False: ["--month-first"]}[reading.pop("day_first")]
+    reading = asdict(run.reading) | {"query": run.reading.query and "SQL", "day_first": None}
+    order = {None: [], True: ["--day-first"], False: ["--month-first"]}[run.reading.day_first]
     ignored = [detector.ignore] if isinstance(detector.ignore, str) else detector.ignore or ()
     options: list[tuple[str, Any]] = [
         *((_FLAGS.get(name, name).replace("_", "-"), value) for name, value in reading.items()),

@@ -33,10 +33,13 @@ class SuspectCells(NamedTuple):
     met: set[int]  # the places of the verdicts on causes that met a cell
 
 
+def ignored_columns(schema: Schema) -> set[str]:
+    return {column.name for column in schema.columns if column.kind == "ignored"}
+
+
 def judged_cells(written: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Under the model's names, and with ignored columns blank, so that nothing can show them."""
-    ignored = {column.name for column in schema.columns if column.kind == "ignored"}
-    blank = pl.Series(dtype=pl.String).clear(len(written))
+    ignored, blank = ignored_columns(schema), pl.Series(dtype=pl.String).clear(len(written))
     named = schema.with_names(written)
     return pl.DataFrame([blank.alias(one.name) if one.name in ignored else one for one in named])
 

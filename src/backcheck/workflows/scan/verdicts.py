@@ -13,7 +13,12 @@ from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.file import Lost, Verdict
 from backcheck.verdicts.lessons import Lessons
 from backcheck.verdicts.locating import Sighted, Wanted, locate
-from backcheck.workflows.scan.entries import found_rows, judged_cells, suspect_cells
+from backcheck.workflows.scan.entries import (
+    found_rows,
+    ignored_columns,
+    judged_cells,
+    suspect_cells,
+)
 from backcheck.workflows.scan.ranking import Ranked, Ranking
 from backcheck.workflows.scan.review import Pool, stride_for
 
@@ -74,8 +79,9 @@ def _narrowed(
 def _sight(
     batches: Iterable[Batch], fitted: FittedDetector, wanted: Wanted, ranking: Ranking
 ) -> list[Sighted]:
+    ignored = ignored_columns(fitted.schema)
     return [
-        Sighted.among(judged_cells(batch.written, fitted.schema), first_row, wanted)
+        Sighted.among(judged_cells(batch.written, fitted.schema), first_row, wanted, ignored)
         for first_row, batch in with_first_rows(batches, ranking.first_row)
     ]
 
