@@ -15,8 +15,8 @@ from polars.testing import assert_frame_equal
 
 import backcheck as bc
 from backcheck.checks.rules import check
+from backcheck.checks.rules.cells import Cells
 from backcheck.checks.rules.conditions import name_in_sql, parse_condition, text_in_sql
-from backcheck.checks.rules.evaluation import Cells
 from backcheck.checks.rules.evaluation import Test as Compiled
 from backcheck.engines import base
 from backcheck.table.schema.schema import Schema
@@ -38,7 +38,7 @@ SMALL = pl.DataFrame(
 def breaches(condition, table=SMALL):
     encoded = Schema.infer(table).encode(table)
     test = Compiled.of(parse_condition(condition), {c.name: c.kind for c in encoded.columns})
-    return test.breaches(Cells(encoded)).nonzero()[0].tolist()
+    return sorted({int(row) for *_, rows in test.faults(Cells(encoded)) for row in rows})
 
 
 @pytest.mark.parametrize(
@@ -89,9 +89,9 @@ def test_dates_patterns_and_numbers_as_text(condition, rows):
     assert breaches(condition) == rows
 
 
-def test_true_and_false_are_the_same_however_a_program_wrote_them():
+def test_a_truth_is_the_same_however_a_program_wrote_it():
     table = pl.DataFrame({"paid": ["TRUE", "false", "True", "WAHR"], "n": [1, 2, 3, 4]})
-    assert breaches("paid = true", table) == breaches("paid IN ('True')", table) == [1]
+    assert breaches("paid = true", table) == breaches("paid IN (true)", table) == [1]
     assert breaches("NOT paid", table) == [0, 2, 3]
     assert breaches("paid OR n = 1", table.with_columns(paid=pl.Series([0, 1, 0, 1]))) == [2]
 

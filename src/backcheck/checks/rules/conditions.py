@@ -1,17 +1,16 @@
-"""A rule's SQL condition: parsed, held to what one row can answer, and only then given to polars.
-
-polars opens the files that a query names while it parses, so it never sees a user's own text. It
-gets text written from the checked tree, with every column under a name of ours.
-"""
+"""A rule's SQL condition: parsed, and held to what one row can answer."""
 
 import logging
 import re
+import zoneinfo
 from typing import NamedTuple
 
+import polars as pl
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
+from backcheck.checks.rules.sql import strings
 from backcheck.errors import InputError
 from backcheck.table.names import closest
 from backcheck.table.text import quoted
@@ -23,27 +22,46 @@ COMPARING: Nodes = (
     *(exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE),
     *(exp.Between, exp.In, exp.NullSafeEQ, exp.NullSafeNEQ),
 )
-ON_TEXT: Nodes = (
-    *(exp.Like, exp.ILike, exp.RegexpLike, exp.DPipe, exp.Length, exp.Lower, exp.Upper),
-    *(exp.Trim, exp.Substring, exp.Left, exp.Right, exp.StartsWith),
-)
+MAKING_TEXT: Nodes = exp.DPipe, exp.Lower, exp.Upper, exp.Trim, exp.Substring, exp.Left, exp.Right
+_ON_TEXT: Nodes = exp.Like, exp.ILike, exp.RegexpLike, exp.Length, exp.StartsWith, *MAKING_TEXT
 ON_NUMBERS: Nodes = (
     *(exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs, exp.Round, exp.Floor, exp.Ceil),
     *(exp.Pow, exp.Sqrt, exp.Ln),
 )
-KEEPING_TYPE: Nodes = exp.Paren, exp.Coalesce, exp.Nullif, exp.Least, exp.Greatest, exp.Add, exp.Sub
+_KEEPING_TYPE: Nodes = (
+    exp.Paren,
+    exp.Coalesce,
+    exp.Nullif,
+    exp.Least,
+    exp.Greatest,
+    exp.Add,
+    exp.Sub,
+)
 NOW: Nodes = exp.CurrentDate, exp.CurrentTimestamp
 _OTHERS = exp.And, exp.Or, exp.Not, exp.Is, exp.Case, exp.If, exp.Extract, exp.Interval, exp.Var
 _LEAVES = exp.Column, exp.Identifier, exp.Literal, exp.Null, exp.Boolean
-_ALLOWED = {*COMPARING, *ON_TEXT, *ON_NUMBERS, *KEEPING_TYPE, *NOW, *_OTHERS, *_LEAVES}
+_ALLOWED = {*COMPARING, *_ON_TEXT, *ON_NUMBERS, *_KEEPING_TYPE, *NOW, *_OTHERS, *_LEAVES}
+_ALLOWED.add(exp.AtTimeZone)
 
 _FUNCTIONS = [
     *("abs", "round", "floor", "ceil", "power", "sqrt", "ln", "least", "greatest", "coalesce"),
     *("nullif", "length", "lower", "upper", "trim", "substr", "left", "right", "starts_with"),
 ]
+# The parser takes these arguments, which other databases have.
+_SPARE: dict[type, tuple[str, ...]] = {
+    **dict.fromkeys([exp.Floor, exp.Ceil], ("decimals", "to")),
+    exp.Round: ("truncate",),
+    exp.Length: ("encoding",),
+    exp.RegexpLike: ("flag",),
+    exp.Trim: ("collation",),
+    **dict.fromkeys(NOW, ("this",)),
+}
 _UNITS = re.compile("(year|quarter|month|week|day|hour|minute|second)s?|dow|doy", re.I)
 _LONGEST = 20_000  # characters
-_DEEPEST = 100  # polars' parser recurses
+_DEEPEST = 100  # planning and running a condition both recurse
+# These may work out their parts several times over, so nesting them multiplies the work.
+_REPEATING: Nodes = exp.Nullif, exp.Case, *COMPARING
+_MOST_REPEATING = 7
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
@@ -105,19 +123,54 @@ def _check(node: exp.Expr) -> None:
         isinstance(node.this, exp.Literal)
         and re.fullmatch(r"[0-9]{1,6}", node.this.name)
         and node.unit
+        and node.unit.name.lower() not in ("dow", "doy")
     ):
         raise InputError("write a length of time as INTERVAL '3 days'")
+    _check_arguments(node)
+    if isinstance(node, _REPEATING) and _repeats(node) > _MOST_REPEATING:
+        raise InputError("the condition has comparisons nested too deeply; split it")
     if node.depth > _DEEPEST:
         raise InputError(f"the condition is more than {_DEEPEST} levels deep; split it")
+
+
+def _repeats(node: exp.Expr | None) -> int:
+    if node is None:
+        return 0
+    is_repeating = isinstance(node, _REPEATING) and bool(node.this)  # not a plain CASE WHEN
+    return is_repeating + _repeats(node.parent)
+
+
+def _check_arguments(node: exp.Expr) -> None:
+    is_spare = any(node.args.get(name) for name in _SPARE.get(type(node), ()))
+    if is_spare or (isinstance(node, exp.Substring) and not node.args.get("start")):
+        raise InputError(f"{quoted(node.sql(DIALECT))} has the wrong number of arguments")
+    if isinstance(node, exp.Is) and not isinstance(node.expression, exp.Null | exp.Boolean):
+        raise InputError("IS takes NULL, TRUE or FALSE; compare values with =")
+    if isinstance(node, exp.Extract) and not _UNITS.fullmatch(node.this.name):
+        raise InputError(f"{quoted(node.this.name)} is not a unit of time")
+    if isinstance(node, exp.AtTimeZone) and not (
+        isinstance(node.this, exp.Column)
+        and node.args["zone"].is_string
+        and node.text("zone") in zoneinfo.available_timezones()
+    ):
+        raise InputError("write a column and a known zone, as in sent AT TIME ZONE 'Europe/Paris'")
+    if isinstance(node, exp.RegexpLike) and node.expression.is_string:
+        try:
+            strings.matches(pl.Series([""]), pl.Series([node.expression.name]))
+        except pl.exceptions.PolarsError:
+            pattern = quoted(node.expression.name)
+            raise InputError(
+                f"the condition cannot be run, since {pattern} is no pattern"
+            ) from None
 
 
 def _check_comparison(sides: list[exp.Expr]) -> None:
     """These are SQL, but never mean what their writer did."""
     if any(isinstance(side, COMPARING) for side in sides):
         raise InputError("comparisons cannot be chained; write x BETWEEN 0 AND 9, or use AND")
-    if any(
-        isinstance(side, exp.Null) or (side.is_string and not side.name.strip()) for side in sides
-    ):
+    is_empty = any(side.is_string and not side.name for side in sides)
+    is_bare = all(isinstance(side, exp.Column | exp.Literal) for side in sides)
+    if (is_empty and is_bare) or any(isinstance(side, exp.Null) for side in sides):
         raise InputError("a blank meets every comparison; write IS NOT NULL, or use [filled]")
 
 

@@ -1,6 +1,7 @@
 """Reading a file of rules. Every fault in it is told with its line."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,6 +18,12 @@ from backcheck.table.text import listed, printable, quoted
 _LARGEST = 2**20  # bytes; a draft for a table of a thousand columns is a fifth of that
 _FIELDS = {"rules": ["must", "severity", "column"], "unique": ["columns", "severity"]}
 _FIELDS["filled"] = _FIELDS["unique"]
+# The first drafts took it as read that spaces, NA and the case of TRUE make no difference, where
+# later ones spell it out. They are known by this line, and their own rules by these names.
+_FIRST_DRAFTS = "# A blank meets every condition but IS NOT NULL. A breach is an error unless"
+_DRAFTED_ON_TEXT = re.compile(
+    r".+ (is a known level|has its shape|is an address|is a key|goes with .+)"
+)
 
 
 class Rule(NamedTuple):
@@ -25,6 +32,7 @@ class Rule(NamedTuple):
     columns: tuple[str, ...]  # the first is the one whose cell a breach names
     condition: Condition | None  # with none, the columns are a key
     severity: Severity = "error"
+    is_loose: bool = False  # it reads cells as a scan does, where NA is a blank, and not as written
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,7 @@ def parse_rules(name: str, text: str) -> RulesFile:
         advice = 'write each rule as "its name" = "its condition", under [rules]'
         raise InputError(f"{name} is not TOML: {printable(str(error))}; {advice}") from None
     file, rules = RulesFile(name, text), dict[str, list[Rule]]()
+    is_first_draft = _FIRST_DRAFTS in text
     for section, entries in sections.items():
         with file.at(section):
             _check_among(section, list(_FIELDS), "section")
@@ -91,6 +100,8 @@ def parse_rules(name: str, text: str) -> RulesFile:
                 if title in rules:
                     raise InputError("another rule has that name")
                 rules[title] = _rules(section, title, entry)
+                if is_first_draft and _DRAFTED_ON_TEXT.fullmatch(title):
+                    rules[title] = [rule._replace(is_loose=True) for rule in rules[title]]
     return RulesFile(name, text, [rule for own in rules.values() for rule in own])
 
 
@@ -118,7 +129,7 @@ def _rules(section: str, title: str, entry: Any) -> list[Rule]:
 
 def filled(title: str, column: str, severity: Severity = "error") -> Rule:
     condition = parse_condition(f"{name_in_sql(column)} IS NOT NULL")
-    return Rule("filled", title, (column,), condition, severity)
+    return Rule("filled", title, (column,), condition, severity, is_loose=True)
 
 
 def _check_among(word: str, known: list[str], what: str) -> None:

@@ -13,7 +13,8 @@ import tomli_w
 from backcheck.checks import words
 from backcheck.checks.catalogue import RowChecks
 from backcheck.checks.protocols import Places
-from backcheck.checks.repeats import repeats, whole
+from backcheck.checks.repeats import whole
+from backcheck.checks.rules import keys
 from backcheck.checks.rules.check import Breaches, Rules
 from backcheck.checks.rules.conditions import parse_condition
 from backcheck.checks.rules.drafting import ranges, relations, texts
@@ -29,7 +30,7 @@ _PROPOSERS += [relations.sums, relations.orders, relations.dependencies, relatio
 _SELDOM = 0.001  # of the rows; a rule that so few break for no known reason is kept as odd
 _OPENING = """\
 # Drafted by `backcheck rules` from {rows:,} rows. Edit or delete any rule.
-# A blank meets every condition but IS NOT NULL. A breach is an error unless the rule says odd.
+# A condition is SQL on the cells as written. A breach is an error unless the rule says odd.
 """
 
 
@@ -54,7 +55,7 @@ class Draft:
         for one in chain.from_iterable(propose(evidence) for propose in _PROPOSERS):
             with suppress(InputError):  # it is past the limits of a condition
                 rule = _as_rule(one)
-                test = rule.condition and Test.of(rule.condition, kinds)
+                test = rule.condition and Test.of(rule.condition, kinds, rule.is_loose)
                 found.setdefault(
                     (rule.name, *rule.columns * (one.name == FILLED)), (one, rule, test)
                 )
@@ -96,7 +97,7 @@ class Draft:
         for at, (rule, one) in enumerate(zip(self.rules.rules, self.proposals, strict=True)):
             broken = counts[at]
             if not rule.condition:
-                broken = len(repeats(whole([batch.keys for batch in batches], rule.name))[0])
+                broken = len(keys.repeated(whole([batch.keys for batch in batches], rule.name))[0])
             if (unexplained := broken - explained[at]) <= one.slips * self.scale:
                 yield rule, one, broken
             elif unexplained <= _SELDOM * rows:

@@ -8,7 +8,7 @@ import polars as pl
 
 from backcheck.checks.catalogue import RowChecks
 from backcheck.checks.history.panel import Panel
-from backcheck.checks.rules.evaluation import Cells, Type
+from backcheck.checks.rules.cells import Cells, Reader
 from backcheck.checks.suspects import Severity
 from backcheck.parts import Mask, lazy
 from backcheck.table.schema.columns import Column
@@ -53,9 +53,9 @@ class Evidence:
     def learned(self, kind: type) -> list[Any]:
         return [check for check in self.checks.checks if isinstance(check, kind)]
 
-    def right(self, column: str, own: Type) -> pl.Series:
+    def right(self, column: str, reader: Reader) -> pl.Series:
         """The cells as a rule reads them. A wrong one is null, as a blank is."""
-        return self.cells.read(column, own)[0].set(pl.Series(self.wrong[column]), None)
+        return self.cells.read(column, reader).value.set(pl.Series(self.wrong[column]), None)
 
     @lazy
     def wrong(self) -> dict[str, Mask]:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from backcheck.checks import words
+from backcheck.checks.rules import cells
 from backcheck.checks.rules.conditions import name_in_sql
 from backcheck.checks.rules.drafting.evidence import LEAST_ROWS, Evidence, Proposal
+from backcheck.checks.rules.drafting.privacy import is_private
 from backcheck.parts import Floats
 from backcheck.table.parse.dates import are_years
 
@@ -24,16 +26,20 @@ _MOST_SLIPS = 0.005  # of the values
 _FAR_SLIP = 20.0  # times the range of all the others
 _MIRRORED = 20  # positive values as small, for each negative one that is a wrong sign
 _YEARS_ROOM = 100
+_MAY_BE_SERIAL = 10_000
 
 
 def ranges(evidence: Evidence) -> Iterator[Proposal]:
-    for column in (one.name for one in evidence.columns if one.kind == "number"):
-        values = evidence.right(column, "number").drop_nulls().to_numpy()
+    for described in (one for one in evidence.columns if one.kind == "number"):
+        column = described.name
+        values = evidence.right(column, cells.nearest_float).drop_nulls().to_numpy()
         if len(values) < LEAST_ROWS or not np.all(np.abs(values) < 1e300):
             continue
         kept, name = _without_slips(values), name_in_sql(column)
         low, high = float(kept.min()), float(kept.max())
-        seen = f"{len(kept):,} {evidence.sampled}values are {words.span(*words.widened(low, high))}"
+        is_told = not is_private(described, [words.number(high)])
+        span = words.span(*_about(low, high)) if is_told else "well inside it"
+        seen = f"{len(kept):,} {evidence.sampled}values are {span}"
         if low == high:
             continue  # a constant says nothing of how far it may move
         if np.isin(kept, [0, 1]).all() and min(kept.mean(), 1 - kept.mean()) * len(kept) >= 5:
@@ -41,6 +47,19 @@ def ranges(evidence: Evidence) -> Iterator[Proposal]:
         else:
             says = "{} BETWEEN {} AND {}".format(name, *map(words.number, _with_room(kept)))
         yield Proposal(f"{column} in range", says, seen, slips=len(values) - len(kept))
+
+
+def _about(low: float, high: float) -> tuple[float, float]:
+    """A long whole number may be someone's account, so only its first digits are told.
+
+    >>> _about(1990, 2026), _about(48_113_907, 48_990_212)
+    ((1990.0, 2026.0), (48000000.0, 49000000.0))
+    """
+    ends = []
+    for end, outward in zip(words.widened(low, high), (math.floor, math.ceil), strict=True):
+        unit = 10.0 ** (math.floor(math.log10(abs(end))) - 1) if abs(end) >= _MAY_BE_SERIAL else 0
+        ends.append(float(f"{unit * outward(end / unit):.2g}") if unit else float(end))
+    return ends[0], ends[1]
 
 
 def _without_slips(values: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Keys, and what the checks learned of how columns go together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,9 +8,13 @@ from backcheck.checks import words
 from backcheck.checks.broken_sum import BrokenSum
 from backcheck.checks.out_of_order import OutOfOrder
 from backcheck.checks.outvoted import Outvoted, Vocabulary
+from backcheck.checks.readings import column_of
 from backcheck.checks.repeated_key import RepeatedKey
-from backcheck.checks.rules.conditions import name_in_sql, text_in_sql
+from backcheck.checks.rules.cells import is_blank, is_null
+from backcheck.checks.rules.conditions import name_in_sql
 from backcheck.checks.rules.drafting.evidence import LEAST_ROWS, Evidence, Proposal
+from backcheck.checks.rules.drafting.privacy import is_private
+from backcheck.checks.rules.drafting.spelling import Spelling
 from backcheck.table.names import suggests_serial
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -37,8 +41,13 @@ def keys(evidence: Evidence) -> Iterator[Proposal]:
         found.append((*panel.by, *panel.clock.columns))
     for columns in dict.fromkeys(found) if len(table) >= LEAST_ROWS else ():
         codes = np.column_stack([table.distinct(column).codes for column in columns])
-        filled = [evidence.cells.read(one, "text")[0].is_not_null().to_numpy() for one in columns]
-        codes = codes[np.all(filled, axis=0)]
+        filled = [~evidence.cells.read(one, is_null).value.to_numpy() for one in columns]
+        blank = [evidence.cells.read(one, is_blank).value.to_numpy() for one in columns]
+        is_filled = np.all(filled, axis=0)
+        worded = codes[is_filled & np.any(blank, axis=0)]
+        if len(np.unique(worded, axis=0)) < len(worded):
+            continue  # to a rule, a second NA is a repeat
+        codes = codes[is_filled]
         different = len(np.unique(codes, axis=0))
         if len(codes) - different <= _MOST_REPEATS * len(codes):
             seen = f"{different:,} of {len(codes):,} {evidence.sampled}rows differ in it"
@@ -92,15 +101,17 @@ def dependencies(evidence: Evidence) -> Iterator[Proposal]:
             has_dates = key.day_first is not None or target.day_first is not None
             if not is_short or one.loose or has_dates or one.target in told:
                 continue
+            if _is_private(evidence, key) or _is_private(evidence, target):
+                continue
             told.add(one.target)
             groups: dict[int, list[str]] = {}
             for group, usual in zip(
                 one.groups[firm].tolist(), one.usual[firm].tolist(), strict=True
             ):
-                groups.setdefault(usual, []).append(_in_sql(key, group))
+                groups.setdefault(usual, []).append(key.written(group))
+            is_key, is_target = _among(evidence, key, False), _among(evidence, target, True)
             cases = " ".join(
-                f"WHEN {name_in_sql(key.column)} IN ({', '.join(own)}) "
-                f"THEN {name_in_sql(target.column)} = {_in_sql(target, usual)}"
+                f"WHEN {is_key(own)} THEN {is_target([target.written(usual)])}"
                 for usual, own in groups.items()
             )
             votes, size = int(one.votes[firm].sum()), int(one.sizes[firm].sum())
@@ -115,5 +126,14 @@ def dependencies(evidence: Evidence) -> Iterator[Proposal]:
             )
 
 
-def _in_sql(vocabulary: Vocabulary, code: int) -> str:
-    return text_in_sql(vocabulary.written(code)) if vocabulary.texts else vocabulary.written(code)
+def _is_private(evidence: Evidence, own: Vocabulary) -> bool:
+    texts = own.texts or [own.written(len(own) - 1)]
+    return is_private(column_of(evidence.table, own.column), texts)
+
+
+def _among(evidence: Evidence, own: Vocabulary, or_blank: bool) -> Callable[[list[str]], str]:
+    """What writes the condition that a cell has one of some values."""
+    if not own.texts:
+        return lambda numbers: f"{name_in_sql(own.column)} IN ({', '.join(numbers)})"
+    spelling = Spelling.of(evidence, own.column)
+    return lambda texts: spelling.among(texts + spelling.blanks * or_blank)

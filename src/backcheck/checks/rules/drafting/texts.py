@@ -9,8 +9,11 @@ import numpy as np
 from backcheck.checks import words
 from backcheck.checks.misshapen import Misshapen
 from backcheck.checks.patterns import ANY_WIDTH, Run
+from backcheck.checks.rules.cells import is_blank
 from backcheck.checks.rules.conditions import name_in_sql, text_in_sql
 from backcheck.checks.rules.drafting.evidence import FILLED, LEAST_ROWS, Evidence, Proposal
+from backcheck.checks.rules.drafting.privacy import is_private, made_up
+from backcheck.checks.rules.drafting.spelling import Spelling
 from backcheck.table.parse.values import ANSWERS, tally
 
 # Chosen on the development tables of the benchmark of rules.
@@ -29,8 +32,9 @@ _RANGES |= {"ABCDEF": "A-F", "abcdef": "a-f"}
 
 
 def levels(evidence: Evidence) -> Iterator[Proposal]:
-    for column in (one.name for one in evidence.columns if one.kind == "category"):
-        cells = evidence.right(column, "text").drop_nulls()
+    for described in (one for one in evidence.columns if one.kind == "category"):
+        spelling = Spelling.of(evidence, column := described.name)
+        cells = spelling.values
         counts = dict(tally(cells).rows())
         # One of a kind among a few common levels is likelier a slip than a level.
         lone = [text for text, count in counts.items() if count == 1]
@@ -38,7 +42,7 @@ def levels(evidence: Evidence) -> Iterator[Proposal]:
         is_few = 0 < len(kept) <= min(_MOST_LEVELS, len(cells) / _ROWS_A_LEVEL)
         if len(cells) < LEAST_ROWS or not is_few or len(lone) > 1 + len(cells) / 1000:
             continue
-        if max(map(len, kept)) > _LONGEST_LEVEL:
+        if max(map(len, kept)) > _LONGEST_LEVEL or is_private(described, kept):
             continue
         rarest = min(counts[text] for text in kept)
         # Where the rows are sorted by it, the next rows bring the next levels.
@@ -52,7 +56,7 @@ def levels(evidence: Evidence) -> Iterator[Proposal]:
         is_closed = is_whole or (is_mixed and is_settled)
         yield Proposal(
             f"{column} is a known level",
-            f"{name_in_sql(column)} IN ({', '.join(map(text_in_sql, kept))})",
+            spelling.among([*kept, *spelling.blanks]),
             f"the rarest of these is in {rarest:,} of {len(cells):,} {evidence.sampled}values",
             "error" if is_closed else "odd",
             len(lone),
@@ -62,21 +66,24 @@ def levels(evidence: Evidence) -> Iterator[Proposal]:
 def shapes(evidence: Evidence) -> Iterator[Proposal]:
     for check in evidence.learned(Misshapen):
         for column, shape in check.shapes.items():
-            cells = evidence.right(column, "text").drop_nulls()
+            spelling = Spelling.of(evidence, column)
+            cells = spelling.values
             if cells.n_unique() < _LEAST_CODES:
                 continue
             patterns = "|".join("".join(map(_regex, pattern)) for pattern in shape.patterns)
             regex = f"^({patterns})$" if shape.patterns[1:] else f"^{patterns}$"
             is_fixed = all(run.most < ANY_WIDTH for pattern in shape.patterns for run in pattern)
+            real = {text.strip() for text in evidence.table.distinct(column).texts}
+            examples = [words.text(one) for own in shape.patterns if (one := made_up(own, real))]
+            like = f"like the made-up {words.listed(examples, 'or')}" if examples else "so"
             yield Proposal(
                 f"{column} has its shape",
-                f"{name_in_sql(column)} ~ {text_in_sql(regex)}",
-                f"{len(cells):,} {evidence.sampled}values are shaped like "
-                f"{words.listed(list(map(words.text, shape.examples)), 'or')}",
+                spelling.or_blank(f"{spelling.subject} ~ {text_in_sql(regex)}"),
+                f"{len(cells):,} {evidence.sampled}values are shaped {like}",
                 "error" if is_fixed and not shape.patterns[1:] else "odd",
             )
         for column, (marked, _) in check.addresses.items():
-            says = f"{name_in_sql(column)} LIKE '_%@_%._%'"
+            says = Spelling.of(evidence, column).or_blank(f"{name_in_sql(column)} LIKE '_%@_%._%'")
             yield Proposal(f"{column} is an address", says, f"{marked:,} values are addresses")
 
 
@@ -85,8 +92,7 @@ def required(evidence: Evidence) -> Iterator[Proposal]:
     blanks = {
         one.name: int(
             np.sum(
-                evidence.cells.read(one.name, "presence")[0].is_null().to_numpy()
-                & ~evidence.wrong[one.name]
+                evidence.cells.read(one.name, is_blank).value.to_numpy() & ~evidence.wrong[one.name]
             )
         )
         for one in evidence.columns

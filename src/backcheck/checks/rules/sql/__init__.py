@@ -1,0 +1,1 @@
+"""What SQL's operators and functions do to whole columns. DuckDB is the reference."""
