@@ -1,6 +1,8 @@
 """Drafting rules: propose them from a sample, try them on every row, and write those that hold."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -56,15 +58,43 @@ def draft_rules(
 
 
 def _keep_earlier(out: Path, drafted: bytes) -> None:
-    """People edit this file by hand."""
-    if not (exists(address) if (address := address_of(out)) else out.is_file()):
+    """People edit this file by hand. Its copy takes a name that nothing else has."""
+    if not (earlier := _content(out)) or earlier == drafted:
         return
-    with fetched(out) as file:
-        earlier = file.read_bytes()
-    if earlier not in (b"", drafted):
-        with replacing(kept := f"{out}.bak") as copy:
-            copy.write_bytes(earlier)
-        warn(f"the earlier rules are kept in {shown(kept)}")
+    for number in count(1):
+        kept = f"{out}.bak" if number == 1 else f"{out}.{number}.bak"
+        if _created(kept, earlier) or (not Path(kept).is_symlink() and _holds(kept, earlier)):
+            break
+    warn(f"the earlier rules are kept in {shown(kept)}")
+
+
+def _content(place: str | Path) -> bytes | None:
+    if not (exists(address) if (address := address_of(place)) else Path(place).is_file()):
+        return None
+    with fetched(place) as file:
+        return Path(file).read_bytes()
+
+
+def _holds(place: str, content: bytes) -> bool:
+    with suppress(PermissionError):  # it is someone else's copy
+        return _content(place) == content
+    return False
+
+
+def _created(place: str, content: bytes) -> bool:
+    """False if the name is taken."""
+    if address := address_of(place):
+        if exists(address):
+            return False
+    else:
+        try:
+            # For its owner alone: the original's mode could mean more under another group.
+            Path(place).touch(0o600, exist_ok=False)
+        except FileExistsError:
+            return False
+    with replacing(place) as copy:
+        copy.write_bytes(content)
+    return True
 
 
 def _try(batches: Iterable[Batch], schema: Schema, draft: Draft) -> list[Tried]:
