@@ -3,8 +3,8 @@
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,13 @@ import polars as pl
 from backcheck.engines import progress
 from backcheck.errors import InputError, warn
 from backcheck.report.page import Page
-from backcheck.table.frames import PathLike, is_path
+from backcheck.table.frames import PathLike
 from backcheck.table.sources.addresses import address_of, shown
-from backcheck.table.sources.places import find_files, find_objects
-from backcheck.table.sources.stores import check_upload, is_object
+from backcheck.table.sources.stores import check_upload
 from backcheck.table.text import listed
+from backcheck.table.write.atomic import is_stream
 from backcheck.table.write.tables import TableWriter, check_format
+from backcheck.workflows.inputs import Inputs
 
 PREFIX = "bc_"
 SCAN_COLUMNS = ("score", "rank", "flagged", "column", "reason", "expected", "p_value", "cause")
@@ -44,6 +45,7 @@ class Outputs:
     in_memory: bool = False  # whether the result keeps its rows and cells, as a command's need not
     mends: bool = False  # whether a fix needs the cells afterwards
     mended: PathLike | None = None  # where that fix writes its table
+    inputs: list[Inputs] = field(default_factory=list, compare=False)  # as `check` was told them
 
     @property
     def is_workbook(self) -> bool:
@@ -59,7 +61,8 @@ class Outputs:
         if [str(path) for path in tables] == ["-", "-"]:
             raise InputError("the rows and the cells both want standard output; give only one")
         files = [path for path in tables if str(path) != "-"]
-        check_outputs([*files, self.report], inputs, folder=self.rows if on_cluster else None)
+        folder = self.rows if on_cluster else None
+        self.inputs.append(check_outputs([*files, self.report], inputs, folder))
         for path in tables:
             check_format(path)
 
@@ -75,24 +78,21 @@ class Outputs:
 
 def check_outputs(
     outputs: Iterable[PathLike | None], inputs: Iterable[Any], folder: PathLike | None = None
-) -> None:
-    """Refuse an output that cannot be written or is also an input. One may be a `folder`."""
-    outputs = list(outputs)
+) -> Inputs:
+    """Refuse an output that cannot be written, or is among the inputs. One may be a `folder`."""
+    outputs, read = list(outputs), Inputs.of(*inputs)
     if "-" in map(str, outputs):
         raise InputError("only a table can go to standard output; give a file name in place of -")
-    inputs = [given for given in inputs if is_path(given)]
-    _check_uploads([output for output in outputs if address_of(output)], inputs, folder)
-    read = [file for given in inputs for file in _files(given)]
+    _check_uploads([output for output in outputs if address_of(output)], read, folder)
     targets: set[str] = set()
     for output in outputs:
-        if output is None or address_of(output) or _is_stream(path := Path(output)):
+        if output is None or address_of(output) or is_stream(path := Path(output)):
             continue
         target = Path(os.path.realpath(path))
         if str(target) in targets:
             raise _refusal(path, "it is given for two outputs")
         targets.add(str(target))
-        if target.exists() and any(_holds(target, file) for file in read):
-            raise _refusal(path, "it is also an input; choose another name")
+        read.protect(path)
         if target.is_dir() and output is not folder:
             raise _refusal(path, "it is a folder")
         if target.is_file() and not os.access(target, os.W_OK):
@@ -103,6 +103,7 @@ def check_outputs(
             raise _refusal(path, "its folder does not exist") from None
         except OSError as error:
             raise _refusal(path, error.strerror or "its folder is not writable") from None
+    return read
 
 
 def renamed_inputs(names: Sequence[str], ours: Iterable[str]) -> dict[str, str]:
@@ -133,12 +134,7 @@ class RowWriter(ExitStack):
         self._writer.write(theirs.hstack([column.alias(PREFIX + column.name) for column in ours]))
 
 
-def _check_uploads(
-    outputs: list[PathLike | None], inputs: list[PathLike], folder: PathLike | None
-) -> None:
-    if not outputs:
-        return
-    read = {address for given in inputs if is_object(given) for address in _objects(given)}
+def _check_uploads(outputs: list[PathLike | None], read: Inputs, folder: PathLike | None) -> None:
     addresses = [address_of(output) or "" for output in outputs]
     for output, address in zip(outputs, addresses, strict=True):
         if output is folder:
@@ -146,30 +142,7 @@ def _check_uploads(
         check_upload(address)
         if addresses.count(address) > 1:
             raise _refusal(address, "it is given for two outputs")
-        if address in read:
-            raise _refusal(address, "it is also an input; choose another name")
-
-
-def _objects(given: PathLike) -> list[str]:
-    with suppress(InputError):
-        return find_objects(address_of(given) or "")[0]
-    return []
-
-
-def _files(given: PathLike) -> list[Path]:
-    if str(given) == "-":
-        return [path for path in [Path("/dev/stdin")] if path.is_file()]
-    with suppress(InputError):  # reading it will say what is wrong
-        return find_files(os.fsdecode(given))[0]
-    return []
-
-
-def _holds(target: Path, file: Path) -> bool:
-    return target.samefile(file) or target in file.resolve().parents
-
-
-def _is_stream(path: Path) -> bool:
-    return path.is_char_device() or path.is_fifo()
+        read.protect(address)
 
 
 def _refusal(path: PathLike, cause: str) -> InputError:

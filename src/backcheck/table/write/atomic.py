@@ -4,16 +4,22 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from backcheck.errors import InputError
 from backcheck.table.sources.addresses import address_of
 from backcheck.table.sources.stores import uploading
 from backcheck.table.text import printable
+from backcheck.table.write import access
 
 _PART = re.compile(r"part-[0-9]{5,}\..+")
+
+
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    return str(path) == "-" or Path(path).is_char_device() or Path(path).is_fifo()
 
 
 @contextmanager
@@ -27,22 +33,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield Path(path)
         return
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    temporary = _hidden_beside(target)
     if target.is_dir():
         raise InputError(f"cannot write {printable(str(path))}: it is a folder")
     try:
-        temporary.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, temporary)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(target)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        cause = error.strerror or str(error).splitlines()[0]
-        raise InputError(f"cannot write {printable(str(path))}: {cause}") from error
+        with explaining(path):
+            temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+            yield temporary
+            flush(temporary)
+            if target.exists():
+                access.inherit(temporary, target)
+            temporary.replace(target)
     finally:
         if os.path.lexists(temporary):
             temporary.unlink()
@@ -51,32 +52,102 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 @contextmanager
 def replacing_folder(path: Path, shares: int) -> Iterator[list[Path]]:
     """The paths to write. They take their format from the folder's name, as in rows.parquet."""
-    target = Path(os.path.realpath(path))
-    _check_replaceable(path, target)
+    check_replaceable(path)
     suffix = "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :])
-    staging = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}")
-    fresh, earlier = staging / "new", staging / "earlier"
-    fresh.mkdir(parents=True)
-    try:
-        parts = [fresh / f"part-{share:05}{suffix}" for share in range(shares)]
+    with closing(Draft(path)) as draft:
+        draft.path.mkdir()
+        parts = [draft.path / f"part-{share:05}{suffix}" for share in range(shares)]
         yield parts
-        for leftover in set(fresh.iterdir()) - set(parts):  # of a worker that was killed
-            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-        if target.exists():
-            target.rename(earlier)
-        fresh.rename(target)
-    finally:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        with suppress(OSError):  # so that workers that are still running can add nothing to it
-            staging = staging.rename(f"{staging}.stopped")
-        shutil.rmtree(staging, ignore_errors=True)
+        for leftover in set(draft.path.iterdir()) - set(parts):  # of a worker that was killed
+            _remove(leftover)
+        try:
+            draft.place()
+        except BaseException:
+            draft.take_back()
+            raise
 
 
-def _check_replaceable(path: Path, target: Path) -> None:
-    if str(path) == "-" or path.is_char_device() or path.is_fifo():
+class Draft:
+    """A file or a folder to be. It waits, under its own name, in a hidden folder beside its place.
+
+    It is never more readable than what it replaces, or than any of the `private` files.
+    """
+
+    def __init__(self, path: Path, private: Sequence[Path] = ()) -> None:
+        self._target, self._private = Path(os.path.realpath(path)), private
+        staging = _hidden_beside(self._target)
+        self.path, self._earlier = staging / "new" / path.name, staging / "earlier"
+        self._is_started = False
+        # Also run on exit, in case a signal cuts the first clearing short.
+        self._clear = weakref.finalize(self, _clear, staging)
+        models = [*private, *access.with_contents(self._target)]
+        staging.mkdir(0o777 & ~access.shut_out(models, access.group_within(staging.parent)))
+        self.path.parent.mkdir()
+
+    def place(self) -> None:
+        target, replaced = self._target, access.with_contents(self._target)
+        if target.exists() and target.is_dir() == self.path.is_dir():
+            access.inherit(self.path, target)
+            replaced.remove(target)
+        for new in access.with_contents(self.path):
+            access.restrict(new, [*self._private, *replaced])
+        self._is_started = True
+        if target.is_file() and self.path.is_file():
+            with suppress(OSError):  # where there are links, the name is never without a file
+                os.link(target, self._earlier)
+        if target.exists() and not self._earlier.exists():
+            target.rename(self._earlier)
+        self.path.replace(target)
+
+    def take_back(self) -> None:
+        """Undo `place`, however far it came."""
+        if self._is_started and not self.path.exists():
+            self._target.rename(self.path)
+        if self._earlier.exists() and not self._target.exists():
+            self._earlier.rename(self._target)
+
+    def close(self) -> None:
+        _clear(self._earlier.parent)
+        self._clear.detach()
+
+
+def check_replaceable(path: Path) -> None:
+    """By a folder of parts."""
+    if is_stream(path):
         raise InputError("on a cluster the output is a folder of files, and cannot be a stream")
-    if target.is_dir() and not all(_PART.fullmatch(file.name) for file in target.iterdir()):
+    if path.is_dir() and not all(_PART.fullmatch(file.name) for file in path.iterdir()):
         raise InputError(
             f"cannot write {printable(str(path))}: it is a folder that holds other files"
         )
+
+
+def flush(file: Path) -> None:
+    with file.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+@contextmanager
+def explaining(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = error.strerror or str(error).splitlines()[0]
+        raise InputError(f"cannot write {printable(str(path))}: {cause}") from error
+
+
+def _hidden_beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _clear(staging: Path) -> None:
+    stopped = Path(f"{staging}.stopped")
+    with suppress(OSError):  # so that workers that are still running can add nothing to it
+        staging.rename(stopped)
+    for folder in (stopped, staging):
+        shutil.rmtree(folder, ignore_errors=True)

@@ -10,7 +10,7 @@ import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.table.sources.addresses import shown
-from backcheck.table.write.atomic import replacing
+from backcheck.table.write.atomic import is_stream, replacing
 from backcheck.table.write.sinks import SINKS, DelimitedSink, Sink
 
 
@@ -64,7 +64,7 @@ class TableWriter:
 
 
 def _suffix(path: Path) -> str:
-    if str(path) == "-" or path.is_char_device() or path.is_fifo():
+    if is_stream(path):
         return ".csv"
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix

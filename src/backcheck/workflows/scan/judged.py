@@ -20,6 +20,7 @@ from backcheck.table.schema.schema import Schema
 from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.file import Lost, notices_of
 from backcheck.verdicts.questions import to_review
+from backcheck.workflows.inputs import Inputs
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.scan.command import fix_command
@@ -55,10 +56,12 @@ class Judged:
         listed = list_cells(engine, ranked, plan, targets)
         again = None if self.run.scheduler else self._with_verdicts  # the client is about to close
         summary = self._summary(listed, judgement, lost + _unmet(judgement, listed.met))
-        return ScanResult(summary, self.detector, listed.rows, engine.library, again)
+        inputs = sum(outputs.inputs, Inputs())
+        return ScanResult(summary, self.detector, listed.rows, engine.library, again, inputs)
 
     def _with_verdicts(self, verdicts: Any) -> ScanResult:
-        run = replace(self.run, verdicts=verdicts, outputs=Outputs(in_memory=True))
+        outputs = Outputs(in_memory=True, inputs=[*self.run.outputs.inputs, Inputs.of(verdicts)])
+        run = replace(self.run, verdicts=verdicts, outputs=outputs)
         return replace(self, run=run).result([None] * len(self.ranked.shares))
 
     def _summary(self, listed: Listed, judgement: Judgement, lost: list[Lost]) -> ScanSummary:

@@ -12,6 +12,7 @@ from backcheck.detect.learner import Learner
 from backcheck.errors import InputError
 from backcheck.report.scan import FINDING_COLUMNS, ScanSummary
 from backcheck.table.frames import PathLike, like
+from backcheck.workflows.inputs import Inputs
 
 if TYPE_CHECKING:
     from backcheck.detect.base import TableDetector
@@ -33,10 +34,11 @@ class ScanResult:
         rows: Callable[[], Any] | None,
         library: Any,
         again: "Callable[[Any], ScanResult] | None",
+        inputs: Inputs,
     ) -> None:
         self._learner, self.notices = detector, summary.notices
         self._summary, self._rows, self._library = summary, rows, library
-        self._again = again
+        self._again, self._inputs = again, inputs
 
     @cached_property
     def detector(self) -> "TableDetector":
@@ -98,6 +100,7 @@ class ScanResult:
 
     def to_html(self, path: PathLike) -> None:
         """Write a page that stands alone. It holds the oddest rows' cells."""
+        self._inputs.protect(path)
         self._summary.to_html(path)
 
     def to_dict(self) -> dict[str, Any]:
