@@ -1,4 +1,5 @@
 import datetime as dt
+import json
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -9,6 +10,7 @@ import pytest
 
 import backcheck as bc
 from backcheck.table.frames import as_frame
+from backcheck.table.objects import series_of
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.schema import Schema
 
@@ -89,3 +91,11 @@ def test_a_pandas_column_keeps_its_zone_and_nanoseconds_on_the_way_out(tmp_path)
     bc.scan(table, out=tmp_path / "rows.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "rows.parquet")[["at", "took"]], table)
     assert pl.read_parquet(tmp_path / "rows.parquet")["at"].dtype.time_zone == "Asia/Tokyo"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[[1], [2.5]], [[[1]], None, [[2, 0.5]]], [{"a": [1]}, {"a": [2.5]}], [(1, 2.5), (3, 4)]],
+)
+def test_whole_numbers_in_a_first_list_cost_later_ones_no_digits(cells):
+    assert series_of("", cells).to_list() == json.loads(json.dumps(cells))

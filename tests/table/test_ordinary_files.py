@@ -1,6 +1,7 @@
 """A file as people really save it reads as the clean one does, at fit and by a fitted schema."""
 
 import csv
+import datetime as dt
 import gzip
 import io
 import unicodedata
@@ -46,6 +47,20 @@ def each_line(content, change):
     return "".join(change(line) + "\n" for line in content.splitlines())
 
 
+def pipes(frame, edges="|"):
+    names, *rows = text(frame, "|").replace("|", " | ").splitlines()
+    lines = [names, "|".join([":---"] * frame.width), *rows]
+    return "".join(f"{edges} {line} {edges}\n" for line in lines)
+
+
+def totals(frame, label="Total"):
+    return f"{label},,,{frame['amount'].sum():.2f},,{frame['units'].sum()},,\n"
+
+
+def serial(moment):
+    return f"{(moment - dt.datetime(1899, 12, 30)) / dt.timedelta(days=1):.10f}"
+
+
 FORMS = {
     "clean": text,
     "semicolons": lambda f: text(f, ";"),
@@ -81,6 +96,16 @@ FORMS = {
     "no last line end": lambda f: text(f).rstrip(),
     "title": lambda f: "Sales, by city\n\n" + text(f),
     "padded title": lambda f: "Sales,,,,,,,\nExported,2026-08-01,,,,,,\n,,,,,,,\n" + text(f),
+    "totals": lambda f: text(f) + totals(f),
+    "totals with no label": lambda f: text(f) + totals(f, ""),
+    "totals and notes": lambda f: text(f) + totals(f) + "\nSource: tills, 2026\nIn euros\n",
+    "padded note": lambda f: text(f) + ",,,,,,,\nProvisional,,,,,,,\n",
+    "count of rows": lambda f: text(f) + "(60 rows)",
+    "fence": lambda f: f"```csv\n{text(f)}```\n",
+    "fence in words": lambda f: f"Here, as asked:\n\n```\n{text(f)}```\n\nMore, if you like.",
+    "pipe table": pipes,
+    "pipe table in words": lambda f: f"# Sales\n\n{pipes(f, '')}\nThat is all.\n",
+    "serial dates": lambda f: text(f, when=serial),
     "separator hint": lambda f: "sep=;\n" + text(f, ";"),
     "empty rows": lambda f: "\n" + text(f, end="\n\n") + ",,,,,,,\n \n",
     "empty columns": lambda f: each_line(text(f), lambda line: f",{line},,"),
@@ -144,6 +169,35 @@ def test_a_later_file_may_lack_its_header(sales, save, read, assert_same):
     later = read(save(german(sales).split("\n", 1)[1]), schema)
     assert_same(later.cells, schema.encode(sales))
     assert "line 1 looks like data" in later.said
+
+
+@pytest.mark.parametrize(("form", "first"), [("fence in words", 5), ("pipe table in words", 5)])
+def test_lines_are_counted_from_the_top_of_the_file(form, first, sales, save, read):
+    found = read(save(FORMS[form](sales)))
+    assert found.lines == list(range(first, first + 60))
+    assert "only" in found.said
+
+
+def test_a_fence_or_a_table_inside_a_cell_is_text(save, read):
+    cell = "Try:\n```\n| a | b |\n|---|---|\n```\n"
+    assert read(save(f'n,answer\n1,"{cell}"\n2,no\n')).frame["answer"].to_list() == [cell, "no"]
+
+
+@pytest.mark.parametrize("last", ["Total,France,41", "Zambia,,", "Mean,Peru,7"])
+def test_a_last_row_that_sums_nothing_up_is_a_row(last, save, read):
+    found = read(save(f"firm,seat,n\nBP,UK,30\nEni,Italy,20\nShell,UK,50\n{last}\n"))
+    assert found.frame["firm"][-1] == last.split(",")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("order_date", "date"), ("ShipDate", "date"), ("salary", "number")]
+)
+def test_whole_serials_are_dates_by_their_name_or_else_are_pointed_out(name, kind, save, read):
+    found = read(save(f"{name},n\n" + "".join(f"{46023 + 3 * at},1\n" for at in range(30))))
+    assert found.schema.columns[0].kind == kind
+    assert ("count of days" in found.said) == (kind == "number")
+    if kind == "date":
+        assert found.values[name][0] == (dt.date(2026, 1, 1) - dt.date(1970, 1, 1)).days
 
 
 def test_a_clean_file_needs_no_notice(sales, save, read):

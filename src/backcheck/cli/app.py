@@ -1,10 +1,11 @@
 """The list of commands. Each imports its workflow only when it runs, so `--help` is instant."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from backcheck.cli.drift import drift
 from backcheck.cli.evaluate import evaluate
@@ -28,6 +29,16 @@ class _Commands(TyperGroup):
         except typer.TyperException as error:
             error.message = without_secrets(error.message)
             raise
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of an option that is given twice, the library would drop the first in silence."""
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                ctx.fail(f"{option.opts[0]} is given {count} times, and takes only one value")
+        return super().parse_args(ctx, args)
 
 
 app = typer.Typer(
@@ -60,4 +71,4 @@ def _options(
 
 
 for function in COMMANDS:
-    app.command()(command(function))
+    app.command(cls=_Command)(command(function))

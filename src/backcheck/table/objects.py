@@ -1,7 +1,9 @@
 """Python's values as a column. What no one type of column can hold exactly becomes text."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +13,7 @@ import polars as pl
 from backcheck.errors import containing_panics
 from backcheck.table.limits import MOST_DIGITS
 from backcheck.table.parse.moments import duration_of, nanoseconds_in, zone_name
+from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import text_of
 
 
@@ -51,7 +54,48 @@ def _typed(name: str, values: Sequence[Any], types: set[type]) -> pl.Series | No
         return _clocks(name, values)
     if kind is Decimal and not _share_a_scale([value for value in values if value is not None]):
         return None
+    if issubclass(kind, list | tuple | dict | np.ndarray):
+        return _nested(name, values)
     return pl.Series(name, values, pl.Float64 if kind is float else None)
+
+
+def _nested(name: str, values: Sequence[Any]) -> pl.Series | None:
+    """polars fits every cell to the type of the first, so [2.5] after [1] would become [2]."""
+    filled = [value for value in values if value is not None]
+    if isinstance(filled[0], np.ndarray):
+        if len({value.dtype for value in filled}) == 1:
+            return pl.Series(name, values)
+        values = [value if value is None else value.tolist() for value in values]
+    given = list(_leaves(values))
+    if not {int, float} <= set(map(type, given)):
+        return pl.Series(name, values)
+    for own in (values, _with_floats(values)):
+        with suppress(TypeError):
+            cells = pl.Series(name, own)
+            kept = filter(_is_number, _leaves(values_of(cells)))
+            if Counter(kept) == Counter(filter(_is_number, given)):
+                return cells
+    return None
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and value == value
+
+
+def _with_floats(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_floats(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_floats(item) for item in value]
+    return float(value) if type(value) is int else value
 
 
 def _clocks(name: str, values: Sequence[Any]) -> pl.Series | None:

@@ -50,8 +50,36 @@ def test_many_faulty_rows_make_one_notice(save, read):
     assert "211 and 40 more" in said
 
 
-def test_a_row_of_totals_is_pointed_out(save, read):
-    assert "line 4: this looks like a row of totals" in read(save("k,n\na,1\nb,2\nTotal,3\n")).said
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", "Łódź Kraków Gdańsk Wrocław Białystok Częstochowa"),
+        ("cp1250", "Plzeň Budějovice Ústí Přerov Třebíč"),
+        ("cp1251", "Москва Казань Омск"),
+        ("cp1253", "Αθήνα Πάτρα"),
+        ("cp932", "東京 大阪 さいたま"),
+        ("cp1252", "Zürich Köln Nîmes"),
+        ("cp1252", "£5 £6"),
+        ("cp1252", "5°C m³ µg"),
+    ],
+)
+def test_a_code_page_is_told_and_shown(encoding, words, save, read):
+    cities = words.split() * 30
+    rows = "".join(f"{at},{city},{at * 1.37:.2f}\n" for at, city in enumerate(cities))
+    found = read(save(f"id,city,amount\n{rows}".encode(encoding)))
+    assert found.frame["city"].to_list() == cities
+    letter = next(letter for letter in words if not letter.isascii())
+    assert f"read as {encoding}, which gives '{letter}" in found.said
+
+
+def test_quotes_may_be_escaped_by_a_backslash(save, read):
+    found = read(save("said,n\n" + "a,1\n" * 5 + '"a \\"big\\", red one",2\n'))
+    assert (found.frame.row(-1), found.said) == (('a "big", red one', "2"), "")
+
+
+def test_a_value_under_no_name_far_down_gets_a_column(save, read):
+    found = read(save("a,b,,\n" + "1,2,,\n" * 200 + "3,4,,check\n"))
+    assert (found.frame.row(-1), found.said) == (("3", "4", None, "check"), "")
 
 
 @pytest.mark.parametrize(

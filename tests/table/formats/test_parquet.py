@@ -1,6 +1,8 @@
 import datetime as dt
 import io
+import sys
 
+import duckdb
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,6 +13,7 @@ from backcheck.errors import InputError
 from backcheck.table.sources.source import open_table
 
 START = 1_767_258_000  # 09:00 UTC
+KEY = "80000000-0000-4000-8000-000000000005"
 
 
 @pytest.fixture
@@ -35,10 +38,44 @@ def test_a_fixed_offset_keeps_each_cell_s_own_hour(unit, saved, read, small_bloc
     assert pl.concat(batch.written for batch in part.batches(9)).equals(found.frame)
 
 
-def test_an_unknown_zone_is_read_in_utc_and_named(saved, read):
-    found = read(saved(at=pa.array([START * 1000], pa.timestamp("ms", "Mars/Base"))))
-    assert found.frame["at"][0] == dt.datetime(2026, 1, 1, 9, tzinfo=dt.UTC)
-    assert "column 'at' has the unknown zone 'Mars/Base'" in found.said
+def test_an_unknown_zone_is_refused_by_name(saved, read):
+    with pytest.raises(InputError, match="column 'at' has the unknown zone 'Mars/Base'"):
+        read(saved(at=pa.array([START * 1000], pa.timestamp("ms", "Mars/Base"))))
+
+
+def test_an_offset_may_be_written_as_java_does(saved, read):
+    found = read(saved(at=pa.array([START * 1000], pa.timestamp("ms", "GMT+05:30"))))
+    assert found.frame["at"][0] == "2026-01-01 14:30:00+05:30"
+
+
+def test_a_cell_cannot_pass_for_the_file_s_writer(saved, read, capfd):
+    moment = pa.array([START], pa.timestamp("s", "+05:30"))
+    found = read(saved(library=["Polars"], at=moment))
+    assert found.frame.rows() == [("Polars", "2026-01-01 14:30:00+05:30")]
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant"),
+    [
+        (f"uuid '{KEY}', null", [KEY, None]),
+        ("json '[1]', json '{}'", ["[1]", "{}"]),
+        ("time '09:00:01.5', null, time '24:00'", ["09:00:01.500000", None, "24:00:00"]),
+        ("time '09:00', null", [dt.time(9), None]),
+        ("interval '1 month 2 days 3 seconds', null", [32 * 86_400 + 3, None]),
+    ],
+)
+def test_parquet_s_own_types_are_read(cells, meant, tmp_path, read, small_blocks, capfd):
+    duckdb.sql(f"copy (select unnest([{cells}]) as a, 1 as n) to '{tmp_path}/t.parquet'")
+    path = (tmp_path / "t.parquet").rename(tmp_path / "it's [1].parquet")
+    assert (read(path).frame["a"].to_list(), capfd.readouterr().err) == (meant, "")
+
+
+def test_an_interval_names_the_extra_that_it_needs(tmp_path, read, monkeypatch):
+    duckdb.sql(f"copy (select interval '1 month' as term) to '{tmp_path}/t.parquet'")
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    with pytest.raises(InputError, match="'term', which is an INTERVAL, needs the extra duckdb"):
+        read(tmp_path / "t.parquet")
 
 
 def test_int96_keeps_far_dates_or_else_nanoseconds(saved, read):

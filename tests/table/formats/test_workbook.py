@@ -5,6 +5,7 @@ import zipfile
 import openpyxl
 import pytest
 import xlsxwriter
+import xlwt
 
 from backcheck.errors import InputError
 from backcheck.table.formats import workbook_archive
@@ -40,10 +41,51 @@ def test_stray_text_costs_the_numbers_no_digits(book, read):
     assert (found.values["n"][0], found.frame["n"][-1]) == (1.23456789012e-7, "twelve")
 
 
-def test_an_error_cell_is_a_blank_with_a_notice(book, read):
-    found = read(book(sales=[["k", "n"], ["a", 1], ["b", "#DIV/0!"]]))
-    assert found.frame["n"].to_list() == [1, None]
-    assert "error" in found.said
+def test_an_error_cell_is_read_as_it_shows_and_no_value_as_a_blank(book, read):
+    found = read(book(sales=[["k", "n"], ["a", 1], ["b", "#DIV/0!"], ["c", "#N/A"]]))
+    assert found.frame["n"].to_list() == ["1", "#DIV/0!", None]
+    assert "line 3: a cell holds a spreadsheet's error" in found.said
+
+
+def test_errors_and_merges_in_the_old_binary_format(tmp_path, read):
+    sheet = (made := xlwt.Workbook()).add_sheet("sales")
+    for row, cells in enumerate([["region", "n"], [None, 1], [None, None], ["south", 3]], 2):
+        for column, cell in enumerate(cells, 1):
+            if cell:
+                sheet.write(row, column, cell)
+    sheet.write_merge(3, 4, 1, 1, "north")
+    sheet.row(4).set_cell_error(2, "#REF!")
+    made.save(tmp_path / "book.xls")
+    rows = read(tmp_path / "book.xls").frame.rows()
+    assert rows == [("north", "1"), ("north", "#REF!"), ("south", "3")]
+
+
+def test_a_merged_cell_has_its_value_in_every_row(book, read):
+    rows = [["Sales"], ["region", "sold", None], [None, "Q1", "Q2"]]
+    rows += [["north", 1, 2], [None, 3, 4], [None, None, None], ["south", 5, None]]
+    made = openpyxl.load_workbook(path := book(sales=rows))
+    for cells in ["A1:C1", "A2:A3", "B2:C2", "A4:A6", "B7:C7"]:
+        made.active.merge_cells(cells)
+    made.save(path)
+    found = read(path)
+    assert found.frame.columns == ["region", "sold Q1", "sold Q2"]
+    assert found.frame.rows() == [("north", 1, 2), ("north", 3, 4), ("south", 5, 5)]
+
+
+@pytest.mark.parametrize("far", ["Z900", "XFD1048576"])
+def test_a_far_cell_does_not_make_its_sheet_the_largest(far, book, read):
+    made = openpyxl.load_workbook(path := book(notes=[["about"]], sales=[["a", "b"], [1, 2]]))
+    made["notes"][far] = "x"
+    made.save(path)
+    assert read(path).frame.to_dicts() == [{"a": 1, "b": 2}]
+
+
+def test_totals_and_notes_under_a_sheet_s_table_are_no_rows(book, read):
+    rows = [("a", 1.5), ("b", 2.0), ("c", 3.0)]
+    found = read(book(sales=[["k", "n"], *rows, ["Total", 6.5], [], ["Source: tills"]]))
+    assert found.frame.rows() == rows
+    assert "line 5 holds totals" in found.said
+    assert "line 7 holds a note" in found.said
 
 
 def test_the_largest_sheet_is_read_unless_one_is_named(book, read):
@@ -97,26 +139,59 @@ def test_each_type_of_cell_is_read_as_what_it_shows(book, read):
     assert found.values["took"].tolist() == [97_500, -5400]
 
 
-def test_times_and_durations_in_opendocument(tmp_path, read):
-    def row(*cells):
-        tags = "".join(f"<table:table-cell {cell}/>" for cell in cells)
-        return f"<table:table-row>{tags}</table:table-row>"
+def opendocument(path, *rows, styles=""):
+    def row(cells):
+        tags = (cell if cell[:1] == "<" else f"<table:table-cell {cell}/>" for cell in cells)
+        return f"<table:table-row>{''.join(tags)}</table:table-row>"
 
-    time = 'office:value-type="time" office:time-value="{}"'.format
-    rows = row(*(f'office:value-type="string" office:string-value="{n}"' for n in ["from", "took"]))
-    rows += row(time("PT09H30M00S"), time("PT20H05M00S"))
-    rows += row(time("PT17H00M01.25S"), time("PT34H05M00S"), 'table:formula="of:=1+1"')
+    prefixes = ["office", "table", "text", "style", "number", "calcext"]
+    spaces = " ".join(f'xmlns:{prefix}="urn:{prefix}"' for prefix in prefixes)
+    table = f'<table:table table:name="shifts">{"".join(map(row, rows))}</table:table>'
     parts = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f'<table:table table:name="shifts">{rows}</table:table>',
+        "content.xml": f"<office:document-content {spaces}>{styles}{table}"
+        "</office:document-content>",
     }
-    found = read(packed(tmp_path / "book.ods", parts))
-    assert found.frame.rows() == [
-        (dt.time(9, 30), dt.timedelta(hours=20, minutes=5)),
-        (dt.time(17, 0, 1, 250_000), dt.timedelta(hours=34, minutes=5)),
+    return packed(path, parts)
+
+
+WORD = 'office:value-type="string" office:string-value="{}"'.format
+TIME = 'office:value-type="time" office:time-value="{}"'.format
+
+
+def test_times_and_durations_in_opendocument(tmp_path, read):
+    styles = (
+        '<number:time-style style:name="N1" number:truncate-on-overflow="false"/>'
+        '<style:style style:name="hours" style:data-style-name="N1"/>'
+    )
+    short = TIME("PT00H45M00S") + ' table:style-name="hours"'
+    rows = [
+        map(WORD, ["from", "took", "break"]),
+        [TIME("PT09H30M00S"), TIME("PT20H05M00S"), short],
+        [TIME("PT17H00M01.25S"), TIME("PT34H05M00S"), 'table:formula="of:=1+1"'],
     ]
-    assert "never calculated" in found.said
+    found = read(opendocument(tmp_path / "book.ods", *rows, styles=styles))
+    assert found.frame.rows() == [
+        (dt.time(9, 30), dt.timedelta(hours=20, minutes=5), dt.timedelta(minutes=45)),
+        (dt.time(17, 0, 1, 250_000), dt.timedelta(hours=34, minutes=5), None),
+    ]
+    assert "line 3: a formula was never calculated" in found.said
+
+
+def test_errors_and_merges_in_opendocument(tmp_path, read):
+    error = (
+        f'<table:table-cell {WORD("")} calcext:value-type="error" '
+        'table:number-columns-repeated="2"><text:p>Err:532</text:p></table:table-cell>'
+    )
+    number = 'office:value-type="float" office:value="1"'
+    rows = [
+        map(WORD, ["region", "m", "n"]),
+        [WORD("north") + ' table:number-rows-spanned="2"', number, number],
+        ["<table:covered-table-cell/>", error],
+    ]
+    found = read(opendocument(tmp_path / "book.ods", *rows))
+    assert found.frame.rows() == [("north", "1", "1"), ("north", "Err:532", "Err:532")]
 
 
 @pytest.mark.parametrize(("saved", "is_told"), [("", True), (0, True), (3, False)])
@@ -140,7 +215,7 @@ def test_cells_that_have_only_a_style_take_no_room(book, read):
     assert read(path).frame.rows() == [(1, 2)]
 
 
-def test_a_chart_sheet_in_a_binary_workbook_is_passed_over(tmp_path, read):
+def test_a_binary_workbook_with_a_chart_sheet_and_errors(tmp_path, read):
     def record(kind, body=b""):
         return (
             bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7])
@@ -154,6 +229,8 @@ def test_a_chart_sheet_in_a_binary_workbook_is_passed_over(tmp_path, read):
     kinds = ["chartsheet", "worksheet"]
     sheets = [record(0x9C, struct.pack("<II", 0, 1) + text(kind) + text(kind)) for kind in kinds]
     cells = [record(6, bytes(8) + text("n")), record(5, bytes(8) + struct.pack("<d", 1.5))]
+    cells += [record(3, bytes(8) + b"\x07"), record(11, bytes(8) + b"\x17" + bytes(10))]
+    cells += [record(5, bytes(8) + struct.pack("<d", 2.5))]
     rows = [record(0, struct.pack("<I", at) + bytes(13)) + cell for at, cell in enumerate(cells)]
     base = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     link = f'<Relationship Id="{{0}}" Type="{base}/{{0}}" Target="{{1}}"/>'.format
@@ -168,7 +245,8 @@ def test_a_chart_sheet_in_a_binary_workbook_is_passed_over(tmp_path, read):
             [record(0x94, bytes(16)), record(0x91), *rows, record(0x92)]
         ),
     }
-    assert read(packed(tmp_path / "book.xlsb", parts)).frame.to_dicts() == [{"n": 1.5}]
+    found = read(packed(tmp_path / "book.xlsb", parts))
+    assert found.frame["n"].to_list() == ["1.5", "#DIV/0!", "#REF!", "2.5"]
 
 
 @pytest.mark.parametrize("changed", [(b"Paris", b"Parys"), (b"<v>1234<", b"<v>1284<")])

@@ -94,7 +94,39 @@ def test_an_empty_part_is_skipped_with_a_notice(nothing, save, read, tmp_path):
     assert "part-0.csv is empty, and was skipped" in found.said
 
 
-def test_a_delta_table_gets_a_notice(save, read, tmp_path):
-    BIRDS.write_parquet(tmp_path / "part-0.parquet")
-    save("{}", "_delta_log/0.json")
-    assert "rows that its log has removed" in read(tmp_path).said
+def test_files_that_are_not_read_are_named(save, tmp_path):
+    for name in ["a.csv", "b.txt", "more/c.json", "_old.csv", "_SUCCESS", "README.md", "~$a.xlsx"]:
+        save("n,word\n1,a\n", name)
+    with pytest.warns(UserWarning, match="were not read"):
+        (notice,) = open_table(tmp_path).notices
+    assert notice.endswith(": '_old.csv', 'b.txt', 'more/c.json' were not read")
+
+
+def test_a_pattern_names_the_folders_that_it_meets_beside_files(save, read, tmp_path):
+    save("n,word\n1,a\n", "a.csv")
+    save("n,word\n2,b\n", "later/b.csv")
+    assert "'later/b.csv' was not read" in read(tmp_path / "*").said
+
+
+@pytest.mark.parametrize("name", ["b.orc", "part-1.avro", "b.csv.zst"])
+def test_a_part_that_cannot_be_read_is_refused_by_name(name, save, read, tmp_path):
+    save("n,word\n1,a\n", "a.csv")
+    save("rows", name)
+    with pytest.raises(InputError, match=f"'{name}' cannot be read"):
+        read(tmp_path)
+
+
+def test_links_are_followed_once_and_a_broken_one_is_named(save, read, tmp_path):
+    save("n,word\n1,a\n", "table/a.csv")
+    save("n,word\n2,b\n", "elsewhere/b.csv")
+    (tmp_path / "table/later").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "table/ring").symlink_to(tmp_path / "table")
+    assert read(tmp_path / "table").frame["n"].to_list() == ["1", "2"]
+    (tmp_path / "table/c.csv").symlink_to(tmp_path / "gone.csv")
+    with pytest.raises(InputError, match=r"c\.csv: No such file"):
+        read(tmp_path / "table")
+
+
+def test_an_option_that_takes_one_value_is_refused_twice(run, orders):
+    said = run("scan", orders, "--table", "a", "--table=b", status=2).stderr
+    assert "--table is given 2 times" in said

@@ -125,7 +125,7 @@ def test_notices_from_reading_and_fitting_are_raised_and_kept(orders, tmp_path):
     with pytest.warns(bc.BackcheckWarning) as caught:
         found = bc.scan(orders, reference=tmp_path / "few.csv")
     assert found.notices == [str(warning.message) for warning in caught]
-    assert "line 61: too few fields" in found.notices[0]
+    assert "line 61: the file ends in the middle" in found.notices[0]
     assert "Too few reference rows" in found.notices[-1]
 
 

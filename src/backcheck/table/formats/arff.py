@@ -13,7 +13,7 @@ from backcheck.errors import InputError
 from backcheck.table.formats import base
 from backcheck.table.formats.arff_syntax import Attribute, attribute_of, in_iso, values_in, words_of
 from backcheck.table.formats.base import Block, Piece
-from backcheck.table.formats.delimited import fitted
+from backcheck.table.formats.damage import Damage, fitted
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
 from backcheck.table.limits import check_width
 from backcheck.table.names import unique_names
@@ -55,20 +55,25 @@ class _Rows:
     def _parse(self, lines: list[tuple[int, str]], done: float) -> Block:
         rows: dict[int, list[str]] = {}
         faults: dict[str, list[int]] = {}
+        damage, width = [], len(self.attributes)
         for line, text in lines:
             try:
                 values, is_weighted = values_in(text, self.attributes)
             except ValueError:
                 raise InputError(f"line {line} is not a sparse row of its attributes") from None
             if any(values):
-                rows[line], misfit = fitted(values, len(self.attributes), ",")
-                for fault in filter(None, [misfit, _WEIGHTED * is_weighted]):
-                    faults.setdefault(fault, []).append(line)
+                rows[line], misfit = fitted(values, width, ",")
+                if misfit:
+                    damage.append(
+                        Damage(line, misfit, self.attributes[-1].name, len(values), width)
+                    )
+                if is_weighted:
+                    faults.setdefault(_WEIGHTED, []).append(line)
         columns = {
             attribute.name: _column([row[place] for row in rows.values()], attribute.date_layout)
             for place, attribute in enumerate(self.attributes)
         }
-        return Block(pl.DataFrame(columns), np.array(list(rows), np.int64), done, faults)
+        return Block(pl.DataFrame(columns), np.array(list(rows), np.int64), done, faults, damage)
 
 
 class Arff:

@@ -1,6 +1,6 @@
 """What every format's reader offers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.parts import Ints
+from backcheck.table.formats.damage import Damage
 
 BLOCK_BYTES = 8 * 2**20  # enough for polars' threads, and little memory
 BLOCK_CELLS = 2_000_000  # about as much, for formats that count cells
@@ -23,6 +24,12 @@ class Block:
     lines: Ints
     done: float  # the share of the file that has been read
     faults: dict[str, list[int]] = field(default_factory=dict)  # a complaint -> its lines
+    damage: Sequence[Damage] = ()  # in order of line
+
+    def part(self, start: int, rows: int, done: float) -> "Block":
+        lines = self.lines[start : start + rows]
+        damage = [one for one in self.damage if len(lines) and lines[0] <= one.line <= lines[-1]]
+        return Block(self.cells.slice(start, rows), lines, done, damage=damage)
 
 
 class Piece(Protocol):
@@ -44,21 +51,22 @@ class InMemory:
 
     unit = "row"
 
-    def __init__(self, cells: pl.DataFrame, lines: Ints | None = None) -> None:
-        self._cells = cells
+    def __init__(
+        self, cells: pl.DataFrame, lines: Ints | None = None, damage: Sequence[Damage] = ()
+    ) -> None:
+        self._cells, self._damage = cells, damage
         self._lines = np.arange(1, len(cells) + 1) if lines is None else lines
         self.dtypes = dict(cells.schema)
         self.notices: list[str] = []
 
     def blocks(self) -> Iterator[Block]:
-        yield Block(self._cells, self._lines, 1.0)
+        yield Block(self._cells, self._lines, 1.0, damage=self._damage)
 
     def pieces(self) -> list[Piece]:
         step = BLOCKS_PER_PIECE * BLOCK_CELLS // self._cells.width
-        return [
-            InMemory(self._cells.slice(start, step), self._lines[start : start + step])
-            for start in range(0, len(self._cells), step)
-        ]
+        (whole,) = self.blocks()
+        parts = (whole.part(start, step, 1.0) for start in range(0, len(self._cells), step))
+        return [InMemory(part.cells, part.lines, part.damage) for part in parts]
 
 
 class Faults:
@@ -71,6 +79,12 @@ class Faults:
         for complaint, lines in faults.items():
             first, count = self._found.get(complaint, ([], 0))
             self._found[complaint] = [*first, *lines][:_LINES_NAMED], count + len(lines)
+
+    def add_damage(self, damage: Sequence[Damage]) -> None:
+        lines: dict[str, dict[int, None]] = {}
+        for one in damage:
+            lines.setdefault(one.fault.value, {})[one.line] = None
+        self.add({complaint: list(own) for complaint, own in lines.items()})
 
     def notices(self) -> Iterator[str]:
         for complaint, (first, count) in self._found.items():

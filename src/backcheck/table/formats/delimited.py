@@ -1,129 +1,31 @@
-"""CSV and its relatives. polars reads each block whose every line is one whole row."""
+"""CSV and its relatives: finding the layout, and where the rows start and stop."""
 
-import codecs
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
-from pathlib import Path
+from dataclasses import replace
+from itertools import accumulate, islice, takewhile
+from statistics import mode
 from typing import IO
 
-import numpy as np
 import polars as pl
 
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece
-from backcheck.table.formats.header import HEAD_ROWS, find_header
+from backcheck.table.formats.foot import FOOT_ROWS, find_foot
+from backcheck.table.formats.header import HEAD_ROWS, Row, find_header, reach
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.formats.records import Dialect, Records
+from backcheck.table.formats.records import Records
 from backcheck.table.formats.separator import guess_dialect
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
+from backcheck.table.formats.stretch import Stretch
 from backcheck.table.limits import check_width
+from backcheck.table.names import unique_names
 
 _HEAD_BYTES = 2**18  # holds the rows that show the layout, in all but very wide files
-_CACHED_BYTES = 2**19  # stay in the processor's cache
-_SHORT = "too few fields; the missing ones were read as blank"
-_LONG = "too many fields; the extra ones were kept in the last column"
-_MISQUOTED = "a quote is out of place; it was read as part of its cell"
-_EMPTY = "no cell is filled in, so it was not read as a row"
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """The rows between two offsets of a UTF-8 file."""
-
-    path: Path
-    dialect: Dialect
-    names: tuple[str, ...]
-    start: int
-    stop: int
-    first_line: int
-
-    def blocks(self) -> Iterator[Block]:
-        line = self.first_line
-        with open_utf8(self.path, self.start) as file:
-            while data := self._read(file):
-                cells = self._parse_regular(data)
-                if cells is None:
-                    block, line = self._parse_carefully(data, line, file)
-                else:
-                    block = Block(cells, np.arange(line, line + len(cells)), 0.0)
-                    line += len(cells)
-                yield replace(_without_empty_rows(block), done=min(file.tell() / self.stop, 1.0))
-
-    def split(self) -> Iterator["Stretch"]:
-        """Shorter stretches. Only a block with quotes has to be parsed to find where rows end."""
-        start, first_line, line = self.start, self.first_line, self.first_line
-        with open_utf8(self.path, start) as file:
-            while data := self._read(file):
-                if b'"' in data and self._parse_regular(data) is None:
-                    line = self._parse_carefully(data, line, file)[1]
-                else:
-                    line += data.count(b"\n")
-                end = file.tell()
-                if end - start >= base.BLOCKS_PER_PIECE * base.BLOCK_BYTES or end >= self.stop:
-                    yield replace(self, start=start, stop=end, first_line=first_line)
-                    start, first_line = end, line
-
-    def _read(self, file: IO[bytes]) -> bytes:
-        left = self.stop - file.tell()
-        return read_lines(file, min(base.BLOCK_BYTES, left)) if left > 0 else b""
-
-    def _parse_regular(self, data: bytes) -> pl.DataFrame | None:
-        """The block as polars reads it, or None if a line might not be exactly one row."""
-        if not self.dialect.is_plain or data.startswith(codecs.BOM_UTF8):
-            return None
-        separator = self.dialect.separator
-        has_quotes = b'"' in data
-        if has_quotes and not _is_well_quoted(data, separator):
-            return None
-        try:
-            cells = pl.read_csv(
-                data,
-                has_header=False,
-                separator=separator,
-                quote_char='"' if has_quotes else None,
-                schema=dict.fromkeys(self.names, pl.String),
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        if len(cells) != _count(data, "\n") + (not data.endswith(b"\n")):
-            return None
-        # polars pads a short row in silence, so every separator must be accounted for.
-        spare = _count(data, separator) - len(cells) * (cells.width - 1)
-        if has_quotes and (spare or cells[:, -1].has_nulls()):
-            inside = cells.select(pl.all().str.count_matches(separator, literal=True).sum())
-            spare -= sum(inside.row(0))
-        if spare:
-            return None
-        if has_quotes and any((column == "").any() for column in cells.get_columns()):
-            return cells.select(pl.all().replace("", None))
-        return cells
-
-    def _parse_carefully(self, data: bytes, line: int, file: IO[bytes]) -> tuple[Block, int]:
-        records = Records(decoded_lines(data, line), line, self.dialect, file)
-        width = len(self.names)
-        flat: list[str] = []
-        lines: list[int] = []
-        faults: dict[str, list[int]] = {}
-        for record in records:
-            fields = record.fields
-            fault = _MISQUOTED if record.misquoted else None
-            if len(fields) != width:
-                if not any(field.strip() for field in fields):
-                    continue
-                fields, misfit = fitted(fields, width, self.dialect.separator)
-                fault = misfit or fault
-            if fault:
-                faults.setdefault(fault, []).append(record.line)
-            flat += fields
-            lines.append(record.line)
-        columns = {name: flat[place::width] for place, name in enumerate(self.names)}
-        cells = pl.DataFrame(columns, dict.fromkeys(self.names, pl.String))
-        cells = cells.select(pl.all().replace("", None))
-        return Block(cells, np.array(lines, np.int64), 0.0, faults), records.next_line
 
 
 class Delimited:
+    """`header_line` is 0 if there is none. A column's place in `dtypes` is that of its field."""
+
     unit = "line"
 
     def __init__(
@@ -144,10 +46,15 @@ class Delimited:
         header = find_header(rows or [[]], starts or [1], options.header_line, expected)
         first_line = [*starts, reader.next_line][header.first_row]
         start += sum(len(line.encode()) for line in lines[: first_line - 1])
-        size = text.path.stat().st_size
-        self._all = Stretch(text.path, dialect, tuple(header.names), start, size, first_line)
-        self.dtypes: dict[str, pl.DataType] = dict.fromkeys(header.names, pl.String())
-        self.notices = [*text.notices, *header.notices]
+        size, body = text.path.stat().st_size, rows[header.first_row :]
+        named = 0 if header.row is None else len(rows[header.row])
+        fields = max(len(header.names), named, mode([*(len(row) for row in body if row), 0]))
+        whole = Stretch(text.path, dialect, tuple(header.names), fields, start, size, first_line)
+        self._all, of_foot = _above_foot(_with_late_columns(whole, named), body)
+        self.dtypes: dict[str, pl.DataType] = dict.fromkeys(self._all.names, pl.String())
+        self.notices = [*text.notices, *header.notices, *of_foot]
+        self.dialect, self.separator, self.encoding = dialect, dialect.separator, text.encoding
+        self.header_line = 0 if header.row is None else starts[header.row]
         self.semicolons = dialect.separator == ";"
 
     def blocks(self) -> Iterator[Block]:
@@ -166,36 +73,42 @@ def _read_head(file: IO[bytes], lines: int) -> bytes:
     return head
 
 
-def _count(data: bytes, mark: str) -> int:
-    codes, starts = np.frombuffer(data, np.uint8), range(0, len(data), _CACHED_BYTES)
-    return sum(int(np.count_nonzero(codes[at : at + _CACHED_BYTES] == ord(mark))) for at in starts)
+def _with_late_columns(rows: Stretch, named: int) -> Stretch:
+    """A spreadsheet pads every line to its widest row, which may lie below the first few."""
+    width, separator = len(rows.names), rows.dialect.separator
+    if named <= width:
+        return rows
+    padding, used = (separator * (named - width)).encode(), width
+    for data in rows.chunks():
+        if data.count(padding + b"\n") + data.count(padding + b"\r\n") < data.count(b"\n") or (
+            not data.endswith((b"\n", padding))
+        ):
+            records = Records(data.decode(errors="replace").split("\n"), 1, rows.dialect)
+            used = max([used, *(reach(one.fields) for one in records if len(one.fields) == named)])
+    return replace(rows, names=tuple(unique_names([*rows.names, *[""] * (used - width)])))
 
 
-def _is_well_quoted(data: bytes, separator: str) -> bool:
-    """Whether quotes only open and close whole cells. polars drops any others in silence."""
-    codes = np.frombuffer(b"\n" + data + b"\n", np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
-    is_edge = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
-    opening, closing = is_edge[codes[quotes[::2] - 1]], is_edge[codes[quotes[1::2] + 1]]
-    return len(quotes) % 2 == 0 and bool(opening.all() and closing.all())
+def _above_foot(rows: Stretch, head: Sequence[Row]) -> tuple[Stretch, list[str]]:
+    """The rows without any totals and notes under them, and a notice of those."""
+    lines = _last_lines(rows)
+    offsets = [*accumulate(map(len, reversed(lines)), int.__sub__, initial=rows.stop)][::-1]
+    texts = (line.decode(errors="replace") for line in lines)
+    tail = [next(iter(Records([text], 1, rows.dialect))).fields for text in texts]
+
+    def above(row: int) -> Iterator[pl.DataFrame]:
+        return (block.cells for block in replace(rows, stop=offsets[row]).blocks())
+
+    foot = find_foot(tail, head, len(rows.names), above)
+    if foot.start == len(tail):
+        return rows, []
+    rows = replace(rows, stop=offsets[foot.start])
+    first = rows.first_line + sum(data.count(b"\n") for data in rows.chunks()) - foot.start
+    return rows, foot.notices(range(first, first + len(tail)))
 
 
-def fitted(fields: list[str], width: int, separator: str) -> tuple[list[str], str | None]:
-    """A row's fields at the table's width, and a complaint if any were missing or spare."""
-    if len(fields) < width:
-        return fields + [""] * (width - len(fields)), _SHORT
-    if not any(field.strip() for field in fields[width:]):
-        return fields[:width], None
-    return [*fields[: width - 1], separator.join(fields[width - 1 :])], _LONG
-
-
-def _without_empty_rows(block: Block) -> Block:
-    cells = block.cells
-    if not all(column.has_nulls() for column in cells.get_columns()):
-        return block
-    empty = cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
-    if not empty.any():
-        return block
-    rows = empty.to_numpy()
-    faults = {**block.faults, _EMPTY: block.lines[rows].tolist()}
-    return Block(cells.filter(~empty), block.lines[~rows], block.done, faults)
+def _last_lines(rows: Stretch) -> list[bytes]:
+    """As many as are each surely a whole row, and not part of a quoted cell."""
+    start = max(rows.start, rows.stop - _HEAD_BYTES)
+    with open_utf8(rows.path, start) as file:
+        lines = file.readlines()[start > rows.start :][-FOOT_ROWS:]
+    return [*takewhile(lambda line: line.count(b'"') % 2 == 0, reversed(lines))][::-1]

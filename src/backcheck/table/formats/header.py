@@ -10,6 +10,7 @@ from backcheck.table.formats.units import are_units
 from backcheck.table.names import positional, unique_names
 from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.parse.numbers import parse_number
+from backcheck.table.parse.sheet_errors import is_sheet_error
 from backcheck.table.parse.values import is_gap
 
 HEAD_ROWS = 120  # so that data still outnumbers the most titles two to one
@@ -24,6 +25,7 @@ class Header:
     names: list[str]
     first_row: int  # where the data starts, among the rows given
     notices: list[str]
+    row: int | None = None  # that holds the names
 
 
 def find_header(
@@ -70,12 +72,12 @@ def _headed(rows: Sequence[Row], lines: Sequence[int], place: int, notices: list
     if first < len(rows) and _holds_units(rows[first], rows[first + 1 :]):
         notices = [*notices, f"line {lines[first]} looks like a line of units, and was skipped"]
         first += 1
-    return Header(_names(rows[place], rows[first:]), first, notices)
+    return Header(_names(rows[place], rows[first:]), first, notices, place)
 
 
 def _holds_units(row: Row, below: Sequence[Row]) -> bool:
     filled = {at: cell.strip() for at, cell in enumerate(row[:_MOST_COLUMNS]) if not is_gap(cell)}
-    if any(map(_is_value, filled.values())):
+    if any(map(is_value, filled.values())):
         return False
     over_values = [at for at in filled if _are_values(_column(below, at))]
     others = [cell for at, cell in filled.items() if at not in over_values]
@@ -83,11 +85,15 @@ def _holds_units(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _column(rows: Sequence[Row], place: int) -> list[str]:
-    return [row[place].strip() for row in rows if place < len(row) and not is_gap(row[place])]
+    return [row[place].strip() for row in rows if place < len(row) and _tells(row[place])]
+
+
+def _tells(cell: str) -> bool:
+    return not (is_gap(cell) or is_sheet_error(cell))
 
 
 def _are_values(column: list[str]) -> bool:
-    return sum(map(_is_value, column[:20])) > 0.7 * len(column[:20])
+    return sum(map(is_value, column[:20])) > 0.7 * len(column[:20])
 
 
 def _find_names(rows: Sequence[Row], filled: list[int], expected: Sequence[str]) -> int | None:
@@ -102,7 +108,7 @@ def _first_of_table(rows: Sequence[Row], filled: list[int]) -> int:
     usual = mode(_filled(rows[place]) for place in reversed(filled))
     top = rows[filled[0]]
     is_sparse_row = len(top) > 1 and (
-        _filled(top) > 1 or any(map(_is_value, top)) or (usual == 2 and not top[0].strip())
+        _filled(top) > 1 or any(map(is_value, top)) or (usual == 2 and not top[0].strip())
     )
     starts = [place for place in filled[:_MOST_TITLES] if _filled(rows[place]) > usual / 2]
     first = filled[0] if is_sparse_row or not starts else starts[0]
@@ -118,7 +124,7 @@ def _heads_a_later_table(rows: Sequence[Row], first: int, place: int, usual: int
         return False
     is_narrow = all(_filled(title) <= _filled(row) / 2 for title in above)
     is_ragged = len(row) == _width(rows[place:]) and all(len(t) != len(row) for t in above)
-    has_data = any(_filled(title) >= usual and any(map(_is_value, title)) for title in above[1:])
+    has_data = any(_filled(title) >= usual and any(map(is_value, title)) for title in above[1:])
     is_set_off = not _filled(above[-1]) and (usual == 2 or not has_data)
     is_comment = all(title[0].startswith("#") for title in above if title)
     if is_narrow or is_ragged or is_set_off or is_comment:
@@ -131,11 +137,11 @@ def _is_header(row: Row, below: Sequence[Row], otherwise: bool, strictly: bool =
     words = values = recurring = alone = 0
     for place, cell in enumerate(row[:_MOST_COLUMNS]):
         column = _column(below, place)
-        if is_gap(cell) or not column:
+        if not _tells(cell) or not column:
             continue
         if _are_values(column):
-            values += _is_value(cell)
-            words += not _is_value(cell)
+            values += is_value(cell)
+            words += not is_value(cell)
         elif 2 * len(set(column)) <= len(column):
             recurring += cell.strip() in column
             alone += cell.strip() not in column
@@ -153,7 +159,7 @@ def _counts_up(row: Row, below: Sequence[Row]) -> bool:
     def is_run(cells: Row) -> bool:
         numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) <= 4]
         steps = {after - before for before, after in pairwise(numbers)}
-        if len(steps) != 1 or len(numbers) < sum(map(_is_value, cells)):
+        if len(steps) != 1 or len(numbers) < sum(map(is_value, cells)):
             return False
         years = min(numbers) >= 1800 and max(numbers) <= 2200 and steps != {0}
         return years or (steps == {1} and numbers[0] <= 1 and len(numbers) > 2)
@@ -163,8 +169,8 @@ def _counts_up(row: Row, below: Sequence[Row]) -> bool:
 
 def _names(header: Row, below: Sequence[Row]) -> list[str]:
     names = list(header)
-    used = max(map(_reach, [header, *below]))
-    if len(names) > 1 and len(below) > 2 and all(_reach(r) == len(names) + 1 for r in below):
+    used = max(map(reach, [header, *below]))
+    if len(names) > 1 and len(below) > 2 and all(reach(r) == len(names) + 1 for r in below):
         labels = [row[0] for row in below]
         if len(set(labels)) == len(labels):
             names.insert(0, "")  # R leaves out the name of its row labels
@@ -173,10 +179,10 @@ def _names(header: Row, below: Sequence[Row]) -> list[str]:
 
 def _width(rows: Sequence[Row]) -> int:
     rows = [row for row in rows if _filled(row)]
-    return min(mode(map(len, rows)), max(map(_reach, rows)))
+    return min(mode(map(len, rows)), max(map(reach, rows)))
 
 
-def _reach(row: Row) -> int:
+def reach(row: Row) -> int:
     """The length of a row without its empty tail."""
     return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
 
@@ -185,5 +191,5 @@ def _filled(row: Row) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return any(parse(cell) is not None for parse in (parse_number, parse_date, parse_time))

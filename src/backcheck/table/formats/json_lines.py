@@ -1,7 +1,8 @@
 """JSON Lines. A first pass finds every key and its type, since one may first appear at the end."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,13 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece, common_type
+from backcheck.table.formats.damage import Damage, Fault
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
 from backcheck.table.limits import check_width
 from backcheck.table.names import distinct_names
 from backcheck.table.objects import series_of
+
+_MOST_TRIES = 20  # each parses the line again
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,10 @@ class Objects:
         with open_utf8(self.path, self.start) as file:
             while (left := self.stop - file.tell()) > 0:
                 lines = decoded_lines(read_lines(file, min(base.BLOCK_BYTES, left)), line)
-                found = {
-                    at: _parse(text, at) for at, text in enumerate(lines, line) if text.strip()
-                }
+                block = _block(lines, line, file.tell() / self.stop)
                 line += len(lines)
-                block = Block(_frame(found), np.array(list(found)), file.tell() / self.stop)
+                if block.damage and not block.cells.width:  # not even one member is whole
+                    raise InputError(f"line {block.damage[0].line} is cut short")
                 if block.cells.width:
                     yield block, replace(self, start=file.tell(), first_line=line)
                 elif not lines:
@@ -51,7 +54,7 @@ class JsonLines:
 
     def __init__(self, text: PlainText) -> None:
         self._text = text
-        self.notices = text.notices
+        self.notices, self.encoding = text.notices, text.encoding
         self.dtypes: dict[str, pl.DataType] = {}
         self._rests = [Objects(text.path, 0, text.path.stat().st_size, 1)]
         for block, rest in self._rests[0].blocks_and_rests():
@@ -71,22 +74,41 @@ class JsonLines:
         return [replace(head, stop=stop) for head, stop in zip(heads, stops, strict=True)]
 
 
-def _parse(text: str, line: int) -> dict[str, Any]:
+def _block(lines: list[str], first_line: int, done: float) -> Block:
+    found, damage = {}, []
+    for line, text in enumerate(lines, first_line):
+        if (record := _parse(text)) is not None:
+            found[line] = record
+        elif not text.endswith("\n") and (record := _before_the_cut(text)) is not None:
+            found[line] = record
+            damage.append(Damage(line, Fault.CUT))
+        elif text.strip():
+            raise InputError(f"line {line} is not a JSON object; JSON Lines has one on each line")
+    return Block(frame_of(found.values()), np.array(list(found)), done, damage=damage)
+
+
+def _parse(text: str) -> dict[str, Any] | None:
     try:
         found = json.loads(text)
     except (ValueError, RecursionError):
-        found = None
-    if not isinstance(found, dict):
-        raise InputError(f"line {line} is not a JSON object; JSON Lines has one on each line")
-    return found
+        return None
+    return found if isinstance(found, dict) else None
 
 
-def _frame(objects: dict[int, dict[str, Any]]) -> pl.DataFrame:
-    names = dict.fromkeys(name for row in objects.values() for name in row)
+def _before_the_cut(text: str) -> dict[str, Any] | None:
+    """The whole members of an object that was never closed."""
+    if not text.lstrip().startswith("{") or text.count("{") <= text.count("}"):
+        return None
+    commas = [found.start() for found in re.finditer(",", text)][-_MOST_TRIES:]
+    return next(filter(None, (_parse(text[:at] + "}") for at in reversed(commas))), {})
+
+
+def frame_of(records: Collection[dict[str, Any]]) -> pl.DataFrame:
+    names = dict.fromkeys(name for row in records for name in row)
     check_width(len(names), "it")
     pairs = zip(distinct_names(names), names, strict=True)
     return pl.DataFrame(
-        {name: _column(name, [row.get(key) for row in objects.values()]) for name, key in pairs}
+        {name: _column(name, [row.get(key) for row in records]) for name, key in pairs}
     )
 
 

@@ -11,14 +11,25 @@ import polars as pl
 from arro3.core import DataType, Table
 from arro3.io import read_parquet
 
-from backcheck.errors import InputError, containing_panics, first_line, overheard
-from backcheck.table.arrow import from_arrow, is_native, without_extensions
+from backcheck.errors import InputError, containing_panics, first_line
+from backcheck.table.arrow import (
+    counts_a_day,
+    from_arrow,
+    is_native,
+    reaches_midnight,
+    without_extensions,
+)
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece
-from backcheck.table.formats.parquet_footer import pandas_index, written_schema
+from backcheck.table.formats.parquet_footer import Footer, pandas_index
 from backcheck.table.index import Index
 from backcheck.table.limits import check_width
+from backcheck.table.parse.values import texts_of
 from backcheck.table.text import encodable
+
+
+class HasIntervals(InputError):
+    """Of Parquet's own type, whose months neither reader keeps. The message names the column."""
 
 
 class Parquet:
@@ -29,14 +40,20 @@ class Parquet:
         if encodable(str(path)) != str(path):
             raise InputError("Parquet can only be read at a path that is UTF-8; rename it")
         with _explaining("it cannot be read as Parquet"):
-            schema: Any = written_schema(path)
-            self._stored = self._types_in_polars(schema) if _suits_polars(schema) else None
-            self._zones = [field.type.tz for field in schema or ()]
-            with overheard() as self.notices:
-                self.dtypes = dict(self._empty(schema).schema)
+            footer = Footer(path)
+            for name in footer.intervals:
+                raise HasIntervals(name)
+            schema: Any = footer.schema()
+            self._written = [(field.type.tz, field.metadata) for field in schema or ()]
+            late = self._times_to_midnight(schema, footer)
+            suits_polars = _suits_polars(schema) and not late
+            self._stored = self._types_in_polars(schema) if suits_polars else None
+            self._texts = [*late, *footer.json_places]
+            self.dtypes = dict(self._with_texts(self._empty(schema)).schema)
             check_width(len(self.dtypes), "it")
             self._step = base.BLOCK_CELLS // max(len(self.dtypes), 1)
             self._rows = range(self._count_rows())
+        self.notices: list[str] = []
         saved = pandas_index(schema, list(self.dtypes))
         self.index = Index(saved) if saved else None
 
@@ -44,7 +61,7 @@ class Parquet:
         frames, start = self._slices() if self._stored else self._batches(), self._rows.start
         while start < self._rows.stop:
             with _explaining(f"it cannot be read after row {start:,}"):
-                cells = next(frames)
+                cells = self._with_texts(next(frames))
             stop = start + len(cells)
             yield Block(cells, np.arange(start, stop) + 1, stop / self._rows.stop)
             start = stop
@@ -66,11 +83,28 @@ class Parquet:
     def _batches(self) -> Iterator[pl.DataFrame]:
         for batch in read_parquet(self._path, batch_size=self._step):
             table = Table.from_batches([batch])
-            for place, (cells, zone) in enumerate(zip(table.columns, self._zones, strict=True)):
+            for place, (zone, marks) in enumerate(self._written):
+                cells = table.column(place)
                 if zone != cells.type.tz:
-                    kind = DataType.timestamp(cells.type.time_unit or "ms", tz=zone)
-                    table = table.set_column(place, cells.field.with_type(kind), cells.cast(kind))
+                    cells = cells.cast(DataType.timestamp(cells.type.time_unit or "ms", tz=zone))
+                field = table.schema.field(place).with_type(cells.type).with_metadata(marks)
+                table = table.set_column(place, field, cells)
             yield from_arrow(table)
+
+    def _times_to_midnight(self, schema: Any, footer: Footer) -> list[int]:
+        """The places of the columns that hold 24:00, which polars would read as a blank."""
+        doubtful = [
+            place
+            for place, field in enumerate(schema or ())
+            if DataType.is_time(field.type)
+            and footer.may_reach(field.name, counts_a_day(field.type))
+        ]
+        batches = read_parquet(self._path, batch_size=2**16) if doubtful else ()
+        return list({at for one in batches for at in doubtful if reaches_midnight(one.column(at))})
+
+    def _with_texts(self, cells: pl.DataFrame) -> pl.DataFrame:
+        names = [cells.columns[place] for place in self._texts]
+        return cells.with_columns(texts_of(cells[n]).alias(n) for n in names) if names else cells
 
     def _empty(self, schema: Any) -> pl.DataFrame:
         if self._stored is not None:

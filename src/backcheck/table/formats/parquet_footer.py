@@ -1,41 +1,111 @@
-"""What a Parquet file's writer says of its columns, read before polars can panic at them."""
+"""What a Parquet file's writer says of its columns, read before polars can panic at them.
+
+Neither reader shows Parquet's own types, so Thrift's library decodes the few fields that we need.
+They are numbered as in the format's parquet.thrift.
+"""
 
 import base64
 import io
 import json
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from arro3.core import DataType, Schema
 from arro3.io import read_ipc_stream, read_parquet
+from thrift.protocol.TBase import TBase
+from thrift.protocol.TCompactProtocol import TCompactProtocolAccelerated
+from thrift.Thrift import TType
+from thrift.transport.TTransport import TMemoryBuffer
 
 from backcheck.errors import InputError
+from backcheck.table.arrow import UUID_MARK
 from backcheck.table.names import is_saved_index
 
-# Thrift's compact protocol writes a text as a field's mark, a length, and the bytes.
-_ARROW_SCHEMA = re.compile(rb"ARROW:schema\x18[\x80-\xff]*[\x00-\x7f]([A-Za-z0-9+/=]+)")
-_BY_POLARS = re.compile(rb"[\x18\x28](\x06Polars|.Polars \(python\))", re.S)
+_INTERVAL, _JSON = 21, 19  # converted types
 
 
-def written_schema(path: Path) -> Schema | None:
-    """None for a file from polars, which has types of its own that Arrow's reader panics at."""
-    footer = _read_footer(path)
-    if _BY_POLARS.search(footer):
-        return None
-    schema: Any = read_parquet(path).schema
-    if not (found := _ARROW_SCHEMA.search(footer)):
-        return schema
-    # Arrow's reader forgets the zone of a column that was stored in another unit than its own.
-    saved: Any = read_ipc_stream(io.BytesIO(base64.b64decode(found[1]))).schema
-    fields = [
-        field.with_type(DataType.timestamp(field.type.time_unit, tz=meant.type.tz))
-        if field.type.tz and meant.type.tz
-        else field
-        for field, meant in zip(schema, saved, strict=True)
-    ]
-    return Schema(fields, metadata=schema.metadata)
+def _struct(**fields: tuple[int, tuple[int, Any]]) -> tuple[int, Any]:
+    """A Thrift type, from each field's number and type. Other fields are passed over."""
+    spec: list[Any] = [None] * max((number + 1 for number, _ in fields.values()), default=0)
+    for name, (number, (kind, inner)) in fields.items():
+        spec[number] = number, kind, name, inner, None
+    made = type("Struct", (TBase,), {"thrift_spec": tuple(spec), **dict.fromkeys(fields)})
+    return TType.STRUCT, [made, tuple(spec)]
+
+
+def _list(item: tuple[int, Any]) -> tuple[int, Any]:
+    return TType.LIST, (*item, False)
+
+
+_BYTES, _NUMBER = (TType.STRING, "BINARY"), (TType.I32, None)
+_ELEMENT = _struct(
+    name=(4, _BYTES),
+    children=(5, _NUMBER),
+    converted=(6, _NUMBER),
+    logical=(10, _struct(uuid=(14, _struct()))),
+)
+_PAIR = _struct(key=(1, _BYTES), value=(2, _BYTES))
+_ABOUT = _struct(schema=(2, _list(_ELEMENT)), pairs=(5, _list(_PAIR)), writer=(6, _BYTES))
+_CHUNK = _struct(path=(3, _list(_BYTES)), statistics=(12, _struct(most=(5, _BYTES))))
+_GROUPS = _struct(groups=(4, _list(_struct(chunks=(1, _list(_struct(about=(3, _CHUNK))))))))
+
+
+class Footer:
+    def __init__(self, path: Path) -> None:
+        self._path, self._bytes = path, _read_footer(path)
+        self._about = self._decoded(_ABOUT)
+        self._columns: list[list[Any]] = []  # each one's own element, and then those inside it
+        inside = 0
+        for element in self._about.schema[1:]:
+            if not inside:
+                self._columns.append([])
+            self._columns[-1].append(element)
+            inside = max(inside - 1, 0) + (element.children or 0)
+
+    @property
+    def intervals(self) -> list[str]:
+        """The columns of Parquet's own type for these, whose months both readers would drop."""
+        found = (own for own in self._columns if any(e.converted == _INTERVAL for e in own))
+        return [own[0].name.decode(errors="replace") for own in found]
+
+    @property
+    def json_places(self) -> list[int]:
+        return [at for at, own in enumerate(self._columns) if own[0].converted == _JSON]
+
+    def schema(self) -> Schema | None:
+        """None for a file from polars, which has types of its own that Arrow's reader panics at."""
+        if (self._about.writer or b"").startswith(b"Polars"):
+            return None
+        schema: Any = read_parquet(self._path).schema
+        fields = [
+            field.with_metadata(UUID_MARK) if own.logical and own.logical.uuid else field
+            for field, (own, *_) in zip(schema, self._columns, strict=True)
+        ]
+        # Arrow's reader forgets the zone of a column that was stored in another unit than its own.
+        for pair in self._about.pairs or ():
+            if pair.key == b"ARROW:schema":
+                saved: Any = read_ipc_stream(io.BytesIO(base64.b64decode(pair.value))).schema
+                fields = [
+                    field.with_type(DataType.timestamp(field.type.time_unit, tz=meant.type.tz))
+                    if field.type.tz and meant.type.tz
+                    else field
+                    for field, meant in zip(fields, saved, strict=True)
+                ]
+        return Schema(fields, metadata=schema.metadata)
+
+    def may_reach(self, name: str, count: int) -> bool:
+        """Whether a column's statistics leave room for a count as high as this."""
+        groups = self._decoded(_GROUPS).groups
+        chunks = (chunk.about for group in groups for chunk in group.chunks)
+        mosts = (c.statistics and c.statistics.most for c in chunks if c.path == [name.encode()])
+        return any(not most or int.from_bytes(most, "little") >= count for most in mosts)
+
+    def _decoded(self, kind: tuple[int, Any]) -> Any:
+        found, most = kind[1][0](), len(self._bytes)
+        limits = {"string_length_limit": most, "container_length_limit": most}
+        found.read(TCompactProtocolAccelerated(TMemoryBuffer(self._bytes), **limits))
+        return found
 
 
 def pandas_index(schema: Schema | None, names: list[str]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Splitting lines of delimited text into records, one at a time and with their line numbers."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -15,6 +16,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 class Dialect:
     separator: str  # a space stands for any run of spaces
     spaced: bool = False  # spaces follow each separator, even before a quote
+    quotes: bool = True  # false where a quote may be a letter like any other, as in plain TSV
 
     @property
     def is_plain(self) -> bool:
@@ -26,6 +28,7 @@ class Record:
     fields: list[str]
     line: int
     misquoted: bool = False
+    is_open: bool = False  # a cell opens a quote, and nothing closes it
 
 
 class Records:
@@ -41,6 +44,11 @@ class Records:
     def next_line(self) -> int:
         return self._first_line + self._next
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the file ends with the record that was just read, and with no line end."""
+        return not self._lines[self._next - 1].endswith("\n")
+
     def __iter__(self) -> Iterator[Record]:
         reader = self._reader()
         while (start := self._next) < len(self._lines):
@@ -50,8 +58,7 @@ class Records:
             except csv.Error:
                 # The quote opens no field after all, so it must not swallow the lines below.
                 self._next = start + 1
-                fields = self._lines[start].rstrip("\r\n").split(self._dialect.separator)
-                yield Record(_unquoted(fields), self._first_line + start, misquoted=True)
+                yield _loosely(self._lines[start], self._first_line + start, self._dialect)
                 reader = self._reader()
 
     def _reader(self) -> Iterator[list[str]]:
@@ -78,8 +85,21 @@ class Records:
         return bool(more)
 
 
-def _unquoted(fields: list[str]) -> list[str]:
-    return [
-        field[1:-1] if len(field) > 1 and field[0] == field[-1] == '"' else field
-        for field in fields
-    ]
+def _loosely(text: str, line: int, dialect: Dialect) -> Record:
+    """A line that the csv module refuses. Its well-quoted cells still hold together."""
+    mark, spaces = re.escape(dialect.separator), "" if dialect.is_plain else " *"
+    cell = rf'{spaces}(?:"((?:[^"]|"")*+)"|"((?:[^"\\]|\\.)*+)"|([^{mark}]*)){mark}'
+    fields, misquoted, is_open = [], False, False
+    text = text.strip() if dialect.separator == " " else text.rstrip("\r\n")
+    for found in re.finditer(cell, text + dialect.separator):
+        doubled, escaped, bare = found.groups()
+        if doubled is not None:
+            fields.append(doubled.replace('""', '"'))
+        elif escaped is not None:  # as Spark and MySQL write a quote
+            fields.append(re.sub(r'\\(["\\])', r"\1", escaped))
+        else:
+            is_wrapped = len(bare) > 1 and bare[0] == bare[-1] == '"'
+            fields.append(bare[1:-1] if is_wrapped else bare)
+            misquoted |= bare.startswith('"')
+            is_open |= bare.startswith('"') and '"' not in bare[1:].replace('""', "")
+    return Record(fields, line, misquoted, is_open and dialect.quotes)

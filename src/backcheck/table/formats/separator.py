@@ -4,6 +4,7 @@ csv.Sniffer, CleverCSV and DuckDB's sniffer all fail the tests of ordinary files
 single column of names, dates or decimal commas, and two are misled by a title above the header.
 """
 
+import re
 from collections import Counter
 from itertools import islice
 from statistics import mode
@@ -26,7 +27,8 @@ def guess_dialect(lines: list[str], separator: str | None, suffix: str) -> Diale
             separator = " " if _is_spaced_out(lines, suffix) else _unused_separator(lines)
     text = "".join(lines[:HEAD_ROWS])
     spaced = text.count(f'{separator} "') > max(text.count(f'{separator}"'), 1)
-    return Dialect(separator, spaced=spaced)
+    quotes = separator != "\t" or bool(re.search(r'(?m)(^|\t)"[^"\t\n]*"(\t|\r?$)', text))
+    return Dialect(separator, spaced, quotes)
 
 
 def _rows(lines: list[str], separator: str) -> list[list[str]]:

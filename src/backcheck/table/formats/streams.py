@@ -17,12 +17,20 @@ import chardet
 
 from backcheck.errors import InputError
 from backcheck.table.limits import MAX_ROW_BYTES
+from backcheck.table.text import quoted
 
 _CHUNK = 2**20
 _GUESSED_BYTES = 32 * 2**20  # the first accent may come late; these take a tenth of a second
 NOT_TEXT = "it does not look like text; if it is, set the encoding option"
-# Cells are too short to tell code pages apart, so the Western one is the only one guessed.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# Those in which Windows, and so Excel, saves text.
+_CODE_PAGES = [f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)] + [
+    "gb18030",
+    "big5hkscs",
+]
+# Below this the library has seen only signs, such as £ and °, and takes them for letters. On our
+# Western tables its wrong guesses reach 0.026, and its right ones for other scripts start at 0.03.
+_LEAST_CONFIDENCE = 0.03
 _PACKINGS: dict[str, tuple[bytes, Callable[[Path], Any] | None]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open),
@@ -61,21 +69,25 @@ class PlainText:
         with self.path.open("rb") as file:
             if file.read(263)[257:] in (b"ustar\0", b"ustar "):
                 raise InputError("it is a tar file; unpack it first, and name the folder")
-        if encoding is None:
-            encoding = _guess_encoding(self.path)
-            if not encoding.startswith("utf"):
-                self.notices.append(
-                    f"it was read as {encoding}; if letters look wrong, set the encoding option"
-                )
+        is_guessed = encoding is None
+        self.encoding = encoding = encoding or _guess_encoding(self.path)
         with self.path.open("rb") as file:
             head = file.read(_CHUNK)
         old_mac = head.count(b"\r") > 2 * head.count(b"\n")
         if encoding != "utf-8" or old_mac:
             self._transcode(encoding, None if old_mac else "")
+        if is_guessed and not encoding.startswith("utf"):
+            self.notices.append(
+                f"it is not UTF-8, and was read as {encoding}{_example(self.path)}; "
+                "if that looks wrong, set the encoding option"
+            )
 
     @property
     def is_copy(self) -> bool:
         return bool(self._spools)
+
+    def replace_with(self, text: bytes) -> None:
+        self._copy(io.BytesIO(text), "wb")
 
     def _unpack(self, packing: str, open_packed: Callable[[Path], Any] | None) -> None:
         if open_packed is None:
@@ -139,9 +151,18 @@ def check_row_length(length: int) -> None:
 def _guess_encoding(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(_GUESSED_BYTES) + file.readline(_CHUNK)
-    guess = chardet.detect(
-        head, max_bytes=len(head) + 1, include_encodings=_ENCODINGS, compat_names=False
-    )["encoding"]
-    if guess is None:
+    found = chardet.detect(
+        head, max_bytes=len(head) + 1, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+    )
+    if (guess := found["encoding"]) is None:
         raise InputError(NOT_TEXT)
+    if guess in _CODE_PAGES and found["confidence"] < _LEAST_CONFIDENCE:
+        return "cp1252"
     return "utf-8" if guess in ("ascii", "utf-8-sig") else guess  # a mark is skipped on opening
+
+
+def _example(path: Path) -> str:
+    """Letters by which a person can tell a wrong code page. A whole word might be private."""
+    with path.open(encoding="utf-8") as file:
+        letters = dict.fromkeys(re.findall(r"[^\x00-\xa0]", file.read(_CHUNK)))
+    return f", which gives {quoted(' '.join([*letters][:8]))}" if letters else ""

@@ -3,11 +3,14 @@
 import datetime as dt
 import io
 import re
+import struct
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import polars as pl
@@ -21,10 +24,15 @@ from python_calamine import (
 )
 
 from backcheck.errors import InputError, first_line
+from backcheck.parts import Ints
 from backcheck.table.formats.base import InMemory
-from backcheck.table.formats.header import HEAD_ROWS, find_header
+from backcheck.table.formats.damage import Damage
+from backcheck.table.formats.foot import FOOT_ROWS, find_foot
+from backcheck.table.formats.header import HEAD_ROWS, Header, find_header
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.formats.workbook_archive import inspect_archive
+from backcheck.table.formats.sheet_marks import Cell, Marks
+from backcheck.table.formats.workbook_archive import Archive
+from backcheck.table.names import unique_names
 from backcheck.table.objects import series_of
 from backcheck.table.parse.values import text_of
 from backcheck.table.text import listed, quoted
@@ -34,49 +42,154 @@ _EXACT = 1e15  # a sheet keeps 15 digits, so a longer number is likelier a code 
 _DURATION = re.compile(r"(-?)PT([0-9]{1,9})H([0-9]{1,2})M([0-9]{1,2}(?:\.[0-9]+)?)S")
 
 
-def read_workbook(path: Path, options: ReadOptions, expected: Sequence[str]) -> InMemory:
+Rows = list[list[Any]]
+
+
+class Workbook(InMemory):
+    """`header_line` is 0 if there is none. Column A is 0, and a row's line is its number."""
+
+    def __init__(self, path: Path, options: ReadOptions, expected: Sequence[str]) -> None:
+        sheet, rows, marks, notices = _open(path, options.sheet)
+        top, left = _widen(rows, sheet.start, marks)
+        lines, width = np.arange(len(rows)) + top + 1, len(rows[0]) if rows else 0
+        marks = marks.within(top, left, len(rows), width)
+        for (row, column), (_, text) in marks.broken.items():
+            rows[row][column] = text
+        for row, column in marks.durations:
+            if type(time := rows[row][column]) is dt.time:
+                rows[row][column] = _since_midnight(time)
+        head = _texts(rows[: HEAD_ROWS + (options.header_line or 0)])
+        header = find_header(head, lines[: len(head)].tolist(), options.header_line, expected)
+        header = _with_stacked_names(header, head, marks)
+        stop, of_foot = _find_foot(rows, lines, header, head)
+        broken = {row for row, _ in marks.broken}
+        kept = [
+            at for at in range(header.first_row, stop) if rows[at].count("") < width or at in broken
+        ]
+        _spread_merged(rows, marks, header)
+        columns = [_typed([rows[row][at] for row in kept]) for at in range(width)]
+        names = _with_late_names(header.names, columns)
+        damage = [
+            Damage(int(lines[row]), fault, names[column])
+            for (row, column), (fault, _) in sorted(marks.broken.items())
+            if header.first_row <= row < stop and column < len(names)
+        ]
+        super().__init__(pl.DataFrame(dict(zip(names, columns, strict=False))), lines[kept], damage)
+        self.notices = [*notices, *header.notices, *of_foot]
+        self.sheet, self.first_column = sheet.name, left
+        self.header_line = 0 if header.row is None else int(lines[header.row])
+
+
+def _open(path: Path, wanted: str | None) -> tuple[CalamineSheet, Rows, Marks, list[str]]:
     try:
-        caveats = inspect_archive(path)
+        archive = Archive(path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))  # whatever its suffix
-        sheet, notices = _choose_sheet(book, options.sheet)
+        sheet, notices = _choose_sheet(book, archive, wanted)
+        rows = sheet.to_python()
+        place = book.sheet_names.index(sheet.name)
+        marks = archive.marks(sheet.name, place, has_blanks=any("" in row for row in rows))
     except PasswordError:
         raise InputError("it is locked by a password") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        ParseError,
+        struct.error,
+        IndexError,
+    ) as error:
         raise InputError(f"it is a damaged workbook: {first_line(error)}") from None
     except (CalamineError, RuntimeError) as error:
         raise InputError(f"it is not a workbook that can be read: {first_line(error)}") from None
-    rows = sheet.to_python()
-    lines = np.arange(len(rows)) + (sheet.start or (0, 0))[0] + 1
-    head = rows[: HEAD_ROWS + (options.header_line or 0)]
-    texts = [[text_of(cell) or "" for cell in row] for row in head]
-    header = find_header(texts, lines[: len(head)].tolist(), options.header_line, expected)
-    columns = [_typed([row[at] for row in rows[header.first_row :]]) for at in range(sheet.width)]
-    cells = pl.DataFrame(dict(zip(_with_late_names(header.names, columns), columns, strict=False)))
-    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    table = InMemory(cells.filter(filled), lines[header.first_row :][filled.to_numpy()])
-    table.notices = [*notices, *header.notices, *caveats]
-    return table
+    marks.merged += sheet.merged_cell_ranges or []
+    return sheet, rows, marks, notices
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
+def _choose_sheet(
+    book: CalamineWorkbook, archive: Archive, wanted: str | None
+) -> tuple[CalamineSheet, list[str]]:
+    """By default the visible one with the most filled cells."""
     grids = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
-    names = [about.name for about in grids]
-    if wanted is not None:
-        if wanted not in names:
-            raise InputError(f"it has no sheet {quoted(str(wanted))}; it has {listed(names)}")
-        return book.get_sheet_by_name(wanted), []
-    largest, most, filled = None, (False, 0), []
-    for about in grids:
-        if (sheet := book.get_sheet_by_name(about.name)).height:
-            filled.append(about.name)
-            size = about.visible == SheetVisibleEnum.Visible, sheet.height * sheet.width
-            if size > most:
-                largest, most = sheet, size
-    if largest is None:
-        raise InputError("it is empty")
-    others = [name for name in filled if name != largest.name]
-    notice = f"its largest sheet, {quoted(largest.name)}, was read; the sheet option can pick "
-    return largest, [notice + listed(others)] if others else []
+    names, notices = [about.name for about in grids], []
+    if wanted is None and len(grids) == 1:
+        wanted = names[0]
+    elif wanted is None:
+        counts = {name: archive.part(name).cells or _filled(book, name) for name in names}
+        shown = {about.name for about in grids if about.visible == SheetVisibleEnum.Visible}
+        if not (filled := [name for name in names if counts[name]]):
+            raise InputError("it is empty")
+        wanted = max(filled, key=lambda name: (name in shown, counts[name]))
+        if others := [name for name in filled if name != wanted]:
+            notices = [
+                f"its largest sheet, {quoted(wanted)}, was read; "
+                f"the sheet option can pick {listed(others)}"
+            ]
+    elif wanted not in names:
+        raise InputError(f"it has no sheet {quoted(str(wanted))}; it has {listed(names)}")
+    archive.part(wanted).check_span()
+    return book.get_sheet_by_name(wanted), notices
+
+
+def _filled(book: CalamineWorkbook, name: str) -> int:
+    sheet = book.get_sheet_by_name(name)
+    return sum(len(row) - row.count("") for row in sheet.iter_rows()) if sheet.height else 0
+
+
+def _widen(rows: Rows, start: Cell | None, marks: Marks) -> Cell:
+    """Take in the broken cells past the last value, where the library stops. Gives the corner."""
+    top, left = start or (0, 0)
+    if marks.broken:
+        bottom, right = (max(places) + 1 for places in zip(*marks.broken, strict=True))
+        width = max(right - left, len(rows[0]) if rows else 0)
+        rows += [[] for _ in range(bottom - top - len(rows))]
+        for row in rows:
+            row += [""] * (width - len(row))
+    return top, left
+
+
+def _with_stacked_names(header: Header, head: list[list[str]], marks: Marks) -> Header:
+    """A name that is merged down over two rows shows that both are the header."""
+    if header.row is None:
+        return header
+    tall = [(top, end) for (top, _), (end, _) in marks.merged if top <= header.row <= end > top]
+    if not tall or (stop := min(end for _, end in tall) + 1) >= len(head):
+        return header
+    start = max(top for top, _ in tall)
+    stacked = [list(row) for row in head[start:stop]]
+    for (top, left), (_, right) in marks.merged:
+        if start <= top < stop:
+            stacked[top - start][left : right + 1] = [head[top][left]] * (right + 1 - left)
+    names = [" ".join(filter(None, parts)) for parts in zip(*stacked, strict=True)]
+    width = max(len(header.names), *(at + 1 for at, name in enumerate(names) if name))
+    return Header(unique_names(names[:width]), stop, header.notices, stop - 1)
+
+
+def _find_foot(
+    rows: Rows, lines: Ints, header: Header, head: list[list[str]]
+) -> tuple[int, list[str]]:
+    """Where the table's own rows stop, and a notice of what lies under them."""
+    filled = (at for at in reversed(range(len(rows))) if any(cell != "" for cell in rows[at]))
+    start = max(min(islice(filled, FOOT_ROWS), default=0), header.first_row)
+
+    def above(row: int) -> Iterator[pl.DataFrame]:
+        own = _texts(rows[header.first_row : start + row])
+        yield pl.DataFrame(own, orient="row", infer_schema_length=1)
+
+    foot = find_foot(_texts(rows[start:]), head[header.first_row :], len(header.names), above)
+    return start + foot.start, foot.notices(lines[start:].tolist())
+
+
+def _spread_merged(rows: Rows, marks: Marks, header: Header) -> None:
+    """Each cell of a merge gets the value that it shows. One as wide as the table is a heading."""
+    for (top, left), (bottom, right) in marks.merged:
+        if top >= header.first_row and not 1 < len(header.names) <= right + 1 - left:
+            shown = [rows[top][left]] * (right + 1 - left)
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = shown
+
+
+def _texts(rows: Rows) -> list[list[str]]:
+    return [[text_of(cell) or "" for cell in row] for row in rows]
 
 
 def _with_late_names(names: list[str], columns: list[pl.Series]) -> list[str]:

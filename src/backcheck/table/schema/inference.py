@@ -11,6 +11,7 @@ from backcheck.table.parse.clock_numbers import as_numbers, holds_clock_numbers
 from backcheck.table.parse.dates import DAY
 from backcheck.table.parse.notation import Evidence
 from backcheck.table.parse.numbers import parse_number
+from backcheck.table.parse.serials import may_be_serials
 from backcheck.table.parse.values import tally, texts_of
 from backcheck.table.schema.column_readers import DateReader, NumberReader, level_texts
 from backcheck.table.schema.columns import Column, Feature, Kind
@@ -56,6 +57,11 @@ def _learn_number(cells: pl.Series, column: Column, evidence: Evidence) -> Learn
     if np.array_equal(np.unique(values[states == State.PLAIN]), [0, 1]):
         column = replace(column, binary=True)
         values, states = NumberReader(column).many(cells)[0]
+    if not column.note and may_be_serials(known := values[states == State.PLAIN]):
+        evidence.say(
+            f"column {quoted(column.name)} was read as numbers, though {known[0]:.0f} may be a "
+            "spreadsheet's count of days; if so, give it the kind date"
+        )
     notes = ["decimal comma"] * (decimal == ",") + ["percentages"] * column.percent
     return _summed_up(column, cells, values, states, notes), [Feature(column.name, "number")]
 

@@ -10,6 +10,8 @@ from backcheck.table.names import suggests_code, suggests_serial, workable
 from backcheck.table.parse.clock_numbers import holds_clock_numbers
 from backcheck.table.parse.dates import are_years, parse_date, parse_time
 from backcheck.table.parse.numbers import parse_number, parse_numbers
+from backcheck.table.parse.serials import are_serials
+from backcheck.table.parse.sheet_errors import SHEET_ERROR
 from backcheck.table.parse.values import is_gap, tally, texts_of
 from backcheck.table.schema.columns import Kind
 
@@ -17,6 +19,7 @@ ENOUGH_ROWS = 20  # with fewer, cells may all differ by chance
 NEARLY_UNIQUE = 0.95  # leaves room for rows that were loaded twice
 _SPOILT_DATES = 0.3  # nothing else passes for a date, as a code can for a number
 _PROBED = 300  # distinct cells tried one by one
+_SERIALS = "a spreadsheet's counts of days"
 
 Verdict = tuple[Kind, str]
 
@@ -56,6 +59,8 @@ def _kind_of_numbers(cells: pl.Series, total: int) -> Verdict:
     numbers = cells.drop_nulls().drop_nans().to_numpy()
     if not suggests_code(cells.name) and holds_clock_numbers(numbers):
         return "date", ""
+    if are_serials(cells.name, numbers):
+        return "date", _SERIALS
     if not len(numbers) or not np.all((np.abs(numbers) < 2**64) & (numbers == np.floor(numbers))):
         return "number", ""
     distinct = len(np.unique(numbers))
@@ -86,10 +91,11 @@ class _Texts:
         short = counted.filter(pl.col("text").str.len_bytes() <= 7, ~_has("[0-9]"))["text"]
         gaps = [text for text in short if is_gap(text)]
         self._counted = counted.filter(
-            ~pl.col("text").is_in(pl.Series(gaps, dtype=pl.String).implode())
+            ~pl.col("text").is_in(pl.Series(gaps, dtype=pl.String).implode()),
+            ~_has(f"^(?:{SHEET_ERROR})$"),  # however many, they say nothing of the column
         )
         self._filled = int(self._counted["count"].sum())
-        self._only_gaps = not self._filled and any(gaps)
+        self._only_gaps = not self._filled and any(counted["text"])
 
     def kind(self) -> Verdict:
         if not self._filled:
@@ -126,6 +132,9 @@ class _Texts:
         numbers = parse_numbers(self._cells.str.strip_chars())
         is_plain = numbers.count() >= 0.75 * self._filled and not self._share("[0-9],[0-9]")
         verdict: Verdict = _kind_of_numbers(numbers, self._total) if is_plain else ("number", "")
+        if not is_plain and self._share("^[2-7][0-9]{4}(,[0-9]+)?$") >= 0.95:
+            days = parse_numbers(self._cells.str.strip_chars(), ",").drop_nulls().to_numpy()
+            verdict = ("date", _SERIALS) if are_serials(self._cells.name, days) else verdict
         return verdict if verdict[0] == "date" else self._kind_of_codes() or verdict
 
     def _kind_of_codes(self) -> Verdict | None:

@@ -9,29 +9,33 @@ from pathlib import Path
 
 from backcheck.errors import InputError
 from backcheck.table.formats.streams import Spool
-from backcheck.table.sources.folders import WORKBOOKS, tables_among
+from backcheck.table.sources.folders import WORKBOOKS, passed_over, tables_among
+from backcheck.table.sources.lakes import lake_of
 
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype", "content.xml"}
 
 
-def unpacked(path: Path) -> dict[str, Spool]:
-    """A copy of each table in it, by name. A file that is no archive of tables has none."""
+def unpacked(path: Path) -> tuple[dict[str, Spool], list[str]]:
+    """A copy of each table in it by name, and notices. A file that is no such archive has none."""
     with path.open("rb") as file:
         if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06") or path.suffix.lower() in WORKBOOKS:
-            return {}
+            return {}, []
     try:
         with zipfile.ZipFile(path) as archive:
             if _IN_WORKBOOKS.intersection(archive.namelist()):
-                return {}
-            return {entry.filename: _copy(archive, entry) for entry in _tables(archive)}
+                return {}, []
+            entries, notices = _tables(archive)
+            return {entry.filename: _copy(archive, entry) for entry in entries}, notices
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
         raise InputError("it is a damaged or unfinished zip file") from None
     except NotImplementedError:
         raise InputError("it is packed by a method that Python lacks; unzip it first") from None
 
 
-def _tables(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+def _tables(archive: zipfile.ZipFile) -> tuple[list[zipfile.ZipInfo], list[str]]:
     names = [name for name in archive.namelist() if not name.endswith("/")]
+    if lake := next(filter(None, map(lake_of, names)), None):
+        raise InputError(f"it holds a table in the format {lake[0]}; unzip it first")
     chosen = tables_among(names, "") or names * (len(names) == 1)
     entries = [archive.getinfo(name) for name in chosen]
     if not entries:
@@ -41,7 +45,7 @@ def _tables(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     size = sum(entry.file_size for entry in entries)  # no more than this is ever unpacked
     if size > shutil.disk_usage(tempfile.gettempdir()).free:
         raise InputError(f"it unpacks to {size:,} bytes, more than the temporary folder has free")
-    return entries
+    return entries, passed_over(names, chosen, "")
 
 
 def _copy(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Spool:

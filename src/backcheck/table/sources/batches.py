@@ -1,7 +1,6 @@
 """A file's rows in batches of a chosen size, each row with its line."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -9,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from backcheck.table.formats.base import Block, Faults, Piece
+from backcheck.table.formats.damage import Damage
+from backcheck.table.formats.foot import LABEL_COLUMNS, TOTAL
 from backcheck.table.parse.values import texts_of
 from backcheck.table.sources.places import naming
 from backcheck.table.sources.respelling import Changes, respell
 from backcheck.table.sources.stamps import Stamp
 from backcheck.table.text import printable
 
-_TOTAL_WORDS = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt):?\s*", re.I)
 _TOTALS = "this looks like a row of totals, and was read as a row like any other"
 
 
@@ -26,6 +26,7 @@ class Batch:
     lines: pl.Series
     file: str
     done: float  # the share of the source that has been read
+    damage: Sequence[Damage] = ()
 
     def __len__(self) -> int:
         return len(self.written)
@@ -60,7 +61,8 @@ class Partition:
     def batches(self, rows: int) -> Iterator[Batch]:
         for block in _in_rows_of(rows, self.blocks()):
             table = respell(block.cells, self.changes)
-            yield Batch(block.cells, table, pl.Series("line", block.lines), self.file, block.done)
+            lines = pl.Series("line", block.lines)
+            yield Batch(block.cells, table, lines, self.file, block.done, block.damage)
 
     def blocks(self) -> Iterator[Block]:
         faults, last = Faults(), None
@@ -69,19 +71,20 @@ class Partition:
                 if self.stamp:
                     self.stamp.check()
                 faults.add(block.faults)
+                faults.add_damage(block.damage)
                 if len(block.cells):
                     last = block
                     more = [cell.new_from_index(0, len(block.cells)) for cell in self.constants]
                     cells = _conformed(block.cells.hstack(more), self.dtypes)
-                    yield Block(cells, block.lines, block.done)
+                    yield Block(cells, block.lines, block.done, damage=block.damage)
         if last and _ends_with_totals(last.cells):
             faults.add({_TOTALS: [int(last.lines[-1])]})
         self.notices = [f"{printable(self.file)}: {notice}" for notice in faults.notices()]
 
 
 def _ends_with_totals(cells: pl.DataFrame) -> bool:
-    for column in cells[:, :3]:
-        if column.dtype == pl.String and _TOTAL_WORDS.fullmatch(column[-1] or ""):
+    for column in cells[:, :LABEL_COLUMNS]:
+        if column.dtype == pl.String and TOTAL.fullmatch(column[-1] or ""):
             return (column == column[-1]).sum() == 1
     return False
 
@@ -113,12 +116,14 @@ def _in_rows_of(rows: int, blocks: Iterable[Block]) -> Iterator[Block]:
         full = count - count % rows
         for start in range(0, full, rows):
             share = done + (whole.done - done) * (start + rows) / count
-            yield Block(whole.cells.slice(start, rows), whole.lines[start : start + rows], share)
-        held, done = [Block(whole.cells.slice(full), whole.lines[full:], whole.done)], share
+            yield whole.part(start, rows, share)
+        held, done = [whole.part(full, count - full, whole.done)], share
     if any(len(part.cells) for part in held):
         yield _joined(held)
 
 
 def _joined(blocks: list[Block]) -> Block:
     cells = pl.concat([block.cells for block in blocks])
-    return Block(cells, np.concatenate([block.lines for block in blocks]), blocks[-1].done)
+    lines = np.concatenate([block.lines for block in blocks])
+    damage = [one for block in blocks for one in block.damage]
+    return Block(cells, lines, blocks[-1].done, damage=damage)

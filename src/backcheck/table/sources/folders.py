@@ -9,11 +9,14 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from backcheck.errors import warn
+from backcheck.errors import InputError
+from backcheck.table.text import listed
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 _TABLES = {".csv", ".tsv", ".parquet", ".arff", ".jsonl", ".ndjson", *WORKBOOKS}
 _TABLES_FOR_WANT_OF_OTHERS = {".txt", ".data", ".dat", ".tab", ".json", ".pq", ".parq"}
+# Parts of a table all the same, which it would be wrong to go on without.
+_UNREADABLE = {".orc", ".avro", ".feather", ".arrow", ".zst", ".lz4", ".snappy", ".deflate"}
 _PACKED = re.compile(r"(\.(gz|bz2|xz|zip))$")
 # As Spark, Hive and Trino name them.
 _PART = re.compile(r"(part-|[0-9]{6}_[0-9]|[0-9]{8}_[0-9]{6}_)[^.]*(\.c[0-9]{3})?")
@@ -33,8 +36,6 @@ def root_of(place: str) -> str:
 
 def tables_among(names: Sequence[str], root: str) -> list[str]:
     """Of all the files below a folder, those that hold its table."""
-    if any("_delta_log" in _below(name, root) for name in names):
-        warn("a Delta table was read as plain files, with any rows that its log has removed")
     paths = {name: PurePath(name) for name in _not_hidden(names, root)}
     others = {name: path for name, path in paths.items() if not _NOTES.fullmatch(path.stem)}
     choices = (
@@ -52,6 +53,30 @@ def tables_among(names: Sequence[str], root: str) -> list[str]:
 def matches_among(names: Sequence[str], pattern: str) -> list[str]:
     """Markers such as _SUCCESS are left out, unless the pattern meets nothing else."""
     return sorted(_not_hidden(names, root_of(pattern)) or names, key=_natural_order)
+
+
+def passed_over(names: Sequence[str], chosen: Sequence[str], root: str) -> list[str]:
+    """A notice of the files that may hold rows and are not read. Markers and notes hold none."""
+    others = sorted(set(names).difference(chosen), key=_natural_order)
+    shown = set(_not_hidden(others, root))
+    paths = {"/".join(_below(name, root)): (PurePath(name), name in shown) for name in others}
+    if parts := [
+        n for n, (p, is_shown) in paths.items() if is_shown and suffix_of(p) in _UNREADABLE
+    ]:
+        raise InputError(
+            f"{listed(parts, 3)} cannot be read; convert them, or name the others by a pattern"
+        )
+    named = [
+        name
+        for name, (path, is_shown) in paths.items()
+        if (not _NOTES.fullmatch(path.stem) if is_shown else _is_a_hidden_table(path))
+    ]
+    return [f"{listed(named)} {'were' if named[1:] else 'was'} not read"] if named else []
+
+
+def _is_a_hidden_table(path: PurePath) -> bool:
+    """And not the lock that Excel leaves beside one, or the fork that macOS does."""
+    return suffix_of(path) in _TABLES and not path.name.startswith(("~$", "._", ".~"))
 
 
 def folder_columns(names: Sequence[str], root: str, expected: Sequence[str]) -> list[pl.Series]:

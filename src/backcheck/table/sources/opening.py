@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -21,6 +21,7 @@ from backcheck.table.sources.databases import opening as databases
 from backcheck.table.sources.databases.snapshot import Snapshot
 from backcheck.table.sources.files import EMPTY, open_file
 from backcheck.table.sources.folders import folder_columns
+from backcheck.table.sources.lakes import read_lake
 from backcheck.table.sources.places import Place, find_files, find_places, naming
 from backcheck.table.sources.stamps import CHANGED, Stamp
 
@@ -41,6 +42,12 @@ class File:
     @property
     def dtypes(self) -> dict[str, pl.DataType]:
         return self.reader.dtypes | {cell.name: cell.dtype for cell in self.constants}
+
+
+class Opened(NamedTuple):
+    name: str  # which holds no password
+    files: list[File]  # a frame or a query is one
+    notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -72,8 +79,7 @@ class _Refetched:
         yield from _Reopened(copy.path, self.options, self.expected).blocks()
 
 
-def open_files(table: Any, options: ReadOptions, expected: Sequence[str]) -> tuple[str, list[File]]:
-    """The table's name, which holds no password, and its files. A frame or a query is one."""
+def open_files(table: Any, options: ReadOptions, expected: Sequence[str]) -> Opened:
     if databases.is_server(table):
         with naming(name := shown(table)):
             file = _of_database(name, databases.read_server(address_of(table) or "", options))
@@ -87,7 +93,7 @@ def open_files(table: Any, options: ReadOptions, expected: Sequence[str]) -> tup
         raise InputError(f"the table: {databases.NOT_A_DATABASE}")
     else:
         file = File("table", InMemory(as_frame(table)), index=Index.of(table))
-    return file.name, [file]
+    return Opened(file.name, [file])
 
 
 def is_database(table: Any) -> bool:
@@ -106,9 +112,14 @@ def _of_database(name: str, rows: Snapshot) -> File:
     return File(f"{rows.label} in {name}" if rows.label else name, rows)
 
 
-def _of_places(given: str, options: ReadOptions, expected: Sequence[str]) -> tuple[str, list[File]]:
-    places, root = find_places(given)
-    columns = folder_columns([place.name for place in places], root, expected)
+def _of_places(given: str, options: ReadOptions, expected: Sequence[str]) -> Opened:
+    places, listing = find_places(given)
+    if listing.lake:
+        with naming(name := shown(given)):
+            if options.selects:
+                raise InputError(databases.NOT_A_DATABASE)
+            return Opened(name, [File(name, read_lake(listing.lake))])
+    columns = folder_columns([place.name for place in places], listing.root, expected)
     files = []
     for at, place in enumerate(places):
         with naming(place.name):
@@ -119,7 +130,7 @@ def _of_places(given: str, options: ReadOptions, expected: Sequence[str]) -> tup
         with naming(files[0].name):
             raise InputError(EMPTY)
     is_named = given == "-" or (len(files) == 1 and isinstance(files[0].reader, Snapshot))
-    return files[0].name if is_named else given, files
+    return Opened(files[0].name if is_named else given, files, listing.notices)
 
 
 def _of_place(place: Place, options: ReadOptions, expected: Sequence[str]) -> File:

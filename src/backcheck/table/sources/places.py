@@ -1,21 +1,23 @@
 """The files that a path, folder, pattern or address names, each where it can be read here."""
 
 import glob
+import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from backcheck.errors import InputError, containing_panics
 from backcheck.table.formats.streams import Spool
 from backcheck.table.sources import stores
 from backcheck.table.sources.addresses import address_of, scheme_of, shown, without_secrets
 from backcheck.table.sources.archives import unpacked
-from backcheck.table.sources.folders import matches_among, root_of, tables_among
+from backcheck.table.sources.folders import matches_among, passed_over, root_of, tables_among
+from backcheck.table.sources.lakes import Lake, find_lake, refuse_objects, refuse_parts
 from backcheck.table.text import printable
 
 _DOWNLOADS = 8  # at once, which hides the wait for each of many small parts
@@ -30,49 +32,71 @@ class Place:
     version: str | None = None  # of an object in a store
 
 
-def find_places(given: str) -> tuple[list[Place], str]:
-    """The files in order, and the folder that they were sought in."""
+class Listing(NamedTuple):
+    root: str  # the folder that the files were sought in
+    notices: Sequence[str] = ()  # of those that were passed over
+    lake: Lake | None = None  # if the files are only to be read through its log
+
+
+def find_places(given: str) -> tuple[list[Place], Listing]:
+    """The files in order. A lake has none."""
     if given == "-":
-        places, root = [_spooled("standard input", sys.stdin.buffer)], ""
+        places, listing = [_spooled("standard input", sys.stdin.buffer)], Listing("")
     elif stores.is_object(given):
         with naming(shown(given)):
-            addresses, root = find_objects(address_of(given) or "")
+            addresses, listing = find_objects(address_of(given) or "")
         with ThreadPoolExecutor(_DOWNLOADS) as pool:
-            places = list(pool.map(downloaded, addresses))
+            places = [] if listing.lake else list(pool.map(downloaded, addresses))
     else:
-        paths, root = find_files(given)
-        places = list(map(_local, paths))
-    return [inner for place in places for inner in _unpacked(place)], root
+        paths, listing = find_files(given)
+        places = [] if listing.lake else list(map(_local, paths))
+    notices = [f"{shown(given)}: {notice}" for notice in listing.notices]
+    inner: list[Place] = []
+    for place in places:
+        with naming(place.name):
+            copies, more = unpacked(place.path)
+        inner += [Place(f"{place.name}/{n}", copy.path, copy) for n, copy in copies.items()] or [
+            place
+        ]
+        notices += [f"{printable(place.name)}: {notice}" for notice in more]
+    return inner, listing._replace(notices=notices)
 
 
-def find_files(given: str) -> tuple[list[Path], str]:
+def find_files(given: str) -> tuple[list[Path], Listing]:
     """The file itself, the tables in a folder and below, or the matches of a pattern."""
     place = local_path(given)
     root = place.as_posix()
-    if place.is_dir():
-        if not (names := tables_among(_files_below(place), root)):
-            raise InputError(f"the folder {printable(str(place))} holds no table files")
-    elif place.exists():
-        names = [root]
+    if place.exists():
+        found = _files_below(place) if place.is_dir() else [root]
+        if (lake := find_lake(found, root)) or not place.is_dir():
+            return list(map(Path, found)), Listing(root, lake=lake)
+        names = tables_among(found, root)
     else:
         matches = list(map(Path, glob.glob(str(place), recursive=True)))  # noqa: PTH207
-        names = matches_among([path.as_posix() for path in matches if path.is_file()], root)
-        root = root_of(root)
-        names = names or tables_among([name for m in matches for name in _files_below(m)], root)
-        if not names:
+        files = [path.as_posix() for path in matches if not path.is_dir()]
+        found = [*files, *(name for m in matches if m.is_dir() for name in _files_below(m))]
+        names, root = matches_among(files, root), root_of(root)
+        if not (names := names or tables_among(found, root)):
             raise InputError(f"there is no file {printable(without_secrets(str(place)))}")
-    return list(map(Path, names)), root
+    refuse_parts(names)
+    with naming(str(place)):
+        notices = passed_over(found, names, root)
+    if not names:
+        raise InputError(f"the folder {printable(str(place))} holds no table files")
+    return list(map(Path, names)), Listing(root, notices)
 
 
-def find_objects(address: str) -> tuple[list[str], str]:
+def find_objects(address: str) -> tuple[list[str], Listing]:
     found, is_folder = stores.list_objects(address)
-    if found == [address]:
-        return found, address
     root = address if all(name.startswith(address) for name in found) else root_of(address)
+    if (lake := find_lake(found, root)) or found == [address]:
+        return found, Listing(root, lake=lake)
     chosen = tables_among(found, root) if is_folder else matches_among(found, address)
+    notices = passed_over(found, chosen, root)
     if not chosen:
         raise InputError("it holds no table files" if found else "there is no such object")
-    return chosen, root
+    refuse_objects(chosen[0])
+    return chosen, Listing(root, notices)
 
 
 def local_path(given: str) -> Path:
@@ -103,7 +127,20 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _files_below(folder: Path) -> list[str]:
-    return [path.as_posix() for path in folder.rglob("*") if path.is_file()]
+    """Through links too. A folder that cannot be listed is an error, and never an empty one."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{printable(str(error.filename))}: {error.strerror}")
+
+    names, seen = [], set()
+    for above, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := Path(above).resolve()) in seen:
+            folders.clear()
+        else:
+            seen.add(real)
+            paths = (Path(above, name) for name in files)
+            names += [path.as_posix() for path in paths if path.is_file() or not path.exists()]
+    return names
 
 
 def _local(path: Path) -> Place:
@@ -121,9 +158,3 @@ def _spooled(name: str, stream: IO[bytes]) -> Place:
     with naming(name), copy.path.open("wb") as file:
         shutil.copyfileobj(stream, file)
     return Place(name, copy.path, copy)
-
-
-def _unpacked(place: Place) -> list[Place]:
-    with naming(place.name):
-        copies = unpacked(place.path).items()
-    return [Place(f"{place.name}/{name}", copy.path, copy) for name, copy in copies] or [place]

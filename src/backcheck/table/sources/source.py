@@ -29,8 +29,10 @@ def open_table(
     """Open any table. Give the schema of a model that will score it."""
     require_threads()
     options = options or ReadOptions()
-    name, files = open_files(table, options, schema.names if schema else [])
-    return Source(name, files, options, schema)
+    name, files, notices = open_files(table, options, schema.names if schema else [])
+    source = Source(name, files, options, schema)
+    source.notify(map(encodable, notices))
+    return source
 
 
 def is_stored(table: Any) -> bool:
@@ -96,7 +98,7 @@ class Source:
         for file, part in zip(self._files, self._parts, strict=True):
             pieces: list[Piece]
             if file.copy and not file.elsewhere:
-                pieces = [InMemory(block.cells, block.lines) for block in part.blocks()]
+                pieces = [InMemory(one.cells, one.lines, one.damage) for one in part.blocks()]
                 self.notify(part.notices)
                 part = replace(part, constants=[])
             else:

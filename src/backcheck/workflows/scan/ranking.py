@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from backcheck.checks.damaged_file import Survey
 from backcheck.checks.suspects import cell_table
 from backcheck.detect import cuts
 from backcheck.detect.cuts import Cut
@@ -94,6 +95,7 @@ def _rank(
         checked = cell_table(
             checking.conclude([share.summaries for share in shares], fitted, scores)
         )
+    checked = pl.concat([Survey.merged([share.survey for share in shares]).conclude(), checked])
     past_cut, ranks = scores > threshold, cuts.ranks(scores)
     explained = _first(ranks, int(past_cut.sum()) + NEXT_ODDEST)
     explained |= np.concatenate([share.has_error for share in shares])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from backcheck.checks.damaged_file import Survey
 from backcheck.checks.protocols import Places
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import BATCHES_AT_ONCE, Engine, Held
@@ -22,6 +23,7 @@ class Scores(NamedTuple):
     scores: Floats
     has_error: Mask
     summaries: list[Any]  # one for each table check, unless the share has no rows
+    survey: Survey
 
 
 class Scored(NamedTuple):
@@ -72,13 +74,16 @@ def _score(
             else known.take(np.arange(first, first + len(batch)), mode="clip"),
             errors,
             [check.summarise(encoded, places) for check in checks],
+            Survey.of(batch, places.wording, fitted.schema),
         )
 
     scores, errors = [np.empty(0)], [np.empty(0, np.bool_)]
     summaries: list[Any] = []
+    survey = Survey.merged([])
     for own in in_order(score, with_first_rows(batches, start), BATCHES_AT_ONCE, ahead=1):
         scores.append(own.scores)
         errors.append(own.has_error)
+        survey.extend(own.survey)
         both = zip(checks, summaries, own.summaries, strict=False)
         summaries = [check.merge(pair) for check, *pair in both] or own.summaries
-    return Scores(np.concatenate(scores), np.concatenate(errors), summaries)
+    return Scores(np.concatenate(scores), np.concatenate(errors), summaries, survey)
