@@ -13,7 +13,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.model_selection import FixedThresholdClassifier, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -102,7 +102,7 @@ def test_only_the_saved_models_are_taken_back(blobs, tmp_path, held):
     theirs = {"classifier": guard.classifier_, "detector": guard.detector_}
     assert bc.load(path, **theirs).decide(X).equals(guard.decide(X))
     for role, model in zip(theirs, models, strict=True):
-        with pytest.raises(bc.InputError, match=f"not the {role} .* answers 32 fitted rows"):
+        with pytest.raises(bc.InputError, match=f"not the {role} .* answers the 3. saved rows"):
             bc.load(path, **theirs | {role: model.set_params(random_state=1).fit(X, y)})
     with pytest.raises(bc.InputError, match="cannot read the fitted rows"):
         bc.load(path, **theirs | {"classifier": LogisticRegression().fit(array[:, :1], y)})
@@ -163,7 +163,20 @@ def test_predict_abstains_in_the_labels_own_type(blobs, labels, abstain):
 def test_an_abstain_label_that_cannot_stand_beside_the_classes(blobs, labels, abstain, message):
     X, y = blobs(50)
     with pytest.raises(bc.InputError, match=message):
-        bc.BackgroundCheck(abstain_label=abstain).fit(X, np.array(labels)[y])
+        bc.BackgroundCheck(abstain_label=abstain).fit(X, np.array(labels)[y]).predict(X)
+
+
+@pytest.mark.parametrize(("labels", "abstain"), [(["a", "b"], "review"), ([1, 2], 0)])
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_cross_val_predict_takes_an_abstain_label(blobs, labels, abstain, method):
+    X, y = blobs(200)
+    guard, y = bc.BackgroundCheck(LogisticRegression(), abstain_label=abstain), np.array(labels)[y]
+    found = cross_val_predict(guard, X, y, cv=2, method=method)
+    plain = cross_val_predict(LogisticRegression(), X, y, cv=2, method=method)
+    if method == "predict":
+        assert 0 < np.sum(found == abstain) == np.sum(found != plain) < 100
+    else:
+        assert found == pytest.approx(plain)
 
 
 def test_one_gross_cell_in_a_wide_table_is_unfamiliar_by_name():

@@ -153,7 +153,9 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         """As `fit`, for a workflow that has already learned how to read the table."""
         requested = self._requested_budgets()
         training = Training(self, schema, X, y, besides)
-        self._check_answers(training.labels)
+        # For probabilities, scikit-learn fits a clone on the labels' numbers, and never has it
+        # predict. Beside such labels the abstain_label is checked when it is needed.
+        self._check_answers(None if training.labels.may_be_codes else training.labels)
         if requested:
             requested.check_classes(training.labels)
         fitted, classifier, detector = training.run()
@@ -173,7 +175,7 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         given = {name for name, value in budget.items() if value is not None} - {*_SETTLED_LATER}
         replaced = BUDGETS if "bias" in given else ["bias"] if given else []
         twin = copy.copy(self).set_params(**(dict.fromkeys(replaced) | budget))
-        twin._check_answers(self.fitted_.labels)
+        twin._check_answers(self.fitted_.labels if "abstain_label" in budget else None)
         twin.fitted_ = self.fitted_.meeting(twin._requested_budgets(), twin.candidate_coverage)
         return twin
 
@@ -235,13 +237,13 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
             )
         return None if self._bias() else requested
 
-    def _check_answers(self, labels: Labels) -> None:
+    def _check_answers(self, labels: Labels | None) -> None:
         check_share(
             "candidate_coverage",
             "None" if self.candidate_coverage is None else self.candidate_coverage,
             1,
         )
-        if self.abstain_label is not None:
+        if self.abstain_label is not None and labels:
             labels.with_abstention(self.abstain_label)
 
     def _bias(self) -> Bias | None:

@@ -12,9 +12,10 @@ import polars as pl
 from backcheck.errors import InputError
 from backcheck.guard import rule
 from backcheck.guard.adapters.classifiers import labels_of, probabilities_of
-from backcheck.guard.adapters.detectors import oddness_by_check
+from backcheck.guard.adapters.detectors import oddness_by_check, theirs_of
 from backcheck.guard.adapters.examples import with_served
 from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.bias import LOWEST_LOG_Q
 from backcheck.guard.defaults.detector import furthest
 from backcheck.guard.density import log_densities
 from backcheck.guard.reasons import why_ambiguous, why_unfamiliar
@@ -33,6 +34,7 @@ class Decisions:
         self.detector = self.fitted.detector or (theirs if isinstance(theirs, list) else [theirs])
         self._check_whole()
         self.rows = Rows(table, self.fitted.schema, self.fitted.layout)
+        self.rows.spellings = self.fitted.spellings(theirs_of(guard.classifier_, theirs))
         self._check_width()
         own = self.fitted.default_classifier
         if (own and own.terms) or self.fitted.profile is None:
@@ -78,7 +80,10 @@ class Decisions:
     @lazy
     def log_q(self) -> Floats:
         oddness = furthest(self.views) if self.views else oddness_by_check(self.detector, self.rows)
-        return log_densities(self.fitted.densities, oddness)
+        log_q = log_densities(self.fitted.densities, oddness)
+        if doubts := self.rows.spelt.doubts:
+            log_q[list(doubts)] = np.minimum(log_q[list(doubts)], LOWEST_LOG_Q)
+        return log_q
 
     @lazy
     def probabilities(self) -> Floats:
@@ -107,7 +112,15 @@ class Decisions:
 
     @lazy
     def odds(self) -> Floats:
-        return self.fitted.odds(self.bias, self.answers)
+        return self._odds(self.answers)
+
+    def _odds(self, answers: rule.Answers) -> Floats:
+        """A row that the model may misread is unfamiliar, even where no distance makes one so."""
+        odds = self.fitted.odds(self.bias, answers)
+        if doubts := self.rows.spelt.doubts:
+            odds = odds.copy()
+            odds[list(doubts)] = np.exp(-LOWEST_LOG_Q)
+        return odds
 
     @lazy
     def status(self) -> np.ndarray:
@@ -119,7 +132,7 @@ class Decisions:
         if self.fitted.classifier != "precomputed" or self.rows.served is not None:
             return self.status == rule.UNFAMILIAR
         certain = np.eye(len(self.fitted.labels))[np.zeros(len(self.log_q), np.int64)]
-        return self.fitted.odds(self.bias, rule.Answers.of(certain, self.log_q)) > 1
+        return self._odds(rule.Answers.of(certain, self.log_q)) > 1
 
     def columns(self) -> dict[str, np.ndarray]:
         log_q, most = self.log_q.max(axis=1), self.probabilities.max(axis=1)
@@ -168,6 +181,8 @@ class Decisions:
         if len(at := np.flatnonzero(self.status == rule.UNFAMILIAR)):
             views = {name: view[at] for name, view in self.views.items()}
             sentences[at] = why_unfamiliar(self.fitted, self.rows.take(at), views)
+        for row, doubt in self.rows.spelt.doubts.items():
+            sentences[row] = doubt
         return sentences.tolist()
 
     def _candidates(self, dtype: pl.DataType) -> pl.Series:

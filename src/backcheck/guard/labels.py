@@ -60,6 +60,14 @@ class Labels(Part, tag="labels", frozen=True):
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def may_be_codes(self) -> bool:
+        """Whether these may be a `LabelEncoder`'s numbers for other labels."""
+        return (
+            self.dtype == np.dtype(np.intp).name
+            and 0 <= self.array.min() <= self.array.max() < MAX_CLASSES
+        )
+
     def codes(self, labels: np.ndarray) -> Ints:
         """Each label's position among the classes."""
         distinct, inverse = np.unique(labels, return_inverse=True)

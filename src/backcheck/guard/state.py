@@ -14,6 +14,7 @@ from backcheck.guard.adapters.classifiers import Kind
 from backcheck.guard.adapters.detectors import OurScorer
 from backcheck.guard.adapters.layout import Layout
 from backcheck.guard.adapters.probe import Probe
+from backcheck.guard.adapters.spellings import Spellings
 from backcheck.guard.bias import Affine, Bias
 from backcheck.guard.budgets.advice import warn_of_rate
 from backcheck.guard.budgets.budget import Budget
@@ -86,6 +87,19 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
     def served_columns(self) -> dict[tuple[Any, ...], Any]:
         """Parts of the answers that single rows were given, to give again."""
         return {}
+
+    def spellings(self, model: Any) -> Spellings | None:
+        """For the caller's model that gets the rows, if there is one here or elsewhere."""
+        is_served = self.classifier == "precomputed"
+        if self.schema is None or (model is None and not is_served):
+            return None
+        known = vars(self).get("_spellings")
+        if known is None or known.model is not model:
+            layout = self.layout or Layout("other", tuple(self.schema.names))
+            examples = self.probe.cells if self.probe else {}
+            known = Spellings(self.schema, layout, examples, model, is_served)
+            vars(self)["_spellings"] = known
+        return known
 
     @property
     def has_classifier(self) -> bool:

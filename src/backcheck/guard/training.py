@@ -17,6 +17,7 @@ from backcheck.guard.adapters.classifiers import is_frozen, kind_of
 from backcheck.guard.adapters.examples import Examples, classes_for, examples_of, with_served
 from backcheck.guard.adapters.reading import rows_to_fit
 from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.adapters.spellings import Spellings, examples_in
 from backcheck.guard.budgets.budget import Budget
 from backcheck.guard.defaults.coordinates import Coordinates
 from backcheck.guard.defaults.fitting import Defaults
@@ -66,6 +67,8 @@ class Training:
         self.labels: Labels = classes_for(guard.classifier, [y, table_y], probabilities)
         given = rows if table is None else Rows(X, rows.schema, rows.layout)
         given = with_served(given, probabilities, self.kind, self.labels)
+        if is_frozen(guard.classifier):
+            given.spellings = _spellings(rows, guard.classifier)
         examples = examples_of(given, y, guard.classifier, self.labels, "X")
         self.given = self.known = examples.weighed(besides.sample_weight)
         if table is not None:
@@ -94,6 +97,12 @@ class Training:
             detectors.check_batch_free(
                 next(filter(lambda one: one is not None, detector)), known.rows
             )
+        if (
+            self.kind == "borrowed"
+            and self.given is not self.known
+            and not self.given.rows.spellings
+        ):
+            self.given.rows.spellings = _spellings(rows, classifier)
         densities, held_out, asks = self._calibrate(density, trainer, (classifier, detector), known)
         positions = weighty if self.besides.positions is None else self.besides.positions[weighty]
         default = detector.renumbered(positions) if self.detector is None else None
@@ -119,7 +128,10 @@ class Training:
         )
         classifier = None if self.kind == "forest" else classifier
         detector = None if ours else list(detector) if len(detector) > 1 else detector[0]
-        return with_probe(fitted, known.rows, classifier, detector), classifier, detector
+        is_served = self.kind == "precomputed"
+        has_model = is_served or classifier is not None or detector is not None
+        examples = _examples(self.given.rows if is_served else rows) if has_model else {}
+        return with_probe(fitted, known.rows, examples, classifier, detector), classifier, detector
 
     def _trainer(self, encoded: EncodedTable | None) -> ModelTrainer:
         rows, background = self.known.rows, self.besides.background
@@ -187,6 +199,17 @@ def _detector_for(guard: Any, background: Any) -> Any:
     return clone(detector).set_params(
         ignore=[*_listed(guard.ignore), *_listed(detector.ignore)],
         kinds={**(guard.kinds or {}), **(detector.kinds or {})},
+    )
+
+
+def _examples(rows: Rows) -> dict[str, list[Any]]:
+    return examples_in(rows.given, rows.schema, rows.layout) if rows.schema else {}
+
+
+def _spellings(rows: Rows, model: Any) -> Spellings | None:
+    """So that budgets are set on rows as the model will get them later."""
+    return rows.schema and Spellings(
+        rows.schema, rows.layout, _examples(rows), model, is_served=False
     )
 
 

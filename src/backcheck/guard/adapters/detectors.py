@@ -31,6 +31,12 @@ def is_ours(detector: Any) -> bool:
     return model is None or isinstance(model, TableDetector)
 
 
+def theirs_of(classifier: Any, detector: Any) -> Any:
+    """Of a caller's fitted models, the one whose knowledge of the cells matters most."""
+    checks = detector if isinstance(detector, list) else [detector]
+    return next((model for model in (classifier, *checks) if model is not None), None)
+
+
 def thawed(model: Any) -> Any:
     return model.estimator if is_frozen(model) else model
 

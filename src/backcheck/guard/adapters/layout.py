@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
+from scipy.sparse import issparse
 
 from backcheck.guard.adapters.texts import first_step, is_texts, takes_texts, texts_in
-from backcheck.parts import Part
+from backcheck.parts import Part, lazy
 from backcheck.table.frames import as_frame, is_frame, is_pandas, is_row, to_pandas
-from backcheck.table.names import respelled_names
+from backcheck.table.names import positional, respelled_names
 from backcheck.table.parse.dates import DAY
 from backcheck.table.parse.values import text_of
 from backcheck.table.schema.schema import Schema
@@ -17,7 +19,8 @@ from backcheck.table.schema.schema import Schema
 Form = Literal["pandas", "polars", "arrow", "records", "array", "texts", "other"]
 Level = str | bool | int | float
 
-_FRAMES = ("pandas", "polars", "arrow")
+FRAMES = ("pandas", "polars", "arrow")
+_LOOSE = (pl.String, pl.Null, pl.Categorical, pl.Enum)
 
 
 class Layout(Part, tag="layout", frozen=True):
@@ -36,7 +39,11 @@ class Layout(Part, tag="layout", frozen=True):
         if is_texts(table) or (len(schema.columns) == 1 and takes_texts(model)):
             return cls("texts", tuple(schema.names))
         if not schema.named:
-            return cls("array", ())
+            is_mixed = getattr(table, "dtype", np.dtype(object)).kind in "OM" and not issparse(
+                table
+            )
+            kinds = as_frame(table).schema if is_mixed else {}
+            return cls("array", (), dates=tuple(n for n in kinds if kinds[n] == pl.Datetime))
         types = as_frame(table).schema
         own = [str(name) for name in getattr(model, "feature_names_in_", ())]
         columns = own if own and set(own) <= set(types) else _as_lightgbm_has(own, list(types))
@@ -55,25 +62,40 @@ class Layout(Part, tag="layout", frozen=True):
         if self.form == "texts":
             is_whole = is_texts(table) and all(isinstance(text, str) for text in table)
             return table if is_whole else [t or "" for t in texts_in(table, schema).to_series()]
-        if self.form == "records" and not is_records(table):
-            return [table] if is_row(table) else as_frame(table).to_dicts()
+        if self.form in (*FRAMES, "records") and _lacks_names(table) and not self._is_positional:
+            table = schema.with_names(as_frame(table))
+        if self.form == "records":
+            return self._as_records(table)
         is_cells = isinstance(table, Mapping) and not hasattr(table, "toarray")
         if self.form == "array" and (is_cells or is_records(table)):
             return schema.with_names(as_frame(table))[:, schema.names].to_numpy()
-        if is_cells or (is_records(table) and self.form in _FRAMES):
+        if is_cells or (is_records(table) and self.form in FRAMES):
             table = as_frame(table)
         if not is_frame(table) or not self.columns:
             return table
         table = self._in_order(table)
-        if self.form in _FRAMES and _library_of(table) != self.form and not is_pandas(table):
+        if self.form in FRAMES and _library_of(table) != self.form and not is_pandas(table):
             table = as_frame(table)
-        if self.form in _FRAMES and isinstance(table, pl.DataFrame):
+        if self.form in FRAMES and isinstance(table, pl.DataFrame):
             table = pl.DataFrame(
                 {cells.name: cells for cells in table} | self._retyped(table, schema)
             )
             if self.form != "polars":
                 table = to_pandas(table) if self.form == "pandas" else table.to_arrow()
-        return self._as_fitted(table, schema) if self.form == "pandas" else table
+        return self._as_fitted(table, schema) if self.form in FRAMES and is_pandas(table) else table
+
+    @lazy
+    def _is_positional(self) -> bool:
+        return set(self.columns) <= set(positional(len(self.columns)))
+
+    def _as_records(self, table: Any) -> Any:
+        """Under the fitted names, since a `DictVectorizer` passes over any other in silence."""
+        if not is_records(table):
+            table = [table] if is_row(table) else as_frame(table).to_dicts()
+        names = {name for row in table for name in row if isinstance(name, str)}
+        if not (renames := respelled_names(self.columns, list(names))):
+            return table
+        return [{renames.get(name, name): cell for name, cell in row.items()} for row in table]
 
     def _in_order(self, table: Any) -> Any:
         """Under the fitted names, where they differ only by case or spaces."""
@@ -101,12 +123,18 @@ class Layout(Part, tag="layout", frozen=True):
 
     def _retyped(self, table: pl.DataFrame, schema: Schema) -> dict[str, pl.Series]:
         """Numbers and dates that came as text, as from a file, or as nothing but blanks."""
-        typed = {*self.numbers, *self.dates}
-        untyped = {c.name: c for c in table if c.name in typed and c.dtype in (pl.String, pl.Null)}
+        untyped = {
+            cells.name: cells
+            for cells in table
+            if (cells.name in self.numbers and cells.dtype in _LOOSE)
+            or (cells.name in self.dates and cells.dtype != pl.Datetime)
+        }
         if not untyped:
             return {}
         found = {
-            n: c.cast(pl.Float64, strict=False) for n, c in untyped.items() if n in self.numbers
+            name: cells.cast(pl.String).cast(pl.Float64, strict=False)
+            for name, cells in untyped.items()
+            if name in self.numbers
         }
         values = schema.encode(table).values
         for at, feature in enumerate(schema.features):
@@ -119,7 +147,12 @@ class Layout(Part, tag="layout", frozen=True):
 
     def _as_fitted(self, table: Any, schema: Schema) -> Any:
         """A pandas frame, with the types that its columns had."""
-        loose = [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]
+        dtypes = dict(table.dtypes.items())
+        loose = [
+            name
+            for name, dtype in dtypes.items()
+            if dtype.kind == "O" or (name in self.dates and dtype.kind != "M")
+        ]
         changed: dict[str, Any] = {}
         if not {*self.numbers, *self.dates}.isdisjoint(loose):
             frame = as_frame(table)
@@ -132,9 +165,10 @@ class Layout(Part, tag="layout", frozen=True):
             for name in self.truths
             if name in loose and _are_truths(table[name])
         }
-        for name in self.levels.keys() & set(table.columns):
-            if table[name].dtype.name != "category":
-                changed[name] = _categorical(table[name], self.levels[name])
+        for name in self.levels.keys() & dtypes.keys():
+            levels, own = self.levels[name], getattr(dtypes[name], "categories", None)
+            if own is None or tuple(own[: len(levels)].tolist()) != levels:
+                changed[name] = _categorical(table[name], levels)
         return table.assign(**changed) if changed else table
 
 
@@ -148,7 +182,15 @@ def _categorical(cells: Any, levels: tuple[Level, ...]) -> Any:
 
     known = {text_of(level): level for level in levels}
     own = [None if (text := text_of(c)) is None else known.setdefault(text, c) for c in cells]
-    return pd.Categorical(own, list(known.values()))
+    return pd.Categorical(own, list(known.values()), getattr(cells.dtype, "ordered", False))
+
+
+def _lacks_names(table: Any) -> bool:
+    """The guard reads such rows in its own order of columns, which need not be the model's."""
+    if is_frame(table):
+        names = list(getattr(table, "column_names", None) or table.columns)
+        return names in (positional(len(names)), list(range(len(names))))
+    return isinstance(table, np.ndarray | list | tuple) and len(table) > 0 and not is_records(table)
 
 
 def _library_of(table: Any) -> Form:

@@ -1,15 +1,21 @@
-"""A few fitted rows with what the caller's models said of them, to know those models again."""
+"""A few fitted cells, which show what the caller's models know, and tell those models again."""
 
+from collections.abc import Iterable
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.sparse import issparse
 
+from backcheck.guard.adapters.cells import Cells
 from backcheck.guard.adapters.rows import Rows
+from backcheck.guard.adapters.speller import plain
+from backcheck.guard.adapters.spellings import Examples
 from backcheck.guard.defaults.terms import SparseRows
 from backcheck.parts import Floats, Part, require, require_array
 from backcheck.table.frames import as_frame
+from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import text_of
 
 PROBED_ROWS = 32  # two models that differ at all will differ on one of so many
@@ -32,13 +38,29 @@ class Probe(Part, tag="probe", frozen=True):
             require_array(own, np.float64, *sizes, None)
 
     @classmethod
-    def of(cls, rows: Rows) -> "Probe | None":
-        """With no answers yet. None for rows that a model file cannot hold."""
+    def of(cls, rows: Rows, examples: Examples) -> "Probe | None":
+        """Rows made up of the examples, and then these. None if a model file cannot hold them."""
         if issparse(rows.given):
             return cls({}, SparseRows.of(rows.given), {})
         if rows.schema is None:
             return None
-        return cls({cells.name: _plain(cells) for cells in as_frame(rows.cells)}, None, {})
+        frame, more = as_frame(rows.cells), max(map(len, examples.values()), default=0)
+        raw = Cells(rows.given, rows.schema) if examples else frame
+        ignored = {column.name for column in rows.schema.columns if column.kind == "ignored"}
+        cells = {}
+        for name, dtype in frame.schema.items():
+            own = list(raw[name] if name in examples else values_of(frame[name]))
+            own = [_made_up(dtype)] * len(own) if name in ignored else own
+            cells[name] = _plain([*islice(cycle(examples.get(name) or own), more), *own])
+        return cls(cells, None, {})
+
+    @classmethod
+    def showing(cls, examples: Examples) -> "Probe | None":
+        """Where there is no model to ask. A date's text would pass for the fitted notation."""
+        examples = {n: [c for c in own if isinstance(c, Cell)] for n, own in examples.items()}
+        rows = max(map(len, examples.values()), default=0)
+        cells = {name: _plain(islice(cycle(own), rows)) for name, own in examples.items() if own}
+        return cls(cells, None, {}) if rows else None
 
     @property
     def table(self) -> Any:
@@ -55,11 +77,18 @@ def are_alike(answers: Floats, others: Floats) -> bool:
     return answers.shape == others.shape and np.allclose(answers, others, 0, _TOLERANCE * scale)
 
 
-def _plain(cells: pl.Series) -> tuple[Cell, ...]:
+def _made_up(dtype: pl.DataType) -> Cell:
+    """In place of an ignored column's cells, which the caller's model may still ask for."""
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        return False if dtype == pl.Boolean else 1
+    return "2000-01-01" if dtype.is_temporal() else "ignored"
+
+
+def _plain(cells: Iterable[Any]) -> tuple[Cell, ...]:
     """As JSON holds them."""
     return tuple(
         cell
         if isinstance(cell, str | bool) or (isinstance(cell, int | float) and abs(cell) < 2**63)
         else text_of(cell)
-        for cell in cells.to_list()
+        for cell in map(plain, cells)
     )

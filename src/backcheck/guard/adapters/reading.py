@@ -27,7 +27,7 @@ def rows_to_fit(guard: Any, detector: Any, table: Any, schema: Schema | None) ->
             "For text or sparse rows, leave detector out, or pass a pipeline that takes them."
         )
     borrows = not isinstance(guard.classifier, str | None) or not is_ours(detector)
-    if not borrows and not is_texts(table):
+    if not borrows and not is_texts(table) and guard.classifier != "precomputed":
         return Rows(table, schema)
     model = detector if isinstance(guard.classifier, str | None) else guard.classifier
     return Rows(table, schema, Layout.of(table, schema, thawed(model)))

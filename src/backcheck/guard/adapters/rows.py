@@ -7,6 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array, issparse
 
 from backcheck.guard.adapters.layout import Layout
+from backcheck.guard.adapters.spellings import Spellings, Spelt
 from backcheck.guard.adapters.texts import texts_in
 from backcheck.guard.defaults.words import term_counts, text_columns
 from backcheck.parts import Floats, Ints, lazy
@@ -18,7 +19,12 @@ from backcheck.table.sources.source import in_memory
 
 
 class Rows:
-    """`served` holds the probabilities that a model served elsewhere gave these rows."""
+    """`served` holds the probabilities that a model served elsewhere gave these rows.
+
+    `spellings` are for rows that a caller's model was not fitted on.
+    """
+
+    spellings: Spellings | None = None
 
     def __init__(self, given: Any, schema: Schema | None, layout: Layout | None = None) -> None:
         self.schema = schema
@@ -72,7 +78,14 @@ class Rows:
     @lazy
     def table(self) -> Any:
         """What a caller's model gets."""
-        return self.given if self.schema is None else self.layout.arranged(self.given, self.schema)
+        if self.schema is None:
+            return self.given
+        table = self.layout.arranged(self.spelt.rows, self.schema)
+        return self.spellings.with_blanks(table) if self.spellings else table
+
+    @lazy
+    def spelt(self) -> Spelt:
+        return self.spellings.of(self.given) if self.spellings else Spelt(self.given, {})
 
     def __len__(self) -> int:
         if hasattr(self.given, "shape"):
