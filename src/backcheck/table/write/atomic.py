@@ -76,13 +76,12 @@ class Draft:
     def __init__(self, path: Path, private: Sequence[Path] = ()) -> None:
         self._target, self._private = Path(os.path.realpath(path)), private
         staging = _hidden_beside(self._target)
-        self.path, self._earlier = staging / "new" / path.name, staging / "earlier"
+        self.path, self._earlier = staging / path.name, staging / secrets.token_hex(8)
         self._is_started = False
         # Also run on exit, in case a signal cuts the first clearing short.
         self._clear = weakref.finalize(self, _clear, staging)
         models = [*private, *access.with_contents(self._target)]
         staging.mkdir(0o777 & ~access.shut_out(models, access.group_within(staging.parent)))
-        self.path.parent.mkdir()
 
     def place(self) -> None:
         target, replaced = self._target, access.with_contents(self._target)
