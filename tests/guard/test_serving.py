@@ -183,7 +183,7 @@ def test_one_gross_cell_in_a_wide_table_is_unfamiliar_by_name():
     random = np.random.default_rng(0)
     table = pl.DataFrame(random.normal(size=(1200, 80)), [f"m{n}" for n in range(80)])
     table = table.with_columns(age=random.normal(45, 15, 1200).clip(18, 90).round())
-    guard = bc.BackgroundCheck().fit(table[:1000], table["m0"][:1000] > 0)
+    guard = bc.BackgroundCheck().fit(table[:1000], (table["m0"][:1000] > 0).alias("high"))
     decided = guard.decide(table[1000:].with_columns(age=-40))
     assert set(decided["status"]) == {"unfamiliar"}
     assert decided["reason"].str.starts_with("age is -40").all()
@@ -239,3 +239,23 @@ def test_the_nearest_examples_are_fitted_rows_by_position(cups):
     assert near["label"].tolist() == y[near["example"]].tolist()
     assert near["distance"][::2].max() < 1e-4 < near["distance"][1::2].min()
     assert guard.nearest(X[:10])["example"].min() >= 10
+
+
+def test_a_label_column_left_among_the_rows_is_ignored(cups):
+    table = pl.from_pandas(cups[0].assign(drink=cups[1]))
+    with_it, without = (
+        bc.BackgroundCheck(cv=2).fit(X, table["drink"]) for X in (table, table.drop("drink"))
+    )
+    assert with_it.report_.equals(without.report_)
+    assert with_it.decide(cups[0]).equals(without.decide(cups[0]))
+
+
+def test_served_probabilities_go_by_name_however_it_is_written(blobs):
+    (X, y), shares = blobs(100), np.tile([0.8, 0.2], (100, 1))
+    guard = bc.BackgroundCheck("precomputed", cv=2)
+    guard.fit(X, np.array(["no", "not yet"])[y], probabilities=shares)
+    for names in (["Not Yet", "NO"], ["p_not_yet", "p_no"]):
+        assert guard.predict(X[:1], dict(zip(names, shares[0], strict=True))) == ["not yet"]
+    assert guard.predict(X[:1], {"first": 0.8, "second": 0.2}) == ["no"]
+    with pytest.raises(bc.InputError, match="not one for each"):
+        guard.predict(X[:1], {"later": 0.8, "no": 0.2})

@@ -70,7 +70,7 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
     cv : int or splitter
         How rows are held out, such as `TimeSeriesSplit()` for rows in order of time.
     ignore : sequence of str
-        Columns that our own classifier and detectors leave out.
+        Columns that our own classifier and detectors, and a model file, leave out.
     kinds : mapping of str to str
         Columns to read as "number", "category", "date", "identifier" or "text".
     random_state : int, RandomState or None

@@ -26,10 +26,10 @@ def with_probe(
     """A model that cannot read the saved rows, or answers at random, goes unchecked."""
     models = {"classifier": classifier, "detector": detector}
     models = {role: model for role, model in models.items() if model is not None}
-    if not models:
-        return replace(fitted, probe=Probe.showing(examples))
     some = rows.take(_telling(fitted, rows, classifier))
     fitted = _without_ignored_levels(fitted, some, models)
+    if not models:
+        return replace(fitted, probe=Probe.showing(examples))
     if (probe := Probe.of(some, examples)) is None:
         return fitted
     answers = {}

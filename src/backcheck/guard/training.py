@@ -1,5 +1,6 @@
 """Fitting a guard, from its parameters and rows to everything but the budget."""
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,13 @@ from backcheck.errors import InputError, warn
 from backcheck.guard import trials
 from backcheck.guard.adapters import detectors
 from backcheck.guard.adapters.classifiers import is_frozen, kind_of
-from backcheck.guard.adapters.examples import Examples, classes_for, examples_of, with_served
+from backcheck.guard.adapters.examples import (
+    Examples,
+    classes_for,
+    examples_of,
+    holds_labels,
+    with_served,
+)
 from backcheck.guard.adapters.reading import rows_to_fit
 from backcheck.guard.adapters.rows import Rows
 from backcheck.guard.adapters.spellings import Spellings, examples_in
@@ -31,6 +38,7 @@ from backcheck.guard.sampling import sample
 from backcheck.guard.state import CELLS_WEIGHT, TEXT_WEIGHT, FittedGuard
 from backcheck.guard.trials import ModelTrainer
 from backcheck.parts import Floats, Ints
+from backcheck.table.frames import is_path
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
 
@@ -63,7 +71,10 @@ class Training:
         )
         is_pair = isinstance(reference, tuple) and len(reference) == 2
         table, table_y = reference if is_pair else (reference, None)
-        rows = rows_to_fit(guard, self.detector, X if table is None else table, schema)
+        fitted_on = X if table is None else table
+        rows = rows_to_fit(guard, self.detector, fitted_on, schema)
+        if self.target and holds_labels(rows, self.target, y if table is None else table_y):
+            rows = self._without_label(fitted_on if is_path(fitted_on) else rows.given)
         self.labels: Labels = classes_for(guard.classifier, [y, table_y], probabilities)
         given = rows if table is None else Rows(X, rows.schema, rows.layout)
         given = with_served(given, probabilities, self.kind, self.labels)
@@ -73,8 +84,6 @@ class Training:
         self.given = self.known = examples.weighed(besides.sample_weight)
         if table is not None:
             self.known = examples_of(rows, table_y, guard.classifier, self.labels, "reference")
-        if rows.schema and any(f.column == self.target for f in rows.schema.features):
-            warn(f"The label column {self.target!r} is among the features too. Drop it from X.")
         self.per_class = bool(guard.per_class) or self.kind == "detector"
 
     def run(self) -> tuple[FittedGuard, Any, Any]:
@@ -132,6 +141,17 @@ class Training:
         has_model = is_served or classifier is not None or detector is not None
         examples = _examples(self.given.rows if is_served else rows) if has_model else {}
         return with_probe(fitted, known.rows, examples, classifier, detector), classifier, detector
+
+    def _without_label(self, table: Any) -> Rows:
+        """With it, every held-out answer would be right and no budget would mean anything."""
+        if self.kind == "borrowed":
+            warn(
+                f"X holds the label column {self.target!r}. The guard ignores it, but your "
+                "classifier gets it: drop it from X, unless the classifier does."
+            )
+        ignoring = copy(self.guard).set_params(ignore=[*_listed(self.guard.ignore), self.target])
+        self.detector = _detector_for(ignoring, self.besides.background)
+        return rows_to_fit(ignoring, self.detector, table, None)
 
     def _trainer(self, encoded: EncodedTable | None) -> ModelTrainer:
         rows, background = self.known.rows, self.besides.background

@@ -15,6 +15,8 @@ from backcheck.guard.adapters.rows import Rows
 from backcheck.guard.defaults.classifier import DefaultClassifier
 from backcheck.guard.labels import Labels
 from backcheck.parts import Floats, Ints
+from backcheck.table.schema.levels import folded
+from backcheck.table.text import listed
 
 Kind = Literal["forest", "borrowed", "precomputed", "detector"]
 
@@ -132,13 +134,33 @@ def served(probabilities: Any, labels: Labels) -> Floats:
             f"probabilities has {matrix.shape[1]} columns for {len(labels)} classes. Give one "
             "for each class, named after it or in the order of the sorted labels."
         )
-    names, wanted = list(map(str, _column_names(probabilities))), list(map(str, labels.values))
-    if set(names) == set(wanted):
-        matrix = matrix[:, [names.index(name) for name in wanted]]
+    matrix = matrix[:, _places(list(map(str, _column_names(probabilities))), labels)]
     totals = matrix.sum(axis=1)
     for row in np.flatnonzero(~((np.abs(totals - 1) < _SUM_TOLERANCE) & (matrix >= 0).all(1)))[:1]:
         raise InputError(f"Row {row} of probabilities does not hold shares that sum to 1.")
     return matrix / np.where(np.abs(totals - 1) < 1e-9, 1.0, totals)[:, None]
+
+
+def _places(names: list[str], labels: Labels) -> list[int]:
+    """Each class's column: under its name in any case, perhaps after a word such as p_."""
+    wanted, in_order = list(map(str, labels.values)), list(range(len(labels)))
+    if set(names) == set(wanted):
+        return [names.index(name) for name in wanted]
+    plain = [folded(name).replace("_", "") for name in names]
+    for start in range(min(map(len, plain), default=0)):
+        if len({name[:start] for name in plain}) > 1:
+            break
+        places = {name[start:]: at for at, name in enumerate(plain)}
+        found = [places.get(folded(label).replace("_", ""), -1) for label in wanted]
+        if sorted(found) == in_order:
+            return found
+    for at, name in enumerate(names):
+        if name in labels.values and name != wanted[at]:
+            raise InputError(
+                f"probabilities has a column for {name!r}, but not one for each of "
+                f"{listed(wanted)}. Name them all, or none."
+            )
+    return in_order
 
 
 def _column_names(probabilities: Any) -> list[Any]:

@@ -86,6 +86,15 @@ def examples_of(rows: Rows, y: Any, classifier: Any, labels: Labels, name: str) 
     return Examples(rows, classifiers.labels_of(classifier, rows, labels, probabilities), False)
 
 
+def holds_labels(rows: Rows, column: str, y: Any) -> bool:
+    """Whether the guard would read this column, and it tells each row's label."""
+    if y is None or not rows.schema or all(f.column != column for f in rows.schema.features):
+        return False
+    cells, labels = rows.encoded.distinct(column), as_labels(y).tolist()
+    pairs = set(zip(cells.codes.tolist(), labels, strict=False))
+    return len(pairs) == len(cells.texts)
+
+
 def with_served(rows: Rows, probabilities: Any, kind: classifiers.Kind, labels: Labels) -> Rows:
     """The rows, with the probabilities that a model served elsewhere gave them."""
     if kind == "precomputed":

@@ -14,6 +14,7 @@ from backcheck.parts import Floats, Ints
 from backcheck.table.sources.batches import Batch
 from backcheck.workflows.evaluate.guard_result import SHOWN_ROWS, GuardEvaluation
 from backcheck.workflows.fit import Labelled
+from backcheck.workflows.shown_cells import without_ignored
 
 # Chosen on the benchmark of flipped labels.
 _FLOOR = 0.01  # under a probability, since many classifiers give an exact 0
@@ -66,7 +67,7 @@ def with_places(found: GuardEvaluation, engine: Engine, table: Labelled) -> Guar
         found,
         mislabelled=rows.join(places, "row", "left", maintain_order="left"),
         unit=engine.source.unit,
-        _cells=table.rows[at[:SHOWN_ROWS]],
+        _cells=without_ignored(table.rows[at[:SHOWN_ROWS]], table.schema),
     )
 
 

@@ -18,6 +18,7 @@ from backcheck.workflows.new_classes.result import Candidate, NewClasses
 from backcheck.workflows.new_classes.space import as_points, stand_ins
 from backcheck.workflows.new_classes.traits import traits_of
 from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.shown_cells import without_ignored
 from backcheck.workflows.unfamiliar import Baseline, Origin
 
 MOST_ROWS = 10_000  # of each kind, unfamiliar and familiar
@@ -89,7 +90,7 @@ class Gathering:
         candidates = []
         if len(groups) >= MIN_GROUP:
             schema, profile = self.baseline.schema, self.baseline.profile
-            encoded = schema.encode(odd.table)
+            encoded, ignore = schema.encode(odd.table), self.baseline.model.ignore
             points, groups = self._grouped(encoded)
             for group in range(groups.max() + 1):
                 members = np.flatnonzero(groups == group)
@@ -99,7 +100,7 @@ class Gathering:
                         size=round(len(members) * odd.weight),
                         traits=traits_of(encoded.take(members), schema, profile),
                         typical=odd.places["row"].gather(typical).to_list(),
-                        cells=odd.table[typical],
+                        cells=without_ignored(odd.table[typical], schema, ignore),
                     )
                 )
         numbers = pl.Series("group", groups + 1, pl.Int64).replace(0, None)
