@@ -52,12 +52,6 @@ def test_a_missing_column_is_named(barista, orders):
         barista.decide(orders.drop("price"))
 
 
-def test_a_label_column_left_among_the_features_warns(drinks):
-    table, labels = drinks(120)
-    with pytest.warns(bc.BackcheckWarning, match="'drink' is among"):
-        bc.BackgroundCheck(cv=2).fit(table.with_columns(labels), labels)
-
-
 def test_a_file_and_a_pandas_frame_fit_the_same_guard(barista, drinks, orders, tmp_path):
     table, labels = drinks(900)
     table.write_csv(tmp_path / "drinks.csv")

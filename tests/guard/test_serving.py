@@ -259,3 +259,10 @@ def test_served_probabilities_go_by_name_however_it_is_written(blobs):
     assert guard.predict(X[:1], {"first": 0.8, "second": 0.2}) == ["no"]
     with pytest.raises(bc.InputError, match="not one for each"):
         guard.predict(X[:1], {"later": 0.8, "no": 0.2})
+
+
+def test_a_label_column_that_reaches_a_caller_s_classifier_is_named(blobs):
+    X, y = blobs(60)
+    table = pd.DataFrame({"size": X[:, 0], "kind": y})
+    with pytest.warns(bc.BackcheckWarning, match="label column 'kind'.*your classifier gets it"):
+        bc.BackgroundCheck(LogisticRegression(), cv=2).fit(table, table["kind"])

@@ -11,7 +11,7 @@ from backcheck.engines import progress
 from backcheck.engines.dask import local_worker
 from backcheck.errors import InputError
 from backcheck.kernels.threads import thread_count
-from backcheck.table.sources.secrets import without_secrets
+from backcheck.table.sources.secrets import holds_secret, without_secrets
 from backcheck.table.text import quoted
 
 CONNECT_SECONDS = 10  # a third of Dask's default, since a wrong address is the likely cause
@@ -27,6 +27,8 @@ def client_of(scheduler: str) -> Iterator[Any]:
 
     progress.begin("Connecting")
     name = quoted(without_secrets(str(scheduler)))
+    if holds_secret(str(scheduler)):  # Dask would take it for part of the host, and look that up
+        raise InputError(f"{name}: a scheduler's address takes no name, password or settings")
     with ExitStack() as stack:
         cluster = stack.enter_context(local_cluster()) if scheduler == "local" else scheduler
         try:
