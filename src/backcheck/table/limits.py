@@ -17,6 +17,14 @@ def check_held(size: int, what: str, instead: str) -> None:
         raise InputError(f"it is {what} of more than {limit}; save it as {instead}")
 
 
+def check_span(rows: int, columns: int) -> None:
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"a sheet spans {rows:,} rows by {columns:,} columns, and the limit is "
+            f"{MAX_SHEET_CELLS:,} cells; delete its stray cells, or save it as CSV"
+        )
+
+
 def check_width(columns: int, name: str) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")

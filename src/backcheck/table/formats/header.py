@@ -76,6 +76,8 @@ def _headed(rows: Sequence[Row], lines: Sequence[int], place: int, notices: list
 
 
 def _holds_units(row: Row, below: Sequence[Row]) -> bool:
+    if len(below) > 1 and _filled(row) > 1 and not "".join(row).strip("- "):
+        return True  # each column has none, or it is a line drawn under the names
     filled = {at: cell.strip() for at, cell in enumerate(row[:_MOST_COLUMNS]) if not is_gap(cell)}
     if any(map(is_value, filled.values())):
         return False

@@ -19,7 +19,7 @@ from backcheck.table.names import unique_names
 _HEAD_BYTES = 2**14  # of words above the table
 _FENCE = re.compile(rb"(?m)^ {0,3}(`{3,}|~{3,})[\w +.-]*\r?$")
 # The line under the names, as Markdown, psql and mysql draw it.
-_RULE = re.compile(r"\s*(?=.*[|+])[|+]?( *:?-+:? *[|+])*( *:?-+:? *[|+]?)\s*")
+_RULE = re.compile(r"\s*(?=.*[|+])(?=.*(--|:|\| - ))[|+]?( *:?-+:? *[|+])*( *:?-+:? *[|+]?)\s*")
 _BAR = re.compile(r"(?<!\\)\|")
 
 

@@ -15,6 +15,7 @@ from typing import IO
 from xml.etree.ElementTree import Element, iterparse
 
 from backcheck.table.formats.damage import Fault
+from backcheck.table.limits import check_span
 
 Cell = tuple[int, int]  # its row and column, from 0
 
@@ -163,6 +164,8 @@ def _mark_ods_row(
         about = _attributes(cell)
         columns = range(column, column := column + int(about.get("number-columns-repeated", 1)))
         types = [value for key, value in cell.items() if _local(key) == "value-type"]
+        if types or "formula" in about:
+            check_span(len(rows), len(columns))
         if "error" in types:
             for place in product(rows, columns):
                 marks.add_error(place, cell.findtext("{*}p", ""))

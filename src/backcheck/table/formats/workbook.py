@@ -32,6 +32,7 @@ from backcheck.table.formats.header import HEAD_ROWS, Header, find_header
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.formats.sheet_marks import Cell, Marks
 from backcheck.table.formats.workbook_archive import Archive
+from backcheck.table.limits import check_span
 from backcheck.table.names import unique_names
 from backcheck.table.objects import series_of
 from backcheck.table.parse.values import text_of
@@ -41,6 +42,15 @@ _EXACT = 1e15  # a sheet keeps 15 digits, so a longer number is likelier a code 
 # OpenDocument's form for a time. The library leaves it as text unless it lies within one day.
 _DURATION = re.compile(r"(-?)PT([0-9]{1,9})H([0-9]{1,2})M([0-9]{1,2}(?:\.[0-9]+)?)S")
 
+_DAMAGED = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ParseError,
+    struct.error,
+    IndexError,
+    ValueError,
+)
 
 Rows = list[list[Any]]
 
@@ -88,16 +98,11 @@ def _open(path: Path, wanted: str | None) -> tuple[CalamineSheet, Rows, Marks, l
         rows = sheet.to_python()
         place = book.sheet_names.index(sheet.name)
         marks = archive.marks(sheet.name, place, has_blanks=any("" in row for row in rows))
+    except InputError:
+        raise
     except PasswordError:
         raise InputError("it is locked by a password") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        ParseError,
-        struct.error,
-        IndexError,
-    ) as error:
+    except _DAMAGED as error:
         raise InputError(f"it is a damaged workbook: {first_line(error)}") from None
     except (CalamineError, RuntimeError) as error:
         raise InputError(f"it is not a workbook that can be read: {first_line(error)}") from None
@@ -126,7 +131,7 @@ def _choose_sheet(
             ]
     elif wanted not in names:
         raise InputError(f"it has no sheet {quoted(str(wanted))}; it has {listed(names)}")
-    archive.part(wanted).check_span()
+    check_span(archive.part(wanted).rows, archive.part(wanted).columns)
     return book.get_sheet_by_name(wanted), notices
 
 
@@ -141,6 +146,7 @@ def _widen(rows: Rows, start: Cell | None, marks: Marks) -> Cell:
     if marks.broken:
         bottom, right = (max(places) + 1 for places in zip(*marks.broken, strict=True))
         width = max(right - left, len(rows[0]) if rows else 0)
+        check_span(bottom - top, width)
         rows += [[] for _ in range(bottom - top - len(rows))]
         for row in rows:
             row += [""] * (width - len(row))

@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 from backcheck.errors import InputError
 from backcheck.table.formats import sheet_marks
 from backcheck.table.formats.sheet_marks import Marks, column_number
-from backcheck.table.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
+from backcheck.table.limits import MAX_WORKBOOK_BYTES
 
 _OVERLAP = 1024  # between chunks, so that no cell's tags are only seen in halves
 # A cell that has only a style takes no room.
@@ -42,17 +42,6 @@ class Part:
     is_marked: bool = False
     has_zeros: bool = False
     has_results: bool = False
-
-    @property
-    def is_too_large(self) -> bool:
-        return self.columns * self.rows > MAX_SHEET_CELLS
-
-    def check_span(self) -> None:
-        if self.is_too_large:
-            raise InputError(
-                f"a sheet spans {self.rows:,} rows by {self.columns:,} columns, and the limit is "
-                f"{MAX_SHEET_CELLS:,} cells; delete its stray cells, or save it as CSV"
-            )
 
     def add(self, chunk: bytes) -> None:
         letters, digits = zip((b"", b"0"), *_FILLED_CELL.findall(chunk), strict=True)
