@@ -215,7 +215,7 @@ def test_cells_that_have_only_a_style_take_no_room(book, read):
     assert read(path).frame.rows() == [(1, 2)]
 
 
-def test_a_binary_workbook_with_a_chart_sheet_and_errors(tmp_path, read):
+def test_a_binary_workbook_with_a_chart_sheet_errors_and_a_merge(tmp_path, read):
     def record(kind, body=b""):
         return (
             bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7])
@@ -231,6 +231,8 @@ def test_a_binary_workbook_with_a_chart_sheet_and_errors(tmp_path, read):
     cells = [record(6, bytes(8) + text("n")), record(5, bytes(8) + struct.pack("<d", 1.5))]
     cells += [record(3, bytes(8) + b"\x07"), record(11, bytes(8) + b"\x17" + bytes(10))]
     cells += [record(5, bytes(8) + struct.pack("<d", 2.5))]
+    cells += [record(5, struct.pack("<I4xd", 1, 7))]
+    merge = record(176, struct.pack("<4I", 4, 5, 0, 0))
     rows = [record(0, struct.pack("<I", at) + bytes(13)) + cell for at, cell in enumerate(cells)]
     base = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     link = f'<Relationship Id="{{0}}" Type="{base}/{{0}}" Target="{{1}}"/>'.format
@@ -242,11 +244,11 @@ def test_a_binary_workbook_with_a_chart_sheet_and_errors(tmp_path, read):
         "xl/workbook.bin": b"".join([*sheets, record(0x90), record(0x9D), record(0x84)]),
         "xl/chartsheets/sheet1.bin": record(0x81) + record(0x82),
         "xl/worksheets/sheet1.bin": b"".join(
-            [record(0x94, bytes(16)), record(0x91), *rows, record(0x92)]
+            [record(0x94, bytes(16)), record(0x91), *rows, record(0x92), merge]
         ),
     }
     found = read(packed(tmp_path / "book.xlsb", parts))
-    assert found.frame["n"].to_list() == ["1.5", "#DIV/0!", "#REF!", "2.5"]
+    assert found.frame["n"].to_list() == ["1.5", "#DIV/0!", "#REF!", "2.5", "2.5"]
 
 
 @pytest.mark.parametrize("changed", [(b"Paris", b"Parys"), (b"<v>1234<", b"<v>1284<")])
