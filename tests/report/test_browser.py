@@ -43,9 +43,19 @@ def folder(tmp_path_factory):
 def test_markup_shows_as_text(visit, name):
     page = visit(name)
     text = page.inner_text("body")
+    if name == "scan":  # and in all that its script draws
+        for key in "jwo2jj":
+            page.keyboard.press(key)
+        page.keyboard.press("Enter")
+        page.locator("dialog .item", has_text=MARKUP).first.get_by_text("Type…").click()
+        page.get_by_label("Right value").fill(f"</script>{MARKUP}!")
+        for key in ["Enter", "Escape", "4", "3"]:
+            page.keyboard.press(key)
+        assert f"</script>{MARKUP}!" in (text := page.inner_text("body"))
     assert "<img src=x onerror=alert(3)>" in text
     assert name == "detector" or MARKUP in text
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+    assert page.locator("img").count() == 0
+    assert page.locator("script").count() == (2 if name == "scan" else 0)  # its data and its code
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -68,15 +78,17 @@ def column(page, heading):
 
 def test_a_heading_sorts_by_value_and_then_in_reverse(visit):
     page = visit("scan")
+    page.get_by_role("link", name="Rows").click()
     amounts = [float(amount) for amount in column(page, "amount")]
     for reverse in (False, True):
-        page.get_by_role("button", name="amount").click()
+        page.locator("th").get_by_role("button", name="amount").click()
         assert list(map(float, column(page, "amount"))) == sorted(amounts, reverse=reverse)
     assert "9000" in page.locator(".sortable .why").first.inner_text()
 
 
 def test_search_narrows_the_rows_and_gives_them_back(visit):
     page = visit("scan")
+    page.get_by_role("link", name="Rows").click()
     ranks = column(page, "Rank")
     page.get_by_role("searchbox").fill("AMOUNT -5000")
     assert column(page, "Line") == ["9"]

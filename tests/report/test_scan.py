@@ -1,14 +1,18 @@
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
-from backcheck.report.page import render
+import backcheck as bc
+from backcheck.report import docket
+from backcheck.report.next_steps import next_steps
 
 
 def page_of(summary):
-    return render("scan.html", summary)
+    return summary._page()
 
 
 def test_the_page_opens_with_what_was_found(scan_view):
@@ -61,3 +65,43 @@ def test_degenerate_scores_are_drawn_with_real_numbers(scan_view, scores, thresh
     assert "<title>30 rows" in page or "<title>29 rows" in page
     assert "nan%" not in page
     assert "inf%" not in page
+
+
+def data_of(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
+
+
+def test_an_ignored_column_is_not_on_the_page(members_page):
+    page = members_page.with_suffix(".html").read_text(encoding="utf-8")
+    assert "hush" not in page
+    assert "secret" not in [name for name, *_ in data_of(page)["columns"]]
+    assert "<button>secret" not in page
+
+
+@pytest.mark.parametrize("limit", ["MOST_VALUES", "MOST_CELLS"])
+def test_what_the_page_has_no_room_for_is_still_counted(members, monkeypatch, limit):
+    monkeypatch.setattr(docket, limit, 4)
+    cells = bc.scan(members)._summary.cells
+    causes = cells["cause"].unique(maintain_order=True).to_list()
+    none = cells.clear().with_columns(kind=pl.lit(""))
+    held = docket.Docket.of(cells, none, causes[1:], [], [], 1)
+    values = [one for own in held.values.values() for one in own]
+    assert 0 < sum(len(one.cells) for one in values) < len(cells) / 2
+    counts = [(len(one.cells) + one.more, one.fix is not None) for one in values]
+    rests = held.rests.values()
+    assert sum(n for n, _ in counts) + sum(one.cells for one in rests) == len(cells)
+    fixes = sum(n for n, has_fix in counts if has_fix) + sum(one.fixes for one in rests)
+    assert fixes == cells["fix"].count()
+
+
+@pytest.mark.parametrize(
+    ("table", "file", "out"),
+    [
+        ("in/my orders.xlsx", "", "'my orders.fixed.xlsx'"),
+        ("nights/", "nights/1.parquet", "nights.fixed.parquet"),
+        ("data/*.jsonl.gz", "", "table.fixed.jsonl.gz"),
+        ("shop.sqlite", "", "shop.fixed.csv"),
+    ],
+)
+def test_the_command_names_a_copy_in_the_tables_own_format(table, file, out):
+    assert next_steps("backcheck fix it", table, file).fix.endswith(f" --out {out}")

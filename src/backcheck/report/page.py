@@ -17,8 +17,6 @@ from backcheck.table.write.atomic import replacing
 if TYPE_CHECKING:
     import jinja2
 
-_SCRIPTS = ["rows.js", "verdicts.js", "review.js"]
-
 
 class Page:
     """A result that shows itself. Its template sees it as `it`, and `brief` in a notebook."""
@@ -27,9 +25,12 @@ class Page:
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write a page that opens offline and can be mailed."""
-        page = render(self._template, self)
+        page = self._page()
         with replacing(Path(path)) as draft:
             draft.write_text(page, encoding="utf-8")
+
+    def _page(self) -> str:
+        return render(self._template, self)
 
     def _repr_html_(self) -> str:
         return render(self._template, self, brief=True)
@@ -52,13 +53,17 @@ def _templates() -> "jinja2.Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    # The page's content policy lets this one script run, by its hash, and nothing be fetched.
-    script = "\n".join(loader.get_source(templates, name)[0] for name in _SCRIPTS)
+    # The scan's content policy lets this one script run, by its hash, and nothing be fetched.
+    parts = [name for name in loader.list_templates() if name.startswith("review/")]
+    parts.sort(key=lambda name: name == "review/start.js")  # the others only declare
+    script = "\n".join(loader.get_source(templates, name)[0] for name in parts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     templates.globals.update(script=script, script_digest=digest, charts=charts)
     templates.filters.update(
         clipped=wording.clipped,
         shortened=wording.shortened,
+        parted=wording.parted,
+        visible=wording.visible,
         counted=wording.counted,
         listed=wording.listed,
         number=wording.number,

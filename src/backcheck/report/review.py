@@ -1,22 +1,23 @@
 """The rows that a scan's page holds: some of each finding, the next oddest, and those to review."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from backcheck.checks.suspects import blamed_column
-from backcheck.table.parse.typed import values_of
-from backcheck.table.parse.values import text_of
+from backcheck.table import fingerprints
+from backcheck.table.parse.values import texts_of
 
-# With the template's limits on the length of each text, these keep any page under 5 MB.
+# With the template's limits on the length of each text, these keep nearly any page under 5 MB.
 MOST_ROWS = 500
 MOST_COLUMNS = 40
 MOST_CELLS = 7000
 MOST_REASONS = 900
 
 FEW_COLUMNS = 12  # fit on a screen in the table's own order
+_FURTHER_ROWS = 1500  # about what their share of the page holds
 OFFERED = 10  # a few minutes' work
 _SPARE_ROWS, _LEAST_ROWS = 10, 25  # that are not flagged, so that the cut can be judged
 
@@ -33,7 +34,7 @@ class Offered(NamedTuple):
 class Review(NamedTuple):
     columns: list[str]
     rows: list[Record]  # by rank, and then those that are only offered
-    held: dict[str, int]  # by cause: its cells among these rows
+    further: list[Record]  # not in the page's table, but for the script to show beside a cell
 
     @classmethod
     def of(
@@ -43,9 +44,11 @@ class Review(NamedTuple):
         findings: Sequence[Record],
         offer: Callable[[int], Offered] | None,
         values: Callable[[pl.DataFrame], dict[str, list[float]]],
+        ignored: Collection[str],
+        share: float = 1,
     ) -> "Review":
-        columns = _columns(entries, written)
-        room = min(MOST_ROWS, MOST_CELLS // max(len(columns), 1))
+        columns = _columns(entries, [name for name in written.columns if name not in ignored])
+        room = math.ceil(share * min(MOST_ROWS, MOST_CELLS // max(len(columns), 1)))
         places = {one["cause"]: at for at, one in enumerate(findings)}
         chosen = _chosen(entries.with_row_index("at"), room).with_columns(blamed=blamed_column())
         groups = [own.to_dicts() for own in chosen.partition_by("row")]
@@ -68,23 +71,39 @@ class Review(NamedTuple):
             rows += [row for row in more if by_row[row["row"]] is row]
             for row in more:
                 by_row[row["row"]]["offered"] = True
-        held = chosen.filter("listed")["cause"].value_counts()
-        return cls(columns, rows, dict(held.rows()))
+        held = pl.Series([row["row"] for row in rows], dtype=pl.Int64).implode()
+        others = entries.with_row_index("at").filter("due", ~pl.col("row").is_in(held))
+        others = others.unique("row", keep="first", maintain_order=True)
+        others = others.sort(turns_by_value(others), maintain_order=True)
+        others = others.head(int(share * _FURTHER_ROWS))
+        further = others["row", "line", "file"].to_dicts() if offer else []
+        _add_cells(further, written[others["at"][: len(further)], :], columns, lambda _: {})
+        return cls(columns, rows, further)
 
 
-def _columns(entries: pl.DataFrame, written: pl.DataFrame) -> list[str]:
+def turns_by_value(entries: pl.DataFrame) -> pl.Series:
+    """Each entry's place in its finding, were every value to have a row before any has a second."""
+    place = pl.int_range(pl.len())
+    rounds = entries.select("cause", round=place.over("cause", "value"))
+    return rounds.select(pl.col("round").rank("ordinal").over("cause") - 1).to_series()
+
+
+def _columns(entries: pl.DataFrame, shown: Sequence[str]) -> list[str]:
     """In the table's order, unless it is wide: then those that reasons name come first."""
-    names = dict.fromkeys(written.columns)
+    names = dict.fromkeys(shown)
     if len(names) <= FEW_COLUMNS:
         return list(names)
     blamed = [name for name in entries["column"] if name in names]
-    return list(dict.fromkeys([*blamed, *names]))[:MOST_COLUMNS]
+    wheres = " ".join(entries["where"].drop_nulls().unique(maintain_order=True)[:MOST_REASONS])
+    named = [name for name in names if name in wheres]
+    return list(dict.fromkeys([*blamed, *named, *names]))[:MOST_COLUMNS]
 
 
 def _chosen(entries: pl.DataFrame, room: int) -> pl.DataFrame:
     """The findings take turns, so that a large one leaves room for the others."""
-    listed, turn = entries.filter("listed"), pl.int_range(pl.len())
-    rows = listed.sort(turn.over("cause"), maintain_order=True)["row"].unique(maintain_order=True)
+    listed = entries.filter("listed")
+    listed = listed.with_columns(turn=turns_by_value(listed))
+    rows = listed.sort("confirmed", "turn", maintain_order=True)["row"].unique(maintain_order=True)
     others = entries.filter("leads", ~pl.col("row").is_in(rows.implode())).sort("rank", "row")[
         "row"
     ]
@@ -105,9 +124,10 @@ def _add_cells(
     values: Callable[[pl.DataFrame], dict[str, list[float]]],
 ) -> None:
     numbers = values(written) if rows else {}
-    texts = {name: list(map(text_of, values_of(written.get_column(name)))) for name in columns}
+    texts = {name: texts_of(written.get_column(name)).to_list() for name in columns}
+    marks = fingerprints.of_rows(written) if rows else []
     for at, row in enumerate(rows):
-        row["offered"] = False
+        row["offered"], row["row_fingerprint"] = False, marks[at]
         row["cells"] = {name: texts[name][at] for name in columns}
         keys = ((name, numbers[name][at]) for name in columns if name in numbers)
         row["sort_keys"] = {name: key for name, key in keys if math.isfinite(key)}

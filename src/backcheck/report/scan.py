@@ -2,23 +2,28 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from backcheck.checks.suspects import Severity, public_cells
+from backcheck.checks.suspects import VERDICT, Severity, findings, public_cells
 from backcheck.parts import Floats, lazy
+from backcheck.report.docket import Docket, cleared_by
+from backcheck.report.next_steps import NextSteps, next_steps
 from backcheck.report.page import Page, json_values
 from backcheck.report.review import Offered, Review
+from backcheck.report.script_data import script_data
 from backcheck.report.wording import clipped, counted, shortened
 from backcheck.verdicts.file import Verdict
 
 FINDING_COLUMNS = ["cause", "column", "kind", "count", "score", "row", "reason", "severity"]
 ROWS_PER_FINDING = 3  # their places fit on one line of a terminal
 
-MOST_FINDINGS = 60  # on the page
+MOST_FINDINGS = 150  # on the page
+MOST_BYTES = 5_000_000  # which can still be mailed
+_LEAST_ROOM = 1 / 64
 
 _IN_JSON = 100  # cells and rows; the output files have them all
 _FOR_US_ALONE = ["due", "accepted", "listed", "leads", "confirmed", "usual", "trace"]
@@ -47,13 +52,12 @@ class ScanSummary(Page):
     basis: str  # what the rows were judged against, and how they were cut
     offer: Callable[[int], Offered]
     values: Callable[[pl.DataFrame], dict[str, list[float]]]  # of rows as written, to sort by
-    cells: (
-        pl.DataFrame
-    )  # every suspect cell, where an output wants them: with file, line, confirmed
+    cells: pl.DataFrame  # every suspect cell, if an output wants them: with file, line, confirmed
     verdicts: Sequence[Verdict]  # that the scan was given, each at the row that it names now
     lost: Sequence[Verdict]  # and those that found nothing
     contents: str  # stands for the table's cells, in whatever order its rows are
     command: str  # the `backcheck fix` that reads the table as this scan did
+    room: float = 1  # the share of its usual limits that the page may fill
 
     _template = "scan.html"
 
@@ -110,19 +114,67 @@ class ScanSummary(Page):
             }
         )
 
+    def _page(self) -> str:
+        """Each part has a limit, but a table of long texts can fill them all at once."""
+        page = super()._page()
+        fits = len(page.encode()) < MOST_BYTES or self.room <= _LEAST_ROOM
+        return page if fits else replace(self, room=self.room / 2)._page()
+
     @lazy
     def shown_findings(self) -> list[Record]:
-        found = self.findings.head(MOST_FINDINGS).to_dicts()
+        """Those that wait for a verdict, and then those that this scan's verdicts settled."""
+        cleared = self._cleared.filter(~pl.col("cause").is_in(self.findings["cause"].implode()))
+        settled = findings(cleared.with_columns(count=1)).with_columns(severity=pl.lit("fine"))
+        waiting = set(self.cells.filter(~pl.col("confirmed"))["cause"].unique())
+        every = pl.concat([self.findings, settled], how="diagonal_relaxed")
+        is_waiting = pl.col("cause").is_in(pl.Series(list(waiting), dtype=pl.String).implode())
+        is_taught = is_waiting & (pl.col("kind") == VERDICT)
+        every = every.with_columns(taught=is_taught).sort(
+            is_taught, is_waiting, descending=True, maintain_order=True
+        )
+        found = every.head(int(self.room * MOST_FINDINGS)).to_dicts()
         return [one | {"number": _number_in_range(one), "at": at} for at, one in enumerate(found)]
 
     @lazy
     def review(self) -> Review:
-        return Review.of(self.entries, self.written, self.shown_findings, self.offer, self.values)
+        shown = self.entries, self.written, self.shown_findings
+        return Review.of(*shown, self.offer, self.values, self.ignored, self.room)
+
+    @lazy
+    def findings_with_rows(self) -> set[int]:
+        """By their places among those shown."""
+        entries = (one for row in self.review.rows for one in row["entries"] if one["listed"])
+        return {one["finding"] for one in entries}
+
+    @lazy
+    def docket(self) -> Docket:
+        causes = [one["cause"] for one in self.shown_findings]
+        rows = [row["row"] for row in (*self.review.rows, *self.review.further)]
+        return Docket.of(self.cells, self._cleared, causes, self.verdicts, rows, self.room)
+
+    @property
+    def for_script(self) -> str:
+        about = {"contents": self.contents, "unit": self.unit, "hasFiles": self.files > 1}
+        shown = self.docket, self.review, self.shown_findings
+        return script_data(about, *shown, self.written.schema, self.verdicts, self.lost)
+
+    @property
+    def steps(self) -> NextSteps:
+        files = self.entries["file"].drop_nulls()
+        return next_steps(self.command, self.name, files[0] if len(files) else "")
 
     @lazy
     def glance(self) -> Review:
         """For a notebook, which has no controls."""
-        return Review.of(self.entries, self.written, [], None, self.values)
+        return Review.of(self.entries, self.written, [], None, self.values, self.ignored)
+
+    @lazy
+    def ignored(self) -> set[str]:
+        return set(self.columns.filter(kind="ignored")["column"])
+
+    @lazy
+    def _cleared(self) -> pl.DataFrame:
+        return cleared_by(self.verdicts, self.entries.filter("accepted"))
 
     @lazy
     def blamed_columns(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Figures as people read them, shared by the pages and the terminal."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 
 from backcheck.table.text import printable
@@ -73,3 +74,37 @@ def shortened(value: object, most: int = 80) -> str:
     """
     text = printable(str(value))
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"
+
+
+def parted(text: str, other: str, context: int = 24) -> tuple[str, str, str]:
+    """What comes before the part of `text` that differs from `other`, that part, and what follows.
+
+    >>> parted("the long way to Pariss, by night", "the long way to Paris, by night", 8)
+    ('…to Paris', 's', ', by nig…')
+    """
+    start = _shared_start(text, other)
+    end = len(text) - _shared_start(text[start:][::-1], other[start:][::-1])
+    before, own, after = text[:start], text[start:end], text[end:]
+    return (
+        printable("…" + before[-context:] if len(before) > context + 1 else before),
+        own if len(own) <= 2 * context else f"{own[:context]}…{own[-context:]}",
+        printable(after[:context] + "…" if len(after) > context + 1 else after),
+    )
+
+
+def _shared_start(text: str, other: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
+    return next(differing, min(len(text), len(other)))
+
+
+def visible(text: str) -> str:
+    r"""With a sign for each character that leaves no ink.
+
+    >>> print(visible("a b\u200b\n"))
+    a␣b\u200b\n
+    """
+    signs = (
+        ascii(one)[1:-1] if unicodedata.category(one)[0] in "CZ" else one
+        for one in text.replace(" ", "␣")
+    )
+    return "".join(signs)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import polars as pl
 
 from backcheck.checks.suspects import findings, worst_first
+from backcheck.report.review import turns_by_value
 from backcheck.report.scan import MOST_FINDINGS, ROWS_PER_FINDING
 from backcheck.table.sources.sampling import detached
 
-# Both are more than the page or the terminal shows.
-ODDEST_ROWS = 1000
-ILLUSTRATED_FINDINGS = 100
-OPENED_ROWS = 100  # of each finding that the page shows
+ODDEST_ROWS = 1000  # more than the page or the terminal shows
+OPENED_FINDINGS, OPENED_ROWS = 60, 100  # more would not fit among the page's rows
+CLEARED_CELLS = 2000  # that were marked fine, which the page needs if that verdict is taken back
 
 
 class Digest(NamedTuple):
-    entries: pl.DataFrame  # worst first
+    entries: pl.DataFrame  # worst first, and then some that were accepted
     written: pl.DataFrame  # each entry's row, as the table has it
     findings: pl.DataFrame
     accepted: pl.DataFrame  # cause, count
@@ -25,9 +25,10 @@ class Digest(NamedTuple):
 
     @classmethod
     def of(cls, entries: pl.DataFrame, written: pl.DataFrame) -> "Digest":
-        shown = ~entries["accepted"]
+        shown = ~entries["accepted"] | entries["due"]
         flagged = int((entries["leads"] & entries["flagged"]).sum())
         found, accepted, errors = _counted(entries)
+        entries = entries.with_columns(leads=pl.col("leads") & ~pl.col("accepted"))
         return cls(
             *_trimmed(entries.filter(shown), written.filter(shown)),
             found,
@@ -61,11 +62,15 @@ def _trimmed(entries: pl.DataFrame, written: pl.DataFrame) -> tuple[pl.DataFrame
     """The worst cells, the oddest rows, and a few cells of each of the worst findings."""
     place, listed = pl.int_range(pl.len()), pl.col("listed")
     entries = worst_first(entries.with_row_index("at"))
+    entries, cleared = entries.filter(~pl.col("accepted")), entries.filter("accepted")
+    cleared = cleared.sort(pl.col("fix").is_null(), place.over("cause"), maintain_order=True)
     entries = entries.with_columns(nth=pl.col("cause").is_first_distinct().cum_sum())
+    entries = entries.with_columns(turn=turns_by_value(entries))
     finding = pl.col("nth").first().over("cause")
-    illustrates = (finding <= ILLUSTRATED_FINDINGS) & (place.over("cause") < ROWS_PER_FINDING)
-    illustrates |= (finding <= MOST_FINDINGS) & (place.over("cause") < OPENED_ROWS)
+    illustrates = (finding <= MOST_FINDINGS) & (place.over("cause") < ROWS_PER_FINDING)
+    illustrates |= (finding <= OPENED_FINDINGS) & (pl.col("turn") < OPENED_ROWS)
     is_oddest = pl.struct("rank", "row").rank("dense") <= ODDEST_ROWS
     is_next = ~listed & pl.col("leads")
     kept = entries.filter((place < ODDEST_ROWS) | is_oddest | illustrates | is_next)
-    return detached(kept.drop("at", "nth")), detached(written[kept["at"].to_numpy(), :])
+    kept = pl.concat([kept.drop("nth", "turn"), cleared.head(CLEARED_CELLS)])
+    return detached(kept.drop("at")), detached(written[kept["at"].to_numpy(), :])

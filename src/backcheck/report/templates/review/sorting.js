@@ -1,4 +1,4 @@
-// The table of rows: sorting and filters. Each record is a tbody: its cells, then its reasons.
+// The table of rows, to sort and filter. Each record is a tbody: its cells, then its reasons.
 
 function enableSorting(table) {
   const headers = [...table.tHead.rows[0].cells];
@@ -34,9 +34,9 @@ function meetsFilters(record, { finding, column, severity }) {
   return !given.length || suspects.some(meets);
 }
 
-function enableFilters(table, form) {
+function enableFilters(table, form, show) {
   const textOf = (record) =>
-    [...record.querySelectorAll("tr:first-child td, .why span span")]
+    [...record.querySelectorAll("tr:first-child td, .why div > span > span")]
       .map((part) => part.textContent)
       .join(" ")
       .toLowerCase();
@@ -61,9 +61,7 @@ function enableFilters(table, form) {
       form.reset();
       form.elements.finding.value = button.value;
       apply();
-      const heading = document.getElementById("rows");
-      heading.focus({ preventScroll: true });
-      heading.scrollIntoView();
+      show();
     });
   }
 }

@@ -1,0 +1,189 @@
+"""What a scan's page puts up for a verdict: each finding's cells, gathered by what they hold."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import polars as pl
+
+from backcheck.checks.form import keeps_meaning
+from backcheck.checks.suspects import VERDICT, as_listed, blamed_column, public_cells
+from backcheck.report.wording import shortened
+from backcheck.verdicts.file import Verdict
+
+# These are the docket's share of a page of 5 MB.
+MOST_VALUES, MOST_BYTES = 4000, 900_000
+MOST_CELLS = 10_000  # each by its row and fingerprint
+_EXAMPLES = 2  # of a value whose cells are past that
+_MOST_BESIDE = 30_000  # further cells in rows that the page holds, which cost only a number each
+
+_ALIKE = ["cause", "column", "value", "fix", "suggestion", "expected"]
+_PLACE = ["row", "line", "file", "fingerprint"]
+
+Record = dict[str, Any]
+
+
+class Value(NamedTuple):
+    """Cells of one finding that hold the same text, and are offered the same in its place."""
+
+    column: str | None  # None for whole rows
+    text: str
+    fix: str | None  # as it would be with no verdict
+    suggestion: str | None
+    expected: str | None
+    reason: str
+    cells: list[tuple[int, int, str, str]]  # row, line, file, fingerprint
+    more: int  # cells that the page has no room for
+    is_shared: bool  # whether a verdict on its cause and text would reach other cells too
+
+
+class Rest(NamedTuple):
+    """Cells of values that the page has no room for."""
+
+    cells: int = 0
+    fixes: int = 0
+    suggestions: int = 0
+
+
+class Docket(NamedTuple):
+    values: dict[str, list[Value]]  # by cause, the commonest first
+    rests: dict[str | None, Rest]  # None has those of all the findings that are not shown
+
+    @classmethod
+    def of(
+        cls,
+        cells: pl.DataFrame,
+        cleared: pl.DataFrame,
+        causes: Sequence[str],
+        verdicts: Sequence[Verdict],
+        rows: Sequence[int],
+        share: float,
+    ) -> "Docket":
+        """`rows` are those that the page holds whole. `share` scales the limits."""
+        cells = _with_cleared(cells.drop_nulls("row"), cleared, verdicts)
+        is_shown = pl.col("cause").is_in(pl.Series(causes, dtype=pl.String).implode())
+        groups = _in_turn(cells.filter(is_shown))
+        held = _within_room(groups.head(int(share * MOST_VALUES)).to_dicts(), share * MOST_BYTES)
+        kept = pl.col("group").is_in(
+            pl.Series([one["group"] for one in held], dtype=pl.UInt32).implode()
+        )
+        counts = _shares([one["count"] for one in held], int(share * MOST_CELLS))
+        beside = _in_judged_rows(cells.filter(kept), rows, int(share * _MOST_BESIDE))
+        values: dict[str, list[Value]] = {cause: [] for cause in causes}
+        for group, count in zip(held, counts, strict=True):
+            own = sorted({*group["at"][:count], *beside.get(group["group"], ())})
+            values[group["cause"]].append(_value(group, cells[own]))
+        left = cells.filter(~kept, ~pl.col("is_named"))
+        rests = left.group_by(pl.when(is_shown).then("cause")).agg(
+            pl.len(), pl.col("fix", "suggestion").count()
+        )
+        return cls(values, {cause: Rest(*counts) for cause, *counts in rests.rows()})
+
+
+def cleared_by(verdicts: Sequence[Verdict], accepted: pl.DataFrame) -> pl.DataFrame:
+    """Those of the accepted entries that a verdict cleared, and not a list of accepted causes."""
+    fine = {_subject(one) for one in verdicts if not one.is_wrong}
+    cells = accepted.select("row", blamed_column(), "cause", pl.col("value").fill_null(""))
+    is_cleared = [
+        not fine.isdisjoint(
+            [(row, column), (row, None), *((as_listed(cause), x) for x in (None, as_listed(text)))]
+        )
+        for row, column, cause, text in cells.rows()
+    ]
+    return accepted.filter(pl.Series(is_cleared, dtype=pl.Boolean))
+
+
+def _subject(one: Verdict) -> tuple[Any, Any]:
+    return (one.cause, one.was and as_listed(one.was)) if one.cause else (one.row, one.column)
+
+
+def _with_cleared(
+    cells: pl.DataFrame, cleared: pl.DataFrame, verdicts: Sequence[Verdict]
+) -> pl.DataFrame:
+    """`is_named` cells have a verdict to themselves, which tells the page what becomes of them."""
+    cleared = public_cells(cleared).hstack(cleared["file", "line", "confirmed"])
+    both = [cells.with_columns(is_settled="confirmed"), cleared.with_columns(is_settled=True)]
+    types = {"row": pl.Int64, "column": pl.String}
+    named = pl.DataFrame([_subject(one) for one in verdicts if not one.cause], types, orient="row")
+    named = named.unique().with_columns(is_named=True)
+    # No two whole rows are alike, so each is a value of its own.
+    alike = [*_ALIKE, pl.when(pl.col("column").is_null()).then("row").alias("whole")]
+    return (
+        pl.concat(both, how="diagonal_relaxed")
+        .join(named, list(types), "left", nulls_equal=True, maintain_order="left")
+        .with_row_index("at")
+        .with_columns(pl.col("is_named").fill_null(False), group=pl.first("at").over(alike))
+    )
+
+
+def _in_turn(cells: pl.DataFrame) -> pl.DataFrame:
+    """The findings take turns, and values that wait for a verdict go before the others."""
+    groups = cells.group_by("group", maintain_order=True).agg(
+        pl.first(*_ALIKE, "kind", "reason"),
+        pl.col("is_settled", "confirmed").all(),
+        pl.col("at").head(MOST_CELLS),
+        count=pl.len(),
+        unnamed=(~pl.col("is_named")).sum(),
+    )
+    trimmed = pl.col("value").fill_null("").str.strip_chars().str.replace_all("\xa0", " ")
+    groups = groups.with_columns(is_shared=pl.len().over("cause", trimmed) > 1)
+    groups = groups.sort("is_settled", "count", descending=[False, True], maintain_order=True)
+    return groups.sort("is_settled", pl.int_range(pl.len()).over("cause"), maintain_order=True)
+
+
+def _in_judged_rows(cells: pl.DataFrame, rows: Sequence[int], most: int) -> dict[int, list[int]]:
+    """By group, the cells that a verdict given from their row would reach."""
+    is_held = pl.col("row").is_in(pl.Series(rows, dtype=pl.Int64).implode())
+    own = cells.filter(is_held | pl.col("column").is_null().any().over("row")).head(most)
+    return dict(own.group_by("group").agg("at").rows())
+
+
+def _within_room(groups: list[Record], most: float) -> list[Record]:
+    """A text is held whole or not at all, since a verdict must give it exactly."""
+    held, room = [], most
+    for one in groups:
+        one["reason"] = shortened(one["reason"], 400)
+        size = size_in_page([one[name] for name in (*_ALIKE[2:], "reason")]) + 100
+        if size <= min(room, most / 20):
+            held.append(one)
+            room -= size
+    return held
+
+
+def _shares(counts: Sequence[int], room: int) -> list[int]:
+    """How many cells of each value are held: all of the smaller ones, and examples of the rest."""
+    shares = [min(count, _EXAMPLES) for count in counts]
+    room -= sum(shares)
+    for at in sorted(range(len(counts)), key=counts.__getitem__):
+        if (further := counts[at] - shares[at]) <= room:
+            shares[at], room = counts[at], room - further
+    return shares
+
+
+def _value(group: Record, held: pl.DataFrame) -> Value:
+    text, fix, suggestion = group["value"] or "", group["fix"], group["suggestion"]
+    if group["confirmed"]:
+        # A verdict has put its value in `fix`. Without it, only a change of form would be made.
+        offers = [] if group["kind"] == VERDICT else [fix, group["expected"]]
+        unasked = (one for one in offers if one not in (None, text) and keeps_meaning(text, one))
+        fix, suggestion = (own := next(unasked, None)), fix if own is None else None
+    return Value(
+        group["column"],
+        text,
+        fix,
+        suggestion,
+        group["expected"],
+        group["reason"],
+        held[_PLACE].rows(),
+        group["unnamed"] - int((~held["is_named"]).sum()),
+        group["is_shared"],
+    )
+
+
+def in_page(data: Any) -> bytes:
+    """As JSON that cannot end the element that holds it."""
+    return msgspec.json.encode(data).replace(b"<", rb"\u003c")
+
+
+def size_in_page(data: Any) -> int:
+    return len(in_page(data))

@@ -1,0 +1,116 @@
+"""What the script of a scan's page is told, as JSON. `templates/review/table.js` reads it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import blake2b
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from backcheck.checks.suspects import VERDICT
+from backcheck.report.docket import Docket, Record, Rest, Value, in_page, size_in_page
+from backcheck.report.review import Review
+from backcheck.report.wording import shortened
+from backcheck.table import fingerprints
+from backcheck.verdicts.file import Verdict
+
+# Their shares of a page of 5 MB.
+ROW_BYTES, VERDICT_BYTES = 500_000, 700_000
+_LONGEST_CELL = 2000  # characters, of one that is not suspect
+
+
+def script_data(
+    about: Record,
+    docket: Docket,
+    review: Review,
+    findings: Sequence[Record],
+    types: Mapping[str, pl.DataType],
+    verdicts: Sequence[Verdict],
+    lost: Sequence[Verdict],
+) -> str:
+    values = [value for own in docket.values.values() for value in own]
+    names = dict.fromkeys([*review.columns, *(one.column for one in values if one.column)])
+    columns = {name: at for at, name in enumerate(names)}
+    places = {row: rest for one in values for row, *rest in one.cells}
+    rows = [*sorted(review.rows, key=lambda row: not row["offered"]), *review.further]
+    for row in rows:
+        places[row["row"]] = [row["line"], row["file"], row["row_fingerprint"]]
+    files = {name: at for at, name in enumerate(dict.fromkeys(x[1] for x in places.values()))}
+    given = _verdicts(verdicts, lost)
+    held = _fitting(given, VERDICT_BYTES)
+    data = about | {
+        "files": [shortened(Path(name or "").name, 60) for name in files],
+        "columns": [
+            [name, fingerprints.of_column(name), _holds(types.get(name))] for name in names
+        ],
+        "places": [
+            [row, line, files[file], fingerprints.row_part(mark)]
+            for row, (line, file, mark) in places.items()
+        ],
+        "rows": _fitting(map(_row, rows), ROW_BYTES),
+        "findings": [_finding(one, docket, columns) for one in findings],
+        "rest": docket.rests.get(None, Rest()),
+        "verdicts": held,
+        "unheld": sum(len(one[-1]) for one in given) - sum(len(one[-1]) for one in held),
+        "round": blake2b(in_page(given), digest_size=8).hexdigest() if given else "",
+    }
+    return in_page(data).decode()
+
+
+def _holds(dtype: pl.DataType | None) -> str:
+    """What a typed column takes, so that the page can refuse a value that `fix` would."""
+    if dtype is None:
+        return "text"
+    kinds = {
+        "whole numbers": dtype.is_integer(),
+        "numbers": dtype.is_numeric(),
+        "true or false": dtype == pl.Boolean,
+        "dates": dtype == pl.Date,
+    }
+    return next((name for name, fits in kinds.items() if fits), "text")
+
+
+def _row(row: Record) -> list[Any]:
+    """A text that was cut short stands in a list of its own."""
+    texts = (text or "" for text in row["cells"].values())
+    return [row["row"], [one if len(one) <= _LONGEST_CELL else [one[:200]] for one in texts]]
+
+
+def _finding(finding: Record, docket: Docket, columns: Mapping[str, int]) -> Record:
+    return {
+        "cause": finding["cause"],
+        "isTaught": finding["taught"],
+        "isOfTable": finding["row"] is None,
+        "isOfVerdicts": finding["kind"] == VERDICT
+        and finding["confirmed"]
+        and not finding["taught"],
+        "drops": finding["kind"] == "repeated_row",
+        "values": [_value(one, columns) for one in docket.values[finding["cause"]]],
+        "rest": docket.rests.get(finding["cause"], Rest()),
+    }
+
+
+def _value(one: Value, columns: Mapping[str, int]) -> list[Any]:
+    offers = one.fix, one.suggestion, one.expected
+    rows = [cell[0] for cell in one.cells]
+    column = None if one.column is None else columns[one.column]
+    return [column, one.text, *offers, one.reason, rows, one.more, one.is_shared]
+
+
+def _verdicts(verdicts: Sequence[Verdict], lost: Sequence[Verdict]) -> list[list[Any]]:
+    """Runs of verdicts that differ only in the rows that they name."""
+    every = [*((True, one) for one in lost), *((False, one) for one in verdicts)]
+    runs = groupby(
+        every, lambda x: [x[0], x[1].cause, x[1].column, x[1].was, x[1].is_wrong, x[1].value]
+    )
+    return [[*said, [(one.row, one.fingerprint) for _, one in own]] for said, own in runs]
+
+
+def _fitting(parts: Iterable[list[Any]], room: int) -> list[list[Any]]:
+    held = []
+    for one in parts:
+        if (size := size_in_page(one)) <= room:
+            held.append(one)
+            room -= size
+    return held
