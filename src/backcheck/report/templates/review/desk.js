@@ -48,7 +48,7 @@ class Desk {
     for (const tab of findAll(".bar nav a")) tab.setAttribute("aria-current", tab.hash === `#${view.id}`);
     this.#draw();
     if (!isChosen) return;
-    view.focus({ preventScroll: true });
+    (view.contains(this.current?.element ?? null) ? this.current.element : view).focus({ preventScroll: true });
     if (view.getBoundingClientRect().top < find(".bar").offsetHeight) view.scrollIntoView();
   }
 

@@ -2,14 +2,14 @@
 
 class FindingsView {
   #at = -1;
-  #context = find("aside.context");
+  #context = find("aside.context") ?? make("aside");
   #isWide = matchMedia("(min-width: 72rem)");
 
   constructor(desk) {
     this.desk = desk;
     this.findings = desk.table.findings;
     this.cards = findAll(".card");
-    this.scope = find("#findings");
+    this.scope = find("#findings") ?? make("section"); // a clean table has none
     this.links = this.findings.map((finding, at) => this.#link(finding, at));
     if (!this.findings.length) return;
     fill(find(".finding-list"), this.links.map((link) => make("li", link)));

@@ -17,8 +17,9 @@ class RowsView {
     for (const one of findAll("[data-turn]", this.scope)) one.onclick = () => this.step(Number(one.dataset.turn));
     find(".rest", this.scope).onclick = () => this.#clearRest();
     this.scope.addEventListener("close", () => {
-      if (this.#opener?.element.isConnected && desk.view === "findings") desk.select(this.#opener);
-      else find(".judge", this.records.get(this.#row)).focus();
+      if (this.scope.open) return; // it was opened again before this event came
+      desk.select(this.#opener, desk.view === "findings");
+      if (desk.view === "rows") find(".judge", this.records.get(this.#row)).focus();
     });
   }
 
@@ -35,7 +36,7 @@ class RowsView {
 
   open(row) {
     const { table } = this.desk;
-    if (!this.scope.open) this.#opener = this.desk.current;
+    if (!this.scope.contains(this.desk.current?.element ?? null)) this.#opener = this.desk.current;
     this.#row = row;
     const spots = [...new Set([...table.suspectsIn(row), ...table.cellsIn(row)])];
     const draw = (spot) => {
