@@ -39,7 +39,7 @@ _SESSION = [
     "set local synchronize_seqscans = off",  # or a large table may start at any row
 ]
 _UNCLEAR = "the address is not clear; in a password, write / ? & [ ] as %2F %3F %26 %5B %5D"
-_MISPLACED = "the address is not clear; write it as postgresql://name:password@host:port/database"
+_MISPLACED = "the address is not clear; a password goes before the @ and the host, or after a ?"
 _HOSTS = re.compile(r"(?:(?:\[[^\]]*\]|[^:,;&=\s\[]*+)(?::\d*)?(?:,|$))+")
 
 
