@@ -5,6 +5,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -83,3 +84,10 @@ def test_nor_does_any_other_model_keep_them(staff, tmp_path):
         bc.ConfidentEnsemble(n_estimators=2, ignore=IGNORED).fit(X, y),
     ]:
         saved_without_markers(model, tmp_path / "model.bck")
+
+
+def test_nor_does_a_sparse_matrix_s_probe(staff):
+    X, y = staff
+    matrix = csr_array(X[["size", "salary"]].to_numpy())
+    guard = bc.BackgroundCheck(LogisticRegression(), ignore=["x1"], cv=2).fit(matrix, y)
+    assert guard.fitted_.probe.table.max() == X["size"].max()

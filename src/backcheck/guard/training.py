@@ -228,9 +228,9 @@ def _examples(rows: Rows) -> dict[str, list[Any]]:
 
 def _spellings(rows: Rows, model: Any) -> Spellings | None:
     """So that budgets are set on rows as the model will get them later."""
-    return rows.schema and Spellings(
-        rows.schema, rows.layout, _examples(rows), model, is_served=False
-    )
+    if rows.schema is None:
+        return None
+    return Spellings(rows.schema, rows.layout, _examples(rows), model, is_served=False)
 
 
 def _listed(names: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """What the steps of a fitted scikit-learn model say that they know of its columns."""
 
+from collections import UserList
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,13 +18,20 @@ class Encoders:
         self.words: dict[str, set[str]] = {}  # of vectorizers that tell upper case from lower
         self.knows_none = False  # which to scikit-learn is another blank than NaN
         for step, names in _steps(model, columns):
-            levels = [np.asarray(own).tolist() for own in getattr(step, "categories_", ())]
+            levels = _levels_of(step)
             self.knows_none |= getattr(step, "missing_values", np.nan) is None
             self.knows_none |= any(level is None for own in levels for level in own)
             if len(levels) == len(names):
                 self.levels |= dict(zip(names, levels, strict=True))
             if len(names) == 1 and _tells_case(step):
                 self.words[names[0]] = set(step.vocabulary_)
+
+
+def _levels_of(step: Any) -> list[list[Any]]:
+    """An array for each column. Other libraries keep other things under the same name."""
+    found = getattr(step, "categories_", None)
+    is_usual = isinstance(found, list) and all(isinstance(own, np.ndarray) for own in found)
+    return [own.tolist() for own in found or ()] if is_usual else []
 
 
 def _tells_case(step: Any) -> bool:
@@ -33,7 +41,7 @@ def _tells_case(step: Any) -> bool:
 
 def _steps(model: Any, columns: list[str]) -> Iterator[Step]:
     own = getattr(model, "__dict__", {})  # a wrapper may answer for the model inside it
-    if "steps" in own:
+    if isinstance(own.get("steps"), list):
         for at, (_, step) in enumerate(model.steps):
             yield from _steps(step, [] if at else columns)
     elif "transformers_" in own:
@@ -52,5 +60,6 @@ def _chosen(chosen: Any, columns: list[str]) -> list[str]:
     """By name, position or mask. A slice is not followed."""
     if isinstance(chosen, slice) or not columns:
         return []
-    keys = np.atleast_1d(chosen)
+    # scikit-learn 1.6 wraps the remainder in a list that warns when it is read.
+    keys = np.atleast_1d(chosen.data if isinstance(chosen, UserList) else chosen)
     return (np.array(columns)[keys] if keys.dtype.kind in "bi" else keys).tolist()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from backcheck.guard.adapters.cells import Cells
 from backcheck.guard.adapters.rows import Rows
@@ -40,13 +40,16 @@ class Probe(Part, tag="probe", frozen=True):
     @classmethod
     def of(cls, rows: Rows, examples: Examples) -> "Probe | None":
         """Rows made up of the examples, and then these. None if a model file cannot hold them."""
-        if issparse(rows.given):
-            return cls({}, SparseRows.of(rows.given), {})
+        columns = rows.schema.columns if rows.schema else ()
+        ignored = {column.name for column in columns if column.kind == "ignored"}
+        if issparse(matrix := rows.given):
+            if ignored:  # only a narrow matrix has columns
+                matrix = csr_array(np.where([c.name in ignored for c in columns], 0, rows.cells))
+            return cls({}, SparseRows.of(matrix), {})
         if rows.schema is None:
             return None
         frame, more = as_frame(rows.cells), max(map(len, examples.values()), default=0)
         raw = Cells(rows.given, rows.schema) if examples else frame
-        ignored = {column.name for column in rows.schema.columns if column.kind == "ignored"}
         cells = {}
         for name, dtype in frame.schema.items():
             own = list(raw[name] if name in examples else values_of(frame[name]))

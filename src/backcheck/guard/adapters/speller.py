@@ -5,7 +5,7 @@ The guard reads Yes as yes, 007 as 7 and N/A as a blank. A model knows only what
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ def plain(cell: Any) -> Any:
     return None if not isinstance(cell, str) and text_of(cell) is None else cell
 
 
-def key_of(cell: Any) -> Hashable:
+def key_of(cell: Any) -> Any:
     """Python takes 1, 1.0 and True for one key, and no two NaNs."""
     if type(cell) is str:
         return cell
@@ -86,7 +86,8 @@ class Meanings:
     def _notations_among(self, distinct: list[Any]) -> list[Any]:
         if len(distinct) <= _FEW_VALUES:
             return distinct
-        shape, found = notation_of(self.column, []).shape, {}
+        shape = notation_of(self.column, []).shape
+        found: dict[Any, Any] = {}
         for cell in distinct:
             has_digits = isinstance(cell, str) and any(map(str.isdigit, cell))
             key = shape(cell) if has_digits else cell if isinstance(cell, str) else type(cell)

@@ -73,7 +73,7 @@ class Spellings:
 
     def with_blanks(self, table: Any) -> Any:
         """With NaN for None in a pandas frame's columns of text, as scikit-learn's steps expect."""
-        if self._knows_none or not is_pandas(table):
+        if self._knows_none or not self._spellers or not is_pandas(table):
             return table
         changed = {}
         for name, dtype in table.dtypes.items():
