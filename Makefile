@@ -22,7 +22,7 @@ test: .venv/.tools
 # The oldest versions that pyproject.toml allows.
 test-oldest: | $(UV)
 	$(UV) venv --quiet --clear --python .venv build/oldest
-	$(UV) pip install --compile-bytecode --quiet --python build/oldest --resolution lowest-direct -e ".[dask,duckdb,postgres,s3]"
+	$(UV) pip install --compile-bytecode --quiet --python build/oldest --resolution lowest-direct -e ".[dask,delta,duckdb,iceberg,postgres,s3]"
 	$(UV) pip install --compile-bytecode --quiet --python build/oldest -r requirements/dev.in
 	build/oldest/bin/pytest -n 2 -q
 
@@ -49,7 +49,7 @@ bench: .venv-bench/.peers
 	$(UV) pip install --quiet --python $@ raha==1.26 "pandas<2.2" "numpy<2"
 
 pin: $(UV)
-	$(PIN) --extra dask --extra duckdb --extra postgres --extra s3 \
+	$(PIN) --extra dask --extra delta --extra duckdb --extra iceberg --extra postgres --extra s3 \
 		pyproject.toml requirements/dev.in -o requirements/dev.txt
 	$(PIN) -c requirements/dev.txt requirements/bench.in -o requirements/bench.txt
 

@@ -17,8 +17,13 @@ from backcheck.table.schema.encoded import EncodedTable, State
 
 _USUAL_SHARE = 0.7  # with less, the column has no one layout
 _DOUBT = 2.0  # so that a layout is an error where the usual one is about 50 times commoner
-# In turn: fractions of a second, letters and digits.
-_MASKING = (r"(:\d\d)[.,]\d+", "${1}"), ("[A-Za-z]+", "a"), ("[0-9]", "9")
+# In turn: a spreadsheet's count of days, fractions of a second, letters and digits.
+_MASKING = (
+    (r"^[0-9]{5}([.,][0-9]+)?$", "a"),
+    (r"(:\d\d)[.,]\d+", "${1}"),
+    ("[A-Za-z]+", "a"),
+    ("[0-9]", "9"),
+)
 _PADDED = r"(^|[-/. ])0\d"
 _MOST_MATCHED = 8  # shapes, each a pass over the cells that are left; any others are masked
 
