@@ -23,6 +23,7 @@ from backcheck.table.sources.batches import Batch
 from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.rows import Rows
 from backcheck.workflows.scan.ranking import Ranking
+from backcheck.workflows.shown_cells import without_ignored
 
 _IS_ERROR = pl.col("severity") == "error"
 
@@ -39,8 +40,8 @@ def ignored_columns(schema: Schema) -> set[str]:
 
 def judged_cells(written: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Under the model's names, and with ignored columns blank, so that nothing can show them."""
-    ignored, blank = ignored_columns(schema), pl.Series(dtype=pl.String).clear(len(written))
-    named = schema.with_names(written)
+    named, blank = schema.with_names(written), pl.Series(dtype=pl.String).clear(len(written))
+    ignored = set(named.columns) - set(without_ignored(named, schema).columns)
     return pl.DataFrame([blank.alias(one.name) if one.name in ignored else one for one in named])
 
 
