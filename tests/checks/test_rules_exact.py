@@ -124,6 +124,8 @@ WORDS = ["NA", " a", "a", "TRUE", "true", None, "null"]
         ),
         ("x + INTERVAL '2 hours' < '03:00'", ["23:30:00", "00:59:59.9", "01:00:00"], [2]),
         ("x < INTERVAL '1 hour'", [dt.timedelta(minutes=59), dt.timedelta(hours=1)], [1]),
+        ("2 * x < INTERVAL '1 hour'", [dt.timedelta(minutes=29), dt.timedelta(minutes=30)], [1]),
+        ("(x > 0) + (x > 5) = 1 AND (x < 9) = 1", [0, 3, 7], [0, 2]),
         ("x - '2026-01-01' <= 1", ["2026-01-02", "2026-01-02 00:00:01"], [1]),
     ],
 )

@@ -6,7 +6,6 @@ a rule means the same in every batch, whatever kind a few rows may suggest for t
 
 import datetime as dt
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,8 +21,12 @@ from backcheck.errors import InputError
 from backcheck.parts import Ints, lazy
 from backcheck.table.text import printable
 
-_OF_KIND: dict[str, Holds] = {"number": "number", "date": "date"}
-_UNKNOWN: Holds = ""
+# What a kind of column may hold. Only its cells tell a duration from a number, or 517 from a date.
+_MEANINGS: list[dict[str, Holds]] = [
+    {"number": "number", "date": "date"},
+    {"number": "span", "date": "date"},
+    {},
+]
 
 
 @dataclass(frozen=True)
@@ -37,15 +40,14 @@ class Test:
     def of(cls, condition: Condition, kinds: Mapping[str, str], is_loose: bool = False) -> "Test":
         """Refuses now what no column of these kinds could answer."""
         test = cls(condition, is_loose, dt.datetime.now().astimezone())
-        try:
-            test._plan(tuple(_OF_KIND.get(kinds.get(one, ""), _UNKNOWN) for one in test._columns))
-        except InputError as error:
-            # A date may be a number such as 517, and a number a duration. The cells will tell.
-            with suppress(InputError):
-                test._plan(tuple(_UNKNOWN for _ in test._columns))
+        errors = []
+        for meanings in _MEANINGS:
+            try:
+                test._plan(tuple(meanings.get(kinds.get(one, ""), "") for one in test._columns))
                 return test
-            raise error from None
-        return test
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
 
     def faults(self, cells: Cells) -> Iterator[tuple[str, str, Ints]]:
         """The rows that break it, with the column whose cell is not what it needs, if one is.
@@ -53,6 +55,8 @@ class Test:
         As in SQL, a condition that a blank leaves undecided is met.
         """
         plan = self._plan(tuple(map(cells.holds, self._columns)))
+        if not len(cells.table):
+            return
         try:
             met, faults = plan.run(cells)
         except pl.exceptions.PolarsError as error:

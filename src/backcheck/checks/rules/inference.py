@@ -12,6 +12,8 @@ from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.parse.values import ANSWERS
 
 Type = Literal["number", "text", "truth", "date", "span"]
+NAMES = {"number": "a number", "date": "a date", "span": "a length of time", "text": "text"}
+NAMES["truth"] = "true or false"
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _OF_COLUMN: dict[str, Type] = {"number": "number", "date": "date", "time": "date", "span": "span"}
@@ -46,7 +48,7 @@ class Inference:
         quoted = [one.name for one in parts if one.is_string]
         are_numbers = all(map(NUMBER.fullmatch, quoted))
         if "span" in made and ("number" in made or "number" in held):
-            return "number"  # of days
+            return "span" if any(map(self.has_duration, parts)) else "number"  # of days
         for own in ("truth", "date", "span"):
             if own in made:
                 return own
@@ -66,6 +68,10 @@ class Inference:
         if any(isinstance(one, exp.Add | exp.Sub) for one in parts):
             return "number"
         return None if are_numbers and (is_ordered or not quoted) else "text"
+
+    def has_duration(self, node: exp.Expr) -> bool:
+        """Such a column is a number of seconds, and a length of time too."""
+        return any(self.holds.get(one.name) == "span" for one in node.find_all(exp.Column))
 
     def made_by(self, node: exp.Expr) -> Type | None:
         """None for what may be read in several ways: a column, a null, or text in quotes."""

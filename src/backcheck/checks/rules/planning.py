@@ -9,15 +9,18 @@ from typing import Any
 import polars as pl
 from sqlglot import exp
 
-from backcheck.checks.rules import cells, conditions
-from backcheck.checks.rules.inference import NUMBER, Inference, Type, alternatives, seconds_in
+from backcheck.checks.rules import cells, conditions, literals
+from backcheck.checks.rules.inference import (
+    NAMES,
+    Inference,
+    Type,
+    alternatives,
+)
 from backcheck.checks.rules.sql import exact, numbers, strings, times, values
-from backcheck.checks.rules.sql.exact import Scaled, Written
+from backcheck.checks.rules.sql.exact import Scaled
 from backcheck.checks.rules.steps import Call, Case, Column, Constant, Junction, Step
 from backcheck.errors import InputError
 from backcheck.table.parse.dates import DAY
-from backcheck.table.parse.values import ANSWERS
-from backcheck.table.text import quoted
 
 _COMPARISONS: dict[type, Callable[..., pl.Series]] = {
     **{exp.EQ: operator.eq, exp.NEQ: operator.ne, exp.NullSafeEQ: values.same},
@@ -45,8 +48,6 @@ _FUNCTIONS: dict[type, tuple[Callable[..., Any], dict[str, Type]]] = {
 }
 _SCALING: dict[type, Callable[..., Any]] = {exp.Neg: numbers.negative, exp.Abs: numbers.absolute}
 _SCALING |= {exp.Mul: numbers.multiply, exp.Div: numbers.divide}
-_NAMES = {"number": "a number", "date": "a date", "span": "a length of time", "text": "text"}
-_NAMES["truth"] = "true or false"
 _READERS: dict[Type, cells.Reader] = {
     "number": cells.number,
     "text": cells.text,
@@ -74,9 +75,9 @@ class Planner:
         if isinstance(node, exp.Column):
             return self._column(node.name, wanted)
         if isinstance(node, exp.Null):
-            return Constant(_null(wanted))
-        if _is_literal(node) and (node.is_string or wanted in ("number", "text")):
-            return Constant(self._listed([node], wanted))
+            return Constant(literals.null(wanted))
+        if literals.is_literal(node) and (node.is_string or wanted in ("number", "text")):
+            return Constant(literals.listed([node], wanted, self._is_loose))
         if isinstance(node, exp.Case | exp.If):
             return self._case(node, wanted)
         if isinstance(node, exp.Coalesce | exp.Least | exp.Greatest | exp.Nullif):
@@ -89,36 +90,21 @@ class Planner:
             return Call(numbers.from_text, [step], numbers.is_no_number)
         if (made, wanted) == ("number", "text"):
             return Call(numbers.as_text, [step])
-        if made != wanted:
-            raise _mismatch(made, wanted)
-        return step
+        if (made, wanted) == ("truth", "number"):
+            return Call(numbers.from_truth, [step])
+        if (made, wanted) == ("number", "truth") and node.sql() in ("0", "1"):
+            return Constant(pl.Series([node.name == "1"]))
+        is_seconds = (made, wanted) == ("number", "span") and self._types.has_duration(node)
+        if made == wanted or is_seconds:
+            return step
+        raise _mismatch(made, wanted)
 
     def _column(self, name: str, wanted: Type) -> Step:
         if wanted != "span":
-            return Column(name, self._readers[wanted], _NAMES[wanted])
+            return Column(name, self._readers[wanted], NAMES[wanted])
         if self._holds.get(name) in ("number", "date"):
             raise _mismatch(self._holds[name], wanted)
         return self._column(name, "number" if self._holds.get(name) == "span" else "date")
-
-    def _listed(self, literals: Sequence[exp.Expr], wanted: Type) -> values.Value:
-        texts = [f"-{one.this.name}" if isinstance(one, exp.Neg) else one.name for one in literals]
-        if wanted == "text":
-            spellings = cells.YES_OR_NO if self._is_loose else {}
-            return pl.Series([spellings.get(text.lower(), text) for text in texts])
-        if wanted == "span":
-            raise InputError("write a length of time as INTERVAL '3 days'")
-        parse: Any = {"number": NUMBER.fullmatch, "date": seconds_in, "truth": _answer}[wanted]
-        read = list(map(parse, texts))
-        if None in read:
-            advice = "; write one as '2026-01-31'" * (wanted == "date")
-            raise InputError(f"{quoted(texts[read.index(None)])} is not {_NAMES[wanted]}{advice}")
-        if wanted == "number":
-            found = Written.plain(pl.Series(texts))
-            is_float = any("e" in one.sql().lower() for one in literals if not one.is_string)
-            return found.near if is_float else found
-        if wanted == "date":
-            return times.refined(pl.Series(read), pl.Series(texts)).seconds
-        return pl.Series(read)
 
     def _made(self, node: exp.Expr, made: Type) -> Step:
         if type(node) in _FUNCTIONS:
@@ -147,7 +133,7 @@ class Planner:
             trim = partial(strings.trimmed, side=node.args.get("position") or "BOTH")
             return self._call(node, trim, {"this": "text", "expression": "text"})
         if isinstance(node, exp.Literal):
-            return Constant(self._listed([node], "number"))
+            return Constant(literals.listed([node], "number"))
         return self._of_time(node)
 
     def _call(
@@ -207,18 +193,18 @@ class Planner:
     def _among(self, node: exp.Expr, listed: Sequence[exp.Expr]) -> Step:
         """Each is compared in its own way, so that a list can hold numbers and a word."""
         types = {self._types.shared([node, one]) for one in listed}
-        if types == {"number"} and not all(map(_is_literal, listed)):
+        if types == {"number"} and not all(map(literals.is_literal, listed)):
             return Call(values.is_any_of, [self._plan(one, "number") for one in (node, *listed)])
         groups: dict[Type, list[exp.Expr]] = {}
         sides = []
         for one in listed:
             wanted = self._types.shared([node, one])
-            if wanted and _is_literal(one) and (one.is_string or wanted == "number"):
+            if wanted and literals.is_literal(one) and (one.is_string or wanted == "number"):
                 groups.setdefault(wanted, []).append(one)
             else:
                 sides.append(self._compared(operator.eq, node, one))
         for wanted, own in groups.items():
-            known = Constant(self._listed(own, wanted))
+            known = Constant(literals.listed(own, wanted, self._is_loose))
             sides.append(Call(values.is_among, [self._plan(node, wanted), known]))
         return Junction(True, sides)
 
@@ -238,7 +224,7 @@ class Planner:
     def _choice(self, node: exp.Expr, wanted: Type) -> Step:
         if isinstance(node, exp.Nullif):
             is_same = self._compared(operator.eq, node.this, node.expression)
-            return Case([is_same], [Constant(_null(wanted)), self._plan(node.this, wanted)])
+            return Case([is_same], [Constant(literals.null(wanted)), self._plan(node.this, wanted)])
         parts = [self._plan(one, wanted) for one in node.iter_expressions()]
         if isinstance(node, exp.Coalesce):
             return Call(values.first_filled, parts)
@@ -308,7 +294,7 @@ class Planner:
         for clock in (self._now.astimezone(dt.UTC), self._now):
             is_day = isinstance(node, exp.CurrentDate)
             text = (clock.date() if is_day else clock.replace(tzinfo=None)).isoformat()
-            moments.append(Constant(self._listed([exp.Literal.string(text)], "date")))
+            moments.append(Constant(literals.listed([exp.Literal.string(text)], "date")))
         around = node.find_ancestor(*conditions.COMPARING) or node
         zoned: list[Step] = [Constant(pl.Series([False]))]
         for one in around.find_all(exp.Column):
@@ -316,21 +302,6 @@ class Planner:
                 own = Column(one.name, cells.is_zoned)
                 zoned.append(_negated(own, isinstance(one.parent, exp.AtTimeZone)))
         return Case([Junction(True, zoned)], moments)
-
-
-def _is_literal(node: exp.Expr) -> bool:
-    is_negative = isinstance(node, exp.Neg) and isinstance(node.this, exp.Literal)
-    return isinstance(node, exp.Literal) or (is_negative and not node.this.is_string)
-
-
-def _answer(text: str) -> bool | None:
-    return ANSWERS.get(text.lower())
-
-
-def _null(wanted: Type) -> values.Value:
-    if wanted in ("text", "truth"):
-        return pl.Series([None], dtype=pl.String if wanted == "text" else pl.Boolean)
-    return Written(pl.Series([None], dtype=pl.Float64))
 
 
 def _negated(step: Step, is_negated: Any) -> Step:
@@ -353,4 +324,4 @@ def _mismatch(made: str, wanted: str) -> InputError:
         return InputError(
             "a date is compared with a number; write '2026-01-31', or INTERVAL '3 days'"
         )
-    return InputError(f"the condition has {_NAMES[made]} where it needs {_NAMES[wanted]}")
+    return InputError(f"the condition has {NAMES[made]} where it needs {NAMES[wanted]}")

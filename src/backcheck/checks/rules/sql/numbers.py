@@ -81,6 +81,10 @@ def from_text(texts: pl.Series) -> Written:
     return Written(own.near.fill_nan(None), own.texts)
 
 
+def from_truth(truths: pl.Series) -> Exact:
+    return exact.Scaled(truths.cast(pl.Int64), 0, 1)
+
+
 def is_no_number(texts: pl.Series) -> pl.Series:
     return texts.is_not_null() & from_text(texts).near.is_null()
 
