@@ -15,6 +15,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import backcheck as bc
+from backcheck.table.copies.edits import RowEdit
+from backcheck.table.copies.original import Original
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.source import open_table
 from backcheck.table.write.tables import TableWriter
@@ -127,6 +129,14 @@ def test_every_type_comes_back_from_every_format(door, seed, tmp_path):
         assert changed_columns(columns, path) == {}, suffix
 
 
+def test_every_type_stays_in_a_copy_that_loses_a_row(tmp_path):
+    pq.write_table(as_table(drawn(1, "parquet")), path := tmp_path / "t.parquet")
+    with (out := tmp_path / "copy.parquet").open("wb") as file:
+        Original.of(open_table(path), out).copy([RowEdit(1, dropped=[])], file, out)
+    assert pq.read_schema(out).equals(pq.read_schema(path), check_metadata=True)
+    assert open_table(out).whole().equals(open_table(path).whole()[1:])
+
+
 def test_every_type_is_read_alike_in_a_batch_and_row_by_row():
     table = as_table(drawn(0, "arrow"))
     schema = Schema.infer(table)
@@ -156,7 +166,7 @@ def test_every_command_takes_every_type(run, tmp_path, capfd):
     pq.write_table(table, "few.parquet")
     run("scan", "few.parquet", "--report", "marked.xlsx", "--cells", "cells.csv")
     run("fix", "few.parquet", "--out", "fixed.parquet")
-    assert changed_columns(columns, tmp_path / "fixed.parquet") == {}
+    assert (tmp_path / "fixed.parquet").read_bytes() == (tmp_path / "few.parquet").read_bytes()
     run("rules", "t.parquet", "--out", "rules.toml")
     run("scan", "t.parquet", "--rules", "rules.toml", "--json")
     run("fit", "t.parquet", "--target", "y", "--out", "guard.bck")

@@ -7,12 +7,15 @@ from backcheck.engines.base import Engine
 from backcheck.table.frames import PathLike
 from backcheck.table.sources.batches import Batch
 from backcheck.table.write.sheets import check_cell_lengths, check_sheet_size
+from backcheck.workflows.fix.formats import check_copy
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.scan.marking import check_fits_a_sheet
 
 
 def check_room(engine: Engine, outputs: Outputs) -> None:
     """Only a workbook has a limit, and writing one takes far longer than this count."""
+    if outputs.mended is not None:
+        check_copy(engine, outputs.mended)
     width = len(engine.source.names)
     copies = _is_workbook(outputs.rows) or _is_workbook(outputs.mended)
     if copies or outputs.is_workbook:

@@ -1,6 +1,7 @@
 """One writer for each file format. Each takes frames in turn, and holds none of them."""
 
 import io
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -22,6 +23,11 @@ from backcheck.table.write.sheets import (
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 # A signed amount, or a bare sign, can call nothing.
 _HARMLESS = r"^\s*[+\-]+\s?[$€£¥]?\s?([0-9.,' \u00a0\u202f]*([eE][+\-]?[0-9]+)?|inf)\s?[%$€£¥]?$"
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet may run it, if it finds it in delimited text."""
+    return bool(re.match(_FORMULA, text)) and not re.fullmatch(_HARMLESS, text)
 
 
 class Sink(Protocol):

@@ -1,8 +1,12 @@
 """`bc.fix`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import polars as pl
+
+from backcheck.table.copies.frames import editor_of
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import PathLike, is_pandas, like
 from backcheck.workflows.accepted import Accepted
@@ -37,8 +41,9 @@ def fix(
     """Mend a table with the fixes that are safe, and those that `verdicts` confirm.
 
     It gives the mended `table`, and a `log` of each change: row, column, old, new and why. The
-    table that it is given never changes. `out` and `log` also write the two to files, and the other
-    keywords are as in `scan`.
+    table that it is given never changes, and a frame comes back with its types and metadata. `out`
+    and `log` also write the two to files, both or neither. In a file's own format, `out` differs
+    from it only where the log says so. The other keywords are as in `scan`.
 
     Examples
     --------
@@ -57,22 +62,17 @@ def fix(
         run,
         Mending(out, log, verbatim, in_memory=True, suggested=suggested),
     )
-    assert done.table is not None
-    if is_pandas(table):
-        return Fixed(
-            _in_pandas(table, done.table, done.log), like(done.log, table).reset_index(drop=True)
-        )
-    return Fixed(like(done.table, done.library), like(done.log, done.library))
+    if is_pandas(done.table):
+        return Fixed(done.table, like(done.log, done.table).reset_index(drop=True))
+    if editor_of(table):
+        return Fixed(done.table, like(done.log, done.table))
+    return Fixed(_like_a_stream(done.table, done.library), like(done.log, done.library))
 
 
-def _in_pandas(original: Any, mended: Any, log: Any) -> Any:
-    """With its index, and the very same values and types in the columns that did not change."""
-    dropped = log.filter(log["column"].is_null())["row"]
-    kept = sorted(set(range(len(original))) - set(dropped))
-    result = original.iloc[kept].copy()
-    changed = set(log.filter(~log["row"].is_in(dropped.implode()))["column"])
-    for place, cells in enumerate(mended):
-        if cells.name in changed:
-            values = like(cells.to_frame(), original).iloc[:, 0].set_axis(result.index)
-            result.isetitem(place, values)
+def _like_a_stream(table: pl.DataFrame, library: Any) -> Any:
+    """An Arrow reader is used up by the scan, but its schema is still at hand."""
+    result = like(table, library)
+    if result is not table and hasattr(library, "schema"):
+        with suppress(ValueError, TypeError, NotImplementedError):
+            return result.cast(library.schema)
     return result
