@@ -23,16 +23,16 @@ def without_lines(changes):
 
 def test_verdicts_belong_to_the_contents_and_not_to_the_name(review, members):
     table = pl.read_csv(members, infer_schema=False)
-    table.write_csv("club.csv")
-    first = review("club.csv")
+    table.write_csv("members.csv")
+    first = review("members.csv")
     first.open("city is misspelt")
     first.press("w")
     planned = without_lines(first.changes())
     assert len(planned) == 6
     first.page.reload()
     assert without_lines(first.changes()) == planned
-    table[:-3].write_csv("club.csv")
-    assert without_lines(review("club.csv").changes()) == []
+    table[:-3].write_csv("members.csv")
+    assert without_lines(review("members.csv").changes()) == []
     table.reverse().write_csv("other.csv")
     turned = review("other.csv", name="other")
     assert without_lines(turned.changes()) == planned

@@ -105,3 +105,13 @@ def test_what_the_page_has_no_room_for_is_still_counted(members, monkeypatch, li
 )
 def test_the_command_names_a_copy_in_the_tables_own_format(table, file, out):
     assert next_steps("backcheck fix it", table, file).fix.endswith(f" --out {out}")
+
+
+def test_a_text_that_a_verdict_changes_is_held_however_many_others_wait(monkeypatch):
+    monkeypatch.setattr(docket, "MOST_VALUES", 6)
+    notes = [f"R&amp;D {at} note" if at % 5 == 0 else f"note {at}" for at in range(200)]
+    table = pl.DataFrame({"note": notes, "film": ["Tom &amp; Jerry", "Up"] * 100})
+    said = {"cause": "film holds an HTML entity", "was": "Tom &amp; Jerry", "verdict": "wrong"}
+    found = bc.scan(table, verdicts=[said | {"value": "Tom"}])
+    (value,) = found._summary.docket.values[said["cause"]]
+    assert (value.text, len(value.cells) + value.more) == (said["was"], 100)

@@ -80,17 +80,17 @@ class Docket(NamedTuple):
         return cls(values, {cause: Rest(*counts) for cause, *counts in rests.rows()})
 
 
-def cleared_by(verdicts: Sequence[Verdict], accepted: pl.DataFrame) -> pl.DataFrame:
-    """Those of the accepted entries that a verdict cleared, and not a list of accepted causes."""
+def cleared_by(verdicts: Sequence[Verdict], entries: pl.DataFrame) -> pl.Series:
+    """Whether it was a verdict that cleared each entry, and not a list of accepted causes."""
     fine = {_subject(one) for one in verdicts if not one.is_wrong}
-    cells = accepted.select("row", blamed_column(), "cause", pl.col("value").fill_null(""))
+    cells = entries.select("row", blamed_column(), "cause", pl.col("value").fill_null(""))
     is_cleared = [
         not fine.isdisjoint(
             [(row, column), (row, None), *((as_listed(cause), x) for x in (None, as_listed(text)))]
         )
         for row, column, cause, text in cells.rows()
     ]
-    return accepted.filter(pl.Series(is_cleared, dtype=pl.Boolean))
+    return entries["accepted"] & pl.Series(is_cleared, dtype=pl.Boolean)
 
 
 def _subject(one: Verdict) -> tuple[Any, Any]:
@@ -128,7 +128,10 @@ def _in_turn(cells: pl.DataFrame) -> pl.DataFrame:
     trimmed = pl.col("value").fill_null("").str.strip_chars().str.replace_all("\xa0", " ")
     groups = groups.with_columns(is_shared=pl.len().over("cause", trimmed) > 1)
     groups = groups.sort("is_settled", "count", descending=[False, True], maintain_order=True)
-    return groups.sort("is_settled", pl.int_range(pl.len()).over("cause"), maintain_order=True)
+    turn = pl.int_range(pl.len()).over("cause")
+    # A verdict on a cause or a text does not say how many cells it changes, so its value must.
+    can_wait = pl.col("is_settled") & ~(pl.col("confirmed") & (pl.col("unnamed") > 0))
+    return groups.sort(can_wait & (turn > 0), turn, maintain_order=True)
 
 
 def _in_judged_rows(cells: pl.DataFrame, rows: Sequence[int], most: int) -> dict[int, list[int]]:

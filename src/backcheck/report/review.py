@@ -65,19 +65,16 @@ class Review(NamedTuple):
         if offer and len(written.columns):
             offered = offer(OFFERED)
             blank: Record = {"rank": None, "score": None, "flagged": False, "entries": []}
-            more = [blank | place for place in offered.places.to_dicts()]
+            marked = offered.places.with_columns(fingerprints.of_rows(offered.written))
+            more = [blank | place for place in marked.to_dicts()]
             _add_cells(more, offered.written, columns, values)
             by_row = {row["row"]: row for row in [*more, *rows]}
             rows += [row for row in more if by_row[row["row"]] is row]
             for row in more:
                 by_row[row["row"]]["offered"] = True
-        held = pl.Series([row["row"] for row in rows], dtype=pl.Int64).implode()
-        others = entries.with_row_index("at").filter("due", ~pl.col("row").is_in(held))
-        others = others.unique("row", keep="first", maintain_order=True)
-        others = others.sort(turns_by_value(others), maintain_order=True)
-        others = others.head(int(share * _FURTHER_ROWS))
-        further = others["row", "line", "file"].to_dicts() if offer else []
-        _add_cells(further, written[others["at"][: len(further)], :], columns, lambda _: {})
+        others = _further(entries, rows).head(int(share * _FURTHER_ROWS) if offer else 0)
+        further = others["row", "line", "file", "fingerprint"].to_dicts()
+        _add_cells(further, written[others["at"], :], columns, lambda _: {})
         return cls(columns, rows, further)
 
 
@@ -117,6 +114,14 @@ def _chosen(entries: pl.DataFrame, room: int) -> pl.DataFrame:
     return own.sort("rank", "row", "leads", descending=[False, False, True], maintain_order=True)
 
 
+def _further(entries: pl.DataFrame, rows: list[Record]) -> pl.DataFrame:
+    """An entry for each other row that has a cell to judge."""
+    held = pl.Series([row["row"] for row in rows], dtype=pl.Int64).implode()
+    others = entries.with_row_index("at").filter("due", ~pl.col("row").is_in(held))
+    others = others.unique("row", keep="first", maintain_order=True)
+    return others.sort(turns_by_value(others), maintain_order=True)
+
+
 def _add_cells(
     rows: list[Record],
     written: pl.DataFrame,
@@ -125,9 +130,8 @@ def _add_cells(
 ) -> None:
     numbers = values(written) if rows else {}
     texts = {name: texts_of(written.get_column(name)).to_list() for name in columns}
-    marks = fingerprints.of_rows(written) if rows else []
     for at, row in enumerate(rows):
-        row["offered"], row["row_fingerprint"] = False, marks[at]
+        row["offered"] = False
         row["cells"] = {name: texts[name][at] for name in columns}
         keys = ((name, numbers[name][at]) for name in columns if name in numbers)
         row["sort_keys"] = {name: key for name, key in keys if math.isfinite(key)}

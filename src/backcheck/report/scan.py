@@ -137,7 +137,8 @@ class ScanSummary(Page):
 
     @lazy
     def review(self) -> Review:
-        shown = self.entries, self.written, self.shown_findings
+        is_held = ~self.entries["accepted"] | self._is_cleared
+        shown = self.entries.filter(is_held), self.written.filter(is_held), self.shown_findings
         return Review.of(*shown, self.offer, self.values, self.ignored, self.room)
 
     @lazy
@@ -173,8 +174,12 @@ class ScanSummary(Page):
         return set(self.columns.filter(kind="ignored")["column"])
 
     @lazy
+    def _is_cleared(self) -> pl.Series:
+        return cleared_by(self.verdicts, self.entries)
+
+    @property
     def _cleared(self) -> pl.DataFrame:
-        return cleared_by(self.verdicts, self.entries.filter("accepted"))
+        return self.entries.filter(self._is_cleared)
 
     @lazy
     def blamed_columns(self) -> list[str]:

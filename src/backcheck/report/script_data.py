@@ -32,10 +32,10 @@ def script_data(
     values = [value for own in docket.values.values() for value in own]
     names = dict.fromkeys([*review.columns, *(one.column for one in values if one.column)])
     columns = {name: at for at, name in enumerate(names)}
-    places = {row: rest for one in values for row, *rest in one.cells}
+    places: dict[int, list[Any]] = {row: rest for one in values for row, *rest in one.cells}
     rows = [*sorted(review.rows, key=lambda row: not row["offered"]), *review.further]
     for row in rows:
-        places[row["row"]] = [row["line"], row["file"], row["row_fingerprint"]]
+        places[row["row"]] = [row["line"], row["file"], row["fingerprint"]]
     files = {name: at for at, name in enumerate(dict.fromkeys(x[1] for x in places.values()))}
     given = _verdicts(verdicts, lost)
     held = _fitting(given, VERDICT_BYTES)

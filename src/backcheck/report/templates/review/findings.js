@@ -72,7 +72,7 @@ class FindingsView {
     // One value is judged as itself, so that `fine` does not also accept all others in later files.
     const hasAll = finding.values.length > 1 || (finding.rest && this.desk.judging.judgeable(finding).length > 0);
     const all = hasAll && new FindingItem(this.desk, finding).draw();
-    card.append(make("div.judged", all, longList(finding.values, draw), this.#restOf(finding)));
+    card.append(make("div.judged", this.#restOf(finding), all, longList(finding.values, draw)));
     const items = Item.within(card);
     const first = (byValue && items.find((item) => item.isOpen && !(item instanceof FindingItem))) || items[0];
     if (moves && card.getBoundingClientRect().top < find(".bar").offsetHeight) this.scope.scrollIntoView();
@@ -88,8 +88,8 @@ class FindingsView {
 
   #restOf({ rest, isOfTable, drops }) {
     if (!rest || isOfTable) return null;
-    const advice = drops ? "" : " Wrong leaves them out: judge these, and scan again with your verdicts for more.";
-    return make("p.note.rest", `The page has no room for ${commas(rest.count)} more.${advice}`);
+    const advice = drops ? "" : " Fine on all covers them too, and wrong does not. Scan again with your verdicts to see them.";
+    return make("p.caution", `The page has no room for ${commas(rest.count)} more.${advice}`);
   }
 
   step(by) {
@@ -159,10 +159,12 @@ class FindingsView {
     const named = others.filter((cell) => spot.reason.includes(cell.column));
     const place = table.placeOf(spot.row);
     const cells = [spot.column !== null && pair(spot, true), [...new Set([...named, ...others])].map((cell) => pair(cell, false))];
+    const reason = this.desk.rows.reasonFor(spot);
+    const isNews = spot.column !== null && reason !== find(".written", this.cards[this.#at]).textContent;
     fill(
       this.#context,
-      make("h4", item.spots.length > 1 ? `For example, ${place}` : place[0].toUpperCase() + place.slice(1)),
-      spot.column !== null && make("p.note.written", this.desk.rows.reasonFor(spot)),
+      item.spots.length > 1 ? make("h4", `For example, ${place}`) : make("h4.place", place[0].toUpperCase() + place.slice(1)),
+      isNews && make("p.note.written", reason),
       make("dl", cells),
       others.length
         ? button("Judge the whole row", () => this.desk.rows.open(spot.row), ".link")
