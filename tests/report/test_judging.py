@@ -62,9 +62,9 @@ def test_a_value_is_typed_for_one_text_or_one_cell_and_never_for_several_texts(r
     assert changes_in(reviewer, "city") == [("Birmingam", "Bingham"), ("Mancester", "Chester")]
     lines = [(one["cause"], one["verdict"], one["value"]) for one in reviewer.download()]
     assert lines == [
+        ("city is misspelt", "fine", ""),
         ("", "wrong", "Chester"),
         ("", "wrong", "Bingham"),
-        ("city is misspelt", "fine", ""),
     ]
 
 

@@ -47,8 +47,10 @@ def test_the_next_page_has_the_scans_verdicts_to_keep_or_take_back(review, membe
     first.open("nation disagrees")
     first.press("w")
     earlier = first.download()
-    with Path("verdicts.csv").open("a") as file:
-        file.write("a cause that is gone,,,,fine,,\n")
+    text = Path("verdicts.csv").read_bytes()
+    Path("verdicts.csv").write_bytes(
+        text.replace(b"\n", b"\na cause that is gone,,,,fine,,\r\n", 1)
+    )
     with pytest.warns(bc.BackcheckWarning, match="does not apply"):
         bc.scan(members, verdicts="verdicts.csv", ignore=["secret"]).to_html("next.html")
     second = review(None, name="next", accept_downloads=True)

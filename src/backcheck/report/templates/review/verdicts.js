@@ -64,12 +64,12 @@ class Verdicts extends EventTarget {
     return this.#done.length > 0;
   }
 
-  // What is lost goes first, so that any later word on the same thing stands. A value that was
-  // refused for a cause with several texts is left out, or it would land on the last of them.
+  // Causes go before cells, and what is lost before any later word on the same thing. A value that
+  // was refused for a cause with several texts is left out, or it would land on the last of them.
   get forFile() {
-    const all = [...this.lines.values()];
-    const isRefused = (line) => line.cause && line.was === null && line.value !== null;
-    return [...all.filter((line) => line.isElsewhere && !isRefused(line)), ...all.filter((line) => !line.isElsewhere)];
+    const isRefused = (line) => line.isLost && line.cause && line.was === null && line.value !== null;
+    const turn = (line) => (line.cause ? 0 : 2) + (line.isElsewhere ? 0 : 1);
+    return [...this.lines.values()].filter((line) => !isRefused(line)).sort((a, b) => turn(a) - turn(b));
   }
 
   located(lines) {
