@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 import backcheck as bc
+from backcheck.workflows import inputs
 from backcheck.workflows.inputs import GuardedPage, Inputs, guarded
 from backcheck.workflows.outputs import check_outputs
 
@@ -76,6 +77,15 @@ def test_an_output_beside_them_is_not(table, output):
 )
 def test_every_command_refuses_one(refused, words):
     assert "it is inside the" in refused(*words)
+
+
+@pytest.mark.parametrize("table", ["s3://shop/data", "s3://shop/data/", "s3://shop/data/*.csv"])
+def test_the_same_holds_in_an_object_store(table, monkeypatch):
+    monkeypatch.setattr(inputs, "find_objects", lambda _: (["s3://shop/data/a.csv"], None))
+    Inputs.of(table).protect("s3://shop/data.csv")
+    for name, cause in [("a.csv", "also an input"), ("b.csv", "it is inside")]:
+        with pytest.raises(bc.InputError, match=cause):
+            Inputs.of(table).protect(f"s3://shop/data/{name}")
 
 
 def test_a_page_is_not_written_over_what_was_scanned(monkeypatch, tmp_path):

@@ -59,13 +59,13 @@ def what_waits(done: Mended) -> list[str]:
     if count := choice.suggestions:
         waits = f"{counted(count, 'suggestion')} {'waits' if count == 1 else 'wait'}"
         if choice.of_errors:
-            share = "all" if choice.of_errors == count else f"{choice.of_errors:,} of them"
-            waits += ", for an error" if count == 1 else f", {share} for errors"
-            how = "See those of errors with `--diff --suggested`, and judge any"
+            which = (
+                f"the {choice.of_errors:,} for {'an error' if choice.of_errors == 1 else 'errors'}"
+            )
+            said.append(f"{waits}. See {which} with `--diff --suggested`.")
         else:
-            waits += ", for an odd cell" if count == 1 else ", all for odd cells"
-            how = f"Judge {'it' if count == 1 else 'them'}"
-        said.append(f"{waits}. {how} with `scan --report`.")
+            said.append(f"{waits}, none for an error.")
+        said.append("Judge any suggestion in the page that `scan --report` writes.")
     if count := choice.other_errors:
         has, them = ("has", "it") if count == 1 else ("have", "them")
         said.append(

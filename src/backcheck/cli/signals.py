@@ -1,5 +1,6 @@
 """Stopping by unwinding, which unlike a signal's own way removes our temporary files."""
 
+import os
 import signal
 import time
 from typing import Any
@@ -15,6 +16,8 @@ def unwind_on_signals() -> None:
         nonlocal first
         if time.monotonic() - first > _GRACE_SECONDS:
             first = time.monotonic()
+            if signal.Signals(number).name == "SIGHUP":  # or clearing the progress bar fails
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
             raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):

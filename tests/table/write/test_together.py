@@ -3,11 +3,14 @@
 import os
 import stat
 import struct
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 
 from backcheck.errors import InputError
+from backcheck.table.sources import stores
 from backcheck.table.write.atomic import replacing, replacing_folder
 from backcheck.table.write.together import replacing_together
 
@@ -131,6 +134,29 @@ def test_a_list_of_readers_is_not_widened_to_the_group(tmp_path):
     with replacing(table):
         pass
     assert os.getxattr(table, "system.posix_acl_access") == acl
+
+
+@pytest.mark.parametrize("earlier", [{}, {"log.csv": b"old", "copy.csv": b"old"}])
+def test_an_upload_is_taken_back_if_the_next_one_fails(monkeypatch, earlier):
+    class Store(MemoryFileSystem):
+        store, pseudo_dirs, cachable = {}, [""], False
+
+        def put_file(self, file, key):
+            if key.endswith("copy.csv"):
+                raise InputError("access was refused")
+            super().put_file(file, key)
+
+    def upload_both():
+        with replacing_together(["s3://shop/log.csv", "s3://shop/copy.csv"]) as drafts:
+            for draft in drafts:
+                draft.write_text("new")
+
+    store = Store()
+    store.pipe({f"/shop/{name}": data for name, data in earlier.items()})
+    monkeypatch.setattr(stores, "_client", lambda address: nullcontext((store, address[4:])))
+    with pytest.raises(InputError, match=r"cannot write s3://shop/copy\.csv"):
+        upload_both()
+    assert {Path(key).name: store.cat(key) for key in store.store} == earlier
 
 
 def test_an_error_names_the_output_and_not_its_draft(tmp_path, monkeypatch):

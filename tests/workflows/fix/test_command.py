@@ -161,6 +161,7 @@ def test_a_diff_writes_nothing_and_the_end_says_what_waits(run):
 
 def test_it_takes_a_copy_or_a_diff(refused, table):
     assert "--out FILE" in refused("fix", table)
+    assert "cannot write" in refused("fix", table, "--out", ".")
     assert "writes nothing" in refused("fix", table, "--diff", "--out", "b.csv")
 
 

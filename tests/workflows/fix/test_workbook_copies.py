@@ -208,7 +208,7 @@ def test_ranges_follow_the_rows_when_one_is_dropped(copied, tmp_path):
 def test_a_row_stays_if_something_may_refer_to_rows(copied, tmp_path, more):
     write(path := tmp_path / "a.xlsx", drawn_rows(Random(0)), more)
     log, left = copied(path, out := tmp_path / "b.xlsx", [(4, None, None)])
-    assert (log, list(left), parts(out)) == ([], [(4, None)], parts(path))
+    assert (log, list(left), out.read_bytes()) == ([], [(4, None)], path.read_bytes())
 
 
 @pytest.mark.parametrize("new", ["a\x01b", "_x0041_", "x" * 32_768])

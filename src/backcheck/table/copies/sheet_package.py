@@ -5,7 +5,6 @@ import re
 import shutil
 import zipfile
 from collections.abc import Mapping
-from copy import copy
 from functools import cached_property
 from typing import IO
 from urllib.parse import unquote
@@ -82,8 +81,10 @@ class Package:
         with zipfile.ZipFile(out, "w") as archive:
             archive.comment = self._archive.comment
             for entry in self._archive.infolist():
+                own = zipfile.ZipInfo(entry.filename, entry.date_time)  # without stale sizes
+                own.compress_type, own.external_attr = entry.compress_type, entry.external_attr
                 if entry.filename in changed:
-                    archive.writestr(copy(entry), changed[entry.filename])
+                    archive.writestr(own, changed[entry.filename])
                     continue
-                with self._archive.open(entry) as old, archive.open(copy(entry), "w") as new:
+                with self._archive.open(entry) as old, archive.open(own, "w") as new:
                     shutil.copyfileobj(old, new)

@@ -29,8 +29,8 @@ Cell = tuple[int, int]  # its row from 1, and its column from 0
 
 _FORMULA = "it holds a formula, or a formula's result"
 _STALE = (
-    "the workbook's formulas keep their saved results until a spreadsheet calculates them again; "
-    "the copy asks for that on opening"
+    "the copy's formulas keep their saved results from before the fix; it asks to be calculated "
+    "on opening, which LibreOffice leaves to Ctrl+Shift+F9"
 )
 
 
@@ -42,6 +42,9 @@ def edit_workbook(
             editor = _Editor(Package(archive, sheet), _Grid(data, sheet), first_column, rows)
             while (misread := editor.misread(_Grid(copy := editor.written(), sheet))) is not None:
                 editor.leave(misread, "the sheet would show the new value as another")
+            if not (editor.changes_cells or editor.drops_rows):
+                out.write(data)
+                return editor.left
             if editor.changes_cells and editor.package.has_formulas:
                 warn(_STALE)
             if any(name.startswith("_xmlsignatures/") for name in editor.package.names):
@@ -101,6 +104,10 @@ class _Editor:
     @property
     def changes_cells(self) -> bool:
         return bool(self._new)
+
+    @property
+    def drops_rows(self) -> bool:
+        return bool(self._gone)
 
     def leave(self, cells: Sequence[Cell], why: str) -> None:
         for line, column in cells:

@@ -84,6 +84,8 @@ class Draft:
         staging.mkdir(0o777 & ~access.shut_out(models, access.group_within(staging.parent)))
 
     def place(self) -> None:
+        if self._target.is_dir():  # files may have come into it since the work began
+            check_replaceable(self._target)
         target, replaced = self._target, access.with_contents(self._target)
         if target.exists() and target.is_dir() == self.path.is_dir():
             access.inherit(self.path, target)

@@ -168,7 +168,7 @@ def _changing(changes: pl.DataFrame, cells: pl.Series, has_types: bool) -> pl.Da
 
 
 def _widened(dtype: pl.DataType, texts: pl.Series) -> pl.DataType:
-    has_fractions = dtype.is_integer() and texts.str.contains(r"\.[0-9]*[1-9]").any()
+    has_fractions = dtype.is_integer() and (texts.cast(pl.Float64, strict=False) % 1 > 0).any()
     return pl.Float64() if has_fractions else dtype
 
 

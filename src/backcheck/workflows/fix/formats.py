@@ -36,15 +36,11 @@ def check_copy(engine: Engine, out: PathLike) -> None:
 
 def what_is_left_behind(source: Source, out: PathLike) -> str | None:
     """For a copy that is written anew, where its user may expect one in the input's format."""
-    first = source._files[0]
-    if sheet := getattr(first.reader, "sheet", None):
+    if sheet := getattr(source._files[0].reader, "sheet", None):
         which = f"sheet {quoted(sheet)}" if len(source.files) == 1 else "one sheet of each workbook"
         return f"the copy has only the values of {which}: no formulas, formats or other sheets"
-    if (first.stamp or first.copy) and suffix_of(PurePath(out)) in _suffixes(source):
-        return (
-            "the copy is one table that was written anew: it has the input's cells, "
-            "and not its layout or metadata"
-        )
+    if suffix_of(PurePath(out)) in _suffixes(source):
+        return "the copy was written anew: it has the input's cells, but not its layout or metadata"
     return None
 
 

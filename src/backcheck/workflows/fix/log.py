@@ -28,7 +28,7 @@ def write_log(log: pl.DataFrame, path: PathLike, verbatim: bool) -> None:
 
 def default_log(out: Path) -> Path | None:
     """Beside the copy. It replaces nothing but the log of an earlier copy of that name."""
-    if is_stream(out):
+    if is_stream(out) or not out.name:
         return None
     log, longer = _beside(out), out.with_name(f"{out.name}.log.csv")
     if _exists(longer) and _is_a_log(longer):
