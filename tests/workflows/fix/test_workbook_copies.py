@@ -173,6 +173,18 @@ def test_one_text_among_numbers_becomes_a_number_and_leaves_the_others_alone(cop
     assert list(sheet_of(out).values)[1:] == [tuple(row.values()) for row in rows]
 
 
+def test_durations_stay_durations(copied, tmp_path):
+    book, spans = openpyxl.Workbook(), [dt.timedelta(hours=hours) for hours in (30, 2, 5, 40)]
+    for row in [("id", "took"), *enumerate(spans)]:
+        book.active.append(row)
+    book.active["B3"].number_format = book.active["B4"].number_format = "h:mm"
+    book.save(path := tmp_path / "a.xlsx")
+    changes = [(0, "took", "90000"), (1, "took", "3600"), (2, None, None)]
+    copied(path, out := tmp_path / "b.xlsx", changes)
+    found = [cell.value for cell in openpyxl.load_workbook(out).active["B"][1:]]
+    assert found == [dt.timedelta(hours=25), dt.time(1), spans[3]]
+
+
 def test_ranges_follow_the_rows_when_one_is_dropped(copied, tmp_path):
     def as_a_table(_, sheet):
         sheet.add_table("A1:F13", {"columns": [{"header": name} for name in NAMES]})

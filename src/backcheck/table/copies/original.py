@@ -86,10 +86,8 @@ class Original:
         if not isinstance(reader, Delimited):
             return suffix in (".jsonl", ".ndjson") or suffix == own
         if suffix in (".csv", ".tsv"):
-            is_named = (
-                reader.separator == "\t" if suffix == ".tsv" else reader.separator not in "\t "
-            )
-            return is_named or suffix == own
+            is_tabbed = reader.separator == "\t"
+            return suffix == own or (is_tabbed == (suffix == ".tsv") and reader.separator != " ")
         return suffix == own or suffix in _ANY_SEPARATOR
 
     def _holds(self, suffix: str) -> bool:
@@ -118,9 +116,8 @@ class Original:
         with self._unpacked() as file:
             head = file.read(CHUNK_BYTES).decode(self._reader.encoding, "replace")
         with self._reader._text.path.open("rb") as plain:
-            return "\r" in head.replace("\r\n", "")[:-1] and b"\r" not in plain.read(
-                4 * CHUNK_BYTES
-            )
+            has_none_left = b"\r" not in plain.read(4 * CHUNK_BYTES)
+        return has_none_left and "\r" in head.replace("\r\n", "")[:-1]
 
     def _packing(self) -> str | None:
         if not self._is_text or not self._reader._text.is_copy:

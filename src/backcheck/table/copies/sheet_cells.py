@@ -68,7 +68,7 @@ def read_as(text: str, kind: str) -> Any:
             return number if text_of(number) == text else None
         if kind == "answer":
             return {"true": True, "false": False}.get(text)
-        if kind == "timedelta" and number is not None:
+        if kind in ("time", "timedelta") and number is not None:
             return dt.timedelta(seconds=number)
         if kind == "time" and text_of(time := dt.time.fromisoformat(text)) == text:
             return None if time.tzinfo else time

@@ -61,7 +61,7 @@ class _Upload:
         self._address, self._spool = address, Spool(address)
         self.path = self._spool.path
         self._earlier: Spool | None = None
-        self._can_undo = False
+        self._can_undo = self._is_placed = False
 
     def keep_earlier(self) -> None:
         with suppress(InputError):  # keys may be allowed to write, and not to read
@@ -71,8 +71,11 @@ class _Upload:
 
     def place(self) -> None:
         self._upload(self.path)
+        self._is_placed = True
 
     def take_back(self) -> None:
+        if not self._is_placed:
+            return
         if self._earlier:
             self._upload(self._earlier.path)
         elif self._can_undo:

@@ -67,9 +67,8 @@ def run_fix(
         choice = choose_changes(found, source.names, to.suggested)
         original = Original.of(source, to.out) if to.out or not to.in_memory else None
         plan = Plan.of(engine, choice.changes, has_types=not original or original.has_types)
-        if to.in_memory and (
-            edit := editor_of(frame := table.compute() if is_dask(table) else table)
-        ):
+        frame = table.compute() if to.in_memory and is_dask(table) else table
+        if to.in_memory and (edit := editor_of(frame)):
             whole, left = edit(frame, plan.edits(by_row=True))
             plan = plan.without(left, by_row=True)
         with replacing_together([to.log, to.out], [*own.files, *own.folders[:1]]) as (log, out):
@@ -77,9 +76,8 @@ def run_fix(
                 plan = _copy(original, plan, out, to.verbatim, source.name)
             elif to.out and (notice := what_is_left_behind(source, to.out)):
                 warn(notice)
-            rest = replace(
-                to, out=None if original else out, in_memory=to.in_memory and whole is None
-            )
+            is_wanted = to.in_memory and whole is None
+            rest = replace(to, out=None if original else out, in_memory=is_wanted)
             if rest.out or rest.in_memory:
                 anew = _write_anew(engine, plan, rest, found._summary.rows)
                 whole = anew if whole is None else whole
