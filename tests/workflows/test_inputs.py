@@ -98,8 +98,9 @@ def test_a_page_is_not_written_over_what_was_scanned(monkeypatch, tmp_path):
             found.to_html(tmp_path / name)
     assert pl.read_csv(tmp_path / "data/a.csv").equals(TABLE)
     shutil.rmtree(tmp_path / "data")
+    Path("page.html").write_text("earlier")
     found.to_html("page.html")
-    found.to_html("page.html")
+    assert "<html" in Path("page.html").read_text()
 
 
 def test_nor_over_a_database():

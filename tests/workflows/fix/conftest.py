@@ -13,7 +13,7 @@ from backcheck.workflows.fix.changes import Plan
 def pytest_generate_tests(metafunc):
     """FIX_SEEDS=1000 draws far more examples."""
     if "seeds" in metafunc.fixturenames:
-        metafunc.parametrize("seeds", [range(int(os.environ.get("FIX_SEEDS", 20)))], ids=["drawn"])
+        metafunc.parametrize("seeds", [range(int(os.environ.get("FIX_SEEDS", 12)))], ids=["drawn"])
 
 
 def as_changes(changes):

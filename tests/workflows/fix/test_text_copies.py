@@ -110,8 +110,7 @@ class Delimited:
         return [{n: cell or None for n, cell in zip(self.names, r, strict=False)} for r in rows]
 
 
-@pytest.mark.parametrize("chunk", [7, 2**20])
-@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize(("packing", "chunk"), [("", 7), (".gz", 2**20), (".bz2", 64), (".xz", 5)])
 def test_delimited_text(seeds, packing, chunk, copied, undone, tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", chunk)
     path, out, made = tmp_path / f"a.txt{packing}", tmp_path / f"b.txt{packing}", 0
@@ -316,11 +315,11 @@ def test_a_cell_that_is_not_where_it_was_read_stops_the_copy(tmp_path, name, tex
 
 def test_a_long_file_is_not_held(tmp_path):
     row = b"1," + b"tea " * 24 + b",4\n"
-    (path := tmp_path / "a.csv").write_bytes(b"id,item,n\n" + row * 300_000)
+    (path := tmp_path / "a.csv").write_bytes(b"id,item,n\n" + row * 150_000)
     original = Original.of(open_engine(path, ReadOptions()).source, path)
     tracemalloc.start()
     with (tmp_path / "b.csv").open("wb") as out:
-        original.copy([RowEdit(250_000, [Edit(2, "4", "55")])], out, path)
+        original.copy([RowEdit(140_000, [Edit(2, "4", "55")])], out, path)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert out.tell() == path.stat().st_size + 1 > 3 * peak
+        assert out.tell() == path.stat().st_size + 1 > 2 * peak

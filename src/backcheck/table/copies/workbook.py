@@ -7,13 +7,11 @@ import io
 import re
 import zipfile
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import IO, Any
 from xml.parsers.expat import ExpatError
 
-from python_calamine import CalamineWorkbook
 from xlsxwriter.utility import xl_col_to_name
 
 from backcheck.errors import InputError, first_line, warn
@@ -21,13 +19,10 @@ from backcheck.table.copies import sheet_rows
 from backcheck.table.copies.edits import Edit, Left, RowEdit, Unfit, not_as_read
 from backcheck.table.copies.sheet_cells import cell_xml, is_value, kind_of, read_as, value_for
 from backcheck.table.copies.sheet_package import Package
-from backcheck.table.copies.sheet_rows import Area, area_of
+from backcheck.table.copies.sheet_survey import FORMULA, Cell, Grid, Survey
 from backcheck.table.copies.values import is_same
 from backcheck.table.copies.xml_text import Element, Patch, with_attributes
 
-Cell = tuple[int, int]  # its row from 1, and its column from 0
-
-_FORMULA = "it holds a formula, or a formula's result"
 _STALE = (
     "the copy's formulas keep their saved results from before the fix; it asks to be calculated "
     "on opening, which LibreOffice leaves to Ctrl+Shift+F9"
@@ -39,8 +34,8 @@ def edit_workbook(
 ) -> Left:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            editor = _Editor(Package(archive, sheet), _Grid(data, sheet), first_column, rows)
-            while (misread := editor.misread(_Grid(copy := editor.written(), sheet))) is not None:
+            editor = _Editor(Package(archive, sheet), Grid(data, sheet), first_column, rows)
+            while (misread := editor.misread(Grid(copy := editor.written(), sheet))) is not None:
                 editor.leave(misread, "the sheet would show the new value as another")
             if not (editor.changes_cells or editor.drops_rows):
                 out.write(data)
@@ -60,36 +55,15 @@ def edit_workbook(
     return editor.left
 
 
-class _Grid:
-    """A sheet's values, as the reader's library gives them."""
-
-    def __init__(self, data: bytes, sheet: str) -> None:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        self.rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-
-    def __getitem__(self, cell: Cell) -> Any:
-        row = self.rows[cell[0] - 1] if cell[0] <= len(self.rows) else []
-        return row[cell[1]] if cell[1] < len(row) else ""
-
-    def usual_kind(self, column: int) -> str:
-        values = (row[column] for row in self.rows if column < len(row) and row[column] != "")
-        return next(iter(Counter(map(kind_of, values)).most_common(1)), ("text",))[0]
-
-
 class _Editor:
     def __init__(
-        self, package: Package, grid: _Grid, first_column: int, rows: Sequence[RowEdit]
+        self, package: Package, grid: Grid, first_column: int, rows: Sequence[RowEdit]
     ) -> None:
         self.package, self._grid, self._first_column = package, grid, first_column
-        self._sheet = package.document(package.sheet_part)
         self.left: Left = {}
-        self._rows: dict[int, tuple[Element, dict[int, Element]]] = {}  # those with an edit
-        self._fixed: list[tuple[Area, str]] = []  # cells that may not change, and why
-        self._styles: dict[tuple[int, str], Counter[str]] = {}  # by column and kind of value
-        self._tables = {p: package.document(p) for p in package.linked(package.sheet_part, "table")}
         columns = {first_column + edit.place for row in rows for edit in row.cells}
-        self._usual = {column: grid.usual_kind(column) for column in columns}
-        self._root = self._survey({row.line for row in rows})
+        self._seen = Survey(package, grid, {row.line for row in rows}, columns)
+        self._sheet = self._seen.sheet
         self._gone = [row.line for row in rows if row.dropped is not None and self._can_drop(row)]
         self._new: dict[Cell, tuple[Any, bytes]] = {}  # a value and its XML
         gone = set(self._gone)
@@ -124,23 +98,25 @@ class _Editor:
             package.book_part: package.book.patched(book),
             **self._recounted_strings(),
         }
-        for part, table in self._tables.items() if gone else ():
+        for part, table in self._seen.tables.items() if gone else ():
             changed[part] = table.patched(sheet_rows.following(table, table.root(), gone))
         package.write(copy := io.BytesIO(), changed)
         return copy.getvalue()
 
-    def misread(self, found: _Grid) -> list[Cell] | None:
+    def misread(self, found: Grid) -> list[Cell] | None:
         """The edited cells that read back as something else. No other cell may."""
         gone, wrong = set(self._gone), []
-        lines = range(1, max([len(self._grid.rows), *self._rows]) + 1)
+        lines = range(1, max([len(self._grid.rows), *self._seen.rows]) + 1)
         kept = [line for line in lines if line not in gone]
         if len(found.rows) > len(kept):
             raise ValueError("a row would be added")
         for at, line in enumerate(kept, 1):
             now, was = found.rows[at - 1 : at], self._grid.rows[line - 1 : line]
-            if now == was and line not in self._rows:
+            if now == was and line not in self._seen.rows:
                 continue
-            width = max([*map(len, now + was), *(column + 1 for column in self._usual)], default=0)
+            width = max(
+                [*map(len, now + was), *(column + 1 for column in self._seen.usual)], default=0
+            )
             for column in range(width):
                 due = self._new.get((line, column), [self._grid[line, column]])[0]
                 if not is_value(found[at, column], due):
@@ -149,49 +125,15 @@ class _Editor:
                     wrong.append((line, column))
         return wrong or None
 
-    def _survey(self, wanted: set[int]) -> Element:
-        for line, row, cells in self._numbered():
-            if line in wanted:
-                self._rows[line] = row, cells
-            for column, cell in cells.items():
-                for formula in cell.children:
-                    about = formula.attributes
-                    if about.get("t") in ("array", "dataTable") and "ref" in about:
-                        self._fixed.append((area_of(about["ref"]), _FORMULA))
-                if column in self._usual and (value := self._grid[line, column]) != "":
-                    styles = self._styles.setdefault((column, kind_of(value)), Counter())
-                    styles[cell.attributes.get("s", "0")] += 1
-        for merge in row.below("mergeCell"):
-            self._fixed.append((area_of(merge.attributes["ref"]), "it is part of a merged cell"))
-        for table in self._tables.values():
-            about = table.root().attributes
-            lines, columns = area_of(about["ref"])
-            head, foot = int(about.get("headerRowCount", 1)), int(about.get("totalsRowCount", 0))
-            for edge in (lines[:head], lines[len(lines) - foot :]):
-                self._fixed.append(((edge, columns), "it is a name or a total of an Excel table"))
-        return row
-
-    def _numbered(self) -> Iterator[tuple[int, Element, dict[int, Element]]]:
-        """Each row with its cells by column, and last the root. Numbers may be left out."""
-        line = 0
-        for row in self._sheet.elements(("sheetData", "row")):
-            line, column, cells = int(row.attributes.get("r", line + 1)), -1, {}
-            for cell in row.children:
-                if cell.name == "c":
-                    address = cell.attributes.get("r")
-                    column = _column_of(address.rstrip("0123456789")) if address else column + 1
-                    cells[column] = cell
-            yield line if row.name == "row" else 0, row, cells
-
     def _can_drop(self, row: RowEdit) -> bool:
         columns = range(self._first_column, self._first_column + len(row.dropped or ()))
         try:
             if self._why_rows_stay:
                 raise Unfit(self._why_rows_stay)
-            for (lines, _), why in self._fixed:
+            for (lines, _), why in self._seen.fixed:
                 if row.line in lines:
                     raise Unfit(why)
-            for column, cell in self._rows[row.line][1].items():
+            for column, cell in self._seen.rows[row.line][1].items():
                 if cell.attributes.get("t") == "e" or (cell.children and column not in columns):
                     raise Unfit("it has cells that the log could not bring back")
         except Unfit as why:
@@ -203,7 +145,7 @@ class _Editor:
 
     @cached_property
     def _why_rows_stay(self) -> str | None:
-        return sheet_rows.why_rows_stay(self.package, self._root)
+        return sheet_rows.why_rows_stay(self.package, self._seen.root)
 
     def _check(self, cell: Cell, old: str | None) -> None:
         value = self._grid[cell]
@@ -212,26 +154,26 @@ class _Editor:
 
     def _edited(self, cell: Cell, edit: Edit) -> tuple[Any, bytes]:
         line, column = cell
-        for (lines, columns), why in self._fixed:
+        for (lines, columns), why in self._seen.fixed:
             if line in lines and column in columns:
                 raise Unfit(why)
-        if line not in self._rows:
+        if line not in self._seen.rows:
             raise not_as_read("row", line)
-        row, cells = self._rows[line]
+        row, cells = self._seen.rows[line]
         element = cells.get(column, Element("c", {}, 0))
         about = element.attributes
         if any(element.below("f")):
-            raise Unfit(_FORMULA)
-        if any(element.below("rPr")) or self._string_of(element) in self._styled_strings:
+            raise Unfit(FORMULA)
+        if any(element.below("rPr")) or self._seen.string_of(element) in self._seen.styled_strings:
             raise Unfit("parts of its text have formats of their own")
         if about.get("t") != "e":  # which the library gives as a blank
             self._check(cell, edit.old)
         old, prefix = self._grid[cell], self._sheet.prefix(row)
-        value = value_for(edit.new, old, self._usual[column])
+        value = value_for(edit.new, old, self._seen.usual[column])
         tag = self._sheet.tag(element) if column in cells else b"<%bc>" % prefix
         if column not in cells:
             tag = with_attributes(tag, r=f"{xl_col_to_name(column)}{line}")
-        styles, own = self._styles.get((column, kind_of(value))), about.get("s", "0")
+        styles, own = self._seen.styles.get((column, kind_of(value))), about.get("s", "0")
         # Only its format makes a number a date. A cell that was not there takes its column's.
         is_clock = kind_of(value) not in ("text", "number", "answer")
         if styles and own not in styles and (column not in cells or (is_clock and own == "0")):
@@ -241,7 +183,7 @@ class _Editor:
 
     def _cell_patches(self) -> Iterator[Patch]:
         for (line, column), (_, xml) in sorted(self._new.items()):
-            row, cells = self._rows[line]
+            row, cells = self._seen.rows[line]
             if self._gone and b" r=" in xml.partition(b">")[0]:
                 tag, rest = re.split(rb"(?<=>)", xml, maxsplit=1)
                 xml = with_attributes(tag, r=self._address(line, column)) + rest
@@ -251,15 +193,15 @@ class _Editor:
                 before = [self._sheet.stop(cell) for at, cell in cells.items() if at < column]
                 at = max(before, default=row.start + len(self._sheet.tag(row)))
                 yield at, at, xml
-        for line in {line for line, column in self._new if column not in self._rows[line][1]}:
+        for line in {line for line, column in self._new if column not in self._seen.rows[line][1]}:
             if not self._gone or line < self._gone[0]:
-                yield self._sheet.setting(self._rows[line][0], spans=None)
+                yield self._sheet.setting(self._seen.rows[line][0], spans=None)
 
     def _row_patches(self) -> Iterator[Patch]:
         if not self._gone:
             return
         sheet, gone = self._sheet, set(self._gone)
-        for line, row, cells in self._numbered():
+        for line, row, cells in self._seen.numbered():
             if line in gone:
                 yield row.start, sheet.stop(row), b""
             elif line > self._gone[0]:
@@ -267,35 +209,16 @@ class _Editor:
                 for column, cell in cells.items():
                     if "r" in cell.attributes and (line, column) not in self._new:
                         yield sheet.setting(cell, r=self._address(line, column))
-        yield from sheet_rows.following(sheet, self._root, self._gone)
+        yield from sheet_rows.following(sheet, self._seen.root, self._gone)
 
     def _address(self, line: int, column: int) -> str:
         return f"{xl_col_to_name(column)}{line - bisect_left(self._gone, line)}"
 
-    @staticmethod
-    def _string_of(cell: Element) -> int | None:
-        """Its place among the shared strings."""
-        places = [one.text for one in cell.below("v") if cell.attributes.get("t") == "s"]
-        return int(places[0]) if any(places) else None
-
-    @cached_property
-    def _styled_strings(self) -> set[int]:
-        parts = map(
-            self.package.document, self.package.linked(self.package.book_part, "sharedStrings")
-        )
-        return {
-            at
-            for strings in parts
-            if b"rPr" in strings.data
-            for at, one in enumerate(strings.elements(("sst", "si")))
-            if any(one.below("rPr"))
-        }
-
     def _recounted_strings(self) -> dict[str, bytes]:
         """The list of shared strings says how many cells use it."""
-        cells = [self._rows[line][1].get(column) for line, column in self._new]
-        cells += [cell for line in self._gone for cell in self._rows[line][1].values()]
-        fewer = sum(cell is not None and self._string_of(cell) is not None for cell in cells)
+        cells = [self._seen.rows[line][1].get(column) for line, column in self._new]
+        cells += [cell for line in self._gone for cell in self._seen.rows[line][1].values()]
+        fewer = sum(cell is not None and self._seen.string_of(cell) is not None for cell in cells)
 
         def recounted(found: re.Match[bytes]) -> bytes:
             return found[1] + b"%d" % max(int(found[2]) - fewer, 0)
@@ -303,8 +226,3 @@ class _Editor:
         count = re.compile(rb"""(<(?:\w+:)?sst\b[^>]*\scount=["'])([0-9]+)""")
         parts = self.package.linked(self.package.book_part, "sharedStrings")
         return {part: count.sub(recounted, self.package.document(part).data, 1) for part in parts}
-
-
-@cache
-def _column_of(letters: str) -> int:
-    return area_of(f"{letters}1")[1][0]
