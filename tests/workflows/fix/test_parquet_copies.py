@@ -84,7 +84,7 @@ def test_any_changes_to_any_file(seeds, copied, tmp_path):
         pq.write_table(
             as_table(columns),
             path,
-            row_group_size=random.choice([1, 7, ROWS]),
+            row_group_size=random.choice([1, 7, 7, 20, ROWS, ROWS]),
             compression=random.choice(["none", "snappy", "gzip", "brotli", "zstd", "lz4"]),
             use_dictionary=random.random() < 0.7,
             data_page_version=random.choice(["1.0", "2.0"]),
