@@ -53,6 +53,8 @@ def scan_view():
             suggestion=pl.when(pl.col("row") == 5).then(pl.lit(text)),
             fingerprint=pl.format("r{}-000000", pl.col("row").cast(pl.String).str.zfill(16)),
             confirmed=False,
+            own_fix=pl.lit(None, pl.String),
+            own_suggestion=pl.lit(None, pl.String),
             usual=pl.when(pl.col("row") == 3).then(pl.lit(text)),
             number=pl.when(even).then(900.0),
             low=pl.when(even).then(2.5),

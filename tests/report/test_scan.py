@@ -115,3 +115,11 @@ def test_a_text_that_a_verdict_changes_is_held_however_many_others_wait(monkeypa
     found = bc.scan(table, verdicts=[said | {"value": "Tom"}])
     (value,) = found._summary.docket.values[said["cause"]]
     assert (value.text, len(value.cells) + value.more) == (said["was"], 100)
+
+
+def test_the_page_knows_the_offer_that_a_verdict_replaced():
+    table = pl.DataFrame({"city": ["Birmingam", *["Birmingham", "Edinburgh"] * 200]})
+    said = {"row": 0, "column": "city", "was": "Birmingam", "verdict": "wrong"}
+    found = bc.scan(table, verdicts=[said | {"value": "BIRMINGAM"}])
+    (value,) = found._summary.docket.values["city is misspelt"]
+    assert (value.fix, value.suggestion) == (None, "Birmingham")

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import msgspec
 import polars as pl
 
-from backcheck.checks.form import keeps_meaning
 from backcheck.checks.suspects import VERDICT, as_listed, blamed_column, public_cells
 from backcheck.report.wording import shortened
 from backcheck.verdicts.file import Verdict
@@ -107,7 +106,12 @@ def _with_cleared(
     named = pl.DataFrame([_subject(one) for one in verdicts if not one.cause], types, orient="row")
     named = named.unique().with_columns(is_named=True)
     # No two whole rows are alike, so each is a value of its own.
-    alike = [*_ALIKE, pl.when(pl.col("column").is_null()).then("row").alias("whole")]
+    alike = [
+        *_ALIKE,
+        "own_fix",
+        "own_suggestion",
+        pl.when(pl.col("column").is_null()).then("row").alias("whole"),
+    ]
     return (
         pl.concat(both, how="diagonal_relaxed")
         .join(named, list(types), "left", nulls_equal=True, maintain_order="left")
@@ -119,7 +123,7 @@ def _with_cleared(
 def _in_turn(cells: pl.DataFrame) -> pl.DataFrame:
     """The findings take turns, and values that wait for a verdict go before the others."""
     groups = cells.group_by("group", maintain_order=True).agg(
-        pl.first(*_ALIKE, "kind", "reason"),
+        pl.first(*_ALIKE, "kind", "reason", "own_fix", "own_suggestion"),
         pl.col("is_settled", "confirmed").all(),
         pl.col("at").head(MOST_CELLS),
         count=pl.len(),
@@ -166,10 +170,9 @@ def _shares(counts: Sequence[int], room: int) -> list[int]:
 def _value(group: Record, held: pl.DataFrame) -> Value:
     text, fix, suggestion = group["value"] or "", group["fix"], group["suggestion"]
     if group["confirmed"]:
-        # A verdict has put its value in `fix`. Without it, only a change of form would be made.
-        offers = [] if group["kind"] == VERDICT else [fix, group["expected"]]
-        unasked = (one for one in offers if one not in (None, text) and keeps_meaning(text, one))
-        fix, suggestion = (own := next(unasked, None)), fix if own is None else None
+        # A verdict has put its value in `fix`. What a lesson offers is no cell's own.
+        taught = fix if group["kind"] == VERDICT else None
+        fix, suggestion = group["own_fix"], group["own_suggestion"] or taught
     return Value(
         group["column"],
         text,

@@ -27,6 +27,7 @@ _LEAST_ROOM = 1 / 64
 
 _IN_JSON = 100  # cells and rows; the output files have them all
 _FOR_US_ALONE = ["due", "accepted", "listed", "leads", "confirmed", "usual", "trace"]
+_FOR_US_ALONE += ["own_fix", "own_suggestion"]
 
 Record = dict[str, Any]
 

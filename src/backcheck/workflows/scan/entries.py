@@ -103,7 +103,8 @@ def placed(
 
 def table_entries(checked: pl.DataFrame, accepted: Collection[str]) -> pl.DataFrame:
     """What was found of the table as a whole, which has no row and so no score."""
-    lacking = dict.fromkeys(["value", "fix", "suggestion", "fingerprint"], pl.lit(None, pl.String))
+    names = ["value", "fix", "suggestion", "own_fix", "own_suggestion", "fingerprint"]
+    lacking = dict.fromkeys(names, pl.lit(None, pl.String))
     entries = checked.drop("proposal").with_columns(**lacking, due=True, confirmed=False)
     return _with_accepted(entries, accepted)
 
@@ -171,5 +172,7 @@ def _with_offers(entries: pl.DataFrame, schema: Schema) -> pl.DataFrame:
             suggestion=pl.when(~is_fix).then("proposal"),
             confirmed=False,
         )
+        # For the page, where a verdict that replaces these two may be taken back.
+        .with_columns(own_fix="fix", own_suggestion="suggestion")
         .drop("proposal", "is_form")
     )
