@@ -3,6 +3,8 @@
 import gc
 import sys
 
+from backcheck.cli.signals import unwind_on_signals
+
 _ALLOCATIONS_PER_COLLECTION = 200_000  # so that the imports see only a few collections
 _TURN_SECONDS = 0.0005  # a tenth of Python's own
 
@@ -13,6 +15,7 @@ def main() -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     # A thread that comes out of a kernel waits this long for one that is running Python.
     sys.setswitchinterval(_TURN_SECONDS)
+    unwind_on_signals()
     from backcheck.cli.app import app
 
     try:

@@ -12,6 +12,7 @@ from backcheck.table.sources.addresses import shown
 from backcheck.workflows.decisions import decide_table
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.room import check_room
+from backcheck.workflows.scan.command import fix_command
 from backcheck.workflows.scan.job import judge
 from backcheck.workflows.series import SeriesOptions
 
@@ -45,7 +46,8 @@ def predict_table(
         check_room(engine, run.outputs if is_detector else replace(run.outputs, report=None))
         if is_detector:
             run.series.override(model, engine)
-            return judge(engine, model, run, None, shown(model_file))._summary, None
+            command = fix_command(table, None, model, run)
+            return judge(engine, model, run, None, shown(model_file), command)._summary, None
         if not new_classes:
             return decide_table(engine, model, run.outputs), None
         from backcheck.workflows.new_classes.job import decide_and_group

@@ -16,6 +16,7 @@ from backcheck.workflows.drift.change import FALSE_ALARMS
 from backcheck.workflows.drift.levels import LevelTally
 from backcheck.workflows.drift.numbers import NumberTally, Sketch
 from backcheck.workflows.drift.result import COLUMNS, LEVELS, DriftResult
+from backcheck.workflows.inputs import guarded
 from backcheck.workflows.unfamiliar import Baseline, Piece
 
 CYCLE_DAYS = {"hour": 1, "weekday": 7}
@@ -55,7 +56,7 @@ def drift(
     watch = tally.watch(tolerance) if tally else Watch.without()
     columns, shares = survey.columns(tolerance)
     expected = baseline.expected_rate
-    return DriftResult(
+    result = DriftResult(
         table=name,
         rows=survey.rows,
         unfamiliar_rate=survey.unfamiliar / survey.rows,
@@ -69,6 +70,7 @@ def drift(
         _shares=shares,
         **watch._asdict(),
     )
+    return guarded(result, model, table)
 
 
 class _Survey:

@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.report.page import Page, as_json
+from backcheck.report.page import as_json
 from backcheck.report.wording import counted, listed, percent, shortened
 from backcheck.workflows.drift.change import Share
+from backcheck.workflows.inputs import GuardedPage
 
 NAMED = 10  # extra columns in a sentence; `extra_columns` has them all
 COLUMNS = pl.Schema(
@@ -33,7 +34,7 @@ LEVELS = pl.Schema(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DriftResult(Page):
+class DriftResult(GuardedPage):
     """`expected_rate` is the model's promise if `promised`, or else its rate on the fitted rows."""
 
     table: str

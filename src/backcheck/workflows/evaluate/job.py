@@ -15,6 +15,7 @@ from backcheck.workflows.evaluate.detector import DetectorEvaluation, evaluate_d
 from backcheck.workflows.evaluate.guard import evaluate_guard
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation, plain_budget
 from backcheck.workflows.fit import Roles
+from backcheck.workflows.inputs import guarded
 from backcheck.workflows.options import ModelOptions
 
 
@@ -91,7 +92,7 @@ def evaluate(
     settings |= {name: value for name, value in reading.items() if value is not None}
     if options.query:  # which may name a remote table by its address
         settings["query"] = scrubbed(options.query)
-    return replace(result, settings=settings, notices=notices)
+    return guarded(replace(result, settings=settings, notices=notices), table, costs)
 
 
 @contextmanager

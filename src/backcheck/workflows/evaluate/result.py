@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from backcheck.report.page import Page
 from backcheck.report.wording import shortened
+from backcheck.workflows.inputs import GuardedPage
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(Page):
+class Evaluation(GuardedPage):
     """`settings` has the keywords that `evaluate` ran with, and `notices` its warnings."""
 
     settings: dict[str, Any] = field(default_factory=dict)

@@ -13,6 +13,7 @@ from backcheck.parts import Floats, Ints, Mask
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.sources.sampling import detached
 from backcheck.workflows.decisions import Decisions, decide_table
+from backcheck.workflows.inputs import guarded
 from backcheck.workflows.new_classes.grouping import MIN_GROUP, NO_GROUP, find_groups
 from backcheck.workflows.new_classes.result import Candidate, NewClasses
 from backcheck.workflows.new_classes.space import as_points, stand_ins
@@ -36,7 +37,7 @@ def new_classes(model: Any, table: Any, *, probabilities: Any = None, **reading:
     name, pieces, notices = gathering.baseline.read(table, ReadOptions(**reading), probabilities)
     for piece in pieces:
         gathering.add(piece.table, piece.unfamiliar, piece.origin)
-    return gathering.result(name, notices)
+    return guarded(gathering.result(name, notices), model, table)
 
 
 def decide_and_group(engine: Engine, guard: Any, outputs: Outputs) -> tuple[Decisions, NewClasses]:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from backcheck.report.page import Page
 from backcheck.report.wording import counted, shortened
+from backcheck.workflows.inputs import GuardedPage
 from backcheck.workflows.new_classes.traits import Trait
 
 GROUPS = pl.Schema(
@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NewClasses(Page):
+class NewClasses(GuardedPage):
     """`members` has each unfamiliar `row`'s position from 0 and its `group`, null if scattered.
 
     For a file it also has the `file` and the `line`, which is the line or row (see `unit`) that the

@@ -13,14 +13,14 @@ from backcheck.workflows.options import RunOptions
 _FLAGS = {"from_table": "table"}
 
 
-def fix_command(table: str, reference: str | None, detector: Learner, run: RunOptions) -> str:
+def fix_command(table: Any, reference: Any, detector: Learner, run: RunOptions) -> str:
     """Without `--verdicts` and `--out`. A query may hold data, so the user must repeat it."""
     reading = asdict(run.reading) | {"query": run.reading.query and "SQL", "day_first": None}
     order = {None: [], True: ["--day-first"], False: ["--month-first"]}[run.reading.day_first]
     ignored = [detector.ignore] if isinstance(detector.ignore, str) else detector.ignore or ()
     options: list[tuple[str, Any]] = [
         *((_FLAGS.get(name, name).replace("_", "-"), value) for name, value in reading.items()),
-        ("reference", reference),
+        ("reference", _file(reference)),
         *((name, _file(getattr(run, name))) for name in ("accepted", "rules")),
         *(("by", name) for name in run.series.by),
         ("time", run.series.time),
@@ -29,8 +29,9 @@ def fix_command(table: str, reference: str | None, detector: Learner, run: RunOp
         ("seed", detector.random_state or None),
     ]
     flags = [f"--{name}={value}" for name, value in options if value is not None]
-    table = os.curdir + os.sep + table if table.startswith("-") else table
-    return shlex.join(["backcheck", "fix", table, *flags, *order])
+    name = _file(table) or "TABLE"
+    name = os.curdir + os.sep + name if name.startswith("-") and name != "-" else name
+    return shlex.join(["backcheck", "fix", name, *flags, *order])
 
 
 def _file(given: Any) -> str | None:

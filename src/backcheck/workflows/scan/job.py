@@ -14,6 +14,7 @@ from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions, reading_each
 from backcheck.workflows.room import check_room
 from backcheck.workflows.scan.checking import Checking
+from backcheck.workflows.scan.command import fix_command
 from backcheck.workflows.scan.judged import Judged
 from backcheck.workflows.scan.listing import plan_listing
 from backcheck.workflows.scan.marking import write_marked
@@ -49,7 +50,10 @@ def scanned(
                 check_room(engine, run.outputs)
                 engine.source.notices[:0] = teacher.source.notices
             cut = cut if cut.given else detector._cut()
-            found = judge(engine, detector, run, cut, teacher.source.name if trusted else None)
+            against = teacher.source.name if trusted else None
+            found = judge(
+                engine, detector, run, cut, against, fix_command(table, reference, detector, run)
+            )
         yield engine, found
 
 
@@ -59,6 +63,7 @@ def judge(
     run: RunOptions,
     cut: Cut | None,
     against: str | None,
+    command: str,
 ) -> ScanResult:
     """Take a table through a detector that was fitted on `against`, or else on the table itself.
 
@@ -72,7 +77,9 @@ def judge(
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
         if outputs.in_memory or run.heard:
             ranked = remembering(engine, ranked)
-        judged = Judged(engine, detector, ranked, plan, cut or detector._cut(), against, run)
+        judged = Judged(
+            engine, detector, ranked, plan, cut or detector._cut(), against, run, command
+        )
         found = judged.result(targets)  # every suspect cell, with its reason
     cells = public_cells(found._summary.cells)
     outputs.write(cells, found._summary)

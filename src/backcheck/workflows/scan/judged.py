@@ -23,7 +23,6 @@ from backcheck.verdicts.questions import to_review
 from backcheck.workflows.inputs import Inputs
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import Outputs
-from backcheck.workflows.scan.command import fix_command
 from backcheck.workflows.scan.listing import Listed, Plan, list_cells
 from backcheck.workflows.scan.ranking import Ranked
 from backcheck.workflows.scan.result import ScanResult
@@ -44,6 +43,7 @@ class Judged:
     cut: Cut
     against: str | None  # the table that the detector was fitted on, if it is another
     run: RunOptions
+    command: str  # of the fix that goes with this scan
 
     def result(self, targets: Sequence[Path | None]) -> ScanResult:
         engine, ranked, outputs = self.engine, self.ranked, self.run.outputs
@@ -92,7 +92,7 @@ class Judged:
             verdicts=[one for one in (*judgement.on_causes, *judgement.on_rows) if one not in gone],
             lost=[one.verdict for one in lost],
             contents=f"{listed.contents:016x}",
-            command=fix_command(source.name, self.against, self.detector, self.run),
+            command=self.command,
         )
 
 
