@@ -120,3 +120,15 @@ def test_a_moment_in_the_wrong_unit_ranks_first(slip, zone, saved, run):
     assert f"at is far in the {'future' if slip > 0 else 'past'}" in shown
     rows = pq.read_table("rows.parquet")
     assert (rows["bc_rank"][123].as_py(), rows["at"][123].value) == (1, counts[123])
+
+
+@pytest.mark.parametrize("stores_schema", [False, True])
+def test_int96_is_read_alike_by_the_second_reader(stores_schema, saved, read, small_blocks):
+    far = [dt.datetime(2026, 1, 1, 0, 0, 0, 7)] * 20 + [dt.datetime(9999, 12, 31), None]
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": stores_schema}
+    fine, key = pa.array(range(22), pa.timestamp("ns")), pa.array([bytes(16)] * 22, pa.uuid())
+    path = saved(options, key=key, far=far, old=[dt.datetime(1500, 1, 1)] * 22, fine=fine)
+    frame = read(path).frame
+    assert (frame["far"].to_list(), frame["old"][0]) == (far, dt.datetime(1500, 1, 1))
+    assert frame["fine"].to_physical().to_list() == list(range(22))
+    assert frame["key"][0] == "00000000-0000-0000-0000-000000000000"

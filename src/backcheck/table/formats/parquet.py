@@ -21,11 +21,13 @@ from backcheck.table.arrow import (
 )
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, Piece
-from backcheck.table.formats.parquet_footer import Footer, pandas_index
+from backcheck.table.formats.parquet_footer import Footer, pandas_index, with_microseconds
 from backcheck.table.index import Index
 from backcheck.table.limits import check_width
 from backcheck.table.parse.values import texts_of
 from backcheck.table.text import encodable
+
+_FARTHEST = 2**63 // 1000  # microseconds from 1970 that nanoseconds can reach
 
 
 class HasIntervals(InputError):
@@ -48,6 +50,7 @@ class Parquet:
             late = self._times_to_midnight(schema, footer)
             suits_polars = _suits_polars(schema) and not late
             self._stored = self._types_in_polars(schema) if suits_polars else None
+            self._far = [] if self._stored or schema is None else _far_int96(schema, footer)
             self._texts = [*late, *footer.json_places]
             self.dtypes = dict(self._with_texts(self._empty(schema)).schema)
             check_width(len(self.dtypes), "it")
@@ -81,7 +84,8 @@ class Parquet:
             yield without_extensions(self._scan(self._stored).slice(start, rows).collect())
 
     def _batches(self) -> Iterator[pl.DataFrame]:
-        for batch in read_parquet(self._path, batch_size=self._step):
+        coarser = Footer(self._path).in_microseconds(self._far) if self._far else None
+        for batch in read_parquet(coarser.path if coarser else self._path, batch_size=self._step):
             table = Table.from_batches([batch])
             for place, (zone, marks) in enumerate(self._written):
                 cells = table.column(place)
@@ -109,7 +113,7 @@ class Parquet:
     def _empty(self, schema: Any) -> pl.DataFrame:
         if self._stored is not None:
             return without_extensions(pl.DataFrame(schema=self._stored))
-        return from_arrow(Table.from_batches([], schema=schema))
+        return from_arrow(Table.from_batches([], schema=with_microseconds(schema, self._far)))
 
     def _count_rows(self) -> int:
         if self._stored:
@@ -137,10 +141,22 @@ class Parquet:
         except pl.exceptions.SchemaError:
             return False
         farthest = pl.nth(place).to_physical().abs().max()
-        return (self._scan(coarser).select(farthest).collect().item() or 0) >= 2**63 // 1000
+        return (self._scan(coarser).select(farthest).collect().item() or 0) >= _FARTHEST
 
     def _scan(self, types: dict[str, pl.DataType] | None = None) -> pl.LazyFrame:
         return pl.scan_parquet(self._path, glob=False, hive_partitioning=False, schema=types)
+
+
+def _far_int96(schema: Any, footer: Footer) -> list[int]:
+    """The places of the columns with dates that nanoseconds cannot reach, such as 9999."""
+    if not (
+        places := [at for at in footer.int96_places if schema.field(at).type.time_unit == "ns"]
+    ):
+        return []
+    coarser = footer.in_microseconds(places)
+    batches = read_parquet(coarser.path, batch_size=base.BLOCK_CELLS // len(schema) + 1)
+    counts = ((at, one.column(at).cast(DataType.int64())) for one in batches for at in places)
+    return sorted({at for at, own in counts if (pl.Series(own).abs() >= _FARTHEST).any()})
 
 
 def _suits_polars(schema: Any) -> bool:

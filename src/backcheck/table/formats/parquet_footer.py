@@ -8,21 +8,26 @@ import base64
 import io
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
-from arro3.core import DataType, Schema
-from arro3.io import read_ipc_stream, read_parquet
+from arro3.core import DataType, Schema, Table
+from arro3.io import read_ipc_stream, read_parquet, write_ipc_stream
 from thrift.protocol.TBase import TBase
-from thrift.protocol.TCompactProtocol import TCompactProtocolAccelerated
+from thrift.protocol.TCompactProtocol import TCompactProtocol, TCompactProtocolAccelerated
 from thrift.Thrift import TType
 from thrift.transport.TTransport import TMemoryBuffer
 
 from backcheck.errors import InputError
 from backcheck.table.arrow import UUID_MARK
+from backcheck.table.formats.streams import Spool
 from backcheck.table.names import is_saved_index
 
 _INTERVAL, _JSON = 21, 19  # converted types
+_INT96 = 3  # a physical type
+_SCHEMA_KEY = b"ARROW:schema"
+_PAIRS_FIELD = b"\x09\x0a"  # a list numbered 5, in the form that may follow any other field
 
 
 def _struct(**fields: tuple[int, tuple[int, Any]]) -> tuple[int, Any]:
@@ -40,6 +45,7 @@ def _list(item: tuple[int, Any]) -> tuple[int, Any]:
 
 _BYTES, _NUMBER = (TType.STRING, "BINARY"), (TType.I32, None)
 _ELEMENT = _struct(
+    physical=(1, _NUMBER),
     name=(4, _BYTES),
     children=(5, _NUMBER),
     converted=(6, _NUMBER),
@@ -73,6 +79,27 @@ class Footer:
     def json_places(self) -> list[int]:
         return [at for at, own in enumerate(self._columns) if own[0].converted == _JSON]
 
+    @property
+    def int96_places(self) -> list[int]:
+        return [at for at, own in enumerate(self._columns) if own[0].physical == _INT96]
+
+    def in_microseconds(self, places: list[int]) -> Spool:
+        """A copy of the file, whose INT96 columns at these places Arrow reads in that unit.
+
+        It takes a unit only from a schema in the footer, so the copy ends with a second footer.
+        """
+        schema = with_microseconds(read_parquet(self._path).schema, places)
+        write_ipc_stream(Table.from_batches([], schema=schema), stream := io.BytesIO())
+        pair, about, encoded = _PAIR[1][0](), _ABOUT[1][0](), TMemoryBuffer()
+        pair.key, pair.value = _SCHEMA_KEY, base64.b64encode(stream.getvalue())
+        about.pairs = [pair]
+        about.write(TCompactProtocol(encoded))
+        footer = self._bytes[:-1] + _PAIRS_FIELD + encoded.getvalue()[1:]
+        shutil.copyfile(self._path, (copy := Spool()).path)
+        with copy.path.open("ab") as file:
+            file.write(footer + len(footer).to_bytes(4, "little") + b"PAR1")
+        return copy
+
     def schema(self) -> Schema | None:
         """None for a file from polars, which has types of its own that Arrow's reader panics at."""
         if (self._about.writer or b"").startswith(b"Polars"):
@@ -84,7 +111,7 @@ class Footer:
         ]
         # Arrow's reader forgets the zone of a column that was stored in another unit than its own.
         for pair in self._about.pairs or ():
-            if pair.key == b"ARROW:schema":
+            if pair.key == _SCHEMA_KEY:
                 saved: Any = read_ipc_stream(io.BytesIO(base64.b64decode(pair.value))).schema
                 fields = [
                     field.with_type(DataType.timestamp(field.type.time_unit, tz=meant.type.tz))
@@ -106,6 +133,13 @@ class Footer:
         limits = {"string_length_limit": most, "container_length_limit": most}
         found.read(TCompactProtocolAccelerated(TMemoryBuffer(self._bytes), **limits))
         return found
+
+
+def with_microseconds(schema: Any, places: list[int]) -> Schema:
+    for at in places:
+        field = schema.field(at)
+        schema = schema.set(at, field.with_type(DataType.timestamp("us", tz=field.type.tz)))
+    return schema
 
 
 def pandas_index(schema: Schema | None, names: list[str]) -> tuple[str, ...]:
