@@ -130,3 +130,33 @@ def test_links_are_followed_once_and_a_broken_one_is_named(save, read, tmp_path)
 def test_an_option_that_takes_one_value_is_refused_twice(run, orders):
     said = run("scan", orders, "--table", "a", "--table=b", status=2).stderr
     assert "--table is given 2 times" in said
+
+
+@pytest.fixture(params=["disk", "store"])
+def lake(request, tmp_path, monkeypatch):
+    """Makes files under one root, and gives its name. The store is the same folder."""
+    from fsspec.implementations.dirfs import DirFileSystem
+    from fsspec.implementations.local import LocalFileSystem
+
+    store = DirFileSystem(str(tmp_path), LocalFileSystem())
+    monkeypatch.setattr(
+        "fsspec.core.url_to_fs", lambda url, **_: (store, url.removeprefix("s3://"))
+    )
+
+    def lake(*names):
+        for name in names:
+            (path := tmp_path / "lake" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text("" if name == "_SUCCESS" else "k,n\na,1\n")
+        return f"{tmp_path}/lake" if request.param == "disk" else "s3://lake"
+
+    return lake
+
+
+def test_folders_that_a_pattern_meets_beside_files_are_named(lake, read):
+    found = read(lake("a.csv", "old/b.csv") + "/*")
+    assert (len(found.frame), "'old/b.csv' was not read" in found.said) == (1, True)
+
+
+def test_a_marker_does_not_hide_the_folders_that_a_pattern_meets(lake, read):
+    found = read(lake("_SUCCESS", "day=1/a.csv", "day=2/a.csv") + "/*")
+    assert (found.frame["day"].to_list(), found.said) == ([1, 2], "")

@@ -95,3 +95,15 @@ def test_both_are_read_in_a_store(bucket, read, tmp_path):
     for pattern in ["delta/*/*.parquet", "zoo/birds/data"]:
         with pytest.raises(InputError, match="rows that were deleted"):
             read(f"{bucket.url}/{pattern}")
+
+
+def test_a_link_into_a_table_is_refused_and_a_path_past_it_is_not(tmp_path, read):
+    pl.DataFrame({"k": ["a"], "n": [1]}).write_delta(
+        tmp_path / "sales", delta_write_options={"partition_by": ["k"]}
+    )
+    (tmp_path / "link").symlink_to(tmp_path / "sales" / "k=a")
+    with pytest.raises(InputError, match="is a Delta table"):
+        read(tmp_path / "link")
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain" / "a.csv").write_text("k,n\na,1\n")
+    assert len(read(tmp_path / "sales" / ".." / "plain").frame) == 1

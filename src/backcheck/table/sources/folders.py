@@ -50,9 +50,13 @@ def tables_among(names: Sequence[str], root: str) -> list[str]:
     return sorted(next(filter(None, choices), []), key=_natural_order)
 
 
-def matches_among(names: Sequence[str], pattern: str) -> list[str]:
-    """Markers such as _SUCCESS are left out, unless the pattern meets nothing else."""
-    return sorted(_not_hidden(names, root_of(pattern)) or names, key=_natural_order)
+def matches_among(named: Sequence[str], inside: Sequence[str], root: str) -> list[str]:
+    """The files that a pattern meets, or else the tables inside the folders that it does.
+
+    Markers such as _SUCCESS are left out, unless it meets nothing else.
+    """
+    chosen = _not_hidden(named, root) or tables_among(inside, root) or named
+    return sorted(chosen, key=_natural_order)
 
 
 def passed_over(names: Sequence[str], chosen: Sequence[str], root: str) -> list[str]:

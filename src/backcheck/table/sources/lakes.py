@@ -48,7 +48,8 @@ def find_lake(names: Sequence[str], root: str) -> Lake | None:
 
 def refuse_parts(names: Sequence[str]) -> None:
     """Some of such a table's files, taken by a pattern or an inner folder, are not its rows."""
-    folders = {above for name in names for above in Path(name).absolute().parents}
+    nearest = {Path(name).parent for name in names}
+    folders = {above for one in map(Path.resolve, nearest) for above in (one, *one.parents)}
     for folder in sorted(folders):
         for marker, format in _MARKERS.items():
             if os.path.isdir(folder / marker):  # noqa: PTH112 (which never raises)
@@ -66,7 +67,7 @@ def refuse_objects(address: str) -> None:
         for log in [*_MARKERS, *["metadata"] * (parts[at] == "data")]:
             found: list[str] = []
             with suppress(InputError):  # such as keys that may not look there
-                found, _ = stores.list_objects("/".join([*parts[:at], log]))
+                _, found = stores.list_objects("/".join([*parts[:at], log]))
             for owner in filter(None, map(lake_of, found)):
                 raise _refusal(*owner)
 

@@ -74,9 +74,9 @@ def find_files(given: str) -> tuple[list[Path], Listing]:
     else:
         matches = list(map(Path, glob.glob(str(place), recursive=True)))  # noqa: PTH207
         files = [path.as_posix() for path in matches if not path.is_dir()]
-        found = [*files, *(name for m in matches if m.is_dir() for name in _files_below(m))]
-        names, root = matches_among(files, root), root_of(root)
-        if not (names := names or tables_among(found, root)):
+        inside = [*dict.fromkeys(name for m in matches if m.is_dir() for name in _files_below(m))]
+        found, root = [*files, *inside], root_of(root)
+        if not (names := matches_among(files, inside, root)):
             raise InputError(f"there is no file {printable(without_secrets(str(place)))}")
     refuse_parts(names)
     with naming(str(place)):
@@ -87,11 +87,12 @@ def find_files(given: str) -> tuple[list[Path], Listing]:
 
 
 def find_objects(address: str) -> tuple[list[str], Listing]:
-    found, is_folder = stores.list_objects(address)
+    named, inside = stores.list_objects(address)
+    found = [*dict.fromkeys([*named, *inside])]
     root = address if all(name.startswith(address) for name in found) else root_of(address)
     if (lake := find_lake(found, root)) or found == [address]:
         return found, Listing(root, lake=lake)
-    chosen = tables_among(found, root) if is_folder else matches_among(found, address)
+    chosen = matches_among(named, inside, root)
     notices = passed_over(found, chosen, root)
     if not chosen:
         raise InputError("it holds no table files" if found else "there is no such object")

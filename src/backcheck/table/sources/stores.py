@@ -23,20 +23,24 @@ def is_object(place: Any) -> bool:
     return scheme_of(place) in _EXTRAS
 
 
-def list_objects(address: str) -> tuple[list[str], bool]:
-    """The object itself or the matches of a pattern, or else (and then true) all in folders."""
+def list_objects(address: str) -> tuple[list[str], list[str]]:
+    """The objects that an address or a pattern names, and all those in the folders that it does."""
     with _store(address) as (store, key):
         if store.isfile(key):
-            return [address], False
-        keys = _below(store, key)
-        is_folder = bool(keys)
-        if not keys and glob.has_magic(key):
+            return [address], []
+        named, inside = [], _below(store, key)
+        if not inside and glob.has_magic(key):
             matches = store.glob(key, detail=True)
-            keys = [found for found, facts in matches.items() if facts["type"] == "file"]
-            if is_folder := not keys:
-                keys = [found for folder in matches for found in _below(store, folder)]
+            named = [found for found, facts in matches.items() if facts["type"] == "file"]
+            folders = {found for found, facts in matches.items() if facts["type"] != "file"}
+            outermost = [one for one in sorted(folders) if one.rpartition("/")[0] not in folders]
+            inside = [found for folder in outermost for found in _below(store, folder)]
     root = "/".join(address.split("/")[:3])
-    return [f"{root}/{key.partition('/')[2]}" for key in keys if key[-1] != "/"], is_folder
+
+    def addresses(keys: list[str]) -> list[str]:
+        return [f"{root}/{key.partition('/')[2]}" for key in dict.fromkeys(keys) if key[-1] != "/"]
+
+    return addresses(named), addresses(inside)
 
 
 def download(address: str) -> tuple[Spool, str]:
