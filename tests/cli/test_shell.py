@@ -51,6 +51,13 @@ def test_usage(run):
     assert "No such option" in run("scan", "in.csv", "--tpo", status=2).stderr
 
 
+def test_a_message_on_usage_loses_a_secret_and_nothing_else(run):
+    said = run("scan", "in.csv", "https://ana:hush@lake.example/t?sig=hush", "b.csv", status=2)
+    assert "(https://lake.example b.csv)" in said.stderr
+    said = run("scan", "in.csv", "--fail-on=password=hush hush", status=2)
+    assert "'password=***' is not one of 'error', 'odd'" in said.stderr
+
+
 def test_an_output_that_is_an_input_is_refused_under_any_name(refused, small, tmp_path):
     before = small.read_bytes()
     Path("link.csv").symlink_to(small)

@@ -1,7 +1,8 @@
 """The list of commands. Each imports its workflow only when it runs, so `--help` is instant."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -16,19 +17,33 @@ from backcheck.cli.predict import predict
 from backcheck.cli.rules import rules
 from backcheck.cli.scan import scan
 from backcheck.cli.shell import command
-from backcheck.table.sources.addresses import without_secrets
+from backcheck.table.sources.secrets import scrubbed
 
 COMMANDS: list[Callable[..., None]] = [scan, fix, rules, fit, predict, evaluate, drift, info]
+_TYPED = "backcheck.typed"
+
+
+@contextmanager
+def _without_secrets(ctx: Any) -> Iterator[None]:
+    """A message on usage repeats the word that it did not expect, which may be an address."""
+    try:
+        yield
+    except typer.TyperException as error:
+        words = ctx.meta[_TYPED]
+        values = [word.partition("=")[2] for word in words if word.startswith("-")]
+        error.message = scrubbed(error.message, sorted([*words, *values], key=len, reverse=True))
+        raise
 
 
 class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta[_TYPED] = list(args)
+        with _without_secrets(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
-        """A message on usage repeats the word that it did not expect, which may be an address."""
-        try:
+        with _without_secrets(ctx):
             return super().invoke(ctx)
-        except typer.TyperException as error:
-            error.message = without_secrets(error.message)
-            raise
 
 
 class _Command(TyperCommand):
