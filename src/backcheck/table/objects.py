@@ -45,7 +45,7 @@ def _plain(value: Any) -> Any:
 def _typed(name: str, values: Sequence[Any], types: set[type]) -> pl.Series | None:
     """None where polars would change a value, which it does in silence."""
     if types == {int, float}:
-        is_exact = all(float(value) == value for value in values if type(value) is int)
+        is_exact = all(abs(value) <= 2**53 for value in values if type(value) is int)
         return pl.Series(name, values, pl.Float64) if is_exact else None
     if len(types) > 1:
         return None

@@ -46,3 +46,26 @@ def test_an_array_needs_no_suffix_and_lines_may_have_that_of_an_array(save, read
 def test_other_json_is_refused_with_the_cause(content, cause, save, read):
     with pytest.raises(InputError, match=cause):
         read(save(content, "rows.json"))
+
+
+@pytest.mark.parametrize(
+    ("numbers", "held"),
+    [
+        (["1.5", "0.10000000000000001", "0.30000000000000004"], [1.5, 0.1, 0.1 + 0.2]),
+        (["1.5", "12345678901234567.89"], None),
+        (["1.5", "1152921504606846976"], None),
+        (["9007199254740993", *["1"] * 30, "1.5"], None),
+    ],
+)
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.json"])
+def test_a_number_that_no_float_holds_keeps_its_digits(
+    name, numbers, held, save, read, small_blocks
+):
+    records = [f'{{"n": {number}}}' for number in numbers]
+    content = "\n".join(records) if name == "rows.jsonl" else f"[{','.join(records)}]"
+    assert read(save(content, name)).frame["n"].to_list() == (held or numbers)
+
+
+def test_an_endless_number_is_refused(save, read):
+    with pytest.raises(InputError, match="thousands of digits"):
+        read(save(f'[{{"n": {"9" * 5000}}}]', "rows.json"))

@@ -1,6 +1,6 @@
 """A batch's columns as conditions read them: as written, or as the number or date that is meant."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,8 +10,10 @@ from backcheck.checks.readings import cells_of, column_of, days_in, numbers_in
 from backcheck.checks.rules.sql import times
 from backcheck.checks.rules.sql.exact import Scaled, Written
 from backcheck.checks.rules.sql.times import Moments
+from backcheck.table.formats.base import SHEET_DIGITS
 from backcheck.table.parse.dates import DAY
-from backcheck.table.parse.values import ANSWERS, BLANKS_AND_NA, BOOLEANS, spread, texts_of
+from backcheck.table.parse.values import ANSWERS, BLANKS_AND_NA, BOOLEANS, spread, text_of, texts_of
+from backcheck.table.schema.column_readers import NumberReader
 from backcheck.table.schema.encoded import EncodedTable, State
 from backcheck.table.schema.levels import blank_words
 
@@ -20,6 +22,7 @@ Holds = Literal["number", "date", "time", "clock", "span", "truth", ""]
 
 YES_OR_NO = {word: str(value).lower() for word, value in BOOLEANS.items()}
 _PLACES = {"ms": 3, "us": 6, "ns": 9}
+_FRACTION = r"^-?[0-9]+\.[0-9]+(?:e-[0-9]+)?$"
 _PLAIN_NUMBER = r"^[+-]?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$"
 
 
@@ -31,8 +34,9 @@ class Read(NamedTuple):
 class Cells:
     """One batch's columns, each read once for all the rules."""
 
-    def __init__(self, table: EncodedTable) -> None:
-        self.table = table
+    def __init__(self, table: EncodedTable, digits: Mapping[str, int] | None = None) -> None:
+        """`digits` are a source's: the columns whose floats stand for decimals."""
+        self.table, self.digits = table, digits or {}
         self._read: dict[tuple[str, Callable[..., Read]], Read] = {}
 
     def read(self, column: str, reader: "Reader") -> Read:
@@ -41,7 +45,7 @@ class Cells:
         return self._read[column, reader]
 
     def given(self, column: str) -> pl.Series:
-        return cells_of(self.table, column)
+        return self.read(column, _as_shown).value
 
     def holds(self, column: str) -> Holds:
         """By its type or else its fitted kind, and never by the rows of one batch."""
@@ -62,6 +66,24 @@ class Cells:
 
 
 Reader = Callable[[Cells, str], Read]
+
+
+def _as_shown(cells: Cells, column: str) -> Read:
+    """A sheet saves the sum of 0.1 and 0.2 as 0.30000000000000004, and shows and compares 0.3."""
+    given = cells_of(cells.table, column)
+    if cells.digits.get(column) != SHEET_DIGITS or given.dtype not in (pl.Float64, pl.String):
+        return Read(given)
+    texts = given.cast(pl.String)
+    rows = (texts.str.len_bytes() > SHEET_DIGITS + 1) & texts.str.contains(_FRACTION)
+    if not rows.any():
+        return Read(given)
+    shown = [
+        text_of(float(f"{float(one):.{SHEET_DIGITS}g}"))
+        if given.dtype == pl.Float64 or one == text_of(float(one))  # and not typed in as text
+        else one
+        for one in texts.filter(rows)
+    ]
+    return Read(texts.clone().scatter(rows.arg_true(), shown).cast(given.dtype))
 
 
 def text(cells: Cells, column: str) -> Read:
@@ -95,9 +117,12 @@ def truth(cells: Cells, column: str) -> Read:
 
 
 def number(cells: Cells, column: str) -> Read:
-    """Exact, unless the column's type is a float."""
+    """Exact, unless the table stores the column as floats."""
     given = cells.given(column)
     dtype: Any = given.dtype
+    if dtype == pl.Float64 and column in cells.digits:
+        near = given.fill_nan(None)
+        return Read(Written.of(near, near.cast(pl.String)))
     if dtype.is_float():
         return Read(given.cast(pl.Float64 if dtype == pl.Float64 else pl.Float32).fill_nan(None))
     if dtype.is_integer() or dtype == pl.Boolean:
@@ -105,12 +130,19 @@ def number(cells: Cells, column: str) -> Read:
     if dtype in (pl.Decimal, pl.Duration):
         scale = dtype.scale if dtype == pl.Decimal else _PLACES[dtype.time_unit]
         return Read(Scaled.of(given.to_physical(), scale))
-    near, strays = cells.read(column, nearest_float)
-    return Read(Written.of(near, texts_of(given), column_of(cells.table, column).decimal), strays)
+    described = column_of(cells.table, column)
+    if cells.digits.get(column) == SHEET_DIGITS:
+        near, strays = _floats(*NumberReader(described).many(given)[0])
+    else:
+        near, strays = cells.read(column, nearest_float)
+    return Read(Written.of(near, texts_of(given), described.decimal), strays)
 
 
 def nearest_float(cells: Cells, column: str) -> Read:
-    values, states = numbers_in(cells.table, column)
+    return _floats(*numbers_in(cells.table, column))
+
+
+def _floats(values: np.ndarray, states: np.ndarray) -> Read:
     return Read(pl.Series(values, nan_to_null=True), _strays(states))
 
 

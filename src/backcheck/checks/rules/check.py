@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
@@ -44,19 +44,26 @@ class Rules:
     rules: Sequence[Rule]
     tests: Sequence[Test | None]
     file: RulesFile | None = None
+    digits: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
-    def bound(cls, file: RulesFile, names: Sequence[str], kinds: Mapping[str, str]) -> "Rules":
-        """To a table with these columns."""
+    def bound(
+        cls,
+        file: RulesFile,
+        names: Sequence[str],
+        kinds: Mapping[str, str],
+        digits: Mapping[str, int] | None = None,
+    ) -> "Rules":
+        """To a table with these columns. `digits` are its source's."""
         tests = []
         for rule in file.rules:
             with file.at(rule.section, rule.name):
                 check_known(rule.columns, names)
                 tests.append(rule.condition and Test.of(rule.condition, kinds, rule.is_loose))
-        return cls(file.rules, tests, file)
+        return cls(file.rules, tests, file, digits or {})
 
     def summarise(self, table: EncodedTable, places: Places) -> list[Breaches]:
-        cells, hashes, found = Cells(table), {}, [pl.DataFrame(schema=_FOUND)]
+        cells, hashes, found = Cells(table, self.digits), {}, [pl.DataFrame(schema=_FOUND)]
         ignored = {column.name for column in table.columns if column.kind == "ignored"}
         for at, (rule, test) in enumerate(zip(self.rules, self.tests, strict=True)):
             if not test:

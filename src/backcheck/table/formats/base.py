@@ -13,6 +13,8 @@ from backcheck.table.formats.damage import Damage
 BLOCK_BYTES = 8 * 2**20  # enough for polars' threads, and little memory
 BLOCK_CELLS = 2_000_000  # about as much, for formats that count cells
 BLOCKS_PER_PIECE = 8  # 64 MB for a worker, as Dask's own readers give it
+# A reader's `digits`, if its floats stand for decimals: how many of a float's digits are meant.
+ALL_DIGITS, SHEET_DIGITS = 17, 15
 _LINES_NAMED = 10  # as many as fit on a line
 
 
@@ -50,6 +52,7 @@ class InMemory:
     """Rows that are already at hand."""
 
     unit = "row"
+    digits: int | None = None
 
     def __init__(
         self, cells: pl.DataFrame, lines: Ints | None = None, damage: Sequence[Damage] = ()

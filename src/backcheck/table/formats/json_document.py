@@ -5,8 +5,9 @@ import re
 from typing import Any
 
 from backcheck.errors import InputError
-from backcheck.table.formats.base import InMemory
+from backcheck.table.formats.base import ALL_DIGITS, InMemory
 from backcheck.table.formats.json_lines import frame_of
+from backcheck.table.formats.json_numbers import decoders_for
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
 from backcheck.table.limits import check_held
 from backcheck.table.text import listed, quoted
@@ -33,18 +34,22 @@ def read_document(text: PlainText) -> InMemory:
     with open_utf8(text.path) as file:
         written = "".join(decoded_lines(file.read(), 1))
     try:
-        records, notices = _records(json.loads(written))
+        records, notices = _records(decoders_for([written])[0].decode(written))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         is_cut = error.pos >= len(written.rstrip()) or error.msg.startswith("Unterminated")
         what = f"it is cut short, at {where}" if is_cut else f"it is not JSON at {where}"
         raise InputError(what) from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("it holds a number with thousands of digits") from None
     except RecursionError:
         raise InputError("it is JSON that is nested too deeply") from None
     if not (cells := frame_of(records)).width:
         raise InputError("it is empty")
     table = InMemory(cells)
-    table.notices = [*text.notices, *notices]
+    table.notices, table.digits = [*text.notices, *notices], ALL_DIGITS
     return table
 
 

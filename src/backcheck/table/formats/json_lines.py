@@ -12,14 +12,17 @@ import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.table.formats import base
-from backcheck.table.formats.base import Block, Piece, common_type
+from backcheck.table.formats.base import ALL_DIGITS, Block, Piece, common_type
 from backcheck.table.formats.damage import Damage, Fault
+from backcheck.table.formats.json_numbers import decoders_for, with_every_digit
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
 from backcheck.table.limits import check_width
 from backcheck.table.names import distinct_names
 from backcheck.table.objects import series_of
 
+_PLAIN = {str, int, float, bool, type(None)}
 _MOST_TRIES = 20  # each parses the line again
+_WHOLE_FLOATS = 2**53  # past this, floats skip whole numbers
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,19 @@ class Objects:
 
 class JsonLines:
     unit = "line"
+    digits = ALL_DIGITS
 
     def __init__(self, text: PlainText) -> None:
         self._text = text
         self.notices, self.encoding = text.notices, text.encoding
         self.dtypes: dict[str, pl.DataType] = {}
         self._rests = [Objects(text.path, 0, text.path.stat().st_size, 1)]
+        long: set[str] = set()
         for block, rest in self._rests[0].blocks_and_rests():
+            long.update(cells.name for cells in block.cells if _is_past_floats(cells))
             for name, dtype in block.cells.schema.items():
-                self.dtypes[name] = common_type(self.dtypes.get(name, dtype), dtype)
+                dtype = common_type(self.dtypes.get(name, dtype), dtype)
+                self.dtypes[name] = pl.String() if name in long and dtype.is_float() else dtype
             check_width(len(self.dtypes), "it")
             self._rests.append(rest)
         if not self.dtypes:
@@ -74,12 +81,18 @@ class JsonLines:
         return [replace(head, stop=stop) for head, stop in zip(heads, stops, strict=True)]
 
 
+def _is_past_floats(cells: pl.Series) -> bool:
+    return cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= _WHOLE_FLOATS).any()
+
+
 def _block(lines: list[str], first_line: int, done: float) -> Block:
     found, damage = {}, []
-    for line, text in enumerate(lines, first_line):
-        if (record := _parse(text)) is not None:
+    for line, (text, decoder) in enumerate(
+        zip(lines, decoders_for(lines), strict=True), first_line
+    ):
+        if (record := _parse(text, decoder)) is not None:
             found[line] = record
-        elif not text.endswith("\n") and (record := _before_the_cut(text)) is not None:
+        elif not text.endswith("\n") and (record := _before_the_cut(text, decoder)) is not None:
             found[line] = record
             damage.append(Damage(line, Fault.CUT))
         elif text.strip():
@@ -87,20 +100,20 @@ def _block(lines: list[str], first_line: int, done: float) -> Block:
     return Block(frame_of(found.values()), np.array(list(found)), done, damage=damage)
 
 
-def _parse(text: str) -> dict[str, Any] | None:
+def _parse(text: str, decoder: json.JSONDecoder) -> dict[str, Any] | None:
     try:
-        found = json.loads(text)
+        found = decoder.decode(text)
     except (ValueError, RecursionError):
         return None
     return found if isinstance(found, dict) else None
 
 
-def _before_the_cut(text: str) -> dict[str, Any] | None:
+def _before_the_cut(text: str, decoder: json.JSONDecoder) -> dict[str, Any] | None:
     """The whole members of an object that was never closed."""
     if not text.lstrip().startswith("{") or text.count("{") <= text.count("}"):
         return None
     commas = [found.start() for found in re.finditer(",", text)][-_MOST_TRIES:]
-    return next(filter(None, (_parse(text[:at] + "}") for at in reversed(commas))), {})
+    return next(filter(None, (_parse(text[:at] + "}", decoder) for at in reversed(commas))), {})
 
 
 def frame_of(records: Collection[dict[str, Any]]) -> pl.DataFrame:
@@ -114,9 +127,10 @@ def frame_of(records: Collection[dict[str, Any]]) -> pl.DataFrame:
 
 def _column(name: str, values: list[Any]) -> pl.Series:
     """A list or an object is kept as its JSON text, so that no two shapes can clash."""
-    if not {list, dict}.isdisjoint(map(type, values)):
+    types = set(map(type, values))
+    if not types.isdisjoint({list, dict}):
         values = [
             json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
             for value in values
         ]
-    return series_of(name, values)
+    return series_of(name, values if types <= _PLAIN else with_every_digit(values))

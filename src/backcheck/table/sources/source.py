@@ -77,6 +77,16 @@ class Source:
                 notices += more
             self.notify(f"{printable(file.name)}: {notice}" for notice in notices)
 
+    @property
+    def digits(self) -> dict[str, int]:
+        """The columns whose floats stand for decimals, and how many of their digits are meant."""
+        files = [(file.dtypes, getattr(file.reader, "digits", 0) or 0) for file in self._files]
+        every, found = [digits for _, digits in files], {}
+        for name in self.names:
+            if all(own := [digits for dtypes, digits in files if dtypes[name].is_float()] or every):
+                found[name] = max(own)
+        return found
+
     def batches(self, rows: int) -> Iterator[Batch]:
         """Batches of at most `rows` rows, none of which spans two files."""
         total, before, is_empty = sum(file.size for file in self._files), 0, True
