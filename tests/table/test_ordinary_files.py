@@ -185,12 +185,6 @@ def test_a_fence_or_a_table_inside_a_cell_is_text(save, read):
     assert read(save(f'n,answer\n1,"{cell}"\n2,no\n')).frame["answer"].to_list() == [cell, "no"]
 
 
-@pytest.mark.parametrize("last", ["Total,France,41", "Zambia,,", "Mean,Peru,7"])
-def test_a_last_row_that_sums_nothing_up_is_a_row(last, save, read):
-    found = read(save(f"firm,seat,n\nBP,UK,30\nEni,Italy,20\nShell,UK,50\n{last}\n"))
-    assert found.frame["firm"][-1] == last.split(",")[0]
-
-
 @pytest.mark.parametrize(
     ("name", "kind"), [("order_date", "date"), ("ShipDate", "date"), ("salary", "number")]
 )

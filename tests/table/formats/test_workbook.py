@@ -72,6 +72,30 @@ def test_a_merged_cell_has_its_value_in_every_row(book, read):
     assert found.frame.rows() == [("north", 1, 2), ("north", 3, 4), ("south", 5, 5)]
 
 
+@pytest.mark.parametrize(
+    ("top", "merges", "names"),
+    [
+        ([["Sales", "k", "n"]], ["A1:A2"], ["Sales", "k", "n"]),
+        ([["Sales", "k", "n"]], ["A1:A6"], ["Sales", "k", "n"]),
+        ([["Sales", "sold"], [None, "k", "n"]], ["B1:C1"], ["Sales", "sold k", "sold n"]),
+        (
+            [["Sales", "in"], [None, 2025, 2026]],
+            ["A1:A2", "B1:C1"],
+            ["Sales", "in 2025", "in 2026"],
+        ),
+    ],
+)
+def test_a_header_takes_in_rows_of_names_and_never_data(top, merges, names, book, read):
+    rows = [(None, f"k{at}", at) for at in range(8)]
+    made = openpyxl.load_workbook(path := book(sales=[*top, *rows]))
+    for cells in merges:
+        made.active.merge_cells(cells)
+    made.save(path)
+    found = read(path, header_line=1)
+    assert (found.frame.columns, found.frame.rows()) == (names, rows)
+    assert ("rows 1 to 2 were joined into the header" in found.said) == (len(top) == 2)
+
+
 @pytest.mark.parametrize("far", ["Z900", "XFD1048576"])
 def test_a_far_cell_does_not_make_its_sheet_the_largest(far, book, read):
     made = openpyxl.load_workbook(path := book(notes=[["about"]], sales=[["a", "b"], [1, 2]]))

@@ -13,6 +13,7 @@ import polars as pl
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block
 from backcheck.table.formats.damage import Damage, Fault, fitted
+from backcheck.table.formats.foot import is_prose
 from backcheck.table.formats.records import Dialect, Record, Records
 from backcheck.table.formats.streams import decoded_lines, open_utf8, read_lines
 
@@ -114,7 +115,7 @@ class Stretch:
             if len(fields) != width or record.misquoted:
                 if not any(field.strip() for field in fields):
                     continue
-                if len(fields) < width and _COMMENT.match(fields[0]):
+                if len(fields) < width and _COMMENT.match(fields[0]) and is_prose(fields):
                     faults.setdefault(_COMMENTED, []).append(record.line)
                     continue
                 fields, misfit = fitted(fields, width, self.dialect.separator)

@@ -25,20 +25,20 @@ from python_calamine import (
 
 from backcheck.errors import InputError, first_line
 from backcheck.parts import Ints
-from backcheck.table.formats.base import InMemory
+from backcheck.table.formats.base import SHEET_DIGITS, InMemory
 from backcheck.table.formats.damage import Damage
 from backcheck.table.formats.foot import FOOT_ROWS, find_foot
 from backcheck.table.formats.header import HEAD_ROWS, Header, find_header
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.formats.sheet_marks import Cell, Marks
+from backcheck.table.formats.stacked_header import with_stacked_names
 from backcheck.table.formats.workbook_archive import Archive
 from backcheck.table.limits import check_span
-from backcheck.table.names import unique_names
 from backcheck.table.objects import series_of
 from backcheck.table.parse.values import text_of
 from backcheck.table.text import listed, quoted
 
-_EXACT = 1e15  # a sheet keeps 15 digits, so a longer number is likelier a code than an amount
+_EXACT = 10.0**SHEET_DIGITS  # a longer number is likelier a code than an amount
 # OpenDocument's form for a time. The library leaves it as text unless it lies within one day.
 _DURATION = re.compile(r"(-?)PT([0-9]{1,9})H([0-9]{1,2})M([0-9]{1,2}(?:\.[0-9]+)?)S")
 
@@ -58,6 +58,8 @@ Rows = list[list[Any]]
 class Workbook(InMemory):
     """`header_line` is 0 if there is none. Column A is 0, and a row's line is its number."""
 
+    digits = SHEET_DIGITS
+
     def __init__(self, path: Path, options: ReadOptions, expected: Sequence[str]) -> None:
         sheet, rows, marks, notices = _open(path, options.sheet)
         top, left = _widen(rows, sheet.start, marks)
@@ -70,7 +72,7 @@ class Workbook(InMemory):
                 rows[row][column] = _since_midnight(time)
         head = _texts(rows[: HEAD_ROWS + (options.header_line or 0)])
         header = find_header(head, lines[: len(head)].tolist(), options.header_line, expected)
-        header = _with_stacked_names(header, head, marks)
+        header = with_stacked_names(header, head, lines[: len(head)].tolist(), marks.merged)
         stop, of_foot = _find_foot(rows, lines, header, head)
         broken = {row for row, _ in marks.broken}
         kept = [
@@ -151,23 +153,6 @@ def _widen(rows: Rows, start: Cell | None, marks: Marks) -> Cell:
         for row in rows:
             row += [""] * (width - len(row))
     return top, left
-
-
-def _with_stacked_names(header: Header, head: list[list[str]], marks: Marks) -> Header:
-    """A name that is merged down over two rows shows that both are the header."""
-    if header.row is None:
-        return header
-    tall = [(top, end) for (top, _), (end, _) in marks.merged if top <= header.row <= end > top]
-    if not tall or (stop := min(end for _, end in tall) + 1) >= len(head):
-        return header
-    start = max(top for top, _ in tall)
-    stacked = [list(row) for row in head[start:stop]]
-    for (top, left), (_, right) in marks.merged:
-        if start <= top < stop:
-            stacked[top - start][left : right + 1] = [head[top][left]] * (right + 1 - left)
-    names = [" ".join(filter(None, parts)) for parts in zip(*stacked, strict=True)]
-    width = max(len(header.names), *(at + 1 for at, name in enumerate(names) if name))
-    return Header(unique_names(names[:width]), stop, header.notices, stop - 1)
 
 
 def _find_foot(
