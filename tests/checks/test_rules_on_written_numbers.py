@@ -9,24 +9,15 @@ import polars as pl
 import pytest
 import tomli_w
 
-from backcheck.checks.protocols import Places
-from backcheck.checks.rules.check import Rules
-from backcheck.checks.rules.file import parse_rules
-from backcheck.table.schema.schema import Schema
-from backcheck.table.sources.source import open_table
+import backcheck as bc
 
 NAMES = ["gross", "net", "tax"]
 SUM = "gross = net + tax"
 
 
 def broken(path, condition):
-    source = open_table(path)
-    schema = Schema.infer(table := source.whole())
-    file = parse_rules("rules.toml", tomli_w.dumps({"rules": {"it": condition}}))
-    kinds = {one.name: one.kind for one in schema.columns}
-    rules = Rules.bound(file, source.names, kinds, source.digits)
-    summary = rules.summarise(schema.encode(table), Places(0, range(len(table)), ""))
-    return sorted(int(row) for one in rules.conclude(summary) for row in one.rows)
+    (rules := path.parent / "rules.toml").write_text(tomli_w.dumps({"rules": {"it": condition}}))
+    return sorted(bc.scan(path, rules=rules).cells.filter(kind="rule")["row"])
 
 
 def saved(path, rows):
@@ -71,7 +62,8 @@ def test_a_sheet_s_own_sum_is_what_it_shows(gap, tmp_path):
 
 
 def test_true_floats_stay_floats_even_beside_json(tmp_path):
-    pl.DataFrame([[0.3], [0.1], [0.2]], NAMES).write_parquet(tmp_path / "a.parquet")
-    assert broken(tmp_path / "a.parquet", SUM) == [0]
-    saved(tmp_path / "b.jsonl", [[1.5, 1.25, 0.25]])
-    assert broken(tmp_path, SUM) == [0]
+    (folder := tmp_path / "parts").mkdir()
+    floats = pl.DataFrame([(0.3, 0.1, 0.2), *[(1.5, 1.25, 0.25)] * 30], NAMES, orient="row")
+    floats.write_parquet(folder / "a.parquet")
+    saved(folder / "b.jsonl", [[1.5, 1.25, 0.25]])
+    assert broken(folder, SUM) == [0]

@@ -107,16 +107,15 @@ def test_a_closed_pipe_ends_quietly_with_the_files_written(small, tmp_path):
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1001
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_the_earlier_output_whole(run, small, earlier, monkeypatch, stop):
+def test_an_interrupt_leaves_the_earlier_output_whole(run, small, earlier, monkeypatch):
     def write_and_stop(*given, write=TableWriter.write):
         write(*given)
-        signal.raise_signal(stop)
+        signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(TableWriter, "write", write_and_stop)
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        run("scan", small, "--out", earlier, status=128 + stop)
+        run("scan", small, "--out", earlier, status=130)
     finally:
         signal.signal(signal.SIGINT, inherited)
 

@@ -427,3 +427,16 @@ def test_verdicts_as_people_save_them_are_read_alike(tmp_path, text):
     (tmp_path / "verdicts.csv").write_text(text, encoding="utf-8")
     (verdict,) = read_verdicts(tmp_path / "verdicts.csv")
     assert verdict[2:] == ("product is misspelt", None, None, None, True, None, "")
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["currency disagrees with its country", "Source: x is misspelt", "# of legs is high", "Total"],
+)
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_last_line_on_a_cause_is_no_note_under_the_table(tmp_path, last, gap):
+    cells = "".join(f",{row},size,12,fine,\n" for row in range(6))
+    (tmp_path / "v.csv").write_text(
+        f"cause,row,column,was,verdict,value\n{cells}{gap}{last},,,,wrong,\n"
+    )
+    assert [one.cause for one in read_verdicts(tmp_path / "v.csv")] == [*[None] * 6, last]

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import signal
 import sys
 import traceback
 import warnings
@@ -62,8 +61,6 @@ def _texts(value: Any) -> list[str]:
 def _exit_statuses(discreet: Callable[[str], str]) -> Iterator[None]:
     from backcheck.cli.terminal import complain
 
-    # Unwinding, unlike the default, removes the temporary file of a half-written output.
-    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
     except (typer.Exit, typer.BadParameter):
@@ -81,8 +78,6 @@ def _exit_statuses(discreet: Callable[[str], str]) -> Iterator[None]:
         sys.stderr.write(discreet(traceback.format_exc()))
         complain("this is a fault in backcheck, not in your table")
         raise typer.Exit(OUR_FAULT) from None
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
 
 
 def _in_one_line(error: Exception) -> str:

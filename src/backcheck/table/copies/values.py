@@ -31,6 +31,8 @@ def is_same(value: Any, text: str | None) -> bool:
     """Whether a value in a file is the cell that was read as this text."""
     if type(value) in (int, float) and value == number_in(text):
         return True
+    if type(value) is float and _NUMBER.fullmatch(text or "") and value == float(text or ""):
+        return True  # JSON's reader keeps the digits that a float cannot
     return (text_of(value) or None) == (text or None)
 
 

@@ -73,7 +73,9 @@ def _notes(tail: Sequence[Row], filled: list[int], body: list[Row], width: int) 
     start, are_prose = len(filled), True
     for at in reversed(range(len(filled))):
         row, cells = tail[filled[at]], _cells(tail[filled[at]])
+        places = [place for place, cell in enumerate(row) if cell.strip()]
         is_sparse = len(row) < width or 2 * len(cells) <= width
+        is_sparse &= places[-1] - places[0] < len(places)  # a gap shows that they keep to columns
         if is_value(cells[0]) or not (len(cells) == 1 or (is_sparse and is_note(cells[0]))):
             break
         are_prose &= is_prose(row)

@@ -32,7 +32,9 @@ class Checking:
 
             renames = fitted.schema.renames(source.names)
             kinds = {column.name: column.kind for column in fitted.schema.columns}
-            rules.append(Rules.bound(file, [renames.get(n, n) for n in source.names], kinds))
+            names = [renames.get(name, name) for name in source.names]
+            digits = {renames.get(name, name): own for name, own in source.digits.items()}
+            rules.append(Rules.bound(file, names, kinds, digits))
         return cls(fitted.table_checks, () if is_fitted_table else fitted.batch_checks, rules)
 
     @property
