@@ -40,7 +40,7 @@ TIMED = """
 import json, os, sys, time
 from pathlib import Path
 import backcheck as bc
-from backcheck.checks.rules.check import Rules
+from backcheck.rules.check import Rules
 from backcheck.workflows.rules import draft_rules
 
 table, rules = sys.argv[1:]

@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
-from backcheck.checks.protocols import RowCheck, TableCheck
+from backcheck.evidence.protocols import RowCheck, TableCheck
 from backcheck.parts import tag_of
 
 PAGE = Path(__file__).parents[2] / "docs" / "checks.md"

@@ -21,7 +21,7 @@ from backcheck.table import formats
 MANUAL = Path(__file__).parents[2] / "docs" / "architecture.md"
 (ROW_CHECK,) = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text("utf-8"), re.S | re.M)
 TABLE_CHECK = """
-from backcheck.checks.suspects import Suspects
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part
 
 class Gap(Part, tag="gap", frozen=True):

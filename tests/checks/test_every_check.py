@@ -11,8 +11,8 @@ from polars.testing import assert_frame_equal
 
 import backcheck as bc
 from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
-from backcheck.checks.protocols import RowCheck, TableCheck
 from backcheck.engines import base
+from backcheck.evidence.protocols import RowCheck, TableCheck
 from backcheck.parts import tag_of
 
 KINDS = [tag_of(check) for check in CHECKS if tag_of(check) != "history"]  # which needs a panel

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import backcheck as bc
-from backcheck.checks.form import keeps_meaning
+from backcheck.evidence.form import keeps_meaning
 
 
 @pytest.mark.parametrize(

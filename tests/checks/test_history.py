@@ -11,8 +11,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
-from backcheck.checks.history import check, series
+from backcheck.checks.history import check
 from backcheck.engines import base
+from backcheck.series import points as series
 from backcheck.workflows import fit
 
 pytestmark = pytest.mark.filterwarnings("ignore:the table is read as")

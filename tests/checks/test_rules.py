@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
-from backcheck.checks.rules import check
-from backcheck.checks.rules.cells import Cells
-from backcheck.checks.rules.conditions import name_in_sql, parse_condition, text_in_sql
-from backcheck.checks.rules.evaluation import Test as Compiled
 from backcheck.engines import base
+from backcheck.rules import check
+from backcheck.rules.cells import Cells
+from backcheck.rules.conditions import name_in_sql, parse_condition, text_in_sql
+from backcheck.rules.evaluation import Test as Compiled
 from backcheck.table.schema.schema import Schema
 from backcheck.workflows import rules as drafting
 from backcheck.workflows.scan import job

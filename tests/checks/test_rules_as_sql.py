@@ -13,9 +13,9 @@ import duckdb
 import polars as pl
 import pytest
 
-from backcheck.checks.rules.cells import Cells
-from backcheck.checks.rules.conditions import parse_condition
-from backcheck.checks.rules.evaluation import Test as Compiled
+from backcheck.rules.cells import Cells
+from backcheck.rules.conditions import parse_condition
+from backcheck.rules.evaluation import Test as Compiled
 from backcheck.table.schema.schema import Schema
 
 TABLES, RULES, ROWS = int(os.environ.get("RULE_TABLES", "3")), 110, 40

@@ -12,11 +12,11 @@ import pytest
 import tomli_w
 
 import backcheck as bc
-from backcheck.checks.protocols import Places
-from backcheck.checks.rules import keys
-from backcheck.checks.rules.check import Rules
-from backcheck.checks.rules.file import parse_rules
 from backcheck.errors import InputError
+from backcheck.evidence.protocols import Places
+from backcheck.rules import keys
+from backcheck.rules.check import Rules
+from backcheck.rules.file import parse_rules
 from backcheck.table.schema.schema import Schema
 
 

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import backcheck as bc
-from backcheck.checks.date_layout import _by_mask
-from backcheck.checks.dependencies import OTHER, places_in
+from backcheck.checks.dates.date_layout import _by_mask
+from backcheck.regularities.dependencies import OTHER, places_in
 
 
 def test_a_row_alone_has_the_findings_that_it_has_in_its_table(ledger):

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import backcheck as bc
-from backcheck.checks.suspects import findings
+from backcheck.evidence.suspects import findings
 from backcheck.report.review import Offered
 from backcheck.report.scan import ScanSummary
 

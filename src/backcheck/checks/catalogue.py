@@ -11,31 +11,31 @@ from backcheck.checks.batch.blank_jump import BlankJump
 from backcheck.checks.batch.extra_column import ExtraColumn
 from backcheck.checks.batch.missing_time import MissingTime
 from backcheck.checks.batch.seen_before import SeenBefore
-from backcheck.checks.broken_sum import BrokenSum
-from backcheck.checks.damaged_text import DamagedText
-from backcheck.checks.date_layout import DateLayout
-from backcheck.checks.date_slip import DateSlip
+from backcheck.checks.columns.broken_sum import BrokenSum
+from backcheck.checks.columns.mixed_units import MixedUnits
+from backcheck.checks.columns.out_of_order import OutOfOrder
+from backcheck.checks.columns.outvoted import Outvoted
+from backcheck.checks.dates.date_layout import DateLayout
+from backcheck.checks.dates.date_slip import DateSlip
 from backcheck.checks.history.check import History
-from backcheck.checks.misshapen import Misshapen
-from backcheck.checks.misspelt import Misspelt
-from backcheck.checks.mixed_units import MixedUnits
-from backcheck.checks.off_constant import OffConstant
-from backcheck.checks.other_unit import OtherUnit
-from backcheck.checks.out_of_order import OutOfOrder
-from backcheck.checks.outvoted import Outvoted
-from backcheck.checks.placeholder import Placeholder
-from backcheck.checks.protocols import Check, RowCheck
-from backcheck.checks.repeated_key import RepeatedKey
-from backcheck.checks.repeated_row import RepeatedRow
-from backcheck.checks.shifted import Shifted
-from backcheck.checks.stray_symbol import StraySymbol
-from backcheck.checks.stray_text import StrayText
-from backcheck.checks.suspects import Suspects
-from backcheck.checks.too_precise import TooPrecise
-from backcheck.checks.variant import Variant
-from backcheck.checks.weighing import ERROR_FROM, Weighing
-from backcheck.checks.wrong_scale import WrongScale
-from backcheck.checks.year_slip import YearSlip
+from backcheck.checks.numbers.off_constant import OffConstant
+from backcheck.checks.numbers.other_unit import OtherUnit
+from backcheck.checks.numbers.placeholder import Placeholder
+from backcheck.checks.numbers.stray_text import StrayText
+from backcheck.checks.numbers.too_precise import TooPrecise
+from backcheck.checks.numbers.wrong_scale import WrongScale
+from backcheck.checks.numbers.year_slip import YearSlip
+from backcheck.checks.rows.repeated_key import RepeatedKey
+from backcheck.checks.rows.repeated_row import RepeatedRow
+from backcheck.checks.rows.shifted import Shifted
+from backcheck.checks.text.damaged_text import DamagedText
+from backcheck.checks.text.misshapen import Misshapen
+from backcheck.checks.text.misspelt import Misspelt
+from backcheck.checks.text.stray_symbol import StraySymbol
+from backcheck.checks.text.variant import Variant
+from backcheck.evidence.decision import ERROR_FROM, Weighing
+from backcheck.evidence.protocols import Check, RowCheck
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Mask, Part, tag_of
 from backcheck.table.schema.encoded import EncodedTable
 

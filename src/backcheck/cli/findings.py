@@ -4,8 +4,8 @@ from collections import Counter
 
 from rich.text import Text
 
-from backcheck.checks.suspects import VERDICT, as_listed, is_plain
 from backcheck.cli.terminal import grid, heading, plain, show
+from backcheck.evidence.suspects import VERDICT, as_listed, is_plain
 from backcheck.report.scan import Record, ScanSummary
 from backcheck.report.wording import clipped
 

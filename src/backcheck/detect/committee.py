@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from backcheck.checks.suspects import Suspects
 from backcheck.detect.members.contrast import Contrast
 from backcheck.detect.members.coupling import Coupling
 from backcheck.detect.members.mixtures import Mixtures
@@ -20,6 +19,7 @@ from backcheck.detect.members.wide import WideNeighbours
 from backcheck.detect.peers.model import marks_of
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import learning_rows
+from backcheck.evidence.suspects import Suspects
 from backcheck.kernels.threads import in_threads
 from backcheck.parts import Floats, Ints, Part, require, require_within
 from backcheck.table.schema.encoded import EncodedTable

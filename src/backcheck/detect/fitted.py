@@ -5,11 +5,11 @@ from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from backcheck.checks.protocols import TableCheck
-from backcheck.checks.suspects import Suspects
 from backcheck.detect.cuts import Cut
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
+from backcheck.evidence.protocols import TableCheck
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Part, require, require_array
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema

@@ -8,12 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS, learn_checks
-from backcheck.checks.protocols import TableCheck
 from backcheck.detect import conformal
 from backcheck.detect.cuts import Cut, checked_share
 from backcheck.detect.fitted import FittedDetector, Scorer
 from backcheck.detect.profile import Profile
 from backcheck.errors import InputError
+from backcheck.evidence.protocols import TableCheck
 from backcheck.parts import Floats, Ints
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema

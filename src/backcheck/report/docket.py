@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 import polars as pl
 
-from backcheck.checks.suspects import VERDICT, as_listed, blamed_column, public_cells
+from backcheck.evidence.suspects import VERDICT, as_listed, blamed_column, public_cells
 from backcheck.report.wording import shortened
 from backcheck.verdicts.file import Verdict
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from backcheck.checks.suspects import blamed_column
+from backcheck.evidence.suspects import blamed_column
 from backcheck.table import fingerprints
 from backcheck.table.parse.values import texts_of
 

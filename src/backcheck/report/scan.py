@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.checks.suspects import VERDICT, Severity, findings, public_cells
+from backcheck.evidence.suspects import VERDICT, Severity, findings, public_cells
 from backcheck.parts import Floats, lazy
 from backcheck.report.docket import Docket, cleared_by
 from backcheck.report.next_steps import NextSteps, next_steps

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.checks.suspects import VERDICT
+from backcheck.evidence.suspects import VERDICT
 from backcheck.report.docket import Docket, Record, Rest, Value, in_page, size_in_page
 from backcheck.report.review import Review
 from backcheck.report.wording import shortened

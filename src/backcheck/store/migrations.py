@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from backcheck.checks.words import central_ranges
+from backcheck.words import central_ranges
 
 Record = dict[str, Any]
 Arrays = dict[str, np.ndarray]

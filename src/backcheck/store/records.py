@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
-from backcheck.checks.protocols import RowCheck, TableCheck
+from backcheck.evidence.protocols import RowCheck, TableCheck
 from backcheck.parts import Part, require, tag_of
 from backcheck.store.archive import array_name
 

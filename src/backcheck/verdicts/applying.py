@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from backcheck.checks import words
-from backcheck.checks.suspects import RULE, VERDICT, as_listed, blamed_column
+from backcheck import words
+from backcheck.evidence.suspects import RULE, VERDICT, as_listed, blamed_column
 from backcheck.parts import lazy
 from backcheck.verdicts.file import Verdict
 from backcheck.verdicts.lessons import Lessons

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from backcheck.checks.suspects import as_listed
 from backcheck.errors import InputError
+from backcheck.evidence.suspects import as_listed
 from backcheck.table import fingerprints
 from backcheck.table.frames import is_path
 from backcheck.table.names import closest

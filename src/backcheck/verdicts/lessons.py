@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from backcheck.checks import words
+from backcheck import words
 from backcheck.parts import Floats
 from backcheck.verdicts.file import Verdict
 from backcheck.verdicts.rewrites import Rewrite, rewrite_of

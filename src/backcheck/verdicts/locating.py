@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from backcheck.checks import words
+from backcheck import words
 from backcheck.table import fingerprints
 from backcheck.table.names import closest
 from backcheck.table.parse.values import texts_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from backcheck.checks.suspects import blamed_column
+from backcheck.evidence.suspects import blamed_column
 from backcheck.parts import Mask
 from backcheck.table.parse.values import texts_of
 from backcheck.table.sources.sampling import detached

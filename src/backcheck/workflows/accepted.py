@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from backcheck.checks.suspects import as_listed
 from backcheck.errors import InputError
+from backcheck.evidence.suspects import as_listed
 
 Accepted = str | os.PathLike[str] | Iterable[str]
 

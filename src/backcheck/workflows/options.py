@@ -21,7 +21,7 @@ from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.series import SeriesOptions
 
 if TYPE_CHECKING:
-    from backcheck.checks.rules.file import RulesFile
+    from backcheck.rules.file import RulesFile
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class RunOptions:
     def rules_file(self) -> "RulesFile | None":
         if self.rules is None:
             return None
-        from backcheck.checks.rules.file import read_rules  # its SQL parser is slow to import
+        from backcheck.rules.file import read_rules  # its SQL parser is slow to import
 
         with fetched(self.rules) as file:
             return replace(read_rules(file), name=shown(self.rules))

@@ -8,14 +8,14 @@ from typing import Any
 
 from backcheck.checks.catalogue import CHECKS, RowChecks
 from backcheck.checks.history.check import History
-from backcheck.checks.history.panel import Panel
-from backcheck.checks.protocols import Places
-from backcheck.checks.rules.drafting.draft import Draft, Tried
-from backcheck.checks.rules.drafting.evidence import LEAST_ROWS, Evidence
 from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import FIT_ROWS
 from backcheck.engines.choice import connected, open_engine
 from backcheck.errors import InputError, warn
+from backcheck.evidence.protocols import Places
+from backcheck.rules.drafting.draft import Draft, Tried
+from backcheck.rules.drafting.evidence import LEAST_ROWS, Evidence
+from backcheck.series.panel import Panel
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.addresses import address_of, shown

@@ -5,12 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from backcheck.checks import words
-from backcheck.checks.batch.feed import Tally, feed_of
-from backcheck.checks.protocols import Places
-from backcheck.checks.rests import weekdays
-from backcheck.checks.suspects import Suspects
+from backcheck import words
+from backcheck.evidence.protocols import Places
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Part, require, require_array
+from backcheck.series.days_off import weekdays
+from backcheck.series.feed import Tally, feed_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _FAR = 1.6  # times more or fewer; half a batch and a doubled one are well past it

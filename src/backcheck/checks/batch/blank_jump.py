@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from backcheck.checks.protocols import Places
-from backcheck.checks.suspects import Suspects
-from backcheck.checks.texts import texts_in
+from backcheck.evidence.protocols import Places
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Ints, Part, require
+from backcheck.regularities.texts import texts_in
 from backcheck.table.schema.encoded import EncodedTable, State
 
 _ODD_RISE, _ERROR_RISE = 0.05, 0.2  # in shares of the rows

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from backcheck.checks.protocols import Places
-from backcheck.checks.suspects import Suspects
+from backcheck.evidence.protocols import Places
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part
 from backcheck.table.schema.encoded import EncodedTable
 

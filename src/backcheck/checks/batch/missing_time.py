@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from backcheck.checks import words
-from backcheck.checks.batch.feed import Tally, feed_of
-from backcheck.checks.protocols import Places
-from backcheck.checks.rests import HOLIDAYS, no_rows, time_at_work, working_days
-from backcheck.checks.suspects import Severity, Suspects
+from backcheck import words
+from backcheck.evidence.protocols import Places
+from backcheck.evidence.suspects import Severity, Suspects
 from backcheck.parts import Part, require
+from backcheck.series.days_off import HOLIDAYS, no_rows, time_at_work, working_days
+from backcheck.series.feed import Tally, feed_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _USUAL_EVERY = 10  # days; a pause that the reference has so often, as each weekend, is usual

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from backcheck.checks.protocols import Places
-from backcheck.checks.readings import lasting_hashes
-from backcheck.checks.repeats import Hashed, place_of, whole
-from backcheck.checks.suspects import Suspects
+from backcheck.evidence.protocols import Places
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, require, require_array
+from backcheck.regularities.readings import lasting_hashes
+from backcheck.regularities.repeats import Hashed, place_of, whole
 from backcheck.table.schema.encoded import EncodedTable
 
 _MOST_TWINS = 0.02  # of the reference's rows; with more, equal rows are no surprise

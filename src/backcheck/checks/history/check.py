@@ -8,19 +8,19 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from backcheck.checks import words
+from backcheck import words
 from backcheck.checks.history import gaps, spikes, steps
-from backcheck.checks.history.clock import Clock, named_clock, plain_clocks
-from backcheck.checks.history.expectation import expect
-from backcheck.checks.history.panel import Panel, find_panel
-from backcheck.checks.history.series import EARLIER, ID, SHORTEST, Gathered, Order, Points, Series
 from backcheck.checks.history.stuck import stuck, stuck_runs
-from backcheck.checks.protocols import Places
-from backcheck.checks.readings import lasting_hashes, numbers_in
-from backcheck.checks.suspects import Suspects
-from backcheck.checks.texts import texts_in
 from backcheck.errors import InputError, warn
+from backcheck.evidence.protocols import Places
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Part, require_array
+from backcheck.regularities.readings import lasting_hashes, numbers_in
+from backcheck.regularities.texts import texts_in
+from backcheck.series.clock import Clock, named_clock, plain_clocks
+from backcheck.series.expectation import expect
+from backcheck.series.panel import Panel, find_panel
+from backcheck.series.points import EARLIER, ID, SHORTEST, Gathered, Order, Points, Series
 from backcheck.table.names import calendar_word
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 from backcheck.table.text import listed

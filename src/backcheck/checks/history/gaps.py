@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks.history.clock import Clock, is_steady
-from backcheck.checks.history.series import EARLIER, Series
-from backcheck.checks.rests import HOLIDAYS, no_rows, time_at_work, working_days
-from backcheck.checks.suspects import Suspects
+from backcheck.evidence.suspects import Suspects
+from backcheck.series.clock import Clock, is_steady
+from backcheck.series.days_off import HOLIDAYS, no_rows, time_at_work, working_days
+from backcheck.series.points import EARLIER, Series
 
 _USUAL_PAUSES = 0.015  # of the steps; a pause that comes so often, as a weekend does, is no gap
 _LEAST_PAUSES = 4  # and it must come at that many different times

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks import words
-from backcheck.checks.history.clock import YEAR
-from backcheck.checks.history.expectation import Expectation
-from backcheck.checks.history.series import EARLIER, Series
-from backcheck.checks.suspects import Suspects
+from backcheck import words
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Ints, Mask
+from backcheck.series.clock import YEAR
+from backcheck.series.expectation import Expectation
+from backcheck.series.points import EARLIER, Series
 
 # Chosen on the development tables of the benchmark of history. Each pair is a number of spreads and
 # a ratio, and a value must be that far from the values on both sides of it.

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks import words
-from backcheck.checks.history.expectation import Expectation
-from backcheck.checks.history.series import EARLIER, Series
-from backcheck.checks.suspects import Suspects
+from backcheck import words
+from backcheck.evidence.suspects import Suspects
+from backcheck.series.expectation import Expectation
+from backcheck.series.points import EARLIER, Series
 
 # Chosen on the development tables of the benchmark of history.
 _SPREADS, _RATIO = 4.5, 1.5

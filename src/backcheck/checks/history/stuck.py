@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from backcheck.checks import words
-from backcheck.checks.history.series import EARLIER, Series
-from backcheck.checks.suspects import Suspects
+from backcheck import words
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Ints
+from backcheck.series.points import EARLIER, Series
 
 _SHORTEST = 6  # equal values in a row
 _BY_CHANCE = 1e-4  # that the column would hold such a run, were its other repeats all there is

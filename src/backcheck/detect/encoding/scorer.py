@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from backcheck.checks.suspects import Suspects
 from backcheck.detect.encoding.codebook import Codebook, Rows
 from backcheck.detect.encoding.encodings import BinaryEncoding, Encoding, OneHotEncoding
 from backcheck.detect.encoding.panel import DETECTORS, Panel
 from backcheck.detect.encoding.tally import collapse
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import shuffled
+from backcheck.evidence.suspects import Suspects
 from backcheck.kernels.threads import in_threads
 from backcheck.parts import Floats, Mask, Part, require, require_array
 from backcheck.table.schema.encoded import EncodedTable, State

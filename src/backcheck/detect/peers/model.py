@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks.suspects import Suspects
 from backcheck.detect.peers.classes import ClassPeers
 from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.detect.peers.numbers import NumberPeers
 from backcheck.detect.peers.rarity import Rarity
 from backcheck.detect.peers.relations import Relations
 from backcheck.detect.peers.trees import Grower
+from backcheck.evidence.suspects import Suspects
 from backcheck.kernels.surprises import oddest_two, relate
 from backcheck.parts import Floats, Ints, Part, require, require_positive, require_within
 from backcheck.table.schema.encoded import EncodedTable

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from backcheck.checks import words
+from backcheck import words
 from backcheck.detect.peers.grid import Bins
 from backcheck.detect.peers.model import CellModel
 from backcheck.detect.peers.trees import VIEWS, PeerTrees

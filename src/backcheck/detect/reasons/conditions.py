@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from backcheck.checks import words
+from backcheck import words
 from backcheck.detect.peers.grid import Grid
 from backcheck.parts import Floats, Mask
 from backcheck.table.schema.columns import Feature

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from backcheck.checks import words
+from backcheck import words
 from backcheck.detect.peers.grid import Bins, Grid
 from backcheck.detect.reasons import conditions
 from backcheck.detect.reasons.conditions import Bits, Condition, pack

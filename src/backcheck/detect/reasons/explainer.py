@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from backcheck.checks.catalogue import CHECKS, RowChecks
-from backcheck.checks.protocols import Check
-from backcheck.checks.suspects import Suspects, described
 from backcheck.detect.peers.model import CellModel
 from backcheck.detect.reasons.blame import Blame
 from backcheck.detect.reasons.choice import ReasonChooser
 from backcheck.detect.reasons.evidence import Evidence
 from backcheck.detect.reasons.search import CellSearch
 from backcheck.detect.sampling import learning_rows
+from backcheck.evidence.protocols import Check
+from backcheck.evidence.suspects import Suspects, described
 from backcheck.parts import Floats, Ints, Part, lazy, require, require_array
 from backcheck.table.schema.columns import Feature
 from backcheck.table.schema.encoded import EncodedTable

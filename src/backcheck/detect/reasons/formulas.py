@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from backcheck.checks import words
+from backcheck import words
 from backcheck.detect.peers.relations import Relations
 from backcheck.kernels.twins.surprises import with_products
 from backcheck.parts import Floats

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from backcheck.checks import words
-from backcheck.checks.suspects import WHOLE_ROW, Suspects
+from backcheck import words
 from backcheck.detect.peers.model import Surprises, marks_of
 from backcheck.detect.reasons.blame import Blame, despite
 from backcheck.detect.reasons.choice import ReasonChooser
 from backcheck.detect.reasons.sentences import Cell, Reason
+from backcheck.evidence.suspects import WHOLE_ROW, Suspects
 from backcheck.parts import Floats
 from backcheck.table.schema.encoded import EncodedTable, State
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backcheck.checks import date_slip, words
-from backcheck.checks.suspects import WHOLE_ROW
+from backcheck import words
+from backcheck.checks.dates import date_slip
 from backcheck.detect.reasons import conditions
 from backcheck.detect.reasons.conditions import Condition
 from backcheck.detect.reasons.evidence import Evidence
 from backcheck.detect.reasons.formulas import Formula
+from backcheck.evidence.suspects import WHOLE_ROW
 from backcheck.parts import Floats
 
 _SCARCE = 0.05  # so that a firm sentence can say 95% or more

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from backcheck.checks.date_slip import believable_days
+from backcheck.checks.dates.date_slip import believable_days
 from backcheck.detect.scaling import standard_scale
 from backcheck.guard.defaults.indicators import Indicators
 from backcheck.kernels.surprises import LARGEST

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from backcheck.checks.catalogue import credited
-from backcheck.checks.protocols import TableCheck
-from backcheck.checks.suspects import Suspects
 from backcheck.detect.fitted import FittedDetector
 from backcheck.errors import warn
+from backcheck.evidence.protocols import TableCheck
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats
 from backcheck.table.sources.source import Source
 from backcheck.workflows.options import RunOptions
@@ -28,7 +28,7 @@ class Checking:
     ) -> "Checking":
         rules = []
         if file := run.rules_file:
-            from backcheck.checks.rules.check import Rules
+            from backcheck.rules.check import Rules
 
             renames = fitted.schema.renames(source.names)
             kinds = {column.name: column.kind for column in fitted.schema.columns}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from backcheck.checks.suspects import findings, worst_first
+from backcheck.evidence.suspects import findings, worst_first
 from backcheck.report.review import turns_by_value
 from backcheck.report.scan import MOST_FINDINGS, ROWS_PER_FINDING
 from backcheck.table.sources.sampling import detached

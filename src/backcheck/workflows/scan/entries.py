@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from backcheck.checks.form import keeps_meaning
-from backcheck.checks.suspects import RULE, as_listed, blamed_column, cell_table
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
+from backcheck.evidence.form import keeps_meaning
+from backcheck.evidence.suspects import RULE, as_listed, blamed_column, cell_table
 from backcheck.table import fingerprints
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.schema import Schema

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from backcheck.checks.suspects import public_cells
 from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
+from backcheck.evidence.suspects import public_cells
 from backcheck.kernels.runtime import with_twins
 from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions, reading_each

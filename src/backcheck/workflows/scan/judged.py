@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.checks.suspects import as_listed
 from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.errors import warn
+from backcheck.evidence.suspects import as_listed
 from backcheck.report.review import Offered
 from backcheck.report.scan import ScanSummary
 from backcheck.report.wording import shortened

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from backcheck.checks.suspects import as_listed, public_cells
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import BATCHES_AT_ONCE, Engine
+from backcheck.evidence.suspects import as_listed, public_cells
 from backcheck.kernels.threads import in_order
 from backcheck.parts import Floats
 from backcheck.table.index import Index

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from backcheck.checks.damaged_file import Survey
-from backcheck.checks.suspects import cell_table
+from backcheck.checks.rows.damaged_file import Survey
 from backcheck.detect import cuts
 from backcheck.detect.cuts import Cut
 from backcheck.detect.fitted import FittedDetector
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine, Held
 from backcheck.errors import InputError, overheard
+from backcheck.evidence.suspects import cell_table
 from backcheck.parts import Floats, Ints, Mask
 from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.scoring import Scored, Scores

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from backcheck.checks.suspects import public_cells
 from backcheck.detect.learner import Learner
 from backcheck.errors import InputError
+from backcheck.evidence.suspects import public_cells
 from backcheck.report.scan import FINDING_COLUMNS, ScanSummary
 from backcheck.table.frames import PathLike, like
 from backcheck.workflows.inputs import Inputs

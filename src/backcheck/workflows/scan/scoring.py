@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from backcheck.checks.damaged_file import Survey
-from backcheck.checks.protocols import Places
+from backcheck.checks.rows.damaged_file import Survey
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import BATCHES_AT_ONCE, Engine, Held
+from backcheck.evidence.protocols import Places
 from backcheck.kernels.threads import in_order
 from backcheck.parts import Floats, Mask
 from backcheck.table.sources.batches import Batch, with_first_rows

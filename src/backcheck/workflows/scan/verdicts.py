@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from backcheck.checks.suspects import as_listed
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine
+from backcheck.evidence.suspects import as_listed
 from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.file import Lost, Verdict

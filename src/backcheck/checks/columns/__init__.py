@@ -1,0 +1,1 @@
+"""Checks on a cell against the other columns of its row."""

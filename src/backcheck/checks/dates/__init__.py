@@ -1,0 +1,1 @@
+"""Checks on a cell in a column of dates."""

@@ -1,0 +1,72 @@
+"""A number with another currency or unit than its column's."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from backcheck import words
+from backcheck.evidence.suspects import Suspects
+from backcheck.parts import Part, require
+from backcheck.regularities.texts import text_counts, texts_in, with_rows
+from backcheck.table.parse.numbers import unit_of
+from backcheck.table.schema.encoded import EncodedTable
+
+_PROBED_ROWS = 200  # a unit that most cells have shows in these, so plain numbers cost nothing more
+_USUAL_SHARE = 0.8  # with less, the column holds several currencies on purpose
+
+
+class OtherUnit(Part, tag="unit", frozen=True):
+    """A number carries another currency or sign than nearly all in its column do.
+
+        price is €12; 99% of 2,000 numbers are written with $
+
+    A number that only lacks the sign is read rightly, and is no finding.
+    """
+
+    units: dict[str, tuple[str, int, int]]  # by column: the unit, its cells, and all filled ones
+
+    def __post_init__(self) -> None:
+        require(
+            all(0 < own <= cells < 2**62 for _, own, cells in self.units.values()), "a bad count"
+        )
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        units = {}
+        probed = table.take(np.arange(0, len(table), len(table) // _PROBED_ROWS + 1))
+        for column in table.numbers:
+            if not table.is_text(column) or not any(map(unit_of, probed.distinct(column).texts)):
+                continue
+            counts: Counter[str | None] = Counter()
+            for text, count in text_counts(table, column).items():
+                counts[unit_of(text)] += count
+            del counts[None]
+            ((unit, own),) = counts.most_common(1)
+            if unit and own >= _USUAL_SHARE * counts.total():
+                units[column] = unit, own, counts.total()
+        return cls(units) if units else None
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        for column, usual in self.units.items():
+            if table.is_text(column):
+                verdicts = [_verdict(column, text, *usual) for text in texts_in(table, column)]
+                yield from with_rows(table, column, verdicts)
+
+
+def _verdict(column: str, text: str, unit: str, own: int, cells: int) -> Suspects | None:
+    if unit_of(text) in (None, "", unit):
+        return None
+    return Suspects(
+        None,
+        column,
+        cause=f"{column} is not written with {unit}",
+        reason=f"{column} is {words.text(text)}; "
+        f"{words.share(own, cells)} of {cells:,} numbers are written with {unit}",
+        peers=cells,
+        matches=own,
+        usual=f"have {unit}",
+        log_odds=math.log(own / (cells - own + 1)),
+    )

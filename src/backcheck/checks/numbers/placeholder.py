@@ -1,0 +1,108 @@
+"""A number that stands for "unknown"."""
+
+import math
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from backcheck import words
+from backcheck.evidence.decision import FAINTEST
+from backcheck.evidence.suspects import Suspects
+from backcheck.parts import Part, lazy, require
+from backcheck.table.schema.encoded import Bounds, EncodedTable
+
+_NINES = [10.0**digits - end for digits in range(2, 11) for end in (1, 0.1, 0.01)]
+# The log odds of each when it lies one whole range beyond the other values. The nines mean nothing
+# else, and the others are often real.
+_ODDS = dict.fromkeys([*_NINES, *(-nines for nines in _NINES), -9.0, -888.0, -8888.0], 2.5)
+_ODDS |= {99.0: 1.0, 99.9: 1.0, 99.99: 0.0, 1900.0: 0.5, 0.0: 0.5, -1.0: 0.0}
+# The largest numbers of single and double precision, which maps hold where they have no data.
+_LARGEST = [3.402823e38, 3.4028235e38, 3.4028234663852886e38, 1.79769e308, sys.float_info.max]
+_ODDS |= {sign * largest: 5.0 for largest in _LARGEST for sign in (1, -1)}
+_CANDIDATES = np.array(list(_ODDS))
+_WRONG_SIGN = 2.0  # in nats: no other value is below zero
+_LEAST_VALUES = 3  # different ones; fewer have no range to speak of
+_COMMON_ZERO = 0.03  # a zero in more rows than this usually means none
+_COMMON_CODE = 0.5  # and any other, a code that the table's owner relies on
+
+
+class Usual(NamedTuple):
+    """Of the values that are not placeholders."""
+
+    low: float
+    high: float
+    cells: int
+    meant: tuple[float, ...]  # candidates that are too common to be gaps
+
+
+class Placeholder(Part, tag="placeholder", frozen=True):
+    """A number such as -99, 9999 or 1900 lies far outside the range of its column's other values.
+
+        distance is -99, which looks like a placeholder; 1,900 other values are 0.4 to 212
+
+    It is found in up to half the rows. In more it is a code that the table relies on.
+    """
+
+    usual: dict[str, Usual]  # by column
+
+    def __post_init__(self) -> None:
+        require(
+            all(u.low < u.high and 0 < u.cells < 2**62 for u in self.usual.values()), "a bad range"
+        )
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        usual = {}
+        for column, at in table.numbers.items():
+            values, counts = table.tally(at)
+            plain = values[~np.isin(values, _CANDIDATES)]
+            if len(plain) >= _LEAST_VALUES:
+                low, high = plain[[0, -1]].tolist()
+                inside = int(counts[(values >= low) & (values <= high)].sum())
+                common = counts > np.where(values == 0, _COMMON_ZERO, _COMMON_CODE) * counts.sum()
+                usual[column] = Usual(low, high, inside, tuple(values[common].tolist()))
+        return cls(usual) if usual else None
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        for column, at, outside in table.outside(self._bounds):
+            usual = self.usual[column]
+            span = words.span(*words.widened(usual.low, usual.high))
+            outside[outside] = np.isin(table.values[outside, at], _CANDIDATES)
+            for value, rows in table.by_value(at, outside):
+                if (log_odds := _log_odds(value, usual)) > FAINTEST:
+                    yield Suspects(
+                        rows,
+                        column,
+                        cause=f"{column} is the placeholder {words.number(value)}",
+                        reason=f"{column} is {words.number(value)}, which looks like a "
+                        f"placeholder; {usual.cells:,} other values are {span}",
+                        peers=usual.cells,
+                        matches=usual.cells,
+                        low=usual.low,
+                        high=usual.high,
+                        log_odds=log_odds,
+                    )
+
+    @lazy
+    def _bounds(self) -> Bounds:
+        return Bounds.of({column: _unsuspected(usual) for column, usual in self.usual.items()})
+
+
+def _unsuspected(usual: Usual) -> tuple[float, float]:
+    """The usual range, widened to just short of the nearest values that would be findings."""
+    suspect = [value for value in _ODDS if _log_odds(value, usual) > FAINTEST]
+    low = max((value for value in suspect if value < usual.low), default=-math.inf)
+    high = min((value for value in suspect if value > usual.high), default=math.inf)
+    return math.nextafter(low, math.inf), math.nextafter(high, -math.inf)
+
+
+def _log_odds(value: float, usual: Usual) -> float:
+    gap = max(usual.low - value, value - usual.high) / (usual.high - usual.low)
+    if value in usual.meant:
+        return FAINTEST
+    distance = 1.5 * math.log(min(max(gap, 1e-9), 4))
+    if value < 0 <= usual.low:
+        return _ODDS[value] + max(distance, -1.5) + _WRONG_SIGN
+    return _ODDS[value] + distance

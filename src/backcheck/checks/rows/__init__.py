@@ -1,0 +1,1 @@
+"""Checks on whole rows, and on the file that holds them."""

@@ -1,0 +1,126 @@
+"""An identifier that two different rows share."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from backcheck.evidence.protocols import Places
+from backcheck.evidence.suspects import Suspects
+from backcheck.parts import Part
+from backcheck.regularities.repeats import NOTHING, Hashed, by_original, hashes_of, repeats, whole
+from backcheck.regularities.shapes import learn_patterns
+from backcheck.regularities.texts import text_counts
+from backcheck.table.parse.numbers import parse_numbers
+from backcheck.table.schema.encoded import EncodedTable, suits_polars
+
+_LEAST_ROWS = 30
+_MOST_KEYS = 4  # each keeps eight bytes a row
+_PROBED_TEXTS = 500
+
+# These were chosen on the development tables of the benchmark of cells.
+_LEAST_UNIQUE = 0.7
+_SHORT_UNIQUE = (
+    0.9  # a short code that repeats more often refers to something, as a customer's does
+)
+_DOUBT = 1.0
+_COUNTER_NATS = 1.5  # whole numbers that fill their range were handed out one to a row
+_COUNTER_RANGE = 1.4  # times the number of different values
+_LONG_CODE = 24  # characters; a code this long was made to be unique
+
+
+class RepeatedKey(Part, tag="repeated_key", frozen=True):
+    """A code or counter that is nearly always unique stands in two rows that differ.
+
+        invoice is also that of line 14, a different row; 1,990 of 2,000 values are different
+
+    The first row keeps the key, and the later ones are named. Names and measurements are no keys.
+    """
+
+    keys: dict[str, float]  # by column: the log odds that it is one, before its repeats are counted
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        if not suits_polars(len(table)):
+            return None
+        odds = {
+            column.name: _key_odds(table, column.name)
+            for column in table.columns
+            if column.kind in ("identifier", "category", "number")
+            and column.distinct >= max(_LEAST_UNIQUE * len(table), _LEAST_ROWS)
+        }
+        keys = sorted(
+            ((c, own) for c, own in odds.items() if own is not None), key=lambda pair: -pair[1]
+        )
+        return cls(dict(keys[:_MOST_KEYS])) if keys else None
+
+    def summarise(self, table: EncodedTable, places: Places) -> list[Hashed]:
+        hashes = {column: hashes_of(table, [column]) for column in self.keys}
+        return [Hashed(places, hashes | {"": hashes_of(table, [c.name for c in table.columns])})]
+
+    def merge(self, summaries: Sequence[list[Hashed]]) -> list[Hashed]:
+        return list(chain(*summaries))
+
+    def conclude(self, summary: list[Hashed]) -> Iterator[Suspects]:
+        copies = repeats(whole(summary, ""))[0]
+        for column, odds in self.keys.items():
+            hashes = whole(summary, column)
+            filled, unique = _counts(hashes)
+            if odds + math.log(max(unique, 1) / max(filled - unique - len(copies), 1)) < -1:
+                continue  # before listing its repeats, which takes many times the memory
+            rows, originals = repeats(hashes)
+            differs = ~np.isin(rows, copies)
+            if not differs.any() or (log_odds := odds + math.log(unique / differs.sum())) < -1:
+                continue
+            for place, own in by_original(summary, rows[differs], originals[differs]):
+                yield Suspects(
+                    own,
+                    column,
+                    cause=f"{column} is repeated",
+                    reason=f"{column} is also that of {place}, a different row; "
+                    f"{unique:,} of {filled:,} values are different",
+                    peers=filled,
+                    matches=unique,
+                    usual="are different",
+                    log_odds=log_odds,
+                )
+
+
+def _counts(hashes: np.ndarray) -> tuple[int, int]:
+    """Of the filled cells, and of the different ones."""
+    filled = hashes[hashes != NOTHING]
+    filled.sort()
+    return len(filled), int(np.count_nonzero(filled[1:] != filled[:-1])) + bool(len(filled))
+
+
+def _key_odds(table: EncodedTable, column: str) -> float | None:
+    if column in table.numbers:
+        return (
+            _COUNTER_NATS - _DOUBT if _is_counter(table.tally(table.numbers[column])[0]) else None
+        )
+    counts = text_counts(table, column)
+    if _is_counter(parse_numbers(pl.Series(list(counts), dtype=pl.String)).to_numpy()):
+        return _COUNTER_NATS - _DOUBT
+    texts = list(counts)[:: len(counts) // _PROBED_TEXTS + 1]
+    if not learn_patterns(dict.fromkeys(texts, 1)) or not all(
+        map(_is_code, texts[len(texts) // 2 :][:9])
+    ):
+        return None
+    if len(texts[-1]) >= _LONG_CODE:
+        return _COUNTER_NATS - _DOUBT
+    return -_DOUBT if len(counts) >= _SHORT_UNIQUE * sum(counts.values()) else None
+
+
+def _is_counter(values: np.ndarray) -> bool:
+    return bool(
+        len(values)
+        and np.all(values == np.floor(values))
+        and np.ptp(values / 2) < _COUNTER_RANGE / 2 * len(values)
+    )
+
+
+def _is_code(text: str) -> bool:
+    return " " not in text and any(map(str.isdigit, text))

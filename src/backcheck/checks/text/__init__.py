@@ -1,0 +1,1 @@
+"""Checks on what a cell says, as it is written."""

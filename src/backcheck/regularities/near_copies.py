@@ -1,0 +1,190 @@
+"""Which of some texts are slips for commoner ones, and how sure that is.
+
+A rare text is either a slip or a rare value. A slip always lies near a commoner text, and a rare
+value does so only by chance. That chance is high for short texts, for changes that mean something,
+and in a column whose common texts crowd each other. The share of slips among the rare texts is
+learned from the column.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import OSA, Postfix, Prefix
+from rapidfuzz.process import cdist
+
+from backcheck.parts import Part, lazy, require
+from backcheck.regularities.shapes import mask
+
+_MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
+_MOST_MODELS = 1000  # that others are compared with; a rarer text is seldom misspelt at all
+_MOST_EDITS = 4  # more would slow the search, and such a text is hardly a copy
+_LETTERS_AN_EDIT = 6  # about one word
+_COMPARED_AT_ONCE = 4096  # 4 MB of distances
+_REMEMBERED = 200_000  # verdicts, so that each batch need not search again
+
+# These were chosen on the development tables of the benchmark of cells.
+_SLIP_SHARE, _SLIP_TEXTS = 0.1, 3.0  # the belief that the share of slips starts from
+_NATS_A_LETTER = 1.2
+_MOST_NATS = 8.0
+_SAME_LETTERS_NATS = 5.0  # at most, as people differ on case and punctuation without erring
+_FIRST_LETTER_NATS = 1.5  # another first letter makes another word: Holand is not Poland
+_MEANING_NATS = 1.5  # against a change that means something
+_FOREIGN_NATS = 1.5  # for a kind of character that the right text does not have
+_SWAP_NATS = 1.0  # two values of their own are seldom made of the same letters
+_FAR_COMMONER = 20.0
+_SLIP_RATE, _REPEAT_NATS = 0.1, 0.8
+
+_NUMERAL = re.compile(r"[\W\d_]*|[IVX]+|[^\W\d]\d*")
+_NUMBER = re.compile(r"\d+")
+_BREAK = re.compile(r"[\W_]")
+_SIGNS = frozenset("+-<>=%#≤≥ ")
+
+
+class NearCopy(NamedTuple):
+    model: str
+    rows: int
+    model_rows: int
+    nats: float  # the evidence that it is a slip
+    is_clear: bool  # whether no other text is as likely to be the one that was meant
+
+
+class Lexicon(Part, tag="lexicon", frozen=True):
+    counts: dict[str, int]  # of the texts that repeat, commonest first
+    crowding: float  # the share of common texts that would pass for a slip of another
+    prior: float  # the log odds that a rare text is a slip
+
+    def __post_init__(self) -> None:
+        require(all(0 < count < 2**62 for count in self.counts.values()), "a count is out of range")
+        require(0 <= self.crowding <= 1 and abs(self.prior) < 100, "bad odds")
+
+    @classmethod
+    def learn(cls, counts: dict[str, int], least: int = 2) -> "Lexicon | None":
+        """`counts` come commonest first. A text under `least` counts as seen once."""
+        repeated = dict(islice(((t, n) for t, n in counts.items() if n >= least), _MOST_TEXTS))
+        if not repeated:
+            return None
+        lexicon = cls(repeated, _crowding(repeated), 0.0)
+        most = next(iter(repeated.values()))
+        rare = [text for text, count in counts.items() if 2 * count <= most][-_MOST_TEXTS:]
+        nats = np.array([copy.nats for copy in lexicon.near_copies(rare) if copy])
+        share = _SLIP_SHARE
+        for _ in range(20):  # expectation and maximisation
+            slips = (1 / (1 + (1 - share) / share * np.exp(-nats))).sum()
+            share = (slips + _SLIP_SHARE * _SLIP_TEXTS) / (len(rare) + _SLIP_TEXTS)
+        return cls(repeated, lexicon.crowding, min(math.log(share / (1 - share)), 0.0))
+
+    def near_copies(self, texts: Sequence[str]) -> list[NearCopy | None]:
+        known = self._known
+        found = {text: known[text] for text in texts if text in known}
+        new = [text for text in dict.fromkeys(texts) if text not in found]
+        for text, near in zip(new, _neighbours(new, self._models), strict=True):
+            near.update(self._by_letters.get(_letters(text), ()))
+            found[text] = self._likeliest(text, near) if near else None
+            if len(known) < _REMEMBERED:
+                known[text] = found[text]
+        return [found[text] for text in texts]
+
+    def _likeliest(self, text: str, near: set[str]) -> NearCopy | None:
+        count = self.counts.get(text, 1)
+        models = sorted(model for model in near if self.counts[model] >= 2 * count)
+        if not text or not models:
+            return None
+        fits = [
+            math.log(self.counts[m]) - 3 * OSA.distance(text, m) + _nats(text, m) for m in models
+        ]
+        model = models[int(np.argmax(fits))]
+        nats = -math.log(max(math.exp(-_nats(text, model)), self.crowding))
+        nats += _FOREIGN_NATS * bool(_kinds(text) - _kinds(model)) if nats else -_MEANING_NATS
+        # The oftener it is written, the likelier it is meant. A short text has few ways to slip.
+        usual_count = max(_SLIP_RATE * self.counts[model] / len(model), 1)
+        nats += min(
+            math.log(self.counts[model] / count / _FAR_COMMONER), 0
+        ) - _REPEAT_NATS * math.log(max(count / usual_count, 1))
+        is_clear = sum(fit > max(fits) - 2 for fit in fits) == 1
+        return NearCopy(model, count, self.counts[model], nats, is_clear)
+
+    @lazy
+    def _models(self) -> list[str]:
+        return list(islice(self.counts, _MOST_MODELS))
+
+    @lazy
+    def _by_letters(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
+        for text in filter(_letters, self.counts):
+            alike.setdefault(_letters(text), []).append(text)
+        return alike
+
+    @lazy
+    def _known(self) -> dict[str, NearCopy | None]:
+        return {}
+
+
+def _neighbours(texts: Sequence[str], models: Sequence[str]) -> Iterator[set[str]]:
+    """For each text, the models within a few edits. To swap two letters is one edit."""
+    if not texts:
+        return
+    allowed = np.array([len(model) // _LETTERS_AN_EDIT for model in models]).clip(1, _MOST_EDITS)
+    for start in range(0, len(texts), _COMPARED_AT_ONCE):
+        some = texts[start : start + _COMPARED_AT_ONCE]
+        edits = cdist(some, models, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
+        near: list[set[str]] = [set() for _ in some]
+        for row, at in zip(*np.nonzero((edits <= allowed) & (edits > 0)), strict=True):
+            near[row].add(models[at])
+        yield from near
+
+
+def _crowding(counts: dict[str, int]) -> float:
+    """Of the texts that are too common to be slips of each other."""
+    texts = list(islice(counts, _MOST_MODELS // 4))
+    total = np.cumsum([counts[text] for text in texts])
+    common = texts[: int(total.searchsorted(0.7 * total[-1])) + 1]
+    near = zip(common, _neighbours(common, common), strict=True)
+    crowded = sum(any(_nats(text, other) for other in others) for text, others in near)
+    return crowded / (len(common) + _SLIP_TEXTS)
+
+
+def _nats(text: str, model: str) -> float:
+    """How unlikely a value of its own would be to lie this near. None if the change has meaning."""
+    start = Prefix.similarity(text, model)
+    end = Postfix.similarity(text[start:], model[start:])
+    added, lost = text[start : len(text) - end], model[start : len(model) - end]
+    # A capital after a small letter starts a word too, as in FuseA.
+    is_new_word = model[:start][-1:].islower() and (added[:1] + lost[:1]).isupper()
+    before = "" if is_new_word else _BREAK.split(model[:start])[-1]
+    after = _BREAK.split(model[len(model) - end :])[0]
+    was, word = before + lost + after, before + added + after
+    is_number = bool(re.fullmatch(r"[\d.,]*", added + lost)) and any(map(str.isdigit, was + word))
+    is_sign = _SIGNS.issuperset(added + lost) and not (before[-1:] + after[:1]).isalpha() * bool(
+        before and after
+    )
+    is_label = all(_NUMERAL.fullmatch(one.strip()) for one in (was, word)) and _letters(
+        text
+    ) != _letters(model)
+    is_plural = not after and (added + lost).lower() == "s"
+    is_number |= mask(was) == mask(word) and "9" in mask(was)  # one well-formed code for another
+    is_number |= _NUMBER.sub("0", text) == _NUMBER.sub("0", model)  # as in two bands of income
+    if is_number or is_sign or is_label or is_plural:
+        return 0.0
+    if _letters(text) == _letters(model):
+        return min(_NATS_A_LETTER * (len(text) > 2) * len(_letters(model)), _SAME_LETTERS_NATS)
+    edits = OSA.distance(text, model)
+    length = len(was) + min((len(model) - len(was)) / 3, 2)  # the rest of a phrase says little
+    nats = _NATS_A_LETTER * max(length - edits, 0.5) / edits
+    nats += _SWAP_NATS * (sorted(added) == sorted(lost))
+    nats -= _FIRST_LETTER_NATS * (not before and len(added) == len(lost) == 1 and len(after) > 2)
+    return min(nats, _MOST_NATS)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).casefold()
+
+
+def _kinds(text: str) -> set[str]:
+    return {
+        "digit" if c.isdigit() else "lower" if c.islower() else "upper" if c.isupper() else c
+        for c in text
+    }

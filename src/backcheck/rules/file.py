@@ -1,0 +1,139 @@
+"""Reading a file of rules. Every fault in it is told with its line."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from backcheck.errors import InputError
+from backcheck.evidence.suspects import Severity
+from backcheck.rules.conditions import Condition, name_in_sql, parse_condition
+from backcheck.table.names import closest
+from backcheck.table.text import listed, printable, quoted
+
+_LARGEST = 2**20  # bytes; a draft for a table of a thousand columns is a fifth of that
+_FIELDS = {"rules": ["must", "severity", "column"], "unique": ["columns", "severity"]}
+_FIELDS["filled"] = _FIELDS["unique"]
+# The first drafts took it as read that spaces, NA and the case of TRUE make no difference, where
+# later ones spell it out. They are known by this line, and their own rules by these names.
+_FIRST_DRAFTS = "# A blank meets every condition but IS NOT NULL. A breach is an error unless"
+_DRAFTED_ON_TEXT = re.compile(
+    r".+ (is a known level|has its shape|is an address|is a key|goes with .+)"
+)
+
+
+class Rule(NamedTuple):
+    section: str
+    name: str
+    columns: tuple[str, ...]  # the first is the one whose cell a breach names
+    condition: Condition | None  # with none, the columns are a key
+    severity: Severity = "error"
+    is_loose: bool = False  # it reads cells as a scan does, where NA is a blank, and not as written
+
+
+@dataclass(frozen=True)
+class RulesFile:
+    name: str
+    text: str
+    rules: Sequence[Rule] = ()
+
+    @contextmanager
+    def at(self, *keys: str) -> Iterator[None]:
+        """Give an error the line on which this entry starts."""
+        try:
+            yield
+        except InputError as error:
+            rule = f"in {quoted(keys[1])}, " if len(keys) > 1 else ""
+            raise InputError(f"{self.name}, line {self._line_of(keys)}: {rule}{error}") from None
+
+    def _line_of(self, keys: Sequence[str]) -> int:
+        """tomllib keeps no places, so this looks for the longest start of the file without it."""
+        lines = self.text.split("\n")
+        low, high = 0, len(lines)
+        while high - low > 1:
+            middle = (low + high) // 2
+            for count in (*range(middle, high), *range(middle - 1, low, -1)):
+                with suppress(tomllib.TOMLDecodeError):  # cut in the middle of a value
+                    found: Any = tomllib.loads("\n".join(lines[:count]))
+                    break
+            else:
+                break
+            for key in keys:
+                found = found.get(key) if isinstance(found, dict) else None
+            low, high = (count, high) if found is None else (low, count)
+        return low + 1
+
+
+def read_rules(path: str | os.PathLike[str]) -> RulesFile:
+    name = printable(os.fspath(path))
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(_LARGEST + 1)
+        if len(data) > _LARGEST:
+            raise InputError(f"{name} is over the limit for rules, {_LARGEST:,} bytes")
+        return parse_rules(name, data.decode("utf-8-sig").replace("\r\n", "\n"))
+    except FileNotFoundError:
+        raise InputError(f"{name}, the file of rules, does not exist") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name}, the file of rules, must be saved as UTF-8") from None
+
+
+def parse_rules(name: str, text: str) -> RulesFile:
+    try:
+        sections = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        advice = 'write each rule as "its name" = "its condition", under [rules]'
+        raise InputError(f"{name} is not TOML: {printable(str(error))}; {advice}") from None
+    file, rules = RulesFile(name, text), dict[str, list[Rule]]()
+    is_first_draft = _FIRST_DRAFTS in text
+    for section, entries in sections.items():
+        with file.at(section):
+            _check_among(section, list(_FIELDS), "section")
+            if not isinstance(entries, dict):
+                raise InputError(f"write [{section}] once, in single brackets, above its rules")
+        for title, entry in entries.items():
+            with file.at(section, title):
+                if title in rules:
+                    raise InputError("another rule has that name")
+                rules[title] = _rules(section, title, entry)
+                if is_first_draft and _DRAFTED_ON_TEXT.fullmatch(title):
+                    rules[title] = [rule._replace(is_loose=True) for rule in rules[title]]
+    return RulesFile(name, text, [rule for own in rules.values() for rule in own])
+
+
+def _rules(section: str, title: str, entry: Any) -> list[Rule]:
+    main = _FIELDS[section][0]
+    fields = entry if isinstance(entry, dict) else {main: entry}
+    for field in fields:
+        _check_among(field, _FIELDS[section], "field")
+    severity, given = fields.get("severity", "error"), fields.get(main)
+    _check_among(str(severity), ["error", "odd"], "severity")
+    if section != "rules":
+        columns = [given] if isinstance(given, str) else given
+        if not (columns and isinstance(columns, list) and all(isinstance(c, str) for c in columns)):
+            raise InputError('give the columns as a list, as in ["store", "week"]')
+        if section == "filled":
+            return [filled(title, column, severity) for column in dict.fromkeys(columns)]
+        return [Rule(section, title, tuple(dict.fromkeys(columns)), None, severity)]
+    if not isinstance(given, str):
+        raise InputError('give the condition as text, as in "price >= 0"')
+    condition = parse_condition(given)
+    blamed = str(fields.get("column", condition.columns[0]))
+    columns = tuple(dict.fromkeys([blamed, *condition.columns]))
+    return [Rule(section, title, columns, condition, severity)]
+
+
+def filled(title: str, column: str, severity: Severity = "error") -> Rule:
+    condition = parse_condition(f"{name_in_sql(column)} IS NOT NULL")
+    return Rule("filled", title, (column,), condition, severity, is_loose=True)
+
+
+def _check_among(word: str, known: list[str], what: str) -> None:
+    if word not in known:
+        close = closest(word, known)
+        hint = f"did you mean {quoted(close)}?" if close else f"choose from {listed(known)}"
+        raise InputError(f"there is no {what} {quoted(word)}; {hint}")

@@ -1,0 +1,1 @@
+"""Finding the series in a table, their times, and what to expect of each value."""
