@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo screenshot test test-oldest test-servers test-browser lint bench pin
+.PHONY: demo screenshot test test-oldest test-servers test-browser lint bench weights pin
 
 demo: .venv/.product
 	mkdir -p build
@@ -42,6 +42,10 @@ lint: .venv/.tools
 # make bench NAME=ranking DATA=path/to/data
 bench: .venv-bench/.peers
 	.venv-bench/bin/python -m benchmarks $(NAME) --data $(DATA)
+
+# make weights DATA=path/to/data
+weights: .venv/.product
+	$(BIN)/python -m training --data $(DATA)
 
 # Raha needs older libraries than we do. With this in place, the benchmark of cells includes it.
 .venv-raha: | $(UV)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from backcheck.checks.learned import Checks
 from backcheck.detect.committee import Committee, Refit
 from backcheck.detect.sampling import shuffled
 from backcheck.table.schema.schema import Schema
@@ -72,9 +73,10 @@ def _figures(table: pl.DataFrame, labels: np.ndarray, seed: int) -> np.ndarray:
     encoded = Schema.infer(table[rows]).encode(table[rows])
     seed = int(np.random.RandomState(seed).randint(2**31 - 1))  # as `Detector` draws it
     order = shuffled(encoded, seed)
-    first = Committee.fit(encoded, order, held_out=0)
+    checks = Checks.learn(encoded)
+    first = Committee.fit(encoded, checks, order, held_out=0)
     committees = [first, *(first.refitted(encoded, order, refit) for refit in CANDIDATES)]
-    found = first.explainer.check(encoded)
+    found = checks.suspects(encoded)
     scores = (
         committee.combine(committee.member_scores(encoded, found)) for committee in committees
     )

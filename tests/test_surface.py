@@ -1,6 +1,6 @@
 """The public names, signatures, flags and output columns are those listed in surface.txt.
 
-Programs rely on every line of it. Add lines for new features; never change or remove one.
+The list makes a change show in review. What the manual shows must keep working; the rest may go.
 """
 
 import dataclasses
@@ -20,22 +20,13 @@ LISTED = Path(__file__).with_name("surface.txt")
 
 
 def signature(name, function):
-    """Without annotations, which may be refined.
-
-    A keyword that came after a function's first release has a line of its own.
-    """
-    listed = LISTED.read_text().splitlines()
+    """Without annotations, which may be refined."""
     bare = [
         parameter.replace(annotation=parameter.empty)
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    keywords = {f"{name}(..., {one})": one for one in bare if one.kind == one.KEYWORD_ONLY}
-    later = {line: one for line, one in keywords.items() if line in listed}
-    return [
-        f"{name}{inspect.Signature([one for one in bare if one not in later.values()])}",
-        *later,
-    ]
+    return [f"{name}{inspect.Signature(bare)}"]
 
 
 def members(name, kind):

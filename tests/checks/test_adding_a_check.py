@@ -38,8 +38,9 @@ class Gap(Part, tag="gap", frozen=True):
 
     def conclude(self, summary):
         after = [row for (_, last), (row, own) in zip(summary, summary[1:]) if own != last + 1]
-        yield Suspects(after, "order_id", "order_id follows a gap", "an order is missing above")
-        yield Suspects(None, None, "orders are missing", f"{len(after)} orders are missing", "odd")
+        reason = "an order is missing above"
+        yield Suspects(after, "order_id", "order_id follows a gap", reason, {"is_gap": True})
+        yield Suspects(None, None, "orders are missing", f"{len(after)} orders are missing")
 """
 CAUSES = {"order_id is shouted": 2, "order_id follows a gap": 2, "orders are missing": 1}
 

@@ -232,13 +232,15 @@ def test_short_codes_are_misspelt_only_where_slips_surround_them(random, errors_
     assert errors_in(filler(random, 200) | {"state": ["VT"] + ["UT"] * 199}).is_empty()
 
 
-def test_a_word_is_misspelt_in_a_name_that_occurs_once(random, errors_in):
+def test_a_word_is_misspelt_in_a_name_that_occurs_once(random):
     names = ["".join(random.choice(list("bcdfgklmnprst"), 7)).title() for _ in range(300)]
     schools = [
         f"{name} {'Elementray' if at == 0 else 'Elementary'}" for at, name in enumerate(names)
     ]
-    errors = errors_in(filler(random, 300) | {"school": schools})
-    assert errors.select("row", "suggestion").rows() == [(0, f"{names[0]} Elementary")]
+    cells = bc.scan(pl.DataFrame(filler(random, 300) | {"school": schools})).cells
+    assert cells.filter(kind="misspelt")["row", "suggestion"].rows() == [
+        (0, f"{names[0]} Elementary")
+    ]
 
 
 def test_a_key_of_many_levels_or_of_two_columns_outvotes_a_cell(random, errors_in):

@@ -320,10 +320,11 @@ def test_a_night_s_rows_are_judged_by_their_weekday_whatever_else_the_batch_hold
     past, night = stores()
     late = past[500].with_columns(pl.col("amount") + 1)
     assert history(night, reference=past).is_empty()
-    found = history(pl.concat([times(night, "amount", [0, 4], 8), late]), reference=past)
-    assert found.select("row", "severity").rows() == [(0, "error"), (4, "error")]
-    in_cents = history(times(night, "amount", slice(None), 100), reference=past)
-    assert in_cents["severity"].to_list() == ["error"] * 12
+    batch = pl.concat([times(night, "amount", [0, 4], 8), late])
+    errors = bc.scan(batch, reference=past).cells.filter(severity="error")
+    assert (errors["row"].to_list(), errors["kind"][0]) == ([0, 4], "history")
+    in_cents = bc.scan(times(night, "amount", slice(None), 100), reference=past).cells
+    assert in_cents.filter(column="amount")["severity"].to_list() == ["error"] * 12
     assert history(night[:11], reference=past)["reason"].item().startswith("1 of the 12 series")
     with pytest.warns(bc.BackcheckWarning, match="end at 2026-04-04, too long before"):
         history(night.with_columns(pl.col("day") + timedelta(30)), reference=past)

@@ -8,18 +8,21 @@ import pytest
 
 import backcheck as bc
 from backcheck.checks.dates.date_layout import _by_mask
+from backcheck.evidence.suspects import described
 from backcheck.regularities.dependencies import OTHER, places_in
 
 
 def test_a_row_alone_has_the_findings_that_it_has_in_its_table(ledger):
     table = ledger.spoilt()
     fitted = bc.Detector().fit(table).fitted_
-    check, encode = fitted.scorer.explainer.check, fitted.schema.encode
+    check, encode = fitted.checks.suspects, fitted.schema.encode
     together = {
-        (int(row), one.kind, one.reason) for one in check(encode(table)) for row in one.rows
+        (int(row), one.kind, described([one])["reason"].item())
+        for one in check(encode(table))
+        for row in one.rows
     }
     alone = {
-        (at, one.kind, one.reason)
+        (at, one.kind, described([one])["reason"].item())
         for at, row in enumerate(table.to_dicts())
         for one in check(encode(row))
     }

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 import backcheck as bc
 from backcheck.engines import base
 from backcheck.workflows import fit
+from backcheck.workflows.scan import checking
 
 
 def fruit(rows, seed, kinds=("apple", "melon")):
@@ -35,7 +36,8 @@ def guard(run):
 )
 @pytest.mark.parametrize("sample", [300, 5000])
 def test_a_scan_equals_fit_and_then_predict(run, orders, monkeypatch, options, sample):
-    monkeypatch.setattr(fit, "FIT_ROWS", sample)
+    for module in (fit, checking):
+        monkeypatch.setattr(module, "FIT_ROWS", sample)
     run("scan", orders, "--out", "scanned.csv", *options)
     run("fit", orders, "--out", "model.bck", *options)
     run("predict", "model.bck", orders, "--out", "predicted.csv")
@@ -99,7 +101,7 @@ def test_a_guard_keeps_the_reading_options_and_needs_no_header(run, monkeypatch)
 
 def test_info(run, guard, orders):
     facts = json.loads(run("info", guard, "--json").stdout)
-    assert (facts["format"], facts["target"], facts["rows"]) == (2, "kind", 400)
+    assert (facts["format"], facts["target"], facts["rows"]) == (3, "kind", 400)
     assert facts["classes"] == ["apple", "melon"]
     assert "coverage" in run("info", guard).stdout
     printed = run("fit", orders, "--contamination", 0.05, "--out", "detector.bck").stdout

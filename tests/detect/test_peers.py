@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import t as student
 
 import backcheck as bc
+from backcheck.checks.learned import Checks
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.grid import Grid
 from backcheck.detect.peers.trees import Grower, PeerTrees
@@ -60,7 +61,7 @@ def test_a_numeric_root_holds_the_target_s_quantiles(binned, random):
 
 def test_a_number_s_surprise_is_student_s_t_against_the_error_density(expenses):
     cells = Schema.infer(expenses).encode(expenses)
-    model = Explainer.fit(cells, np.arange(len(cells))).model
+    model = Explainer.fit(cells, Checks.learn(cells), np.arange(len(cells))).model
     numbers, bins = model.numbers, model.grid.bins(cells.values)
     bent = np.arcsinh(cells.values[:, numbers.features[0]] / numbers.logs_from[0])
     middle, unit = numbers.spreads[0, 0], numbers.spreads[1:, 0].mean()

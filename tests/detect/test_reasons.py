@@ -206,7 +206,7 @@ def test_a_broken_sum_and_a_broken_ratio_are_mended(table, reasons):
 
 def test_a_reason_says_when_it_counts_a_sample(expenses, monkeypatch):
     monkeypatch.setattr(explainer, "_EVIDENCE_ROWS", 500)
-    why = bc.Detector().fit(expenses).explain({"category": "rent", "amount": 1e6, "paid": "card"})
+    why = bc.Detector().fit(expenses).explain({"category": "rent", "amount": 3e3, "paid": "card"})
     assert "of 500 sampled rows" in why["reason"].item()
 
 

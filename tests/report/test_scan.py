@@ -121,5 +121,5 @@ def test_the_page_knows_the_offer_that_a_verdict_replaced():
     table = pl.DataFrame({"city": ["Birmingam", *["Birmingham", "Edinburgh"] * 200]})
     said = {"row": 0, "column": "city", "was": "Birmingam", "verdict": "wrong"}
     found = bc.scan(table, verdicts=[said | {"value": "BIRMINGAM"}])
-    (value,) = found._summary.docket.values["city is misspelt"]
+    (value,) = found._summary.docket.values["city is misspelt: Birmingam"]
     assert (value.fix, value.suggestion) == (None, "Birmingham")

@@ -1,6 +1,6 @@
 """Save models that hold every type of record, with their answers, for later releases to open.
 
-    python tests/store/regenerate.py tests/store/saved/format-2
+    python tests/store/regenerate.py tests/store/saved/format-3
 
 Run it once for each new format. Files of a format that has been released must never change.
 """

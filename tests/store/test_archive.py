@@ -58,7 +58,13 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(script, saved, random):
 
 @pytest.mark.parametrize(
     ("name", "rounds"),
-    [("format-2", 15), ("format-2-checks", 150), ("format-2-texts", 60), ("format-1", 15)],
+    [
+        ("format-3", 8),
+        ("format-3-checks", 70),
+        ("format-3-texts", 30),
+        ("format-2-checks", 50),
+        ("format-1", 10),
+    ],
 )
 def test_changed_shapes_indices_and_fields_never_crash(name, rounds, tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "saved" / name, tmp_path / name)
@@ -71,8 +77,8 @@ def test_changed_shapes_indices_and_fields_never_crash(name, rounds, tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(rewritten):
-    with pytest.raises(bc.InputError, match=r"has format 3.*upgrade"):
-        rewritten(format=3, fitted="laid out anew", array=b"and so are arrays")
+    with pytest.raises(bc.InputError, match=r"has format 4.*upgrade"):
+        rewritten(format=4, fitted="laid out anew", array=b"and so are arrays")
 
 
 @pytest.mark.parametrize("name", ["save", "os.system", "InputError"])

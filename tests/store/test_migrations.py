@@ -66,8 +66,8 @@ def test_format_1_is_migrated_and_saves_as_today_s_with_the_same_answers(script,
 def test_format_1_gains_no_checks_and_is_described_as_it_was_saved(run):
     path = SAVED / "format-1-spoilt" / "detector.bck"
     fitted = bc.load(path).fitted_
-    assert list(map(tag_of, fitted.scorer.explainer.checks.checks)) == ["stray", "variant", "date"]
-    assert fitted.table_checks == ()
+    assert list(map(tag_of, fitted.checks.of_rows)) == ["stray", "variant", "date"]
+    assert fitted.checks.of_table == ()
     assert json.loads(run("info", path, "--json").stdout)["format"] == 1
 
 

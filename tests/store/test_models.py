@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from sklearn.model_selection import KFold
 from sklearn.svm import OneClassSVM
 
 import backcheck as bc
+from backcheck.detect.fitted import FittedDetector
 
 HERE = Path(__file__).parent
 RELEASED = sorted(HERE.glob("saved/*/*.bck"))
@@ -61,13 +63,39 @@ def test_a_loaded_model_gives_the_same_answers_and_saves_to_the_same_bytes(scrip
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_file_from_an_earlier_release_gives_its_answers(script, path):
-    answers = script.answers(
-        bc.load(path, **script.borrowed(path.stem)), script.read_rows(path.parent)
-    )
+    """But for the rows in which a detector's checks find something, which follow today's."""
+    model, rows = bc.load(path, **script.borrowed(path.stem)), script.read_rows(path.parent)
+    answers, unchecked = script.answers(model, rows), np.ones(len(rows), bool)
+    for fitted in (model.fitted_, *getattr(model.fitted_, "scorers", ())):
+        for one in (
+            fitted.checks.in_rows(fitted.schema.encode(rows))
+            if isinstance(fitted, FittedDetector)
+            else ()
+        ):
+            unchecked[one.rows] = False
+    assert unchecked.any()
     for name, values in expected(path).items():
-        # A score near 0 is still a sum of terms near 1, in single precision.
-        wanted = [pytest.approx(v, rel=1e-5, abs=1e-5) if type(v) is float else v for v in values]
-        assert answers[name] == wanted, name
+        kept = np.repeat(unchecked | (name == "predict_proba"), len(values) // len(rows))
+        assert list(compress(answers[name], kept)) == nearly(compress(values, kept)), name
+
+
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("saved/*/members.json")), ids=lambda p: p.parent.name
+)
+def test_an_earlier_release_s_members_score_every_row_as_they_did(script, path):
+    for name, members in json.loads(path.read_text()).items():
+        fitted = bc.load(path.with_name(f"{name}.bck")).fitted_
+        scores = fitted.scorer.member_scores(
+            fitted.schema.encode(script.read_rows(path.parent)), []
+        )
+        assert {member: own.tolist() for member, own in scores.items()} == {
+            member: nearly(own) for member, own in members.items()
+        }
+
+
+def nearly(values):
+    """A score near 0 is still a sum of terms near 1, in single precision."""
+    return [pytest.approx(v, rel=1e-5, abs=1e-5) if type(v) is float else v for v in values]
 
 
 @pytest.mark.parametrize("name", ["detector", "messy", "novelty", "encoding_ensemble"])
@@ -114,7 +142,7 @@ def test_a_file_holds_only_json_and_numbers(saved):
     for path in saved.glob("*.bck"):
         with zipfile.ZipFile(path) as archive:
             manifest, *arrays = archive.namelist()
-            assert json.loads(archive.read(manifest))["format"] == 2
+            assert json.loads(archive.read(manifest))["format"] == 3
             assert b"backcheck." not in archive.read(manifest)
             assert all(np.load(archive.open(name)).dtype.kind in "biuf" for name in arrays)
 

@@ -60,7 +60,8 @@ def test_a_fix_is_what_the_verdicts_name(spoilt, seed):
     draw, suspects = random.Random(seed), bc.scan(spoilt).cells.drop_nulls("column").to_dicts()
     assert len(suspects) > 20
     verdicts = drawn(draw, suspects)
-    moved = spoilt.reverse() if seed % 2 else spoilt
+    for one in verdicts if seed % 2 else ():
+        one |= {"row": len(spoilt) - 1 - one["row"]} if "row" in one else {}  # as before a sort
     with warnings.catch_warnings(action="ignore"):
-        fixed = bc.fix(moved, verdicts=pl.from_dicts(verdicts, COLUMNS, infer_schema_length=None))
-    assert fixed.table.sort("id").equals(wanted(spoilt, suspects, verdicts))
+        fixed = bc.fix(spoilt, verdicts=pl.from_dicts(verdicts, COLUMNS, infer_schema_length=None))
+    assert fixed.table.equals(wanted(spoilt, suspects, verdicts))

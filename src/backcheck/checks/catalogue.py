@@ -1,10 +1,4 @@
-"""The list of checks, and running them all."""
-
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
-
-import numpy as np
+"""The list of checks."""
 
 from backcheck.checks.batch.batch_size import BatchSize
 from backcheck.checks.batch.blank_jump import BlankJump
@@ -33,11 +27,7 @@ from backcheck.checks.text.misshapen import Misshapen
 from backcheck.checks.text.misspelt import Misspelt
 from backcheck.checks.text.stray_symbol import StraySymbol
 from backcheck.checks.text.variant import Variant
-from backcheck.evidence.decision import ERROR_FROM, Weighing
-from backcheck.evidence.protocols import Check, RowCheck
-from backcheck.evidence.suspects import Suspects
-from backcheck.parts import Mask, Part, tag_of
-from backcheck.table.schema.encoded import EncodedTable
+from backcheck.evidence.protocols import Check
 
 # The cells that could not be read as they should. These are all that a guard's reasons need.
 READING_CHECKS: list[type[Check]] = [StrayText, Variant, DateSlip]
@@ -66,54 +56,3 @@ CHECKS: list[type[Check]] = [
 ]
 # Table checks too, for a table that is not the fitted one.
 BATCH_CHECKS: list[type[Check]] = [SeenBefore, MissingTime, BatchSize, BlankJump, ExtraColumn]
-
-
-def learn_checks(
-    protocol: Any, table: EncodedTable, checks: Sequence[type[Check]]
-) -> tuple[Any, ...]:
-    """The row checks, or the table checks, that have something to check in this table."""
-    learned = (check.learn(table) for check in checks if issubclass(check, protocol))
-    return tuple(check for check in learned if check is not None)
-
-
-class RowChecks(Part, tag="row_checks", frozen=True):
-    checks: tuple[RowCheck, ...]
-    weighing: Weighing
-
-    @classmethod
-    def learn(cls, table: EncodedTable, checks: Sequence[type[Check]]) -> "RowChecks":
-        learned = learn_checks(RowCheck, table, checks)
-        weighing = Weighing.fit(_signs(learned, table), table)
-        heeding = (one.heeding(weighing) if isinstance(one, Outvoted) else one for one in learned)
-        return cls(tuple(heeding), weighing)
-
-    @property
-    def identities(self) -> list[set[str]]:
-        """The sets of columns that are bound by an exact sum or product."""
-        own = (check.identities for check in self.checks if isinstance(check, BrokenSum))
-        return [set(one.columns) for some in own for one in some]
-
-    def find(self, table: EncodedTable) -> list[Suspects]:
-        return self.weighing.weigh(_signs(self.checks, table))
-
-
-def _signs(checks: Iterable[RowCheck], table: EncodedTable) -> list[Suspects]:
-    """Without those that a sure fault elsewhere in the row explains, the surest going first."""
-    signs = [one for check in checks for one in credited(check, check.find(table))]
-    if any(one.column is None or one.relies_on for one in signs):
-        wrong: defaultdict[str | None, Mask] = defaultdict(lambda: np.zeros(len(table), np.bool_))
-        for one in sorted(
-            signs, key=lambda one: (one.column is not None, bool(one.relies_on), -one.log_odds)
-        ):
-            rows = np.asarray(one.rows)
-            for column in () if one.column is None else (None, *one.relies_on):
-                rows = rows[~wrong[column][rows]]
-            wrong[one.column][rows] |= one.severity == "error" and one.log_odds >= ERROR_FROM
-            one.rows = rows
-    return signs
-
-
-def credited(check: Check, found: Iterable[Suspects]) -> Iterator[Suspects]:
-    for one in found:
-        one.kind = tag_of(check)
-        yield one

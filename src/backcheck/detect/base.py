@@ -47,7 +47,8 @@ class TableDetector(OutlierMixin, TableEstimator, Learner):
     def explain(self, X: Any) -> Any:
         """A table of each row's oddest `column`, the `reason` and what was `expected`."""
         encoded = self._encode(X)
-        return like(self.fitted_.scorer.explainer.reasons(encoded), X)
+        found = self.fitted_.checks.suspects(encoded)
+        return like(self.fitted_.scorer.explainer.reasons(encoded, found), X)
 
     @property
     def scores_(self) -> Floats:

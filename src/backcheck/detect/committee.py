@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from backcheck.checks.learned import Checks
 from backcheck.detect.members.contrast import Contrast
 from backcheck.detect.members.coupling import Coupling
 from backcheck.detect.members.mixtures import Mixtures
@@ -91,9 +92,9 @@ class Committee(Part, tag="committee", frozen=True):
             vote.member.check(len(space.numeric), len(space.coded) + len(space.with_blanks))
 
     @classmethod
-    def fit(cls, encoded: EncodedTable, order: Ints, held_out: int) -> "Committee":
+    def fit(cls, encoded: EncodedTable, checks: Checks, order: Ints, held_out: int) -> "Committee":
         """The first `held_out` rows in `order` are trusted ones that scores must not learn from."""
-        trusted, explainer = held_out > 0, Explainer.fit(encoded, order, held_out)
+        trusted, explainer = held_out > 0, Explainer.fit(encoded, checks, order, held_out)
         sample = encoded.take(order[held_out:][: learning_rows(encoded)])
         space = Space.fit(sample, _RARITY_POWER[trusted])
         points = space.points(sample.values)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from backcheck.checks.learned import Checks
 from backcheck.detect.committee import Committee, Refit
 from backcheck.detect.cuts import Cut, checked_share
 from backcheck.detect.fitted import FittedDetector
@@ -39,15 +40,16 @@ class DefaultLearner(Learner):
     def _has_twins(self) -> bool:
         return not self.novelty
 
-    def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Committee, dict[str, Floats], Ints]:
-        order, held_out = (
-            shuffled(encoded, seed),
-            int(_HELD_OUT_SHARE * len(encoded)) * bool(self.novelty),
-        )
-        committee = Committee.fit(encoded, order, held_out)
+    def _held_out(self, order: Ints) -> Ints:
+        return order[: int(_HELD_OUT_SHARE * len(order)) * bool(self.novelty)]
+
+    def _learn(
+        self, encoded: EncodedTable, checks: Checks, seed: int
+    ) -> tuple[Committee, dict[str, Floats]]:
+        order = shuffled(encoded, seed)
+        committee = Committee.fit(encoded, checks, order, len(self._held_out(order)))
         committee = committee if self.novelty else committee.refitted(encoded, order, Refit())
-        found = committee.explainer.check(encoded)
-        return committee, committee.member_scores(encoded, found), order[:held_out]
+        return committee, committee.member_scores(encoded, checks.suspects(encoded))
 
     def _cut(self) -> Cut:
         rate = checked_share("unfamiliar_rate", self.unfamiliar_rate)

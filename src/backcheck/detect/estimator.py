@@ -25,8 +25,9 @@ class TableEstimator(BaseEstimator):
         """How to read a table, and its rows in memory."""
         source = open_table(X) if is_stored(X) else None
         rows, notation = (source.whole(), source.notation) if source else (in_memory(X), None)
-        stated = {"kinds": self.kinds, "ignore": self.ignore, "reads_text": self._reads_text}
-        return Schema.infer(rows, notation=notation, **stated), rows
+        schema = Schema.infer(rows, notation=notation, kinds=self.kinds, ignore=self.ignore)
+        schema.require_features(self._reads_text)
+        return schema, rows
 
     def _encode(self, X: Any) -> EncodedTable:
         self._check_fitted()

@@ -5,10 +5,10 @@ from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
+from backcheck.checks.learned import Checks
 from backcheck.detect.cuts import Cut
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
-from backcheck.evidence.protocols import TableCheck
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Part, require, require_array
 from backcheck.table.schema.encoded import EncodedTable
@@ -17,7 +17,7 @@ from backcheck.table.schema.schema import Schema
 
 class Scorer(Protocol):
     @property
-    def explainer(self) -> Explainer: ...
+    def explainer(self) -> Explainer | None: ...
 
     def member_scores(
         self, encoded: EncodedTable, found: Sequence[Suspects]
@@ -34,16 +34,16 @@ class FittedDetector(Part, Generic[AnyScorer], tag="fitted_detector", frozen=Tru
 
     schema: Schema
     profile: Profile
+    checks: Checks
     scorer: AnyScorer
     fitted_members: dict[str, Floats]  # each member's scores of the fitted rows
     held_out: Floats  # sorted scores of trusted rows that the scorer has not seen; else empty
-    table_checks: tuple[TableCheck, ...]
-    batch_checks: tuple[TableCheck, ...]
     threshold: float
-    flags_errors: bool  # wherever they rank; not under a cut that was asked for, or in format 1
+    flags_errors: bool  # wherever they rank, unless a cut was asked for
 
     def __post_init__(self) -> None:
-        require(self.scorer.explainer.features == self.schema.features, "features disagree")
+        if explainer := self.scorer.explainer:
+            require(explainer.features == self.schema.features, "features disagree")
         require_array(self.held_out, np.float64, None)
         require(len({scores.shape for scores in self.fitted_members.values()}) == 1, "bad scores")
         require_array(self.scores, np.float64, None)
@@ -54,11 +54,13 @@ class FittedDetector(Part, Generic[AnyScorer], tag="fitted_detector", frozen=Tru
 
     def oddness(self, encoded: EncodedTable, found: Sequence[Suspects] | None = None) -> Floats:
         """`found` is what the row checks find in these rows, if they have been run already."""
-        found = self.scorer.explainer.check(encoded) if found is None else found
+        found = self.checks.suspects(encoded) if found is None else found
         return self.scorer.combine(self.scorer.member_scores(encoded, found))
 
     def threshold_for(self, cut: Cut, scores: Floats | None = None) -> float:
         """`scores` are those of a whole table, where the fitted rows are not that table."""
+        if not self.scorer.explainer and not cut.needs_every_score:
+            return 0.0  # past which a check has found something
         if scores is None or not cut.needs_every_score:
             was_scored = ~np.isnan(next(iter(self.fitted_members.values())))
             scores = self.scores[was_scored]

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from msgspec.structs import replace
 
-from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS, learn_checks
+from backcheck.checks.learned import Checks
 from backcheck.detect import conformal
+from backcheck.detect.checks_alone import ChecksAlone
 from backcheck.detect.cuts import Cut, checked_share
 from backcheck.detect.fitted import FittedDetector, Scorer
 from backcheck.detect.profile import Profile
+from backcheck.detect.sampling import shuffled
 from backcheck.errors import InputError
-from backcheck.evidence.protocols import TableCheck
 from backcheck.parts import Floats, Ints
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
@@ -30,15 +31,20 @@ class Learner:
     ignore: Any
     kinds: Any
     random_state: Any
-    _reads_text = False
 
     @property
     def _has_twins(self) -> bool:
         """Whether all its kernels do, so that a small table needs no compiler."""
         return False
 
-    def _learn(self, encoded: EncodedTable, seed: int) -> tuple[Scorer, dict[str, Floats], Ints]:
-        """The scorer, its members' scores of these rows, and the positions of any it held out."""
+    def _held_out(self, order: Ints) -> Ints:
+        """The rows that teach nothing, so that their scores can set a cut."""
+        return order[:0]
+
+    def _learn(
+        self, encoded: EncodedTable, checks: Checks, seed: int
+    ) -> tuple[Scorer, dict[str, Floats]]:
+        """The scorer, and its members' scores of these rows."""
         raise NotImplementedError
 
     def _cut(self) -> Cut:
@@ -48,23 +54,27 @@ class Learner:
     def _seed(self) -> int:
         return int(np.random.RandomState(self.random_state).randint(2**31 - 1))
 
-    def _fit_rows(self, schema: Schema, rows: Any) -> Self:
+    def _fit_rows(self, schema: Schema, rows: Any, needs_detector: bool = True) -> Self:
         """Everything but the cut: until one is applied, nothing is flagged."""
-        encoded = schema.encode(rows)
-        if len(encoded) < MIN_ROWS:
-            raise InputError(
-                f"Too few rows to tell what is usual: {len(encoded)} sample(s), "
-                f"and at least {MIN_ROWS} are needed."
-            )
-        scorer, members, held_out = self._learn(encoded, self._seed())
+        encoded, seed = schema.encode(rows), self._seed()
+        if needs_detector:
+            require_learnable(schema, len(encoded))
+        scorer: Scorer
+        if schema.features and len(encoded) >= MIN_ROWS:
+            held_out = self._held_out(shuffled(encoded, seed))
+            known = np.setdiff1d(np.arange(len(encoded)), held_out)
+            checks = Checks.learn(encoded, encoded.take(known) if len(held_out) else encoded)
+            scorer, members = self._learn(encoded, checks, seed)
+        else:
+            checks, scorer, held_out = Checks.learn(encoded), ChecksAlone(), np.empty(0, np.int64)
+            members = scorer.member_scores(encoded, checks.suspects(encoded))
         self.fitted_ = FittedDetector(
             schema,
             Profile.of(encoded),
+            checks,
             scorer,
             members,
             held_out=np.sort(scorer.combine(members)[held_out]),
-            table_checks=learn_checks(TableCheck, encoded, CHECKS),
-            batch_checks=learn_checks(TableCheck, encoded, BATCH_CHECKS),
             threshold=conformal.NOTHING_FLAGGED,
             flags_errors=False,
         )
@@ -75,3 +85,12 @@ class Learner:
         threshold = self.fitted_.threshold_for(cut) if threshold is None else threshold
         self.fitted_ = replace(self.fitted_, threshold=threshold, flags_errors=not cut.given)
         return self
+
+
+def require_learnable(schema: Schema, rows: int) -> None:
+    schema.require_features(reads_text=False)
+    if rows < MIN_ROWS:
+        raise InputError(
+            f"Too few rows to tell what is usual: {rows} sample(s), "
+            f"and at least {MIN_ROWS} are needed."
+        )

@@ -1,89 +1,164 @@
-"""From what each check suspects to one verdict on each cell.
+"""The one decision: from all the evidence on a cell to its probability, severity and replacement.
 
-A check gives the log odds that a cell is wrong in a table that is mostly clean. Further checks that
-suspect the same cell add to them, and so does the dirt that was found in its column and its table.
+No weight is negative, so more evidence against a cell never lowers its probability.
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
+import polars as pl
 
+from backcheck.evidence.form import keeps_meaning
 from backcheck.evidence.suspects import Suspects
-from backcheck.parts import Part, require
-from backcheck.table.schema.encoded import EncodedTable
+from backcheck.evidence.table import EvidenceTable
+from backcheck.evidence.weights import Weights, trained
+from backcheck.parts import Floats, Ints, Mask
 
-ERROR_FROM = 2.0  # log odds: 88%
-FAINTEST = -4.0  # log odds below which not even the dirtiest column makes a finding
+Severity = Literal["error", "odd"]
+Dirt = Mapping[str, float]  # by column, in nats: how far from clean it and its table are
 
-_CLEAN_RATE = 0.005  # different wrong values for each row, in a table that counts as mostly clean
+FAINT = -4.0  # log odds, about 2%; evidence that is weaker supports no other
+
+_CLEAN_RATE = 0.005  # different wrong values for each row, in a table that counts as clean
 _FREE_VALUES = 2  # so that one or two slips, which may be false alarms, raise no suspicion
-_ROUNDS = 3  # dirt makes errors of weaker signs, and those are dirt too
+_SOME_DIRT, _DIRT_RAMP = 0.4, 0.35  # a value counts from a probability of 0.4, fully from 0.75
+# Dirt makes errors of weaker signs, and those are dirt too, so it is measured until it settles.
+_MOST_ROUNDS, _SETTLED = 8, 0.05
 
 
-class Weighing(Part, tag="weighing", frozen=True):
-    """In log odds. The defaults come from the development tables of the benchmark of cells."""
+def decide(
+    reports: Sequence[Suspects], dirt: Dirt, weights: Weights | None = None
+) -> list[Suspects]:
+    """Each cell that is worth a look, under its strongest report. The likeliest come first."""
+    weights, decided = weights or trained(), [one for one in reports if one.is_stated]
+    if len(decided) < len(reports):
+        evidence = EvidenceTable.of([one for one in reports if not one.is_stated])
+        odds = log_odds(evidence, dirt, weights)
+        stands = ~is_explained(evidence, odds, weights)
+        evidence, odds = evidence.only(stands), odds[stands]
+        leaders, cell_of_line, joint = by_cell(evidence.cells, odds, weights.support)
+        probability = (0.5 + np.tanh(joint / 2) / 2).round(3)
+        of_table = np.array([one.compares_rows for one in evidence.reports], np.bool_)
+        of_table = np.bincount(cell_of_line, of_table[evidence.owners]) > 0
+        shown = of_table | (probability >= weights.odd_from)
+        decided += _grouped(evidence, leaders[shown], probability[shown], of_table[shown])
+    return sorted(decided, key=lambda one: (-(one.probability or 0), one.column or ""))
 
-    dirt: dict[str, float]  # by column
-    error_from: float = ERROR_FROM
-    odd_from: float = 0.0  # as likely as not
-    faintest: float = FAINTEST
-    support: float = 0.5  # the share of another check's evidence that counts, as checks overlap
-    odd_weight: float = 0.3  # of a sure error's surprise, which ranks a row high but under the cut
-    odd_gain: float = 0.125  # and for each nat past `odd_from`
 
-    def __post_init__(self) -> None:
-        constants = [getattr(self, name) for name in self.__struct_fields__[1:]]
-        require(all(abs(each) < 100 for each in [*constants, *self.dirt.values()]), "bad odds")
+def with_verdict(cells: pl.DataFrame) -> pl.DataFrame:
+    """With `severity`, and with the `proposal` for each `value` as a `fix` or a `suggestion`."""
+    is_error = severity() == "error"
+    pairs = cells.filter(is_error)["value", "proposal"].drop_nulls().unique()
+    is_form = pl.Series([keeps_meaning(*pair) for pair in pairs.rows()], dtype=pl.Boolean)
+    cells = cells.join(
+        pairs.with_columns(is_form=is_form), pairs.columns, "left", maintain_order="left"
+    )
+    is_fix = pl.col("is_form").fill_null(False) & is_error
+    proposal = pl.when(pl.col("proposal").ne_missing(pl.col("value"))).then("proposal")
+    offers = {"fix": pl.when(is_fix).then(proposal), "suggestion": pl.when(~is_fix).then(proposal)}
+    return cells.with_columns(severity(), **offers).drop("proposal", "is_form")
 
-    @classmethod
-    def fit(cls, found: Sequence[Suspects], table: EncodedTable) -> "Weighing":
-        weighing, columns = cls({}), [c.name for c in table.columns if c.kind != "ignored"]
-        for _ in range(_ROUNDS if found else 0):
-            wrong = Counter(one.column for one in weighing.weigh(found) if one.severity == "error")
-            rates = [max(wrong[column] - _FREE_VALUES, 0) / len(table) for column in columns]
-            overall = sum(rates) / len(rates)
-            dirt = (math.log1p((rate + overall) / _CLEAN_RATE) for rate in rates)
-            weighing = cls(dict(zip(columns, dirt, strict=True)) if overall else {})
-        return weighing
 
-    def weigh(self, found: Sequence[Suspects]) -> list[Suspects]:
-        """Each cell under the check that is surest of it. Errors first, and then by column."""
-        in_rows = [one for one in found if one.rows is not None and len(one.rows)]
-        verdicts = [self._verdict(one, one.log_odds) for one in found if one.rows is None]
-        if in_rows:
-            rows, owners, odds = self._by_cell(in_rows)
-            order = np.lexsort((rows, odds, owners))
-            is_new = (np.diff(owners[order]) != 0) | (np.diff(odds[order]) != 0)
-            for alike in np.split(order, np.flatnonzero(is_new) + 1):
-                one = replace(in_rows[owners[alike[0]]], rows=rows[alike])
-                verdicts.append(self._verdict(one, float(odds[alike[0]])))
-        return sorted(filter(None, verdicts), key=lambda one: (-one.weight, one.column or ""))
+def severity() -> pl.Expr:
+    """What only the detector names has no probability, and is odd."""
+    is_error = pl.col("probability") >= trained().error_from
+    return pl.when(is_error).then(pl.lit("error")).otherwise(pl.lit("odd")).alias("severity")
 
-    def _by_cell(self, found: Sequence[Suspects]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each suspect cell's row, the place of its surest finding, and their joint log odds."""
-        names = [(one.column, one.column or one.cause) for one in found]  # whole rows by cause
-        places = {name: at for at, name in enumerate(dict.fromkeys(names))}
-        groups = [np.asarray(one.rows, np.int64) for one in found]
-        owners, rows = np.repeat(np.arange(len(found)), list(map(len, groups))), np.hstack(groups)
-        cells = rows * len(places) + np.array([places[name] for name in names])[owners]
-        odds = np.array([one.log_odds for one in found])[owners]
-        order = np.lexsort((-odds, cells))
-        firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
-        evidence = np.maximum(odds[order] - self.faintest, 0)
-        others = np.add.reduceat(evidence, firsts) - evidence[firsts]
-        surest = order[firsts]
-        return rows[surest], owners[surest], (odds[surest] + self.support * others).round(6)
 
-    def _verdict(self, one: Suspects, log_odds: float) -> Suspects | None:
-        log_odds += self.dirt.get(one.column or "", 0.0)
-        if log_odds >= self.error_from and one.severity == "error":
-            return one
-        if log_odds < self.odd_from:
-            return None
-        weight = self.odd_weight + self.odd_gain * (
-            min(log_odds, 2 * self.error_from) - self.odd_from
+def is_error(one: Suspects) -> bool:
+    return (one.probability or 0) >= trained().error_from
+
+
+def is_sure(kind: str, measures: Mapping[str, float]) -> bool:
+    """Whether these measurements alone would make an error in a clean table."""
+    return trained().log_odds(kind, measures) >= _logit(trained().error_from)
+
+
+def dirt_in(
+    reports: Sequence[Suspects], columns: Sequence[str], rows: int, weights: Weights | None = None
+) -> dict[str, float]:
+    """A weak sign counts among many wrong values, and is passed over in a clean table."""
+    dirt: dict[str, float] = {}
+    for _ in range(_MOST_ROUNDS):
+        wrong: defaultdict[str | None, float] = defaultdict(float)
+        for one in decide(reports, dirt, weights):
+            wrong[one.column] += min(max(((one.probability or 0) - _SOME_DIRT) / _DIRT_RAMP, 0), 1)
+        rates = {column: max(wrong[column] - _FREE_VALUES, 0) / rows for column in columns}
+        overall, earlier = sum(rates.values()) / len(rates), dirt
+        dirt = {
+            c: math.log1p((rate + overall) / _CLEAN_RATE) for c, rate in rates.items() if overall
+        }
+        if all(own - earlier.get(column, 0) < _SETTLED for column, own in dirt.items()):
+            break
+    return dirt
+
+
+def log_odds(evidence: EvidenceTable, dirt: Dirt, weights: Weights) -> Floats:
+    """By line."""
+    own = [
+        weights.log_odds(r.kind, r.measures, dirt.get(r.column or "", 0)) for r in evidence.reports
+    ]
+    return np.array(own)[evidence.owners]
+
+
+def by_cell(cells: Ints, odds: Floats, support: float) -> tuple[Ints, Ints, Floats]:
+    """Each cell's strongest line, each line's cell, and each cell's joint log odds."""
+    order = np.lexsort((-odds, cells))
+    _, firsts, cell_of_line = np.unique(cells[order], return_index=True, return_inverse=True)
+    leaders, own, strength = order[firsts], np.empty_like(order), np.maximum(odds - FAINT, 0)
+    own[order] = cell_of_line
+    others = np.bincount(own, strength, len(leaders)) - strength[leaders]
+    return leaders, own, odds[leaders] + support * others
+
+
+def is_explained(evidence: EvidenceTable, odds: Floats, weights: Weights) -> Mask:
+    """By line: whether a sure fault of its whole row, or of a cell that it relies on, explains it.
+
+    Where two reports rely on each other's cells, the stronger stands.
+    """
+    explained, reports = np.zeros(len(odds), np.bool_), evidence.reports
+    relied_on = {column for one in reports for column in one.relies_on}
+    if not relied_on and not any(one.covers_row for one in reports):
+        return explained
+
+    def lines(wanted: Sequence[bool]) -> Mask:
+        return np.array(wanted)[evidence.owners]
+
+    sure, covers = odds >= _logit(weights.error_from), lines([one.covers_row for one in reports])
+    of_cell = lines([one.column is not None for one in reports])
+    explained |= of_cell & np.isin(evidence.rows, evidence.rows[sure & covers])
+    strength = np.where(lines([bool(one.relies_on) for one in reports]), odds, np.inf)
+    for column in relied_on:
+        faults = sure & lines([one.column == column for one in reports])
+        strongest = np.full(evidence.rows.max() + 2, -np.inf)
+        np.maximum.at(strongest, evidence.rows[faults], strength[faults])
+        explained |= lines([column in one.relies_on for one in reports]) & (
+            strongest[evidence.rows] > odds
         )
-        return replace(one, severity="odd", weight=weight)
+    return explained
+
+
+def _grouped(
+    evidence: EvidenceTable, lines: Ints, probability: Floats, of_table: Mask
+) -> list[Suspects]:
+    keys = np.array([of_table, probability, evidence.owners[lines]])
+    order = np.lexsort((evidence.rows[lines], *keys))
+    groups = np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1)
+    return [
+        replace(
+            one := evidence.reports[evidence.owners[lines[own[0]]]],
+            rows=None if one.rows is None else evidence.rows[lines[own]],
+            probability=float(probability[own[0]]),
+            compares_rows=bool(of_table[own[0]]),
+        )
+        for own in groups
+        if len(own)
+    ]
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))

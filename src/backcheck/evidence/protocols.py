@@ -28,10 +28,7 @@ class Check(Protocol):
 
 @runtime_checkable
 class RowCheck(Check, Protocol):
-    """Judges a row by what it learned and by that row alone, and so can add to its score.
-
-    It must give rows, and what it finds of a whole row replaces all that is found of its cells.
-    """
+    """Judges a row by what it learned and by that row alone, and so can add to its score."""
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]: ...
 

@@ -1,8 +1,7 @@
-"""The table of suspect cells. All that judges adds to it, and all that shows or mends reads it."""
+"""What a check reports of some cells, and the table of suspect cells that reports become."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -10,18 +9,16 @@ import polars as pl
 from backcheck.parts import Ints
 from backcheck.table.text import printable
 
-Severity = Literal["error", "odd"]
-
-SURE = 20.0  # log odds that nothing else in the table could outweigh
+WHOLE_TABLE = -1  # in place of a row
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
 RULE = "rule"  # the kind of a breach of a rule that the user stated
 VERDICT = "verdict"  # and of a cell that only verdicts speak against
 
 _FIELDS = pl.Schema(
-    dict.fromkeys(["column", "reason", "expected", "kind", "cause", "where"], pl.String())
+    dict.fromkeys(["column", "expected", "kind", "where"], pl.String())
     | dict.fromkeys(["peers", "matches"], pl.Int64())
-    | dict.fromkeys(["number", "low", "high"], pl.Float64())
-    | dict.fromkeys(["severity", "proposal", "usual", "trace"], pl.String())
+    | dict.fromkeys(["number", "low", "high", "probability"], pl.Float64())
+    | dict.fromkeys(["proposal", "usual", "trace"], pl.String())
 )
 
 
@@ -32,11 +29,13 @@ class Suspects:
     rows: Ints | Sequence[int] | None  # None for the whole table
     column: str | None  # None for whole rows
     cause: str  # names a finding, so it must not hold counts or ranges, which move between files
-    reason: str  # a sentence that a filter on the table can confirm
-    severity: Severity = "error"  # from a check, the most that weighing may make of it
+    # A sentence that a filter on the table can confirm. As a function, it is worded only if shown.
+    reason: str | Callable[[], str]
+    # Larger is more against the cell. Each is a fact, named is_ or has_, or about a log of a ratio.
+    measures: Mapping[str, float] = field(default_factory=dict)
     expected: str | None = None
     proposal: str | None = None  # text to put in their place, which is never a mere estimate
-    kind: str = ""  # filled in from the check's tag
+    instance: str | None = None  # ends the cause, so that accepting this one hides no other
 
     # The reason as data, for the page to draw: `matches` of `peers` rows do what `usual` says,
     # or lie from `low` to `high`, or with neither are as odd as these cells.
@@ -49,24 +48,34 @@ class Suspects:
     high: float | None = None
     trace: str | None = None  # the series about the cell, as in "4 5 *90 6"
 
-    # From a check: how sure it is, and what that adds to the row's score.
-    log_odds: float = SURE  # that the owner would change these cells, were the table mostly clean
-    weight: float = 1.0  # set by weighing, as a share of the surprise of a surely wrong cell
     relies_on: Sequence[str] = ()  # other columns; if one of them is wrong, that explains this
+    covers_row: bool = False  # it explains whatever else is found of the row's cells
     role: str | None = None  # the one feature of a date that is at fault, unless all are
+
+    # No check sets these.
+    kind: str = ""  # the check's tag
+    compares_rows: bool = False  # it rests on the other rows, so no score can show it
+    probability: float | None = None  # that the owner would change these cells
+    is_stated: bool = False  # its probability holds by definition, as a rule's does
 
 
 def described(found: Sequence[Suspects]) -> pl.DataFrame:
     """One line for each of `found`. It needs none of polars' threads, which a fork loses."""
-    return pl.DataFrame({name: [getattr(one, name) for one in found] for name in _FIELDS}, _FIELDS)
+    columns = {name: [getattr(one, name) for one in found] for name in _FIELDS}
+    words = {
+        "reason": [one.reason() if callable(one.reason) else one.reason for one in found],
+        "cause": [one.cause + (f": {one.instance}" if one.instance else "") for one in found],
+        "family": [one.cause for one in found],
+    }
+    return pl.DataFrame(columns | words, {**_FIELDS, **dict.fromkeys(words, pl.String())})
 
 
 def cell_table(found: Sequence[Suspects]) -> pl.DataFrame:
     """One line for each cell, with its `row`, in the order given."""
-    rows = [np.asarray([-1] if one.rows is None else one.rows, np.int64) for one in found]
+    rows = [np.asarray([WHOLE_TABLE] if one.rows is None else one.rows, np.int64) for one in found]
     owners = np.repeat(np.arange(len(found)), np.array([len(some) for some in rows], np.int64))
-    row = pl.Series("row", np.concatenate([np.empty(0, np.int64), *rows])).replace(-1, None)
-    return described(found)[owners].insert_column(0, row)
+    row = pl.Series("row", np.concatenate([np.empty(0, np.int64), *rows]))
+    return described(found)[owners].insert_column(0, row.replace(WHOLE_TABLE, None))
 
 
 def blamed_column() -> pl.Expr:
@@ -78,12 +87,17 @@ def public_cells(cells: pl.DataFrame) -> pl.DataFrame:
     """The columns of `ScanResult.cells`."""
     value = pl.when(blamed_column().is_not_null()).then("value").alias("value")
     words = ["severity", "kind", "cause", "reason", "expected", "fix", "suggestion"]
-    return cells.select("row", blamed_column(), value, *words, "fingerprint")
+    return cells.select("row", blamed_column(), value, *words, "probability", "fingerprint")
 
 
 def as_listed(text: str) -> str:
     """A cause or a cell as the terminal shows it, which is how it gets pasted into a file."""
     return printable(text).replace("\xa0", " ").strip()
+
+
+def listed_each(texts: pl.Series) -> pl.Series:
+    distinct = texts.unique()
+    return texts.replace(distinct, pl.Series(list(map(as_listed, distinct)), dtype=pl.String))
 
 
 def is_plain() -> pl.Expr:

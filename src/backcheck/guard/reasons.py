@@ -67,10 +67,11 @@ def _percent(share: float, steps: int = 100) -> str:
 def why_unfamiliar(fitted: FittedGuard, rows: Rows, views: dict[str, Floats]) -> list[str]:
     """`views` are the default detector's, of these rows."""
     sentences = ["the detector finds this row unlike the fitted rows"] * len(rows)
-    if fitted.explainer is not None:
+    if fitted.checks and fitted.explainer:
         # The caller's own models may take rows that lack some of the fitted table's columns.
         with suppress(InputError):
-            sentences = fitted.explainer.reasons(rows.encoded)["reason"].to_list()
+            found = fitted.checks.suspects(rows.encoded)
+            sentences = fitted.explainer.reasons(rows.encoded, found)["reason"].to_list()
     detector = fitted.default_detector
     if TEXT in views and rows.schema and detector and detector.terms:
         by_cells = views[CELLS].min(axis=1) if CELLS in views else -np.inf

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import field
 from msgspec.structs import replace
 
+from backcheck.checks.learned import Checks
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.errors import InputError
@@ -36,13 +37,14 @@ CELLS_WEIGHT, TEXT_WEIGHT = 0.6, 0.35
 
 
 class FittedGuard(Part, tag="fitted_guard", frozen=True):
-    """The schema, profile and explainer are None where the rows have no cells for them."""
+    """The schema, profile, checks and explainer are None where the rows have no cells for them."""
 
     target: str | None
     labels: Labels
     width: int | None  # columns in a row, where rows have any
     schema: Schema | None
     profile: Profile | None
+    checks: Checks | None
     explainer: Explainer | None
     classifier: Kind
     default_classifier: DefaultClassifier | None

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from backcheck.checks.catalogue import READING_CHECKS
+from backcheck.checks.learned import Checks
 from backcheck.detect.learner import FIT_ROWS, MIN_ROWS
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
@@ -115,15 +116,18 @@ class Training:
         densities, held_out, asks = self._calibrate(density, trainer, (classifier, detector), known)
         positions = weighty if self.besides.positions is None else self.besides.positions[weighty]
         default = detector.renumbered(positions) if self.detector is None else None
+        checks = explainer = None
+        if encoded and len(encoded) >= MIN_ROWS:
+            checks = Checks.of_rows_alone(encoded, READING_CHECKS)
+            explainer = Explainer.fit(encoded, checks, shuffled(encoded, self.seed))
         fitted = FittedGuard(
             target=self.target,
             labels=self.labels,
             width=_width(rows),
             schema=rows.schema,
             profile=Profile.of(encoded) if encoded else None,
-            explainer=Explainer.fit(encoded, shuffled(encoded, self.seed), checks=READING_CHECKS)
-            if encoded and len(encoded) >= MIN_ROWS
-            else None,
+            checks=checks,
+            explainer=explainer,
             classifier=self.kind,
             default_classifier=classifier if self.kind == "forest" else None,
             default_detector=default,

@@ -27,14 +27,10 @@ _KEYS_A_COLUMN = 3  # more would only repeat each other
 _LEAST_VOTES = 2
 _LEAST_SAMPLED_VOTES = 4  # a sample easily misses a small group's other values
 _LEAST_VOTERS = 20
-
-# These were chosen on the development tables of the benchmark of cells.
 _LEAST_LIFT = 0.5  # the share of a blind guess's mistakes that the key must save
-_DOUBT = 3.5
-_PAIR_DOUBT = 1.5  # there are many more pairs to find by chance
-_VARIETY = 0.6  # rows seldom agree on one of many values unless they must
-_SUREST, _MOSTLY_HOLDS, _FEW_TOGETHER = 4.5, 0.0, 4
-_LEAST_ODDS = -2.5
+# Rows that dissent together show a key that only mostly holds, as when a timetable changes.
+_FEW_TOGETHER, _MANY_TOGETHER = 4, 34
+_LEAST_STRENGTH = 1.0  # weaker ones are countless
 
 
 class Dependency(Part, tag="dependency", frozen=True):
@@ -46,9 +42,10 @@ class Dependency(Part, tag="dependency", frozen=True):
     usual: Indices  # the target's code that most of the group's filled cells have
     votes: Indices
     sizes: Indices  # of the filled cells
-    log_odds: float
-    blank_odds: float  # that a blank is a gap which the group can fill
-    loose: bool  # it only mostly holds
+    holds: float  # the log of a blind guess's mistakes, for each that the key leaves
+    variety: float  # of the target's values: rows seldom agree on one of many unless they must
+    together: float  # rows that dissent with the same value as another; slips fall one by one
+    filled: float  # the log of the dissents for each blank, up to 0
 
     def __post_init__(self) -> None:
         require_array(self.groups, np.int64, None)
@@ -56,7 +53,27 @@ class Dependency(Part, tag="dependency", frozen=True):
         for array in (self.usual, self.votes, self.sizes):
             require_array(array, np.int32, len(self.groups))
         require_within(self.votes, 1, 2**31)
+        require(self.together >= 0, "a count is out of range")
         require(np.all(self.votes <= self.sizes), "a count is out of range")
+
+    @property
+    def is_loose(self) -> bool:
+        return self.together > _MANY_TOGETHER
+
+    @lazy
+    def measures(self) -> dict[str, float]:
+        return {
+            "holds": min(self.holds, 6.0),  # one in 400; a key that does better is no surer
+            "variety": self.variety,
+            "one_by_one": -math.log1p(min(self.together, _MANY_TOGETHER) / _FEW_TOGETHER),
+            "is_one_column": len(self.key) == 1,  # there are many more pairs to find by chance
+        }
+
+    @lazy
+    def strength(self) -> float:
+        """Roughly how well it holds: enough to choose between keys."""
+        own = self.measures
+        return own["holds"] + own["variety"] / 2 + own["one_by_one"] / 4 + own["is_one_column"] - 1
 
     def allows(self, codes: Mapping[int, int]) -> bool:
         first, last, own = codes[self.key[0]], codes[self.key[-1]], codes[self.target]
@@ -66,6 +83,10 @@ class Dependency(Part, tag="dependency", frozen=True):
     @lazy
     def _usual_by_group(self) -> dict[int, int]:
         return dict(zip(self.groups.tolist(), self.usual.tolist(), strict=True))
+
+    def key_codes(self, group: int) -> list[int]:
+        code = int(self.groups[group])
+        return [code] if len(self.key) == 1 else [code >> 31, code & (2**31 - 1)]
 
     def menders(self, column: int, codes: Mapping[int, Ints], row: int) -> set[int]:
         """The values of this key column under which the row's target would be the usual one."""
@@ -134,11 +155,11 @@ def dependencies(codes: Ints, may_be_key: Sequence[bool], scale: float) -> Itera
     keys = [*singles, *combinations(sorted(usable[:_MOST_PAIRED]), 2)]
     for one in chain(*in_threads(of_key, keys)):
         # A pair adds nothing where one of its columns does nearly as well alone.
-        rivals = [other.log_odds for other in found[one.target] if set(other.key) < set(one.key)]
-        if one.log_odds > max([_LEAST_ODDS, *rivals]):
+        rivals = [other.strength for other in found[one.target] if set(other.key) < set(one.key)]
+        if one.strength > max([_LEAST_STRENGTH, *rivals]):
             found[one.target].append(one)
     for own in found.values():
-        yield from sorted(own, key=lambda one: -one.log_odds)[:_KEYS_A_COLUMN]
+        yield from sorted(own, key=lambda one: -one.strength)[:_KEYS_A_COLUMN]
 
 
 def _numbered(keys: Ints) -> tuple[Ints, Ints]:
@@ -181,13 +202,11 @@ def _dependency(
     )
     if left > 1 - _LEAST_LIFT or not decided.any():
         return None
-    odds = -math.log(left) - _VARIETY * math.log(max(guessed, 0.02)) - _DOUBT
-    # Slips fall one by one. Rows that dissent together show a key that only mostly holds, as when
-    # a timetable changes, and then it takes dirt elsewhere to make errors of them.
     together = scale * counts[(counts > 1) & (cells & (2**31 - 1) != usual[cells >> 31])].sum()
-    most = _SUREST - 2 * math.log1p(together / _FEW_TOGETHER)
-    odds = min(odds, max(most, _MOSTLY_HOLDS)) - _PAIR_DOUBT * (len(key) - 1)
     blanks = int(decided[keys[(values == BLANK) & (keys >= 0)]].sum())
-    blank_odds = min(odds, odds + math.log((misses + 1) / (blanks + 1))) - 1
     arrays = usual[decided], votes[decided], sizes[decided].astype(np.int32)
-    return Dependency(key, target, groups[decided], *arrays, odds, blank_odds, most < _MOSTLY_HOLDS)
+    holds, variety = -math.log(left), -math.log(max(guessed, 0.02))
+    filled_share = min(math.log((misses + 1) / (blanks + 1)), 0.0)
+    return Dependency(
+        key, target, groups[decided], *arrays, holds, variety, float(together), filled_share
+    )

@@ -32,11 +32,10 @@ _NATS_A_LETTER = 1.2
 _MOST_NATS = 8.0
 _SAME_LETTERS_NATS = 5.0  # at most, as people differ on case and punctuation without erring
 _FIRST_LETTER_NATS = 1.5  # another first letter makes another word: Holand is not Poland
-_MEANING_NATS = 1.5  # against a change that means something
-_FOREIGN_NATS = 1.5  # for a kind of character that the right text does not have
 _SWAP_NATS = 1.0  # two values of their own are seldom made of the same letters
 _FAR_COMMONER = 20.0
-_SLIP_RATE, _REPEAT_NATS = 0.1, 0.8
+_SLIP_RATE = 0.1
+_NEAR_ENOUGH = 4.5  # nats; a long word is as often beside another real word as a middling one
 
 _NUMERAL = re.compile(r"[\W\d_]*|[IVX]+|[^\W\d]\d*")
 _NUMBER = re.compile(r"\d+")
@@ -48,7 +47,8 @@ class NearCopy(NamedTuple):
     model: str
     rows: int
     model_rows: int
-    nats: float  # the evidence that it is a slip
+    measures: dict[str, float]
+    nats: float  # roughly the evidence that it is a slip: enough to compare two, and to count slips
     is_clear: bool  # whether no other text is as likely to be the one that was meant
 
 
@@ -97,15 +97,21 @@ class Lexicon(Part, tag="lexicon", frozen=True):
             math.log(self.counts[m]) - 3 * OSA.distance(text, m) + _nats(text, m) for m in models
         ]
         model = models[int(np.argmax(fits))]
-        nats = -math.log(max(math.exp(-_nats(text, model)), self.crowding))
-        nats += _FOREIGN_NATS * bool(_kinds(text) - _kinds(model)) if nats else -_MEANING_NATS
+        nearness = -math.log(max(math.exp(-_nats(text, model)), self.crowding))
         # The oftener it is written, the likelier it is meant. A short text has few ways to slip.
         usual_count = max(_SLIP_RATE * self.counts[model] / len(model), 1)
-        nats += min(
-            math.log(self.counts[model] / count / _FAR_COMMONER), 0
-        ) - _REPEAT_NATS * math.log(max(count / usual_count, 1))
+        outnumbered = math.log(self.counts[model] / count / _FAR_COMMONER)
+        measures = {
+            "nearness": nearness,
+            "is_meaningless": nearness > 0,
+            "has_other_kind_of_character": nearness > 0 and bool(_kinds(text) - _kinds(model)),
+            "outnumbered": min(outnumbered, 0),
+            "seldom": -math.log(max(count / usual_count, 1)),
+        }
         is_clear = sum(fit > max(fits) - 2 for fit in fits) == 1
-        return NearCopy(model, count, self.counts[model], nats, is_clear)
+        nats = sum(measures.values()) - 1
+        measures |= {"nearness": min(nearness, _NEAR_ENOUGH), "outnumbered": min(outnumbered, 3)}
+        return NearCopy(model, count, self.counts[model], measures, nats, is_clear)
 
     @lazy
     def _models(self) -> list[str]:

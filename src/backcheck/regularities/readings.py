@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.parts import Floats
-from backcheck.regularities.texts import texts_in
+from backcheck.regularities.texts import column_texts
 from backcheck.table.names import workable
 from backcheck.table.parse.dates import DAY
 from backcheck.table.schema.column_readers import DateReader, NumberReader
@@ -59,7 +59,7 @@ def lasting_hashes(table: EncodedTable, columns: Iterable[str]) -> np.ndarray:
             values = table.values[:, own[-1]]
             bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
         else:
-            texts = (text.encode(errors="replace") for text in texts_in(table, column))
+            texts = (text.encode(errors="replace") for text in column_texts(table, column).texts)
             digests = b"".join(blake2b(text, digest_size=8).digest() for text in texts)
             bits = np.frombuffer(digests, "<u8")[table.distinct(column).codes]
         hashes = (hashes ^ bits) * _MIXER

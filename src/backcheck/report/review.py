@@ -117,7 +117,7 @@ def _chosen(entries: pl.DataFrame, room: int) -> pl.DataFrame:
 def _further(entries: pl.DataFrame, rows: list[Record]) -> pl.DataFrame:
     """An entry for each other row that has a cell to judge."""
     held = pl.Series([row["row"] for row in rows], dtype=pl.Int64).implode()
-    others = entries.with_row_index("at").filter("due", ~pl.col("row").is_in(held))
+    others = entries.with_row_index("at").filter("notable", ~pl.col("row").is_in(held))
     others = others.unique("row", keep="first", maintain_order=True)
     return others.sort(turns_by_value(others), maintain_order=True)
 

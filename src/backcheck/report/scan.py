@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.evidence.suspects import VERDICT, Severity, findings, public_cells
+from backcheck.evidence.decision import Severity
+from backcheck.evidence.suspects import VERDICT, findings, public_cells
 from backcheck.parts import Floats, lazy
 from backcheck.report.docket import Docket, cleared_by
 from backcheck.report.next_steps import NextSteps, next_steps
@@ -26,8 +27,8 @@ MOST_BYTES = 5_000_000  # which can still be mailed
 _LEAST_ROOM = 1 / 64
 
 _IN_JSON = 100  # cells and rows; the output files have them all
-_FOR_US_ALONE = ["due", "accepted", "listed", "leads", "confirmed", "usual", "trace"]
-_FOR_US_ALONE += ["own_fix", "own_suggestion"]
+_FOR_US_ALONE = ["notable", "accepted", "listed", "leads", "confirmed", "usual", "trace"]
+_FOR_US_ALONE += ["family", "own_fix", "own_suggestion"]
 
 Record = dict[str, Any]
 

@@ -124,4 +124,14 @@ def _repeated(rule: Rule, hashed: Sequence[Hashed]) -> Iterator[Suspects]:
 
 def _suspects(rule: Rule, rows: np.ndarray, column: str, reason: str) -> Suspects:
     cause = f"{column} breaks the rule {rule.name}"
-    return Suspects(rows, column, cause, reason, rule.severity, kind=RULE)
+    probability = 1.0 if rule.severity == "error" else None
+    return Suspects(
+        rows,
+        column,
+        cause,
+        reason,
+        kind=RULE,
+        compares_rows=True,
+        probability=probability,
+        is_stated=True,
+    )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from backcheck.errors import InputError
-from backcheck.evidence.suspects import Severity
+from backcheck.evidence.decision import Severity
 from backcheck.rules.conditions import Condition, name_in_sql, parse_condition
 from backcheck.table.names import closest
 from backcheck.table.text import listed, printable, quoted

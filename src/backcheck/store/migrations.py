@@ -1,9 +1,11 @@
 """Bringing an earlier file up to today's format, with one function from each format to the next.
 
 A migration works on the manifest's plain values and the arrays. It states the old constants
-itself, since today's defaults may be tuned again and an old file keeps its answers for good.
+itself, since today's defaults may be tuned again and a member keeps its scores for good. Whatever
+rests on the checks follows today's checks and weights.
 """
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -39,9 +41,6 @@ _CONSTANTS_OF_1: dict[str, Record] = {
 }
 _BLAME_OF_1 = {"odd_cell": 2.5, "suspects": 4, "plausible": 0.4, "always_suspect": 6.0}
 _BLAME_OF_1 |= {"own_surprise": 0.25, "further_cell": 10.0}
-# Its three checks are always sure, so only `error_from` comes into play.
-_WEIGHING_OF_1 = {"type": "weighing", "dirt": {}, "error_from": 2.0, "odd_from": 0.0}
-_WEIGHING_OF_1 |= {"faintest": 0.0, "support": 0.0, "odd_weight": 0.0, "odd_gain": 0.0}
 _CLASSIFIER_OF_1: Record = {
     "type": "default_classifier",
     "terms": None,
@@ -86,7 +85,7 @@ def _from_1_to_2(manifest: Record, arrays: Arrays) -> Record:
             limits = arrays[name := rarity.pop("limits")]
             rarity["finite"] = derived(name, np.isfinite(limits[1]))
             checks = _checks_of_1(old["features"], arrays[old["evidence"]], limits)
-            new["checks"] = {"type": "row_checks", "checks": checks, "weighing": _WEIGHING_OF_1}
+            new["checks"] = {"type": "row_checks", "checks": checks, "weighing": {"dirt": {}}}
             new["blame"] = {"type": "blame", **_BLAME_OF_1}
             del new["fitted_rows"]
         elif kind == "FittedGuard":
@@ -117,6 +116,76 @@ def _checks_of_1(features: list[Record], evidence: np.ndarray, limits: np.ndarra
     ]
 
 
+def _from_2_to_3(manifest: Record, arrays: Arrays) -> Record:
+    """Format 3 has the checks beside the detector, and they keep measurements and no odds."""
+
+    def upgraded(old: Record) -> Record:
+        if old["type"] in ("fitted_detector", "fitted_guard"):
+            explainer = (old.get("scorer") or old)["explainer"]
+            own = explainer and explainer.pop("checks")
+            old["checks"] = own and {
+                "type": "checks",
+                "of_rows": own["checks"],
+                "of_table": old.pop("table_checks", []),
+                "of_batch": old.pop("batch_checks", []),
+                "dirt": own["weighing"]["dirt"],
+            }
+        return _with_measures(old, arrays)
+
+    return _with_records_changed(manifest, upgraded)
+
+
+def _with_measures(old: Record, arrays: Arrays) -> Record:
+    """Those that the odds of format 2 came from. Where several did, typical ones that give them."""
+    match old["type"]:
+        case "variant":
+            del old["short_odds"]
+        case "outvoted":
+            del old["faintest"], old["is_clean"]
+        case "repeated_key":
+            old["keys"] = {column: odds > 0 for column, odds in old["keys"].items()}
+        case "shape":
+            fixed = max(sum(low for _, low, high in one if low == high) for one in old["patterns"])
+            old["conformity"] = old.pop("near_odds") + 3.5 - min(fixed, 16) / 4
+            del old["far_odds"]
+        case "dependency":
+            odds, is_loose = old.pop("log_odds"), old.pop("loose")
+            usual = np.unique(arrays[old["usual"]], return_inverse=True)[1]
+            share = np.bincount(usual, arrays[old["votes"]]).max() / arrays[old["sizes"]].sum()
+            old["variety"] = -math.log(max(share, 0.02))
+            old["holds"] = odds + 3.5 - 0.6 * old["variety"] + 1.5 * (len(old["key"]) - 1)
+            old["together"], old["filled"] = 35.0 * is_loose, old.pop("blank_odds") + 1 - odds
+        case "order":
+            old["orders"] = [
+                [*one[:5], one[5] + (1.5 if one[6] else 4), one[6]] for one in old["orders"]
+            ]
+        case "scale":
+            old["slips"] = [[*one[:5], _of_slip(one[1], one[5])] for one in old["slips"]]
+            old["usual"] = {}
+        case "off_constant":
+            old["columns"] = {
+                c: [*one[:3], _of_constants(one[0], one[3])] for c, one in old["columns"].items()
+            }
+    return old
+
+
+def _of_slip(factor: float, odds: float) -> dict[str, float]:
+    return (
+        {"gap": (odds + 2.5) / 2} if factor > 0 else {"is_sign": 1, "clearance": (odds - 1) / 1.5}
+    )
+
+
+def _of_constants(values: list[float], odds: float) -> dict[str, float]:
+    digits = min(min(len(f"{abs(v):.6e}"[:8].replace(".", "").rstrip("0")) for v in values) - 1, 2)
+    scatter = min(max((odds + 1.5 + len(values) - digits) / 4.1, 0), 1)  # of the most that it gave
+    return {
+        "digits": digits,
+        "few_constants": 1 - len(values),
+        "variety": 4 * scatter,
+        "both_sides": scatter,
+    }
+
+
 def _with_records_changed(value: Any, change: Callable[[Record], Record]) -> Any:
     """The innermost records first."""
     if isinstance(value, list):
@@ -127,7 +196,7 @@ def _with_records_changed(value: Any, change: Callable[[Record], Record]) -> Any
     return change(inner) if isinstance(inner.get("type"), str) else inner
 
 
-_MIGRATIONS = [_from_1_to_2]
+_MIGRATIONS = [_from_1_to_2, _from_2_to_3]
 FORMAT = len(_MIGRATIONS) + 1
 
 

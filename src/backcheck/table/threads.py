@@ -12,14 +12,16 @@ from backcheck.errors import InputError
 _PATIENCE = 2.0  # seconds, for a job that takes a millisecond
 _FIRST_PROCESS = os.getpid()
 _FORKED_FLAG = 0x40  # Linux's PF_FORKNOEXEC
+_asked: set[int] = set()  # forked processes that have had to find out
 
 
 def has_threads() -> bool:
     """For work that can also be done cell by cell, and so need not wait to find out."""
-    return os.getpid() == _FIRST_PROCESS and _answers()
+    return (os.getpid() == _FIRST_PROCESS or os.getpid() in _asked) and _answers()
 
 
 def require_threads() -> None:
+    _asked.add(os.getpid())
     if not _answers():
         raise InputError(
             "this process was forked after its parent had used polars, whose threads do not "

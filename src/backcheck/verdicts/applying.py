@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from backcheck import words
-from backcheck.evidence.suspects import RULE, VERDICT, as_listed, blamed_column
+from backcheck.evidence.decision import severity
+from backcheck.evidence.suspects import RULE, VERDICT, as_listed, blamed_column, listed_each
+from backcheck.evidence.weights import trained
 from backcheck.parts import lazy
 from backcheck.verdicts.file import Verdict
 from backcheck.verdicts.lessons import Lessons
@@ -42,19 +44,22 @@ class Judgement:
         learned = self.lessons.revisions(some).rename({"column": "blamed"})
         learned = learned.join(own, _CELL, "anti", maintain_order="left")
         entries = entries.with_columns(blamed_column().alias("blamed"), is_lesson=False)
-        due, order = entries.filter("due"), entries.schema
-        marked = own.filter("wrong").join(due, _CELL, "anti", nulls_equal=True)
+        notable, order = entries.filter("notable"), entries.schema
+        marked = own.filter("wrong").join(notable, _CELL, "anti", nulls_equal=True)
         added = pl.concat(
-            [_marked(marked, some), _alike(learned, due, some, accepted)], how="diagonal_relaxed"
+            [_marked(marked, some), _alike(learned, notable, some, accepted)],
+            how="diagonal_relaxed",
         )
-        # An entry that is not due only says why its row ranks where it does.
-        hidden = entries.filter(~pl.col("due")).join(added, _CELL, "anti", nulls_equal=True)
-        entries = pl.concat([order.to_frame(), added, due, hidden], how="diagonal_relaxed")
+        # An entry that is not notable only says why its row ranks where it does.
+        hidden = entries.filter(~pl.col("notable")).join(added, _CELL, "anti", nulls_equal=True)
+        entries = pl.concat([order.to_frame(), added, notable, hidden], how="diagonal_relaxed")
         entries = self._with_verdicts(entries, own)
         met = set(entries["met"].explode(empty_as_null=False).drop_nulls())
-        entries = _with_lessons(_one_for_each_cell(_decided(entries)), learned)
+        entries = _with_lessons(_one_for_each_cell(_decided(entries)), learned).with_columns(
+            severity()
+        )
         kept = [name for name in order if name not in ("blamed", "is_lesson")]
-        return entries.sort("row", ~pl.col("due"), "severity", maintain_order=True)[kept], met
+        return entries.sort("row", ~pl.col("notable"), "severity", maintain_order=True)[kept], met
 
     def _on_cells(self, some: Rows) -> pl.DataFrame:
         said = self._of_rows.filter(pl.col("row").is_between(some.rows[0], some.rows[-1]))
@@ -66,8 +71,13 @@ class Judgement:
     def _with_verdicts(self, entries: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
         """With `wrong`, which is null where no verdict speaks, and the value that was `given`."""
         causes = self._of_causes
-        named = pl.when("due").then(_each(entries["cause"]))
-        entries = entries.with_columns(named=named, text=_each(entries["value"].fill_null("")))
+        own_cause, family = (listed_each(entries[name]) for name in ("cause", "family"))
+        named = pl.when("notable").then(
+            own_cause.zip_with(own_cause.is_in(causes["named"].implode()), family)
+        )
+        entries = entries.with_columns(
+            named=named, text=listed_each(entries["value"].fill_null(""))
+        )
         layers = {
             "_cell": (own, _CELL),
             "_text": (causes.drop_nulls("text"), ["named", "text"]),
@@ -103,22 +113,17 @@ class Judgement:
         return said.unique(["named", "text"], keep="last", maintain_order=True)
 
 
-def _each(texts: pl.Series) -> pl.Series:
-    distinct = texts.unique()
-    return texts.replace(distinct, pl.Series(list(map(as_listed, distinct)), dtype=pl.String))
-
-
 def _marked(cells: pl.DataFrame, some: Rows) -> pl.DataFrame:
     """Entries for the cells and rows that only their own verdict speaks against."""
-    cells = cells.select(*_CELL, said=pl.lit("was marked wrong"), severity=pl.lit("error"))
+    cells = cells.select(*_CELL, said=pl.lit("was marked wrong"), probability=pl.lit(1.0))
     return _new_entries(cells, some).with_columns(accepted=False, listed=True, is_lesson=False)
 
 
 def _alike(
-    learned: pl.DataFrame, due: pl.DataFrame, some: Rows, accepted: frozenset[str]
+    learned: pl.DataFrame, notable: pl.DataFrame, some: Rows, accepted: frozenset[str]
 ) -> pl.DataFrame:
     """Entries for the cells that a lesson alone suspects, or for which it has a better value."""
-    checked = due.select(*_CELL, "listed", "fix", "severity", known="suggestion")
+    checked = notable.select(*_CELL, "listed", "fix", "probability", known="suggestion")
     cells = learned.filter("wrong").join(checked, _CELL, "left", maintain_order="left")
     is_better = pl.col("known").is_null() | pl.col("is_backed")
     is_better &= pl.col("suggestion").is_not_null() & pl.col("suggestion").ne_missing(
@@ -127,13 +132,17 @@ def _alike(
     cells = cells.filter(
         pl.col("listed").is_null() | (pl.col("listed") & is_better & pl.col("fix").is_null())
     )
-    is_error = pl.col("is_backed") | pl.col("severity").eq_missing("error")
-    severity = pl.when(is_error).then(pl.lit("error")).otherwise(pl.lit("odd"))
-    entries = _new_entries(cells.select(*_CELL, "said", "suggestion", severity=severity), some)
-    is_accepted = _each(entries["cause"]).is_in(list(accepted))
+    entries = _new_entries(cells.select(*_CELL, "said", "suggestion", _backed()), some)
+    is_accepted = listed_each(entries["cause"]).is_in(list(accepted))
     return entries.with_columns(
         accepted=is_accepted, listed=~is_accepted, expected="suggestion", is_lesson=True
     )
+
+
+def _backed() -> pl.Expr:
+    """A lesson that verdicts bear out makes an error, and says no more of how likely it is."""
+    least = pl.when("is_backed").then(trained().error_from)
+    return pl.max_horizontal("probability", least).alias("probability")
 
 
 def _new_entries(cells: pl.DataFrame, some: Rows) -> pl.DataFrame:
@@ -142,18 +151,22 @@ def _new_entries(cells: pl.DataFrame, some: Rows) -> pl.DataFrame:
     values = some.values(cells)
     shown = pl.Series(list(map(words.text, values)), dtype=pl.String)
     of_row = pl.format("the row {}", "said")
-    return cells.with_columns(
-        values,
-        cause=pl.coalesce(pl.format("{} {}", "column", "said"), of_row),
-        reason=pl.coalesce(pl.format("{} is {}, and {}", "column", shown, "said"), of_row),
-        kind=pl.lit(VERDICT),
-        due=True,
-    ).drop("said")
+    return (
+        cells.with_columns(
+            values,
+            cause=pl.coalesce(pl.format("{} {}", "column", "said"), of_row),
+            reason=pl.coalesce(pl.format("{} is {}, and {}", "column", shown, "said"), of_row),
+            kind=pl.lit(VERDICT),
+            notable=True,
+        )
+        .drop("said")
+        .with_columns(family="cause")
+    )
 
 
 def _decided(entries: pl.DataFrame) -> pl.DataFrame:
     """A wrong cell takes the value that was given, or else the one that was offered for it."""
-    is_wrong = pl.col("wrong").eq_missing(True) & pl.col("due")
+    is_wrong = pl.col("wrong").eq_missing(True) & pl.col("notable")
     is_fine = pl.col("wrong").eq_missing(False)
     right = pl.coalesce("given", "fix", "suggestion")
     differs = pl.col("blamed").is_not_null() & (right != pl.col("value").fill_null(""))
@@ -161,7 +174,7 @@ def _decided(entries: pl.DataFrame) -> pl.DataFrame:
         confirmed=is_wrong,
         accepted=(pl.col("accepted") | is_fine) & ~is_wrong,
         listed=(pl.col("listed") & ~is_fine) | is_wrong,
-        severity=pl.when(is_wrong).then(pl.lit("error")).otherwise("severity"),
+        probability=pl.when(is_wrong).then(1.0).otherwise("probability"),
         fix=pl.when(is_wrong).then(pl.when(differs).then(right)).otherwise("fix"),
         suggestion=pl.when(~is_wrong).then("suggestion"),
     )
@@ -184,11 +197,11 @@ def _with_lessons(entries: pl.DataFrame, learned: pl.DataFrame) -> pl.DataFrame:
     is_open &= ~pl.col("kind").is_in([RULE, VERDICT])
     seems_fine = is_open & ~pl.col("seems_wrong")
     return entries.with_columns(
-        severity=pl.when(seems_fine)
-        .then(pl.lit("odd"))
-        .when(is_open & pl.col("is_backed"))
-        .then(pl.lit("error"))
-        .otherwise("severity"),
+        probability=pl.when(seems_fine)
+        .then(pl.col("probability").clip(upper_bound=trained().odd_from))
+        .when(is_open & pl.col("seems_wrong"))
+        .then(_backed())
+        .otherwise("probability"),
         reason=pl.when(seems_fine)
         .then(pl.col("reason") + "; but cells like it were marked fine")
         .otherwise("reason"),

@@ -21,7 +21,7 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, written: pl.DataFrame, first_row: int, entries: pl.DataFrame) -> "Rows":
         rows = pl.int_range(first_row, first_row + len(written), eager=True)
-        suspects = entries.filter("due").select("row", blamed_column(), "severity", "cause")
+        suspects = entries.filter("notable").select("row", blamed_column(), "severity", "cause")
         return cls(rows, written, suspects)
 
     @classmethod

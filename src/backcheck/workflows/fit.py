@@ -8,7 +8,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from backcheck.checks.batch.batch_size import BatchSize
-from backcheck.detect.learner import FIT_ROWS, Learner
+from backcheck.detect.learner import FIT_ROWS, MIN_ROWS, Learner
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
@@ -21,7 +21,7 @@ from backcheck.table.schema.counts import Counts
 from backcheck.table.schema.kinds import guess_kind
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
-from backcheck.table.sources.sampling import sampled_positions
+from backcheck.table.sources.sampling import sample_size, sampled_positions
 from backcheck.table.text import listed, printable, quoted
 from backcheck.workflows.outputs import OUR_COLUMNS
 from backcheck.workflows.scan.checking import Checking
@@ -30,8 +30,6 @@ from backcheck.workflows.scan.scoring import score_rows
 from backcheck.workflows.series import SeriesOptions
 
 GUARD_ROWS = 200_000  # twice what its forest grows on, which leaves room for the held-out folds
-SAMPLE_CELLS = 16_000_000  # about 400 MB as text and as numbers
-_LEAST_SAMPLE_ROWS = 2048  # twice the least that a detector learns from
 # "None" and "NA" are often the names of classes.
 _NO_LABEL = sorted({""} | (BLANKS & {"?", "NaN", "nan", "NULL", "null", "#N/A"}))
 
@@ -50,8 +48,7 @@ def training_rows(
     check_known(apart, source.names)
     if set(apart) == set(source.names):
         raise InputError(f"the table has no column but {listed(list(apart))}")
-    room = max(SAMPLE_CELLS // len(source.names), _LEAST_SAMPLE_ROWS)
-    sample, total = engine.sample(min(most_rows, room), model.random_state)
+    sample, total = engine.sample(sample_size(most_rows, len(source.names)), model.random_state)
     rows = sample[:, [name not in apart for name in sample.columns]]
     kinds = {name: kind for name, kind in (model.kinds or {}).items() if name not in apart}
     ignore = [name for name in model.ignore if name not in apart]
@@ -66,7 +63,6 @@ def training_rows(
         ignore=ignore + earlier,
         notation=source.notation,
         total=total,
-        reads_text=model._reads_text,
         say=lambda notice: source.notify([notice]),
     )
     # A later table may still have the columns set apart, so even x0 and x1 must match by name.
@@ -81,7 +77,11 @@ def training_rows(
 
 
 def fit_detector(
-    engine: Engine, detector: Learner, series: SeriesOptions, id_column: str | None = None
+    engine: Engine,
+    detector: Learner,
+    series: SeriesOptions,
+    id_column: str | None = None,
+    needs_detector: bool = True,
 ) -> None:
     """All but the cut, which may need every row's score."""
     check_known(series.columns, engine.source.names)
@@ -89,20 +89,31 @@ def fit_detector(
         detector.kinds = {id_column: "identifier", **(detector.kinds or {})}
     schema, rows, _ = training_rows(engine, detector, FIT_ROWS)
     progress.begin("Fitting")
-    fitted = detector._fit_rows(schema, rows).fitted_
+    if all(column.kind == "ignored" for column in schema.columns):
+        schema.require_features(reads_text=False)
+    detector._fit_rows(schema, rows, needs_detector)
+    if not detector.fitted_.scorer.explainer:
+        lack = (
+            f"fewer than {MIN_ROWS} rows" if schema.features else "only identifiers and free text"
+        )
+        name = printable(engine.source.name)
+        engine.source.notify([f"{name} has {lack}, so the checks run with no detector"])
     series.settle(detector, engine, rows)
     if (files := len(engine.source.files)) > 1:
         sized = (
             replace(one, rows_a_file=schema.rows / files) if isinstance(one, BatchSize) else one
-            for one in fitted.batch_checks
+            for one in detector.fitted_.checks.of_batch
         )
-        detector.fitted_ = replace(detector.fitted_, batch_checks=tuple(sized))
+        checks = replace(detector.fitted_.checks, of_batch=tuple(sized))
+        detector.fitted_ = replace(detector.fitted_, checks=checks)
 
 
 def cut_detector(engine: Engine, detector: Learner) -> None:
     """Cut where a scan of this table would."""
     if (cut := detector._cut()).needs_every_score:
-        scored = score_rows(engine, detector.fitted_, Checking(), is_fitted_table=True)
+        scored = score_rows(
+            engine, detector.fitted_, Checking(detector.fitted_.checks.dirt), is_fitted_table=True
+        )
         rank_rows(engine, detector, scored, cut)
     else:
         detector._apply(cut)
@@ -138,6 +149,7 @@ def fit_guard(engine: Engine, guard: Any, roles: Roles) -> None:
 def labelled_rows(engine: Engine, guard: Any, most_rows: int, roles: Roles) -> Labelled:
     names = [name for name in roles if name is not None]
     schema, rows, apart = training_rows(engine, guard, most_rows, names)
+    schema.require_features(reads_text=True)
     _check_labels(engine, roles.target)
     _, groups, weights = (None if name is None else apart[names.index(name)] for name in roles)
     return Labelled(

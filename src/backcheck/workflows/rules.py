@@ -6,8 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from backcheck.checks.catalogue import CHECKS, RowChecks
+from backcheck.checks.catalogue import CHECKS
 from backcheck.checks.history.check import History
+from backcheck.checks.learned import Checks
 from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import FIT_ROWS
 from backcheck.engines.choice import connected, open_engine
@@ -47,7 +48,7 @@ def draft_rules(
         sample = schema.encode(rows)
         history = History.learn(sample)
         panel = Panel(history.clock, history.by) if history else None
-        draft = Draft.of(Evidence(sample, RowChecks.learn(sample, CHECKS), panel))
+        draft = Draft.of(Evidence(sample, Checks.of_rows_alone(sample, CHECKS), panel))
         shares = engine.fetch(engine.each("Trying rules", _try, *map(engine.hold, (schema, draft))))
     text = draft.written([trial for share in shares for trial in share], schema.rows)
     if out:

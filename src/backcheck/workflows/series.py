@@ -62,10 +62,11 @@ class SeriesOptions:
 
 
 def _history_of(fitted: FittedDetector) -> History | None:
-    return next((check for check in fitted.table_checks if isinstance(check, History)), None)
+    return next(iter(fitted.checks.of_kind(History)), None)
 
 
 def _give(detector: Learner, history: History | None) -> None:
-    others = [check for check in detector.fitted_.table_checks if not isinstance(check, History)]
-    checks = (*others, history) if history else tuple(others)
-    detector.fitted_ = structs.replace(detector.fitted_, table_checks=checks)
+    checks = detector.fitted_.checks
+    others = [check for check in checks.of_table if not isinstance(check, History)]
+    checks = structs.replace(checks, of_table=(*others, history) if history else tuple(others))
+    detector.fitted_ = structs.replace(detector.fitted_, checks=checks)

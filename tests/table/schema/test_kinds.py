@@ -82,7 +82,6 @@ def test_a_stated_kind_wins():
         ({"kinds": {"name": "colour"}}, "'colour' is not a kind"),
         ({"kinds": {"name": "number"}}, "'name' cannot be of kind number"),
         ({"ignore": ["Nme"]}, "no column 'Nme'; did you mean 'name'"),
-        ({"ignore": ["name", "other"]}, "no column is left"),
     ],
 )
 def test_a_wrong_option_is_named(options, message):

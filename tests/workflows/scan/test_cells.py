@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 import backcheck as bc
 
 CELLS = ["row", "column", "value", "severity", "kind", "cause", "reason", "expected", "fix"]
-CELLS += ["suggestion", "fingerprint"]
+CELLS += ["suggestion", "probability", "fingerprint"]
 
 
 @pytest.fixture(scope="module")

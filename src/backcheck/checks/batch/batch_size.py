@@ -89,7 +89,7 @@ class BatchSize(Part, tag="batch_size", frozen=True):
         if not found and self.rows_a_file and _is_far(rows, self.rows_a_file):
             usual = f"the reference's files have {self.rows_a_file:,.0f} on average"
             reason = f"the batch has {words.rows(rows)}, and {usual}"
-            found = [Suspects(None, None, _cause(rows, self.rows_a_file), reason, "odd")]
+            found = [Suspects(None, None, _cause(rows, self.rows_a_file), reason)]
         return iter(found)
 
     def _by_day(self, daily: Daily, tally: Tally) -> Iterator[Suspects]:
@@ -104,14 +104,14 @@ class BatchSize(Part, tag="batch_size", frozen=True):
         rows, wanted = int(counts.sum()), float(usual.sum())
         is_fixed = daily.extremes == (1, 1) and np.ptp(daily.days) > 14
         if wanted > 0 and _is_far(rows, wanted, is_fixed):
-            is_unheard = not daily.extremes[0] <= rows / wanted <= daily.extremes[1]
+            is_extreme = not daily.extremes[0] <= rows / wanted <= daily.extremes[1]
             yield Suspects(
                 None,
                 None,
                 _cause(rows, wanted),
                 f"the batch has {words.rows(rows)} on {len(days):,} day{'s' * (len(days) > 1)} of "
                 f"{daily.column}, where the reference has about {words.rounded(wanted, 3):,.0f}",
-                "error" if is_unheard else "odd",
+                {"is_new_extreme": is_extreme},
             )
             return
         # A batch that also starts in the middle of a day is a window of hours.
@@ -123,7 +123,7 @@ class BatchSize(Part, tag="batch_size", frozen=True):
                 "the batch is cut off",
                 f"{daily.column} stops at {words.moment(tally.lasts[-1])}; in the reference, about "
                 f"{late / day:.0%} of a day's rows come later than that",
-                "error" if tally.lasts[-1] - tally.times[0] > _SHORT_WINDOW else "odd",
+                {"is_long_window": bool(tally.lasts[-1] - tally.times[0] > _SHORT_WINDOW)},
             )
 
 

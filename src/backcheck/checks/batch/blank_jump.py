@@ -9,10 +9,10 @@ import numpy as np
 from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Ints, Part, require
-from backcheck.regularities.texts import texts_in
+from backcheck.regularities.texts import column_texts
 from backcheck.table.schema.encoded import EncodedTable, State
 
-_ODD_RISE, _ERROR_RISE = 0.05, 0.2  # in shares of the rows
+_LEAST_RISE, _STEEP_RISE = 0.05, 0.2  # in shares of the rows
 _LEAST_ODDS_RATIO = 3.0  # so that a column which is often blank may wander
 _SPREADS = 5.0  # chance alone gives this to one column in millions
 
@@ -51,15 +51,15 @@ class BlankJump(Part, tag="blank_jump", frozen=True):
         for (column, before), now in zip(self.blanks.items(), counts, strict=True):
             rise, overall = now / rows - before / self.rows, (now + before) / (rows + self.rows)
             spread = math.sqrt(overall * (1 - overall) * (1 / rows + 1 / self.rows))
-            is_steep = now * (self.rows - before) >= _LEAST_ODDS_RATIO * before * (rows - now)
-            if is_steep and now > 2 and rise >= max(_ODD_RISE, _SPREADS * spread):
+            has_multiplied = now * (self.rows - before) >= _LEAST_ODDS_RATIO * before * (rows - now)
+            if has_multiplied and now > 2 and rise >= max(_LEAST_RISE, _SPREADS * spread):
                 yield Suspects(
                     None,
                     column,
                     f"{column} is blank more often",
                     f"{column} is blank in {now:,} of {rows:,} rows, and in {before:,} of the "
                     f"reference's {self.rows:,}{' sampled' * self.is_sample}",
-                    "error" if rise >= _ERROR_RISE else "odd",
+                    {"is_steep": rise >= _STEEP_RISE},
                 )
 
 
@@ -68,4 +68,8 @@ def _blanks(table: EncodedTable, column: str) -> int:
         return int(np.count_nonzero(table.states[:, own[-1]] == int(State.BLANK)))
     if table.given(column) is None:  # a batch may do without its identifiers
         return 0
-    return int(table.distinct(column).counts[[not text for text in texts_in(table, column)]].sum())
+    return int(
+        table.distinct(column)
+        .counts[[not text for text in column_texts(table, column).texts]]
+        .sum()
+    )

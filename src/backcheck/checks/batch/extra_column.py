@@ -30,4 +30,4 @@ class ExtraColumn(Part, tag="extra_column", frozen=True):
     def conclude(self, summary: list[str]) -> Iterator[Suspects]:
         for name in summary:
             reason = f"the reference has no column {name}, so its cells are not judged"
-            yield Suspects(None, name, f"{name} is a new column", reason, "odd")
+            yield Suspects(None, name, f"{name} is a new column", reason)

@@ -7,7 +7,7 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.protocols import Places
-from backcheck.evidence.suspects import Severity, Suspects
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, require
 from backcheck.series.days_off import HOLIDAYS, no_rows, time_at_work, working_days
 from backcheck.series.feed import Tally, feed_of
@@ -65,5 +65,5 @@ class MissingTime(Part, tag="missing_time", frozen=True):
         for at in gaps[np.argsort(-steps[gaps], kind="stable")][:_MOST_FINDINGS].tolist():
             cause = no_rows(words.moment(lasts[at]), words.moment(times[at + 1]))
             may_be_holiday = not all(self.working) and lacking[at] <= HOLIDAYS
-            severity: Severity = "odd" if may_be_holiday else "error"
-            yield Suspects(None, self.column, cause, f"{cause}, in {self.column}", severity)
+            measures = {"is_no_holiday": not may_be_holiday}
+            yield Suspects(None, self.column, cause, f"{cause}, in {self.column}", measures)

@@ -63,7 +63,7 @@ class SeenBefore(Part, tag="seen_before", frozen=True):
                 "rows are already in the reference",
                 f"{'at least ' * (self.kept < 1)}{seen:,} of {rows:,} rows are already in "
                 f"the reference, the first at {place_of(summary, int(is_seen.argmax()))}",
-                "error" if seen >= _SENT_AGAIN * rows * self.kept else "odd",
+                {"is_past_overlap": seen >= _SENT_AGAIN * rows * self.kept},
             )
 
 

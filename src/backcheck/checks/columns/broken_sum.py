@@ -1,6 +1,5 @@
 """A number that is not the exact sum or product that it is in most rows."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
@@ -15,7 +14,6 @@ from backcheck.table.schema.encoded import EncodedTable
 _MOST_COLUMNS = 40  # every three of them are added up
 _LARGEST = 1e100  # so that a product is finite
 _FIRM_SHARE = 0.95  # a sum that more rows break may lack a term that the table does not have
-_EXACT_NATS = 3.0  # numbers do not add up exactly by chance, so even then the breaches are shown
 _FAR_OUT = 1.0  # in widths of its usual range; a term this far out takes the blame from the total
 
 
@@ -85,15 +83,16 @@ def _verdict(one: Identity, row: int, values: Floats) -> Suspects:
         [row],
         one.columns[at],
         cause=f"{one.columns[at]} does not match {words.listed(sorted(others))}",
-        reason=f"{one.columns[0]} is {words.number(total)}, but {one.formula} is {shown}; "
-        f"the two agree in {one.kept:,} of {one.filled:,} complete rows",
+        reason=lambda: (
+            f"{one.columns[0]} is {words.number(total)}, but {one.formula} is {shown}; "
+            f"the two agree in {one.kept:,} of {one.filled:,} complete rows"
+        ),
         expected=words.number(words.rounded(float(implied[at]), 10)),
         peers=one.filled,
         matches=one.kept,
         usual="add up",
-        severity="error" if one.kept >= _FIRM_SHARE * one.filled else "odd",
         relies_on=others,
-        log_odds=math.log(one.kept / (one.filled - one.kept + 1)) + _EXACT_NATS,
+        measures={"is_firm": one.kept >= _FIRM_SHARE * one.filled},
     )
 
 

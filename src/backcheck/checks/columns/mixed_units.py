@@ -24,7 +24,6 @@ _LEAST_ROWS, _LEAST_VALUES = 50, 12
 _CLOSE = 1.2  # nine ratios in ten lie within this factor of 1, so that 2.2 is far outside
 _NEAR = 3.0  # times that spread, and 2% more, is how near a ratio must come to a factor
 _RATIOS_AT_ONCE = 2**18  # 2 MB
-_LOG_ODDS = 4.0  # a ratio seldom lands on one of five factors by chance
 
 
 class Pair(NamedTuple):
@@ -102,12 +101,11 @@ def _verdicts(pair: Pair, row: int, values: list[float], factor: float) -> Itera
             f"{shown[1 - large]}, "
             f"{_FACTORS[factor]}; in at least 90% of {pair.rows:,} rows with both, "
             f"the two are within {math.ceil(100 * math.expm1(pair.spread))}%",
-            severity="error" if len(outside) == 1 else "odd",
+            measures={"is_alone_outside": len(outside) == 1},
             expected=words.number(
                 words.rounded(values[at] * (1 / factor if at == large else factor), 4)
             ),
             relies_on=(pair.columns[1 - at],),
-            log_odds=_LOG_ODDS,
         )
 
 

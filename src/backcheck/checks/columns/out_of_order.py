@@ -18,11 +18,8 @@ _LEAST_ROWS = 50
 _MOST_BREACHES = 0.02
 _BY_CHANCE = 0.2  # of rows would break the order if the two columns were unrelated
 _FAR_SPANS = 5.0  # of the middle 98% of the times between two dates
-
-# These were chosen on the development tables of the benchmark of cells.
-_DOUBT = {"moment": 1.5, "number": 4.0}  # many numbers are in order only as a rule of thumb
-_LEAST_ODDS = -1.0
-_LONG_ODDS = 4.0  # as sure as an odd cell can be
+# Rows that only just keep an order, for each that breaks it. Numbers often keep one only roughly.
+_LEAST_EDGE = {"moment": 2.0, "number": 20.0}
 
 
 class Order(NamedTuple):
@@ -31,8 +28,12 @@ class Order(NamedTuple):
     by_day: bool  # one of two dates has no time of day
     kept: int  # rows that are in order
     filled: int
-    log_odds: float
+    edge: float  # the log of the rows that only just keep it, for each that breaks it
     usual_days: tuple[float, float] | None  # between two dates
+
+    @property
+    def measures(self) -> dict[str, float]:
+        return {"edge": self.edge, "is_of_dates": self.usual_days is not None}
 
 
 class OutOfOrder(Part, tag="order", frozen=True):
@@ -54,7 +55,7 @@ class OutOfOrder(Part, tag="order", frozen=True):
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
         orders = []
-        for role in _DOUBT:
+        for role in _LEAST_EDGE:
             own = [at for at, feature in enumerate(table.features) if feature.role == role]
             own = [at for at in own if len(table.tally(at)[0]) > 10][:_MOST_COLUMNS]
             some = table.values[:_SCREENED_ROWS]
@@ -64,12 +65,12 @@ class OutOfOrder(Part, tag="order", frozen=True):
                     <= 3 * _MOST_BREACHES
                 ):
                     orders.append(_order(table, first, second))
-        kept = tuple(order for order in orders if order and order.log_odds > _LEAST_ODDS)
+        kept = tuple(filter(None, orders))
         return cls(len(table.features), kept) if kept else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         blamed = np.zeros(len(table), np.bool_)  # one wrong cell can break many orders
-        for order in sorted(self.orders, key=lambda order: -order.log_odds) * (
+        for order in sorted(self.orders, key=lambda order: (not order.usual_days, -order.edge)) * (
             len(table.features) == self.features
         ):
             gaps = _gaps(table.values, *order[:3])
@@ -99,7 +100,7 @@ def _breach(table: EncodedTable, row: int, order: Order) -> Suspects:
         usual="are in order",
         role=second.role,
         relies_on=(first.column,),
-        log_odds=order.log_odds,
+        measures=order.measures,
     )
 
 
@@ -115,10 +116,9 @@ def _long_gap(
         cause=f"{second} is long after {first}",
         reason=f"{second} is {words.number(words.rounded(size * days, 4))} {unit} after {first}; "
         f"in at least 98% of {order.filled:,} rows with both it is {span}",
-        severity="odd",
         role="moment",
         relies_on=(first,),
-        log_odds=_LONG_ODDS,
+        measures={"is_long_gap": True},
     )
 
 
@@ -144,7 +144,10 @@ def _order(table: EncodedTable, first: int, second: int) -> Order | None:
     # Where the gaps only taper off towards zero, those just below it are part of the same tail.
     reach = -np.median(gaps[:breaches]) if breaches else np.median(gaps) / 2
     near = int(gaps.searchsorted(reach, "right")) - breaches
-    odds = math.log((near + 1) / (breaches + 1)) - _DOUBT[role]
+    if (edge := (near + 1) / (breaches + 1)) < _LEAST_EDGE[role]:
+        return None
     low, high = gaps[len(gaps) // 100], gaps[-1 - len(gaps) // 100]
     usual = (float(low), float(high)) if role == "moment" else None
-    return Order(first, second, bool(by_day), len(gaps) - breaches, len(gaps), odds, usual)
+    return Order(
+        first, second, bool(by_day), len(gaps) - breaches, len(gaps), math.log(edge), usual
+    )

@@ -1,16 +1,15 @@
 """A cell that the rows which share its key contradict."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
 
 from backcheck import words
-from backcheck.evidence.decision import Weighing
 from backcheck.evidence.suspects import Suspects
-from backcheck.parts import Floats, Ints, Part, lazy, require, require_array, require_within
+from backcheck.parts import Ints, Part, lazy, require, require_within
 from backcheck.regularities.dependencies import (
     BLANK,
     OTHER,
@@ -19,105 +18,23 @@ from backcheck.regularities.dependencies import (
     joined,
     places_in,
 )
-from backcheck.regularities.texts import columns_of, text_counts, texts_in
-from backcheck.table.parse.dates import parse_date, parse_time
-from backcheck.table.schema.encoded import EncodedTable, State
+from backcheck.regularities.texts import columns_of
+from backcheck.regularities.vocabulary import Vocabulary
+from backcheck.table.schema.encoded import EncodedTable
 
 _MOST_COLUMNS = 200  # every key is screened against them all
-_LEAST_REPEATED = 0.3  # of the rows; a column with less can neither be a key nor follow one
 _FIRM_MARGIN = 4.0  # votes to each dissent, at which a group neither adds nor takes away
-_MARGIN_NATS = 0.7  # for each e-fold past that; chosen on the benchmark's development tables
+_MOST_MARGIN = 3.5  # nats past that, or 130 votes to one
 _FEW_DISSENT = 12  # more rows than this in one group are a minority, and not slips
 # In the benchmark of cells, the value of a smaller majority is right about half the time at best.
 _CLEAR_MAJORITY = 0.7
-_SECOND_KEY = 1.0  # in nats, for each further key that says the same
-# Log odds. Fainter dissents are countless, and wording them would be most of a scan.
-_FAINTEST, _FAINTEST_IF_CLEAN = -2.5, -0.7
-_DIRTY_FROM = 0.5  # nats of dirt in some column
-
-
-class Vocabulary(Part, tag="vocabulary", frozen=True):
-    """A column's values that repeat, as numbers or else as texts."""
-
-    column: str
-    numbers: Floats  # ascending
-    texts: tuple[str, ...]
-    day_first: bool | None  # for dates, which are the same in any layout
-
-    def __post_init__(self) -> None:
-        require_array(self.numbers, np.float64, None)
-        require(bool(len(self.numbers)) != bool(self.texts), "a vocabulary is empty")
-
-    @classmethod
-    def learn(cls, table: EncodedTable, column: str) -> "Vocabulary | None":
-        (day_first,) = (
-            c.day_first if c.kind == "date" else None for c in table.columns if c.name == column
-        )
-        numbers = np.empty(0)
-        texts: tuple[str, ...] = ()
-        if column in table.numbers:
-            values, counts = table.tally(table.numbers[column])
-            numbers, repeated = values[counts > 1], counts[counts > 1].sum()
-        else:
-            kept = {text: count for text, count in text_counts(table, column).items() if count > 1}
-            texts, repeated = tuple(kept), sum(kept.values())
-        return (
-            cls(column, numbers, texts, day_first)
-            if repeated >= max(_LEAST_REPEATED * len(table), 1)
-            else None
-        )
-
-    def __len__(self) -> int:
-        return len(self.numbers) + len(self.texts)
-
-    def codes(self, table: EncodedTable) -> Ints:
-        if self.texts:
-            own = list(map(self._code, texts_in(table, self.column)))
-            return np.array(own, np.int64)[table.distinct(self.column).codes]
-        if (at := table.numbers.get(self.column)) is None:
-            return np.full(len(table), BLANK)
-        codes = places_in(self.numbers, table.values[:, at])
-        return np.where(table.states[:, at] == int(State.BLANK), BLANK, codes)
-
-    def code_of(self, row: EncodedTable) -> int:
-        """`codes` for a single row, but a blank number counts as `OTHER`."""
-        if self.texts:
-            return self._code(texts_in(row, self.column)[0])
-        at = row.numbers.get(self.column)
-        return OTHER if at is None else self._of_numbers.get(row.values.item(0, at), OTHER)
-
-    def written(self, code: int) -> str:
-        return self.texts[code] if self.texts else words.number(self.numbers[code])
-
-    def _code(self, text: str) -> int:
-        code = self._as_written.get(text)
-        return self._codes.get(self._meaning(text), OTHER) if code is None else code
-
-    def _meaning(self, text: str) -> str | int:
-        if self.day_first is None:
-            return text
-        seconds = parse_date(text, self.day_first)
-        seconds = parse_time(text) if seconds is None else seconds
-        return text if seconds is None else seconds
-
-    @lazy
-    def _codes(self) -> dict[str | int, int]:
-        codes = reversed(list(enumerate(self.texts)))
-        return {self._meaning(text): code for code, text in codes} | {"": BLANK}
-
-    @lazy
-    def _of_numbers(self) -> dict[float, int]:
-        return {number: code for code, number in enumerate(self.numbers.tolist())}
-
-    @lazy
-    def _as_written(self) -> dict[str, int]:
-        return {text: self._codes[self._meaning(text)] for text in self.texts}
 
 
 class _Dissent(NamedTuple):
-    log_odds: float
+    strength: float
     dependency: Dependency
     group: int
+    code: int  # the cell's own
 
 
 class Outvoted(Part, tag="outvoted", frozen=True):
@@ -135,8 +52,6 @@ class Outvoted(Part, tag="outvoted", frozen=True):
     rows: int
     vocabularies: tuple[Vocabulary, ...]
     dependencies: tuple[Dependency, ...]
-    faintest: float = _FAINTEST
-    is_clean: bool = False  # so that two slips in one row are less likely than one
 
     def __post_init__(self) -> None:
         for one in self.dependencies:
@@ -144,6 +59,9 @@ class Outvoted(Part, tag="outvoted", frozen=True):
                 all(0 <= at < len(self.vocabularies) for at in (*one.key, one.target)), "a bad key"
             )
             require_within(one.usual, 0, len(self.vocabularies[one.target]))
+            parts = one.groups & (2**31 - 1), one.groups >> 31
+            for at, own in zip(one.key[::-1], parts, strict=False):
+                require_within(own, 0, len(self.vocabularies[at]))
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
@@ -169,13 +87,6 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             cls(len(table), tuple(known[at] for at in used), tuple(renumbered)) if found else None
         )
 
-    def heeding(self, weighing: Weighing) -> Self:
-        """In a table that proved clean, a key that only mostly holds is no witness."""
-        if max(weighing.dirt.values(), default=0) >= _DIRTY_FROM:
-            return self
-        firm = tuple(one for one in self.dependencies if not one.loose)
-        return replace(self, dependencies=firm, faintest=_FAINTEST_IF_CLEAN, is_clean=True)
-
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         if len(table) == 1 and self._agrees(table):
             return
@@ -186,23 +97,24 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             rows = np.flatnonzero((groups != OTHER) & (one.usual[groups] != own))
             if not len(rows) or table.given(self.vocabularies[one.target].column) is None:
                 continue
-            votes, sizes = one.votes[groups[rows]], one.sizes[groups[rows]]
-            odds = np.where(own[rows] == BLANK, one.blank_odds, one.log_odds)
-            dissent = np.maximum(sizes - votes, 1)
-            odds += _MARGIN_NATS * np.log(votes / dissent / _FIRM_MARGIN).clip(max=1.5)
-            odds -= np.log(dissent / _FEW_DISSENT).clip(min=0)
-            heard = odds > self.faintest
-            for row, log_odds in zip(rows[heard].tolist(), odds[heard].tolist(), strict=True):
-                by_row.setdefault(row, {}).setdefault(one.target, []).append(
-                    _Dissent(log_odds, one, int(groups[row]))
-                )
-        alike: dict[tuple[str, float], tuple[Suspects, list[int]]] = {}
+            vote = _of_vote(one, groups[rows], own[rows])
+            strength = (
+                one.strength + vote["margin"] + vote["few"] + vote["few_blanks"] - vote["is_blank"]
+            )
+            rows, strength = rows[strength > 0], strength[strength > 0]
+            for row, nats, group, code in zip(
+                *(some.tolist() for some in (rows, strength, groups[rows], own[rows])), strict=True
+            ):
+                dissents = by_row.setdefault(row, {}).setdefault(one.target, [])
+                dissents.append(_Dissent(nats, one, group, code))
+        alike: dict[tuple[tuple[_Dissent, ...], bool, int | None], list[int]] = {}
         for row, cells in by_row.items():
-            for cell in self._blamed(table, codes, row, cells):
-                alike.setdefault((cell.reason, cell.log_odds), (cell, []))[1].append(row)
-        for cell, own_rows in alike.values():
-            cell.rows = own_rows
-            yield cell
+            for dissents, is_alone in self._blamed(codes, row, cells):
+                # Cells that do not repeat differ from each other too.
+                own_row = row if dissents[0].code == OTHER else None
+                alike.setdefault((tuple(dissents), is_alone, own_row), []).append(row)
+        for (against, is_alone, _), own_rows in alike.items():
+            yield self._report(table, own_rows, against, is_alone)
 
     def _agrees(self, row: EncodedTable) -> bool:
         """Whether a single row has no dissent, without the fixed cost of arrays."""
@@ -214,71 +126,83 @@ class Outvoted(Part, tag="outvoted", frozen=True):
         return {at for one in self.dependencies for at in (*one.key, one.target)}
 
     def _blamed(
-        self,
-        table: EncodedTable,
-        codes: dict[int, Ints],
-        row: int,
-        cells: dict[int, list[_Dissent]],
-    ) -> Iterator[Suspects]:
-        """A wrong key makes right cells look wrong, so a cell that is blamed loses its vote."""
+        self, codes: dict[int, Ints], row: int, cells: dict[int, list[_Dissent]]
+    ) -> list[tuple[list[_Dissent], bool]]:
+        """With whether each is alone in its row to go against its key.
+
+        A wrong key makes right cells look wrong, so a cell that is blamed loses its vote, and
+        cells that one other value of their key would mend are not blamed at all.
+        """
         wrong: set[int] = set()
         blamed = []
-        for target in sorted(cells, key=lambda target: -_joint_odds(cells[target])):
+        for target in sorted(cells, key=lambda target: -_joint_strength(cells[target])):
             if dissents := [one for one in cells[target] if wrong.isdisjoint(one.dependency.key)]:
                 wrong.add(target)
                 blamed.append(dissents)
-        if len(blamed) == 1 or not self._doubts_key(codes, row, blamed):
-            yield from (self._verdict(table, row, dissents) for dissents in blamed)
-
-    def _doubts_key(self, codes: dict[int, Ints], row: int, blamed: list[list[_Dissent]]) -> bool:
-        """Whether one wrong cell in their keys is likelier than all these cells being wrong."""
         against = [one.dependency for dissents in blamed for one in dissents]
-        shared = set.intersection(*(set(one.key) for one in against))
-        if self.is_clean or max(map(_joint_odds, blamed)) < _FAINTEST_IF_CLEAN:
-            return self.is_clean and bool(shared)
-        return any(
-            set.intersection(*(one.menders(column, codes, row) for one in against))
-            for column in shared
-        )
+        shared = set.intersection(*(set(one.key) for one in against)) if blamed[1:] else set()
+        if any(
+            set.intersection(*(one.menders(at, codes, row) for one in against)) for at in shared
+        ):
+            return []
+        return [(dissents, not shared) for dissents in blamed]
 
-    def _verdict(self, table: EncodedTable, row: int, dissents: list[_Dissent]) -> Suspects:
-        _, one, group = max(dissents, key=lambda dissent: dissent.log_odds)
-        target, keys = (
-            self.vocabularies[one.target],
-            [self.vocabularies[at].column for at in one.key],
-        )
+    def _report(
+        self, table: EncodedTable, rows: list[int], dissents: Sequence[_Dissent], is_alone: bool
+    ) -> Suspects:
+        _, one, group, code = max(dissents, key=lambda dissent: dissent.strength)
+        target, keys = self.vocabularies[one.target], [self.vocabularies[at] for at in one.key]
         usual, votes, size = (
             target.written(one.usual[group]),
             int(one.votes[group]),
             int(one.sizes[group]),
         )
-        shown = {
-            name: words.text((table.written(row, name) or "").strip())
-            for name in (*keys, target.column)
-        }
-        where = " and ".join(f"{name} is {shown[name]}" for name in keys)
-        agreeing = sum(
-            other.dependency.usual[other.group] == one.usual[group] for other in dissents
+        codes = one.key_codes(group)
+        where = " and ".join(
+            f"{key.column} is {words.text(key.written(at))}"
+            for key, at in zip(keys, codes, strict=True)
         )
+        agreeing = sum(d.dependency.usual[d.group] == one.usual[group] for d in dissents)
         is_settled = votes >= _CLEAR_MAJORITY * size or agreeing == len(dissents) > 1
+
+        def reason() -> str:
+            own = target.written(code) if code >= 0 else table.written(rows[0], target.column)
+            shown = words.text("" if code == BLANK else (own or "").strip())
+            values = f"{votes:,} of {size:,} {'sampled ' * (self.rows < table.fitted_rows)}values"
+            return f"{target.column} is {shown}; where {where}, {values} are {words.text(usual)}"
+
+        of_vote = {name: float(own) for name, own in _of_vote(one, group, code).items()}
         return Suspects(
-            None,
+            rows,
             target.column,
-            cause=f"{target.column} disagrees with its {words.listed(keys)}",
-            reason=f"{target.column} is {shown[target.column]}; where {where}, "
-            f"{votes:,} of {size:,} "
-            f"{'sampled ' * (self.rows < table.fitted_rows)}values are {words.text(usual)}",
+            cause=f"{target.column} disagrees with its {words.listed([k.column for k in keys])}",
+            reason=reason,
+            measures=one.measures | of_vote | {"keys": _witnesses(dissents), "is_alone": is_alone},
             expected=usual,
             proposal=usual if is_settled else None,
             peers=size,
             matches=votes,
             usual=f"are {usual}",
             where=where,
-            log_odds=_joint_odds(dissents),
         )
 
 
-def _joint_odds(dissents: list[_Dissent]) -> float:
+def _of_vote(one: Dependency, groups: Any, codes: Any) -> dict[str, Any]:
+    """The measurements of a cell with its code in its group, or of arrays of them."""
+    votes = one.votes[groups]
+    dissent = np.maximum(one.sizes[groups] - votes, 1)
+    return {
+        "margin": np.minimum(np.log(votes / dissent / _FIRM_MARGIN), _MOST_MARGIN),
+        "few": np.minimum(-np.log(dissent / _FEW_DISSENT), 0),
+        "is_blank": codes == BLANK,
+        "few_blanks": one.filled * (codes == BLANK),
+    }
+
+
+def _witnesses(dissents: Sequence[_Dissent]) -> float:
     """Keys that share a column are hardly separate witnesses, so only single ones add up."""
-    witnesses = sum(len(one.dependency.key) == 1 for one in dissents)
-    return max(one.log_odds for one in dissents) + _SECOND_KEY * math.log(max(witnesses, 1))
+    return math.log(max(sum(len(one.dependency.key) == 1 for one in dissents), 1))
+
+
+def _joint_strength(dissents: Sequence[_Dissent]) -> float:
+    return max(one.strength for one in dissents) + _witnesses(dissents)

@@ -16,7 +16,7 @@ from backcheck.parts import Part
 from backcheck.table.schema.encoded import EncodedTable, State
 
 _USUAL_SHARE = 0.7  # with less, the column has no one layout
-_DOUBT = 2.0  # so that a layout is an error where the usual one is about 50 times commoner
+_FAR_COMMONER = 5  # times; a layout that is nearer the usual one in number is a second habit
 # In turn: a spreadsheet's count of days, fractions of a second, letters and digits.
 _MASKING = (
     (r"^[0-9]{5}([.,][0-9]+)?$", "a"),
@@ -95,9 +95,8 @@ class DateLayout(Part, tag="date_layout", frozen=True):
                     if m == commonest or (not is_exact and _unpadded(m) == _unpadded(commonest))
                 ]
                 usual = sum(counts[mask] for mask in alike)
-                for mask in (
-                    m for m in own if m not in alike and usual >= _USUAL_SHARE * counts.total()
-                ):
+                rare = [m for m in own if m not in alike and usual >= _FAR_COMMONER * counts[m]]
+                for mask in rare if usual >= _USUAL_SHARE * counts.total() else ():
                     yield Suspects(
                         own[mask].rows,
                         column,
@@ -108,7 +107,7 @@ class DateLayout(Part, tag="date_layout", frozen=True):
                         peers=counts.total(),
                         matches=usual,
                         usual="have the usual layout",
-                        log_odds=math.log(usual / counts[mask]) - _DOUBT,
+                        measures={"agreeing": math.log(usual / counts[mask])},
                     )
 
 

@@ -1,7 +1,6 @@
 """The check that judges each number by its own series."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -16,7 +15,7 @@ from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Part, require_array
 from backcheck.regularities.readings import lasting_hashes, numbers_in
-from backcheck.regularities.texts import texts_in
+from backcheck.regularities.texts import column_texts
 from backcheck.series.clock import Clock, named_clock, plain_clocks
 from backcheck.series.expectation import expect
 from backcheck.series.panel import Panel, find_panel
@@ -31,7 +30,6 @@ _MOST_COLUMNS = 200
 _REMEMBERED_CELLS = 500_000  # 4 MB of a model file
 _STALE_STEPS = 5.0  # a past that ends longer ago than this says little about today
 _LARGEST = 1e150  # so that a square is finite
-_ODD_ODDS = 10.0  # below `SURE`, so that another check's error speaks for a shared cell
 
 
 class _Found(NamedTuple):
@@ -116,7 +114,7 @@ class History(Part, tag="history", frozen=True):
         hashes, firsts = np.unique(series, return_index=True)
         one_each, names = table.take(firsts), {ID: pl.Series(hashes)}
         for column in self.by:
-            texts = pl.Series(texts_in(one_each, column), dtype=pl.String)
+            texts = pl.Series(column_texts(one_each, column).texts, dtype=pl.String)
             names[column] = texts.gather(one_each.distinct(column).codes)
         rows = places.first_row + len(table)
         values = {column: numbers_in(table, column)[0] for column in self._watched(rows)}
@@ -145,14 +143,13 @@ class History(Part, tag="history", frozen=True):
                 else:
                     found.gaps.extend(gaps.gaps(some))
         count = len(summary.names)
-        for one in chain(
-            spikes.weighed(found.spikes, count),
+        yield from chain(
+            spikes.unless_borne_out(found.spikes, count),
             steps.named(found.steps),
             found.stuck,
             gaps.missing(found.gaps, self.clock, count),
             self._absent(summary),
-        ):
-            yield one if one.severity == "error" else replace(one, log_odds=_ODD_ODDS)
+        )
 
     def _series(self, summary: Gathered) -> Iterator[Series]:
         """In chunks: first with no column, for their times alone, and then for each column."""
@@ -211,7 +208,7 @@ class History(Part, tag="history", frozen=True):
                     f"{count:,} of the {len(latest):,} series by {words.listed(self.by)} that the "
                     f"reference has at {self.clock.written(self.times.max())} have no row here"
                 )
-                yield Suspects(None, self.by[0], "series are absent", reason, "odd")
+                yield Suspects(None, self.by[0], "series are absent", reason)
 
 
 def _judge(some: Series, found: _Found) -> None:

@@ -65,15 +65,15 @@ def spikes(some: Series, expected: Expectation) -> Iterator[Spike]:
         is_spell = np.sum(found[near] & _are_alike(miss[near], miss[at])) > 1
         moved = clear[at] if expected.by_ratio[at] else np.log(abs(value / (value - miss[at])))
         is_other_unit = bool(moved >= _OTHER_UNIT)
-        is_error = is_gross and (is_other_unit or not is_spell) and value != 0
-        if suspects := _verdict(some, expected, at, found, float(miss[at]), bool(is_error)):
+        is_far = is_gross and (is_other_unit or not is_spell) and value != 0
+        if suspects := _verdict(some, expected, at, found, float(miss[at]), bool(is_far)):
             yield Spike(
                 suspects, int(some.rows[at]), float(some.times[at]), float(miss[at]), is_other_unit
             )
 
 
-def weighed(found: Sequence[Spike], series_count: int) -> Iterator[Suspects]:
-    """What other series, or other columns of its row, bear out is odd and no error."""
+def unless_borne_out(found: Sequence[Spike], series_count: int) -> Iterator[Suspects]:
+    """What other series, or other columns of its row, bear out is no gross spike."""
     at_once = Counter((one.suspects.column, one.time, one.miss > 0) for one in found)
     in_row: dict[int, list[float]] = {}
     for one in found:
@@ -81,13 +81,13 @@ def weighed(found: Sequence[Spike], series_count: int) -> Iterator[Suspects]:
     for suspects, row, time, miss, is_other_unit in found:
         is_shared = at_once[suspects.column, time, miss > 0] >= max(3, _SHARED_BY * series_count)
         if not is_other_unit and (is_shared or _are_alike(np.array(in_row[row]), miss).sum() > 1):
-            suspects.severity, suspects.cause = "odd", _cause(suspects.column, miss, False)
+            suspects.measures, suspects.cause = {}, _cause(suspects.column, miss, False)
         yield suspects
 
 
-def _cause(column: str | None, miss: float, is_error: bool) -> str:
-    """Accepting the odd ones must not let the errors through."""
-    said = ("far above", "far below") if is_error else ("high for", "low for")
+def _cause(column: str | None, miss: float, is_far: bool) -> str:
+    """Accepting the mild ones must not let the gross ones through."""
+    said = ("far above", "far below") if is_far else ("high for", "low for")
     return f"{column} is {said[miss < 0]} its series"
 
 
@@ -96,12 +96,12 @@ def _are_alike(misses: Floats, miss: float) -> Mask:
 
 
 def _verdict(
-    some: Series, expected: Expectation, at: int, found: Mask, miss: float, is_error: bool
+    some: Series, expected: Expectation, at: int, found: Mask, miss: float, is_far: bool
 ) -> Suspects | None:
     """None unless the values that the sentence quotes leave this one out."""
     value, said = float(some.values[at]), "around it"
     peers, spared = _nearest(some.around(at, 4 * _QUOTED, 4 * _QUOTED), at, found)
-    likely = value * math.exp(-miss) if expected.by_ratio[at] else value - miss
+    likely = value * np.exp(-miss) if expected.by_ratio[at] else value - miss
     plain = some.values[peers]
     if expected.season and (not _is_outside(value, plain, 0.5) or _is_outside(likely, plain, 1)):
         (name, phases), own = expected.season, some.around(at)
@@ -113,10 +113,10 @@ def _verdict(
     low, high, middle = float(values.min()), float(values.max()), float(np.median(values))
     edge, beyond = (high, value - high) if value > high else (low, low - value)
     past = _PAST_THE_QUOTED if peers[0] < at < peers[-1] else _PAST_THE_QUOTED_AT_AN_END
-    is_error &= not 1 / past < value / (edge or math.nan) < past
-    is_error &= bool(expected.by_ratio[at]) or beyond > high - low
+    is_far &= not 1 / past < value / (edge or math.nan) < past
+    is_far &= bool(expected.by_ratio[at]) or beyond > high - low
     is_count = value % 1 == 0 and edge % 1 == 0
-    is_error &= not is_count or beyond**2 > _COUNT_SPREADS**2 * abs(middle)
+    is_far &= not is_count or beyond**2 > _COUNT_SPREADS**2 * abs(middle)
     reason = (
         f"{some.column} is {words.number(value)} at {some.when(at)}; {some.opening(at)}"
         f"the {len(peers)} values {said}{f', leaving out {spared} more like it,' * bool(spared)} "
@@ -131,9 +131,9 @@ def _verdict(
     return Suspects(
         [some.rows[at]],
         some.column,
-        cause=_cause(some.column, miss, is_error),
+        cause=_cause(some.column, miss, is_far),
         reason=reason,
-        severity="error" if is_error else "odd",
+        measures={"is_gross": is_far},
         expected=words.number(float(f"{likely if low <= likely <= high else middle:.4g}")),
         where=some.name(at) or None,
         number=value,

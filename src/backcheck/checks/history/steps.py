@@ -92,7 +92,7 @@ def _verdict(some: Series, at: int, neighbours: int, is_up: bool, is_gross: bool
         cause,
         f"{cause}; {some.opening(at)}the {len(before)} values before are {spans[0]}, "
         f"and the {len(after)} from then on are {spans[1]}",
-        "error" if is_gross else "odd",
+        {"is_gross": is_gross},
         where=some.name(at) or None,
         trace=some.trace(at),
     )

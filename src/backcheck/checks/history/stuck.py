@@ -41,7 +41,7 @@ def stuck(some: Series, run: Ints) -> Suspects:
     value, rows = words.number(some.values[first]), some.rows[run[1:]]
     others = np.diff(some.values[own])[(own[1:] <= first) | (own[1:] > last)]
     changes, where = int(np.count_nonzero(others)), some.name(first)
-    is_sure = len(run) >= _SURELY and some.values[first] != 0 and changes >= 0.9 * len(others)
+    is_long = len(run) >= _SURELY and some.values[first] != 0 and changes >= 0.9 * len(others)
     return Suspects(
         rows[rows != EARLIER],
         some.column,
@@ -49,7 +49,7 @@ def stuck(some: Series, run: Ints) -> Suspects:
         reason=f"{some.column} is {value} for {len(run):,} values in a row, "
         f"from {some.when(first)} to {some.when(last)}; {some.opening(first)}"
         f"it changes in {changes:,} of the {len(others):,} other steps",
-        severity="error" if is_sure else "odd",
+        measures={"is_gross": bool(is_long)},
         where=where or None,
         trace=some.trace(first + 1, last),
     )

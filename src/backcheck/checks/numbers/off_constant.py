@@ -12,22 +12,15 @@ from backcheck.parts import Floats, Ints, Part, require
 from backcheck.table.schema.encoded import EncodedTable
 
 _LEAST_ROWS = 20
-
-# These were chosen on the development tables of the benchmark of cells.
-_MOST_CONSTANTS, _OWN_SHARE, _COVER = 3, 0.1, 0.6
-_DOUBT, _DOUBT_A_CONSTANT = 1.5, 1.0
-_SCATTER_NATS = 0.4  # for each e-fold of different other values
-_NATS_A_DIGIT = 1.0  # a default is a round number, and a fact such as a latitude is not
-_BOTH_SIDES = 2.5  # a floor or a cap, such as a limit of detection, has values on one side only
-_ONE_SIDE = 0.1  # for each value, where all lie on one side
-_LEAST_ODDS = -1.0
+_MOST_CONSTANTS, _OWN_SHARE, _COVER = 3, 0.1, 0.6  # room for a table with many slips
+_MOST_REPEATS = 20  # on average, of each other value; those that come oftener are levels
 
 
 class Constants(NamedTuple):
     values: tuple[float, ...]
     cells: int
     filled: int
-    log_odds: float
+    measures: dict[str, float]
 
 
 class OffConstant(Part, tag="off_constant", frozen=True):
@@ -48,7 +41,7 @@ class OffConstant(Part, tag="off_constant", frozen=True):
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
         found = {column: _constants(*table.tally(at)) for column, at in table.numbers.items()}
-        kept = {column: one for column, one in found.items() if one and one.log_odds > _LEAST_ODDS}
+        kept = {column: one for column, one in found.items() if one}
         return cls(kept) if kept else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
@@ -67,7 +60,7 @@ class OffConstant(Part, tag="off_constant", frozen=True):
                     peers=one.filled,
                     matches=one.cells,
                     usual=f"are {usual}",
-                    log_odds=one.log_odds,
+                    measures=one.measures,
                 )
 
 
@@ -76,13 +69,25 @@ def _constants(values: Floats, counts: Ints) -> Constants | None:
     own, cells, others = values[common], int(counts[common].sum()), counts[~common]
     if len(own) > _MOST_CONSTANTS or 0 in own or cells < max(_LEAST_ROWS, _COVER * counts.sum()):
         return None
-    # Slips hardly repeat, and there are many different ones.
-    odds = math.log((len(others) + 1) / (others.sum() + 1)) - 1 / (1 + len(others))
-    odds += _SCATTER_NATS * min(math.log1p(len(others)), 4)
+    if others.sum() > _MOST_REPEATS * len(others):
+        return None
     digits = min(len(f"{abs(value):.6e}"[:8].replace(".", "").rstrip("0")) for value in own)
-    fewer_side = min(counts[values < own[0]].sum(), counts[values > own[-1]].sum())
-    odds += _BOTH_SIDES * min(5 * fewer_side / max(others.sum(), 1), 1)
-    if not fewer_side:
-        odds -= min(_ONE_SIDE * others.sum(), _BOTH_SIDES)
-    odds += _NATS_A_DIGIT * min(digits - 1, 2) - _DOUBT - _DOUBT_A_CONSTANT * len(own)
-    return Constants(tuple(own.tolist()), cells, int(counts.sum()), float(odds))
+    fewer_side = int(min(counts[values < own[0]].sum(), counts[values > own[-1]].sum()))
+    slips = int(others.sum())
+    measures = {
+        # Slips hardly repeat, and there are many different ones.
+        "seldom": math.log((len(others) + 1) / (slips + 1)),
+        "variety": min(math.log1p(len(others)), 4),
+        # A floor or a cap, such as a limit of detection, has values on one side only.
+        "both_sides": min(5 * fewer_side / max(slips, 1), 1),
+        "not_one_side": 0 if fewer_side else -min(slips / 10, 2.5),
+        "digits": min(digits - 1, 2),  # a default is a round number, and a latitude is not
+        "few_constants": 1 - len(own),
+        "has_never_varied": not slips and len(own) == 1,
+    }
+    return Constants(
+        tuple(own.tolist()),
+        cells,
+        int(counts.sum()),
+        {name: float(one) for name, one in measures.items()},
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, require
-from backcheck.regularities.texts import text_counts, texts_in, with_rows
+from backcheck.regularities.texts import column_texts
 from backcheck.table.parse.numbers import unit_of
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -41,7 +41,7 @@ class OtherUnit(Part, tag="unit", frozen=True):
             if not table.is_text(column) or not any(map(unit_of, probed.distinct(column).texts)):
                 continue
             counts: Counter[str | None] = Counter()
-            for text, count in text_counts(table, column).items():
+            for text, count in column_texts(table, column).counts.items():
                 counts[unit_of(text)] += count
             del counts[None]
             ((unit, own),) = counts.most_common(1)
@@ -52,8 +52,10 @@ class OtherUnit(Part, tag="unit", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for column, usual in self.units.items():
             if table.is_text(column):
-                verdicts = [_verdict(column, text, *usual) for text in texts_in(table, column)]
-                yield from with_rows(table, column, verdicts)
+                verdicts = [
+                    _verdict(column, text, *usual) for text in column_texts(table, column).texts
+                ]
+                yield from column_texts(table, column).with_rows(verdicts)
 
 
 def _verdict(column: str, text: str, unit: str, own: int, cells: int) -> Suspects | None:
@@ -68,5 +70,5 @@ def _verdict(column: str, text: str, unit: str, own: int, cells: int) -> Suspect
         peers=cells,
         matches=own,
         usual=f"have {unit}",
-        log_odds=math.log(own / (cells - own + 1)),
+        measures={"agreeing": math.log(own / (cells - own + 1))},
     )

@@ -8,21 +8,19 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.decision import FAINTEST
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, lazy, require
 from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _NINES = [10.0**digits - end for digits in range(2, 11) for end in (1, 0.1, 0.01)]
-# The log odds of each when it lies one whole range beyond the other values. The nines mean nothing
-# else, and the others are often real.
-_ODDS = dict.fromkeys([*_NINES, *(-nines for nines in _NINES), -9.0, -888.0, -8888.0], 2.5)
-_ODDS |= {99.0: 1.0, 99.9: 1.0, 99.99: 0.0, 1900.0: 0.5, 0.0: 0.5, -1.0: 0.0}
 # The largest numbers of single and double precision, which maps hold where they have no data.
 _LARGEST = [3.402823e38, 3.4028235e38, 3.4028234663852886e38, 1.79769e308, sys.float_info.max]
-_ODDS |= {sign * largest: 5.0 for largest in _LARGEST for sign in (1, -1)}
-_CANDIDATES = np.array(list(_ODDS))
-_WRONG_SIGN = 2.0  # in nats: no other value is below zero
+_OFTEN_REAL = {99.0, 99.9, 99.99, 1900.0, 0.0, -1.0}
+_CODES = {sign * code for code in (*_NINES, *_LARGEST) for sign in (1, -1)} - _OFTEN_REAL
+_CODES |= {-9.0, -888.0, -8888.0}
+_CANDIDATES = np.array(sorted(_CODES | _OFTEN_REAL))
+# Of the other values' range. Nearer is one of them, and further says no more.
+_LEAST_GAP, _MOST_GAP = 0.05, 4.0
 _LEAST_VALUES = 3  # different ones; fewer have no range to speak of
 _COMMON_ZERO = 0.03  # a zero in more rows than this usually means none
 _COMMON_CODE = 0.5  # and any other, a code that the table's owner relies on
@@ -71,7 +69,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
             span = words.span(*words.widened(usual.low, usual.high))
             outside[outside] = np.isin(table.values[outside, at], _CANDIDATES)
             for value, rows in table.by_value(at, outside):
-                if (log_odds := _log_odds(value, usual)) > FAINTEST:
+                if _is_suspect(value, usual):
                     yield Suspects(
                         rows,
                         column,
@@ -82,7 +80,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
                         matches=usual.cells,
                         low=usual.low,
                         high=usual.high,
-                        log_odds=log_odds,
+                        measures=_measures(value, usual),
                     )
 
     @lazy
@@ -92,17 +90,23 @@ class Placeholder(Part, tag="placeholder", frozen=True):
 
 def _unsuspected(usual: Usual) -> tuple[float, float]:
     """The usual range, widened to just short of the nearest values that would be findings."""
-    suspect = [value for value in _ODDS if _log_odds(value, usual) > FAINTEST]
+    suspect = [value for value in _CANDIDATES.tolist() if _is_suspect(value, usual)]
     low = max((value for value in suspect if value < usual.low), default=-math.inf)
     high = min((value for value in suspect if value > usual.high), default=math.inf)
     return math.nextafter(low, math.inf), math.nextafter(high, -math.inf)
 
 
-def _log_odds(value: float, usual: Usual) -> float:
-    gap = max(usual.low - value, value - usual.high) / (usual.high - usual.low)
-    if value in usual.meant:
-        return FAINTEST
-    distance = 1.5 * math.log(min(max(gap, 1e-9), 4))
-    if value < 0 <= usual.low:
-        return _ODDS[value] + max(distance, -1.5) + _WRONG_SIGN
-    return _ODDS[value] + distance
+def _is_suspect(value: float, usual: Usual) -> bool:
+    return value not in usual.meant and (_gap(value, usual) > _LEAST_GAP or value < 0 <= usual.low)
+
+
+def _gap(value: float, usual: Usual) -> float:
+    return max(usual.low - value, value - usual.high) / (usual.high - usual.low)
+
+
+def _measures(value: float, usual: Usual) -> dict[str, float]:
+    return {
+        "distance": math.log(min(max(_gap(value, usual), _LEAST_GAP), _MOST_GAP)),
+        "is_code": value in _CODES,
+        "has_wrong_sign": value < 0 <= usual.low,
+    }

@@ -57,6 +57,8 @@ class StrayText(Part, tag="stray", frozen=True):
                     cause=f"{column} is not a {holds}",
                     reason=f"{column} is {words.text(text)}, which is not a {holds}; "
                     f"{of_all} have one",
+                    measures={"has_digit": (has_digit := any(map(str.isdigit, text)))},
+                    instance=None if has_digit else words.text(text.strip()),  # a word may be meant
                     peers=self.rows,
                     matches=readable,
                     usual="can be read",

@@ -1,5 +1,6 @@
 """A number with far more decimals than its column is measured to."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -15,10 +16,6 @@ _SPARE_PLACES = 3  # a half or an eighth is still a measurement
 _NOISE = 3e-7  # of single precision, as in 25.700001 or a difference of two such numbers
 _MEASURED_SHARE = 0.7  # of the cells, which leaves room for a very dirty column
 _MEASURED_VALUES = 8  # different ones; zeros and ones among fractions set no precision
-
-# These were chosen on the development tables of the benchmark of cells.
-_LOG_ODDS = -1.5  # a mean or an imputed value is precise too, and may be meant
-_OUTSIDE_NATS = 3.5  # such values lie among the others, so one that does not is no mean
 
 
 class Precision(NamedTuple):
@@ -41,6 +38,9 @@ class TooPrecise(Part, tag="precision", frozen=True):
 
     def __post_init__(self) -> None:
         require(all(0 <= one.places < 16 for one in self.columns.values()), "a bad precision")
+        require(
+            all(0 < one.cells <= one.filled < 2**62 for one in self.columns.values()), "a bad count"
+        )
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
@@ -71,7 +71,10 @@ class TooPrecise(Part, tag="precision", frozen=True):
                     matches=usual.cells,
                     low=usual.low,
                     high=usual.high,
-                    log_odds=_LOG_ODDS + _OUTSIDE_NATS * (not usual.low <= value <= usual.high),
+                    measures={
+                        "agreeing": math.log(usual.cells / (usual.filled - usual.cells + 1)),
+                        "is_outside": not usual.low <= value <= usual.high,
+                    },
                 )
 
     @lazy

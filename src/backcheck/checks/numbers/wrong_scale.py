@@ -8,8 +8,8 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
-from backcheck.parts import Floats, Mask, Part, require
-from backcheck.table.schema.encoded import EncodedTable
+from backcheck.parts import Floats, Ints, Mask, Part, lazy, require
+from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _LEAST_ROWS, _LEAST_VALUES = 30, 8  # fewer have no range to speak of
 _MOST_SHARE = 0.3  # with more, nothing says which of the two groups is the right one
@@ -17,11 +17,24 @@ _MOST_NEGATIVE = 0.02  # with more, they are refunds or losses
 _LEAST_GAP = 0.5  # in powers of ten
 _MOST_RIVALS = 200  # other columns that are asked whether they explain a group
 _EXPLAINED = 0.7  # of the group's rows
-
-# These were chosen on the development tables of the benchmark of cells.
-_DOUBT = 1.0
-_SIGN_ODDS = 1.0
 _NEAR_ZERO = 0.25  # of the median
+_FAR_OFF = 6.0  # standard errors; values that miss a power of ten by more are in no other unit
+_MOST_POWER = 12  # no unit lies further from another
+_MOST_GAP = 2.5  # nats, or twelve spreads; further is no surer, and may be a placeholder
+
+
+class Usual(NamedTuple):
+    """Of a column's right values."""
+
+    low: float
+    high: float
+    cells: int
+    middle: float  # of their logs to the base 10
+    spread: float
+    reaches_zero: bool  # as a scaled column does, where tiny values belong
+    seen: tuple[
+        float, float, float
+    ]  # of all the fitted values: the least, the least above 0, the most
 
 
 class Slip(NamedTuple):
@@ -30,7 +43,7 @@ class Slip(NamedTuple):
     low: float  # of the right values
     high: float
     cells: int
-    log_odds: float
+    measures: dict[str, float]
 
 
 class WrongScale(Part, tag="scale", frozen=True):
@@ -42,49 +55,81 @@ class WrongScale(Part, tag="scale", frozen=True):
     its price, is no slip, and neither is one whose distance is no power of ten.
     """
 
-    slips: tuple[Slip, ...]
+    slips: tuple[Slip, ...]  # among the fitted rows
+    usual: dict[str, Usual]  # by column, for values that are beyond all of those
 
     def __post_init__(self) -> None:
+        ranges: list[Slip | Usual] = [*self.slips, *self.usual.values()]
+        require(all(0 < one.low <= one.high for one in ranges), "a bad range")
+        require(all(one.factor for one in self.slips), "a bad scale")
         require(
-            all(slip.factor and 0 < slip.low <= slip.high for slip in self.slips), "a bad scale"
+            all(one.spread > 0 and abs(one.middle) < 300 for one in self.usual.values()),
+            "a bad spread",
         )
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
+        found = {column: _usual(*table.tally(at)) for column, at in table.numbers.items()}
+        usual = {column: one for column, one in found.items() if one}
         slips = [
             slip
-            for column, at in table.numbers.items()
-            for slip in _slips(column, *table.tally(at))
-            if not _is_explained(table, at, _holds(slip, table.values[:, at]))
+            for column, one in usual.items()
+            for slip in _slips(column, one, *table.tally(table.numbers[column]))
+            if not _is_explained(table, slip)
         ]
-        return cls(tuple(slips)) if slips else None
+        return cls(tuple(slips), usual) if usual else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for slip in self.slips:
-            if (at := table.numbers.get(column := slip.column)) is None:
-                continue
-            size = words.number(words.rounded(max(slip.factor, 1 / slip.factor), 3))
-            how = (
-                "negative"
-                if slip.factor < 0
-                else f"{size} times too {'large' if slip.factor > 1 else 'small'}"
+            if (at := table.numbers.get(slip.column)) is not None:
+                for value, rows in table.by_value(at, _holds(slip, table.values[:, at])):
+                    yield _report(slip, value, rows)
+        for column, at, outside in table.outside(self._bounds):
+            known = [slip for slip in self.slips if slip.column == column]
+            for value, rows in table.by_value(at, outside & (table.values[:, at] != 0)):
+                one = np.array([value])
+                for slip in _slips(column, self.usual[column], one, np.ones(1, np.int64)):
+                    if _holds(slip, one)[0] and not any(_holds(other, one)[0] for other in known):
+                        yield _report(
+                            slip._replace(measures=slip.measures | {"is_new": True}), value, rows
+                        )
+
+    @lazy
+    def _bounds(self) -> Bounds:
+        """Past these, a value is cut off from every fitted one."""
+        ends = {}
+        for column, usual in self.usual.items():
+            least, above_zero, most = usual.seen
+            ends[column] = (
+                -math.inf if least < 0 else above_zero / 10**_LEAST_GAP,
+                most * 10**_LEAST_GAP,
             )
-            looks = how if slip.factor > 0 else "like a wrong sign"
-            usual = words.span(*words.widened(slip.low, slip.high))
-            for value, rows in table.by_value(at, _holds(slip, table.values[:, at])):
-                yield Suspects(
-                    rows,
-                    column,
-                    cause=f"{column} is {how}",
-                    reason=f"{column} is {words.number(value)}, which looks {looks}; "
-                    f"{slip.cells:,} other values are {usual}",
-                    expected=words.number(words.rounded(value / slip.factor, 10)),
-                    peers=slip.cells,
-                    matches=slip.cells,
-                    low=slip.low,
-                    high=slip.high,
-                    log_odds=slip.log_odds,
-                )
+        return Bounds.of(ends)
+
+
+def _report(slip: Slip, value: float, rows: Ints) -> Suspects:
+    size = words.number(words.rounded(max(slip.factor, 1 / slip.factor), 3))
+    how = (
+        "negative"
+        if slip.factor < 0
+        else f"{size} times too {'large' if slip.factor > 1 else 'small'}"
+    )
+    return Suspects(
+        rows,
+        slip.column,
+        cause=f"{slip.column} is {how}",
+        reason=lambda: (
+            f"{slip.column} is {words.number(value)}, which looks "
+            f"{how if slip.factor > 0 else 'like a wrong sign'}; "
+            f"{slip.cells:,} other values are {words.span(*words.widened(slip.low, slip.high))}"
+        ),
+        measures=slip.measures,
+        expected=words.number(words.rounded(value / slip.factor, 10)),
+        peers=slip.cells,
+        matches=slip.cells,
+        low=slip.low,
+        high=slip.high,
+    )
 
 
 def _holds(slip: Slip, values: Floats) -> Mask:
@@ -94,42 +139,58 @@ def _holds(slip: Slip, values: Floats) -> Mask:
     return is_apart & (mended >= slip.low / 2) & (mended <= slip.high * 2)
 
 
-def _slips(column: str, values: Floats, counts: np.ndarray) -> Iterator[Slip]:
-    positive = (values > 1e-300) & (values < 1e300)
-    if counts[positive].sum() < _LEAST_ROWS or positive.sum() < _LEAST_VALUES:
-        return
-    logs = np.repeat(np.log10(values[positive]), counts[positive])
-    groups = np.split(logs, np.flatnonzero(np.diff(logs) > _LEAST_GAP) + 1)
-    usual = max(groups, key=len)
-    if len(usual) < (1 - _MOST_SHARE) * len(logs) or len(np.unique(usual)) < _LEAST_VALUES:
-        return
-    inside = values[positive][
-        counts[positive].cumsum().searchsorted(logs.searchsorted(usual[[0, -1]]), "right")
-    ]
-    right = float(inside[0]), float(inside[1]), len(usual)
-    middle, spread = float(np.median(usual)), float(usual.std())
-    # In a column that runs down to zero or through it, as a scaled one does, tiny values belong.
-    reaches_zero = values[0] <= 0 and right[0] < _NEAR_ZERO * 10**middle
-    for side in (logs[(logs < usual[0]) & (not reaches_zero)], logs[logs > usual[-1]]):
-        if not len(side) or abs(power := round(shift := float(np.median(side)) - middle)) > 290:
-            continue
-        # The median of a few values is uncertain, and that of many must hit a power of ten.
-        miss = abs(shift - power) / (1.25 * spread / math.sqrt(len(side)) + 0.03)
-        gap = min(abs(side[[0, -1]][:, None] - usual[[0, -1]]).ravel())
-        variety = min(len(np.unique(side)), 20)  # one value that repeats is a level of its own
-        odds = 2 * math.log(gap / spread) - min(miss**2 / 4, 9) + math.log(variety) - _DOUBT
-        if power:
-            yield Slip(column, 10.0**power, *right, min(odds - 1.5, 6.0))
-    negative = counts[values < 0].sum()
-    if 0 < negative <= max(_MOST_NEGATIVE * len(logs), 1) and spread < 1:
+def _is_positive(values: Floats) -> Mask:
+    return (values > 1e-300) & (values < 1e300)
+
+
+def _usual(values: Floats, counts: Ints) -> Usual | None:
+    """The largest group of positive values that no wide gap divides."""
+    own, rows = values[_is_positive(values)], counts[_is_positive(values)]
+    if rows.sum() < _LEAST_ROWS:
+        return None
+    groups = np.split(np.arange(len(own)), np.flatnonzero(np.diff(np.log10(own)) > _LEAST_GAP) + 1)
+    group = max(groups, key=lambda group: rows[group].sum())
+    logs = np.repeat(np.log10(own[group]), rows[group])
+    if len(logs) < (1 - _MOST_SHARE) * rows.sum() or len(np.unique(logs)) < _LEAST_VALUES:
+        return None
+    (low, high), middle = own[group[[0, -1]]].tolist(), float(np.median(logs))
+    reaches_zero = bool(values[0] <= 0 and low < _NEAR_ZERO * 10**middle)
+    seen = float(values[0]), float(own[0]), float(own[-1])
+    return Usual(low, high, len(logs), middle, float(logs.std()), reaches_zero, seen)
+
+
+def _slips(column: str, usual: Usual, values: Floats, counts: Ints) -> Iterator[Slip]:
+    right, ends = (usual.low, usual.high, usual.cells), np.log10([usual.low, usual.high])
+    for is_apart in ((values < usual.low) & (not usual.reaches_zero), values > usual.high):
+        is_apart &= _is_positive(values)
+        side = np.repeat(np.log10(values[is_apart]), counts[is_apart])
+        if (
+            len(side)
+            and 0
+            < abs(power := round(shift := float(np.median(side)) - usual.middle))
+            <= _MOST_POWER
+        ):
+            # The median of a few values is uncertain, and that of many must hit a power of ten.
+            miss = abs(shift - power) / (1.25 * usual.spread / math.sqrt(len(side)) + 0.03)
+            measures = {
+                "gap": min(
+                    math.log(np.abs(side[[0, -1]][:, None] - ends).min() / usual.spread), _MOST_GAP
+                ),
+                "on_a_power": -(miss**2) / 4,
+                "variety": math.log(min(is_apart.sum(), 20)),  # one value that repeats is a level
+            }
+            if miss < _FAR_OFF:
+                yield Slip(column, 10.0**power, *right, measures)
+    if 0 < counts[values < 0].sum() <= max(_MOST_NEGATIVE * usual.cells, 1) and usual.spread < 1:
         # Values that reach down to zero may well cross it.
-        clearance = math.log(max(right[0] / 10**middle, 0.01) * 5)
-        yield Slip(column, -1.0, *right, _SIGN_ODDS + 1.5 * clearance)
+        clearance = math.log(max(usual.low / 10**usual.middle, 0.01) * 5)
+        yield Slip(column, -1.0, *right, {"is_sign": 1.0, "clearance": clearance})
 
 
-def _is_explained(table: EncodedTable, own: int, group: Mask) -> bool:
+def _is_explained(table: EncodedTable, slip: Slip) -> bool:
     """Whether another column sets the same rows apart, by its levels or by its size."""
-    if not group.any():
+    own = table.numbers[slip.column]
+    if not (group := _holds(slip, table.values[:, own])).any():
         return True
     for at, feature in enumerate(table.features[:_MOST_RIVALS]):
         if at == own:

@@ -13,8 +13,6 @@ from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _LEAST_GAP = 50  # years with no value at all; an old building or book can lie nearly as far out
 _EARLIEST = 1400  # a table of recent years seldom reaches further back than printing
-_IMPOSSIBLE_ODDS = 4.0  # for a number that is no recent year at all
-_POSSIBLE_ODDS = 0.5
 
 
 class Years(NamedTuple):
@@ -60,7 +58,7 @@ class YearSlip(Part, tag="year", frozen=True):
                     matches=cells,
                     low=low,
                     high=high,
-                    log_odds=_POSSIBLE_ODDS if _EARLIEST <= year <= YEARS[1] else _IMPOSSIBLE_ODDS,
+                    measures={"is_no_year": not _EARLIEST <= year <= YEARS[1]},
                 )
 
     @lazy

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from backcheck.evidence.suspects import Suspects, cell_table
+from backcheck.evidence.suspects import Suspects
 from backcheck.table.formats.damage import Damage, Fault
 from backcheck.table.names import workable
 from backcheck.table.parse.sheet_errors import SHEET_ERROR
@@ -78,12 +78,12 @@ class Survey(NamedTuple):
         self.rows.update(later.rows)
         self.blanks.update(later.blanks)
 
-    def conclude(self) -> pl.DataFrame:
+    def conclude(self) -> list[Suspects]:
         """The cells of the whole table. What a file's writer does by habit is no damage."""
         files: dict[str, list[Broken]] = {}
         for one in self.broken:
             files.setdefault(one.file, []).append(one)
-        return cell_table([_suspect(one) for own in files.values() for one in self._unmeant(own)])
+        return [_suspect(one) for own in files.values() for one in self._unmeant(own)]
 
     def _unmeant(self, broken: list[Broken]) -> list[Broken]:
         file, damage = broken[0].file, [one.damage for one in broken]
@@ -157,4 +157,13 @@ def _suspect(one: Broken) -> Suspects:
     else:
         has = f"{fields:,} cell{'s' * (fields != 1)}"
         column, reason = None, f"{one.place} has {has}, where the table has {width:,}"
-    return Suspects([one.row], column, _CAUSES[fault].format(column), reason, kind=KIND)
+    return Suspects(
+        [one.row],
+        column,
+        _CAUSES[fault].format(column),
+        reason,
+        kind=KIND,
+        compares_rows=True,
+        probability=1.0,
+        is_stated=True,
+    )

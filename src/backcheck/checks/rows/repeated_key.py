@@ -13,7 +13,7 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part
 from backcheck.regularities.repeats import NOTHING, Hashed, by_original, hashes_of, repeats, whole
 from backcheck.regularities.shapes import learn_patterns
-from backcheck.regularities.texts import text_counts
+from backcheck.regularities.texts import column_texts
 from backcheck.table.parse.numbers import parse_numbers
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
@@ -26,8 +26,7 @@ _LEAST_UNIQUE = 0.7
 _SHORT_UNIQUE = (
     0.9  # a short code that repeats more often refers to something, as a customer's does
 )
-_DOUBT = 1.0
-_COUNTER_NATS = 1.5  # whole numbers that fill their range were handed out one to a row
+_SHORT_MARGIN = 3  # different values for each repeat, in the whole table
 _COUNTER_RANGE = 1.4  # times the number of different values
 _LONG_CODE = 24  # characters; a code this long was made to be unique
 
@@ -40,20 +39,22 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
     The first row keeps the key, and the later ones are named. Names and measurements are no keys.
     """
 
-    keys: dict[str, float]  # by column: the log odds that it is one, before its repeats are counted
+    keys: dict[
+        str, bool
+    ]  # by column: whether it was made to be unique, as a counter or a long code is
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
         if not suits_polars(len(table)):
             return None
-        odds = {
-            column.name: _key_odds(table, column.name)
+        made = {
+            column.name: _is_made_unique(table, column.name)
             for column in table.columns
             if column.kind in ("identifier", "category", "number")
             and column.distinct >= max(_LEAST_UNIQUE * len(table), _LEAST_ROWS)
         }
         keys = sorted(
-            ((c, own) for c, own in odds.items() if own is not None), key=lambda pair: -pair[1]
+            ((c, own) for c, own in made.items() if own is not None), key=lambda pair: -pair[1]
         )
         return cls(dict(keys[:_MOST_KEYS])) if keys else None
 
@@ -66,15 +67,15 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
 
     def conclude(self, summary: list[Hashed]) -> Iterator[Suspects]:
         copies = repeats(whole(summary, ""))[0]
-        for column, odds in self.keys.items():
+        for column, is_made_unique in self.keys.items():
             hashes = whole(summary, column)
             filled, unique = _counts(hashes)
-            if odds + math.log(max(unique, 1) / max(filled - unique - len(copies), 1)) < -1:
+            if unique < (1 if is_made_unique else _SHORT_MARGIN) * (filled - unique - len(copies)):
                 continue  # before listing its repeats, which takes many times the memory
             rows, originals = repeats(hashes)
             differs = ~np.isin(rows, copies)
-            if not differs.any() or (log_odds := odds + math.log(unique / differs.sum())) < -1:
-                continue
+            share = max(unique, 1) / max(differs.sum(), 1)
+            measures = {"unique": math.log(share), "is_made_unique": is_made_unique}
             for place, own in by_original(summary, rows[differs], originals[differs]):
                 yield Suspects(
                     own,
@@ -85,7 +86,7 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
                     peers=filled,
                     matches=unique,
                     usual="are different",
-                    log_odds=log_odds,
+                    measures=measures,
                 )
 
 
@@ -96,22 +97,21 @@ def _counts(hashes: np.ndarray) -> tuple[int, int]:
     return len(filled), int(np.count_nonzero(filled[1:] != filled[:-1])) + bool(len(filled))
 
 
-def _key_odds(table: EncodedTable, column: str) -> float | None:
+def _is_made_unique(table: EncodedTable, column: str) -> bool | None:
+    """None if it is no key at all. Whole numbers that fill their range were handed out in turn."""
     if column in table.numbers:
-        return (
-            _COUNTER_NATS - _DOUBT if _is_counter(table.tally(table.numbers[column])[0]) else None
-        )
-    counts = text_counts(table, column)
+        return _is_counter(table.tally(table.numbers[column])[0]) or None
+    counts = column_texts(table, column).counts
     if _is_counter(parse_numbers(pl.Series(list(counts), dtype=pl.String)).to_numpy()):
-        return _COUNTER_NATS - _DOUBT
+        return True
     texts = list(counts)[:: len(counts) // _PROBED_TEXTS + 1]
     if not learn_patterns(dict.fromkeys(texts, 1)) or not all(
         map(_is_code, texts[len(texts) // 2 :][:9])
     ):
         return None
     if len(texts[-1]) >= _LONG_CODE:
-        return _COUNTER_NATS - _DOUBT
-    return -_DOUBT if len(counts) >= _SHORT_UNIQUE * sum(counts.values()) else None
+        return True
+    return False if len(counts) >= _SHORT_UNIQUE * sum(counts.values()) else None
 
 
 def _is_counter(values: np.ndarray) -> bool:

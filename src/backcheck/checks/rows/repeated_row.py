@@ -49,6 +49,5 @@ class RepeatedRow(Part, tag="repeated_row", frozen=True):
     def conclude(self, summary: list[Hashed]) -> Iterator[Suspects]:
         for place, rows in by_original(summary, *repeats(whole(summary, ""))):
             reason = f"the row repeats {place} in every cell"
-            yield Suspects(
-                rows, None, "the row is repeated", reason, "error" if self.has_identifier else "odd"
-            )
+            measures = {"has_identifier": self.has_identifier}
+            yield Suspects(rows, None, "the row is repeated", reason, measures)

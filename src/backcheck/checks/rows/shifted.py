@@ -64,6 +64,7 @@ class Shifted(Part, tag="shifted", frozen=True):
                 cause="cells are shifted sideways",
                 reason=f"from {name} on, the cells sit one column to the {side}: "
                 f"{name} is {words.text((some.written(at, name) or '').strip())}",
+                covers_row=True,
             )
 
     def _homes(self, table: EncodedTable, names: list[str], at: int) -> np.ndarray:

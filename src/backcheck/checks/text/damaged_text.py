@@ -15,7 +15,7 @@ from backcheck.evidence.repairs import (
 )
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part
-from backcheck.regularities.texts import columns_of, with_rows
+from backcheck.regularities.texts import column_texts, columns_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
@@ -44,7 +44,7 @@ class DamagedText(Part, tag="damaged", frozen=True):
             is_plain = joined.isascii() and joined.isprintable() and "&" not in joined
             if not is_plain and _ANY.search(joined):
                 verdicts = [_verdict(column, text) if _ANY.search(text) else None for text in texts]
-                yield from with_rows(table, column, verdicts)
+                yield from column_texts(table, column).with_rows(verdicts)
 
 
 def _verdict(column: str, text: str) -> Suspects | None:

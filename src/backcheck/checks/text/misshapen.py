@@ -13,18 +13,14 @@ from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, lazy, require
 from backcheck.regularities.shapes import ANY_WIDTH, Pattern, learn_patterns, mask, matcher
-from backcheck.regularities.texts import columns_of, text_counts, texts_in, with_rows
+from backcheck.regularities.texts import column_texts, columns_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _LEARNED_TEXTS = 5000  # a pattern shows in far fewer, and each is cut up in Python
 _KEPT_MASKS = 1000  # rarer ones count as seen once
 _NEAR_MASKS = 40  # of the usual ones, that a text is compared with
 _NEAR_EDITS = 2  # a slip of the hand, and not another kind of value
-
-# These were chosen on the development tables of the benchmark of cells.
-_NATS_A_CHARACTER, _MOST_FIXED = 0.25, 16  # for each that every value has in the same place
-_DOUBT = 3.5
-_FAR_DOUBT = 2.0  # another kind of value may be deliberate
+_MOST_FIXED = 16  # characters in the same place in every value; more say no more
 _NEARLY_ALL = 0.9  # of a column's codes hold a digit, and of its addresses an @
 
 
@@ -35,8 +31,7 @@ class Shape(Part, tag="shape", frozen=True):
     fitting: int  # of the cells
     usual_masks: tuple[str, ...]
     other_masks: dict[str, int]  # their cells, each counted as often as its text is written
-    near_odds: float
-    far_odds: float
+    conformity: float  # the log of the usual texts to each other kind of value
 
     def __post_init__(self) -> None:
         runs = [run for pattern in self.patterns for run in pattern]
@@ -44,7 +39,10 @@ class Shape(Part, tag="shape", frozen=True):
             all(r.alphabet and 0 < r.least <= r.most <= ANY_WIDTH for r in runs), "a bad pattern"
         )
         require(
-            self.examples and 0 <= self.fitting <= self.cells < 2**62 and self.cells,
+            self.patterns
+            and self.examples
+            and 0 <= self.fitting <= self.cells < 2**62
+            and self.cells,
             "a count is out of range",
         )
         require(all(0 < count < 2**62 for count in self.other_masks.values()), "a bad count")
@@ -53,7 +51,6 @@ class Shape(Part, tag="shape", frozen=True):
     def learn(cls, counts: dict[str, int]) -> "Shape | None":
         some = dict(islice(counts.items(), 0, None, len(counts) // _LEARNED_TEXTS + 1))
         patterns = learn_patterns(some) if some else []
-        fixed = max((sum(r.least for r in one if r.least == r.most) for one in patterns), default=0)
         with_digits = sum("9" in mask(text) for text in some)
         if not patterns or any(map(_is_phrase, patterns)) or with_digits <= _NEARLY_ALL * len(some):
             return None
@@ -69,18 +66,20 @@ class Shape(Part, tag="shape", frozen=True):
         kept = dict(sorted(others.items(), key=lambda pair: (-pair[1], pair[0]))[:_KEPT_MASKS])
         # A column with many other kinds of value is not bound by its commonest patterns.
         kinds = sum(not _is_near(own, masks, patterns) for own in kept)
-        odds = math.log(len(usual) / (1 + kinds)) - _DOUBT
-        odds += _NATS_A_CHARACTER * min(fixed, _MOST_FIXED)
+        conformity = math.log(len(usual) / (1 + kinds))
         examples = tuple(
             next(filter(matcher([one]).fullmatch, usual), usual[0]) for one in patterns
         )
-        far_odds = odds - _FAR_DOUBT
-        return cls(tuple(patterns), examples, cells, fitting, masks, kept, odds, far_odds)
+        return cls(tuple(patterns), examples, cells, fitting, masks, kept, conformity)
 
-    def log_odds(self, text: str) -> float:
-        own = mask(text)
-        odds = self.near_odds if _is_near(own, self.usual_masks, self.patterns) else self.far_odds
-        return odds - math.log(self.other_masks.get(own, 1))
+    def measures(self, text: str) -> dict[str, float]:
+        fixed = max(sum(run.least for run in one if run.least == run.most) for one in self.patterns)
+        return {
+            "conformity": self.conformity,
+            "fixed_characters": min(fixed, _MOST_FIXED) / 4,
+            "is_near": _is_near(own := mask(text), self.usual_masks, self.patterns),
+            "seldom": -math.log(self.other_masks.get(own, 1)),
+        }
 
     @lazy
     def matcher(self) -> re.Pattern[str]:
@@ -104,7 +103,7 @@ class Misshapen(Part, tag="misshapen", frozen=True):
     def learn(cls, table: EncodedTable) -> Self | None:
         shapes, addresses = {}, {}
         for column in columns_of(table):
-            counts = text_counts(table, column)
+            counts = column_texts(table, column).counts
             cells, marked = (
                 sum(counts.values()),
                 sum(n for t, n in counts.items() if _is_address(t)),
@@ -124,36 +123,44 @@ class Misshapen(Part, tag="misshapen", frozen=True):
             )
             claim = shape.fitting, shape.cells, values, usual
             verdicts = [
-                _verdict(column, text, *claim, shape.log_odds(text))
+                _verdict(column, text, *claim, shape.measures(text))
                 if text and not fits(text)
                 else None
-                for text in texts_in(table, column)
+                for text in column_texts(table, column).texts
             ]
-            yield from with_rows(table, column, verdicts)
+            yield from column_texts(table, column).with_rows(verdicts)
         for column, (marked, cells) in self.addresses.items():
             claim = marked, cells, values, "are shaped like name@example.com"
             verdicts = [
-                _verdict(column, text, *claim, math.log1p(max(marked, 0)))
+                _verdict(column, text, *claim, {"is_no_address": True})
                 if text and not _is_address(text)
                 else None
-                for text in texts_in(table, column)
+                for text in column_texts(table, column).texts
             ]
-            yield from with_rows(table, column, verdicts)
+            yield from column_texts(table, column).with_rows(verdicts)
 
 
 def _verdict(
-    column: str, text: str, fitting: int, cells: int, values: str, usual: str, log_odds: float
+    column: str,
+    text: str,
+    fitting: int,
+    cells: int,
+    values: str,
+    usual: str,
+    measures: dict[str, float],
 ) -> Suspects:
     return Suspects(
         None,
         column,
         cause=f"{column} is misshapen",
-        reason=f"{column} is {words.text(text)}; "
-        f"{words.share(fitting, cells)} of {cells:,} {values} {usual}",
+        reason=lambda: (
+            f"{column} is {words.text(text)}; "
+            f"{words.share(fitting, cells)} of {cells:,} {values} {usual}"
+        ),
         peers=cells,
         matches=fitting,
         usual="have the usual shape",
-        log_odds=log_odds,
+        measures=measures,
     )
 
 

@@ -3,33 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, permutations
+from itertools import islice, permutations, repeat
 from typing import Self
 
 from backcheck import words
-from backcheck.evidence.decision import FAINTEST
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, lazy
 from backcheck.regularities.near_copies import Lexicon, NearCopy
-from backcheck.regularities.texts import (
-    columns_of,
-    commonest_first,
-    text_counts,
-    texts_in,
-    with_rows,
-)
+from backcheck.regularities.texts import WORD, Texts, column_texts, columns_of, commonest_first
 from backcheck.table.schema.encoded import EncodedTable
 
-_WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
 _PIECE, _CODE_LETTERS = re.compile(r"[^\W_]+"), 2
 _LEAST_VALUES = 20  # with fewer, the whole values say all that their words could
 # Among so many values, with none this common, repeats are chance and searching them is very slow.
 _MANY_VALUES, _COMMON = 20_000, 10
 _LEAST_USES = 3  # a word that is used less is too often a slip itself
-_SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip is fixed
+_SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip has a suggestion
 _REMEMBERED = 20_000  # texts of a column, as many as it can have levels
 _REMEMBERED_LENGTH = 100  # longer ones seldom come again
-_SAFE_RATIO = 5  # a fix needs the right text to be this much commoner
+_SAFE_RATIO = 5  # a suggestion needs the right text to be this much commoner
 
 
 class Misspelt(Part, tag="misspelt", frozen=True):
@@ -39,7 +31,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 
     It also finds differences in punctuation. Changes that carry meaning count for nothing: digits,
     signs, a label such as `B` or `II`, and a plural. Short codes are suspect only where many lie
-    around a few common ones. The fix is the commoner text, where no other is as near and it
+    around a few common ones. It suggests the commoner text, where no other is as near and it
     leaves nothing doubtful in the cell.
     """
 
@@ -51,53 +43,94 @@ class Misspelt(Part, tag="misspelt", frozen=True):
     def learn(cls, table: EncodedTable) -> Self | None:
         values, wordings = {}, {}
         for column in columns_of(table):
-            counts = text_counts(table, column)
+            counts = (own := column_texts(table, column)).counts
             is_serial = len(counts) > _MANY_VALUES and next(iter(counts.values())) < _COMMON
             if not is_serial and (lexicon := Lexicon.learn(counts)):
                 values[column] = lexicon
             used: Counter[str] = Counter()
-            for text, count in counts.items():
-                for word in set(_WORD.findall(text)):
-                    used[word] += count
-            if len(counts) >= _LEAST_VALUES and (
-                lexicon := Lexicon.learn(commonest_first(used), _LEAST_USES)
-            ):
+            for text, count in counts.items() if len(counts) >= _LEAST_VALUES else ():
+                used.update(dict.fromkeys(own.words[text], count))
+            if lexicon := Lexicon.learn(commonest_first(used), _LEAST_USES):
                 wordings[column] = lexicon
         return cls(len(table), values, wordings) if values or wordings else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         rows = self.rows, self.rows < table.fitted_rows
-        for column in self._sound:
-            written, sound = table.distinct(column).texts, self._sound[column]
-            if sound.issuperset(written):
+        for column, sound in self._sound.items():
+            if sound.issuperset(table.distinct(column).texts):
                 continue
-            texts = texts_in(table, column)
-            verdicts: list[Suspects | None] = [None] * len(texts)
-            if lexicon := self.wordings.get(column):
-                own = list(map(_WORD.findall, texts))
-                used = list({word: None for some in own for word in some})
-                slips = {
-                    w: c
-                    for w, c in zip(used, lexicon.near_copies(used), strict=True)
-                    if c and c.model.lower() != w.lower()
-                }
-                known = self.values[column].counts if column in self.values else {}
-                are_names = 2 * sum(known.values()) < self.rows
-                for at, some in enumerate(own):
-                    if wrong := [word for word in some if word in slips]:
-                        word = max(wrong, key=lambda word: slips[word].nats)
-                        verdicts[at] = _of_word(
-                            column, texts[at], word, slips[word], lexicon, known, are_names
-                        )
-            if lexicon := self.values.get(column):
-                for at, copy in enumerate(lexicon.near_copies(texts)):
-                    rival = verdicts[at]
-                    if copy and (not rival or lexicon.prior + copy.nats > rival.log_odds - 1):
-                        verdicts[at] = _of_value(column, texts[at], copy, lexicon.prior, *rows)
-            pairs = islice(zip(written, verdicts, strict=True), max(_REMEMBERED - len(sound), 0))
-            passed = (text for text, one in pairs if not one or one.log_odds <= FAINTEST)
-            sound.update(text for text in passed if len(text) <= _REMEMBERED_LENGTH)
-            yield from with_rows(table, column, verdicts)
+            own, reports = column_texts(table, column), list[Suspects | None]()
+            whole = (
+                self.values[column].near_copies(own.texts)
+                if column in self.values
+                else repeat(None)
+            )
+            for text, copy, slip in zip(own.texts, whole, self._slips(column, own), strict=False):
+                # A whole value is the better witness, unless a word is clearly the stronger.
+                if copy and (not slip or self._strength(column, copy, slip[1]) > -1):
+                    reports.append(_of_value(column, text, copy, self.values[column].prior, *rows))
+                else:
+                    reports.append(self._of_word(column, text, *slip) if slip else None)
+            pairs = islice(
+                zip(own.written.texts, reports, strict=True), max(_REMEMBERED - len(sound), 0)
+            )
+            sound.update(text for text, one in pairs if not one and len(text) <= _REMEMBERED_LENGTH)
+            yield from own.with_rows(reports)
+
+    def _strength(self, column: str, of_value: NearCopy, of_word: NearCopy) -> float:
+        """Of the first over the second."""
+        return (
+            self.values[column].prior + of_value.nats - self.wordings[column].prior - of_word.nats
+        )
+
+    def _slips(self, column: str, own: Texts) -> Iterator[tuple[str, NearCopy] | None]:
+        """For each text, its word that is likeliest to be a slip."""
+        used = (
+            list({w: None for some in own.words.values() for w in some})
+            if column in self.wordings
+            else []
+        )
+        copies = zip(used, self.wordings[column].near_copies(used) if used else (), strict=True)
+        slips = {word: one for word, one in copies if one and one.model.lower() != word.lower()}
+        for text in own.texts:
+            found = (
+                [(word, slips[word]) for word in own.words[text] if word in slips] if slips else []
+            )
+            yield max(found, key=lambda pair: pair[1].nats, default=None)
+
+    def _of_word(self, column: str, text: str, word: str, copy: NearCopy) -> Suspects:
+        lexicon = self.wordings[column]
+        known = self.values[column].counts if column in self.values else {}
+        mended = WORD.sub(lambda found: copy.model if found[0] == word else found[0], text)
+        # A letter too many or too few at a word's edge may belong to the next word.
+        is_inner = not any(
+            a.startswith(b) or a.endswith(b) for a, b in permutations([word, copy.model])
+        )
+        # Where values repeat, a word of its own is likely a second slip, and elsewhere a name.
+        is_named = (
+            column not in self._repeating or set(WORD.findall(mended)) <= lexicon.counts.keys()
+        )
+        is_whole = is_inner and is_named and text not in known
+        is_whole |= known.get(mended, 0) > known.get(text, 1)
+        others = "no other row" if copy.rows == 1 else f"{copy.rows:,} rows"
+        is_safe = is_whole and _is_safe(word, copy) and copy.nats >= _SAFE_WORD_NATS
+        return Suspects(
+            None,
+            column,
+            cause=f"{column} is misspelt",
+            reason=lambda: (
+                f"{column} is {words.text(text)}; the word {word} is in {others}, "
+                f"and {copy.model} is in {copy.model_rows:,}"
+            ),
+            measures=copy.measures | {"slip_share": lexicon.prior, "is_whole_text": is_whole},
+            expected=mended,
+            proposal=mended if is_safe else None,
+            instance=words.text(word),
+        )
+
+    @lazy
+    def _repeating(self) -> set[str]:
+        return {c for c, own in self.values.items() if 2 * sum(own.counts.values()) >= self.rows}
 
     @lazy
     def _sound(self) -> dict[str, set[str]]:
@@ -108,54 +141,25 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 def _of_value(
     column: str, text: str, copy: NearCopy, prior: float, rows: int, sampled: bool
 ) -> Suspects:
-    has = f"{copy.rows:,} of {words.rows(rows, sampled)} {'has' if copy.rows == 1 else 'have'} that"
-    if copy.rows == 1:  # or none, in a later table
-        has = f"no other of {words.rows(rows, sampled)} has that"
+    def reason() -> str:
+        of_all = words.rows(rows, sampled)
+        has = f"no other of {of_all} has" if copy.rows == 1 else f"{copy.rows:,} of {of_all} have"
+        others = f"{copy.model_rows:,} have {words.text(copy.model)}"
+        return f"{column} is {words.text(text)}; {has} that, and {others}"
+
     return Suspects(
         None,
         column,
         cause=f"{column} is misspelt",
-        reason=f"{column} is {words.text(text)}; {has}, "
-        f"and {copy.model_rows:,} have {words.text(copy.model)}",
+        reason=reason,
+        measures=copy.measures
+        | {"slip_share": prior, "is_whole_text": True, "is_known_value": True},
         expected=copy.model,
         proposal=copy.model if _is_safe(text, copy) else None,
+        instance=words.text(text),
         peers=rows,
         matches=copy.model_rows,
         usual=f"are {copy.model}",
-        log_odds=prior + copy.nats,
-    )
-
-
-def _of_word(
-    column: str,
-    text: str,
-    word: str,
-    copy: NearCopy,
-    lexicon: Lexicon,
-    known: dict[str, int],
-    are_names: bool,
-) -> Suspects:
-    mended = _WORD.sub(lambda found: copy.model if found[0] == word else found[0], text)
-    # A letter too many or too few at a word's edge may belong to the next word.
-    is_inner = not any(
-        a.startswith(b) or a.endswith(b) for a, b in permutations([word, copy.model])
-    )
-    # Where values repeat, a word that no other has is likely a second slip, and elsewhere a name.
-    is_named = are_names or set(_WORD.findall(mended)) <= lexicon.counts.keys()
-    is_whole = is_inner and is_named and text not in known
-    is_whole |= known.get(mended, 0) > known.get(text, 1)
-    others = "no other row" if copy.rows == 1 else f"{copy.rows:,} rows"
-    return Suspects(
-        None,
-        column,
-        cause=f"{column} is misspelt",
-        reason=f"{column} is {words.text(text)}; the word {word} is in {others}, "
-        f"and {copy.model} is in {copy.model_rows:,}",
-        expected=mended,
-        proposal=mended
-        if is_whole and _is_safe(word, copy) and copy.nats >= _SAFE_WORD_NATS
-        else None,
-        log_odds=lexicon.prior + copy.nats,
     )
 
 

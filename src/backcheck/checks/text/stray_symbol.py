@@ -8,12 +8,11 @@ from typing import Self
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part
-from backcheck.regularities.texts import columns_of, text_counts, texts_in, with_rows
+from backcheck.regularities.texts import column_texts, columns_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _SYMBOLS = re.compile(r"[*^~|\\`¬¦§¤]")
 _USUAL_SHARE = 0.15  # of a column's cells make a symbol its own
-_LOG_ODDS = -0.5  # a star may mark a footnote, so alone this is no finding
 
 
 class StraySymbol(Part, tag="symbol", frozen=True):
@@ -21,7 +20,7 @@ class StraySymbol(Part, tag="symbol", frozen=True):
 
         city is Lyon**; 3 of 2,000 rows have a *
 
-    It is weak evidence, and shows only beside other signs or in a column that is plainly dirty.
+    A star may mark a footnote, so it takes other signs or a dirty column to make an error.
     """
 
     rows: int
@@ -33,7 +32,7 @@ class StraySymbol(Part, tag="symbol", frozen=True):
         for column in columns_of(table):
             held: Counter[str] = Counter()
             if _SYMBOLS.search(" ".join(table.distinct(column).texts)):
-                for text, count in text_counts(table, column).items():
+                for text, count in column_texts(table, column).counts.items():
                     held.update(dict.fromkeys(_SYMBOLS.findall(text), count))
             symbols[column] = dict(held)
         return cls(len(table), symbols) if symbols else None
@@ -42,15 +41,15 @@ class StraySymbol(Part, tag="symbol", frozen=True):
         rows = words.rows(self.rows, self.rows < table.fitted_rows)
         for column in self.symbols:
             if _SYMBOLS.search(" ".join(table.distinct(column).texts)):
-                verdicts = [self._verdict(column, text, rows) for text in texts_in(table, column)]
-                yield from with_rows(table, column, verdicts)
+                verdicts = [
+                    self._verdict(column, text, rows) for text in column_texts(table, column).texts
+                ]
+                yield from column_texts(table, column).with_rows(verdicts)
 
     def _verdict(self, column: str, text: str, rows: str) -> Suspects | None:
         for symbol in _SYMBOLS.findall(text):
             if (count := self.symbols[column].get(symbol, 0)) < _USUAL_SHARE * self.rows:
                 reason = f"{column} is {words.text(text)}; {words.have(count, rows)} a {symbol}"
                 cause = f"{column} holds a stray symbol"
-                return Suspects(
-                    None, column, cause, reason, peers=self.rows, matches=count, log_odds=_LOG_ODDS
-                )
+                return Suspects(None, column, cause, reason, peers=self.rows, matches=count)
         return None

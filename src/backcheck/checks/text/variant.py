@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.suspects import SURE, Suspects
+from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part
 from backcheck.table.schema.encoded import EncodedTable, State, marked_columns
 from backcheck.table.schema.levels import folded
@@ -21,8 +21,6 @@ class Variant(Part, tag="variant", frozen=True):
     The fix is the common spelling. Case can tell two codes or units apart, as with `mPa` and `MPa`,
     so there it is only suggested, and for two letters it takes other evidence to make an error.
     """
-
-    short_odds: float = 1.0  # for a difference of case in up to two letters
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
@@ -41,7 +39,6 @@ class Variant(Part, tag="variant", frozen=True):
                 code = int(table.values[rows[0], at])
                 level = feature.levels[code]
                 count = alike[folded(level)]
-                is_short = len(text) == len(level) <= 2
                 yield Suspects(
                     rows,
                     column,
@@ -53,5 +50,5 @@ class Variant(Part, tag="variant", frozen=True):
                     peers=total,
                     matches=count,
                     usual=f"are {level}",
-                    log_odds=self.short_odds if is_short else SURE,
+                    measures={"is_long": not len(text) == len(level) <= 2},
                 )

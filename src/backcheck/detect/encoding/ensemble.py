@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from backcheck.checks.learned import Checks
 from backcheck.detect.base import TableDetector
 from backcheck.detect.encoding.scorer import MEMBERS, EncodingScorer, kept_rows
 from backcheck.detect.fitted import FittedDetector
 from backcheck.detect.learner import MIN_ROWS
 from backcheck.errors import InputError, warn
-from backcheck.parts import Floats, Ints
+from backcheck.parts import Floats
 from backcheck.table.schema.encoded import EncodedTable
 
 
@@ -67,12 +68,12 @@ class EncodingEnsemble(TableDetector):
         self.random_state = random_state
 
     def _learn(
-        self, encoded: EncodedTable, seed: int
-    ) -> tuple[EncodingScorer, dict[str, Floats], Ints]:
+        self, encoded: EncodedTable, checks: Checks, seed: int
+    ) -> tuple[EncodingScorer, dict[str, Floats]]:
         ranks = _rank("n_neighbors", self.n_neighbors), _rank("lof_neighbors", self.lof_neighbors)
         weights, drop = _shares(self.weights), bool(self.drop_blank_rows)
         _check_kept(int(kept_rows(encoded, drop).sum()), len(encoded))
-        return *EncodingScorer.fit(encoded, ranks, weights, drop, seed), np.empty(0, np.int64)
+        return EncodingScorer.fit(encoded, checks, ranks, weights, drop, seed)
 
 
 def _rank(name: str, rank: Any) -> int:

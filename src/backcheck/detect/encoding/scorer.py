@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from backcheck.checks.learned import Checks
 from backcheck.detect.encoding.codebook import Codebook, Rows
 from backcheck.detect.encoding.encodings import BinaryEncoding, Encoding, OneHotEncoding
 from backcheck.detect.encoding.panel import DETECTORS, Panel
@@ -51,6 +52,7 @@ class EncodingScorer(Part, tag="encoding_scorer", frozen=True):
     def fit(
         cls,
         encoded: EncodedTable,
+        checks: Checks,
         ranks: tuple[int, int],
         weights: Floats,
         drop_blank_rows: bool,
@@ -67,7 +69,7 @@ class EncodingScorer(Part, tag="encoding_scorer", frozen=True):
         scores = np.vstack([scores for _, scores in fits])
         lows, spans = scores.min(axis=1), np.ptp(scores, axis=1)
         spans[spans <= _ROUNDING * np.abs(lows)] = 1  # scaling must not blow up rounding errors
-        explainer = Explainer.fit(encoded, shuffled(encoded, seed))
+        explainer = Explainer.fit(encoded, checks, shuffled(encoded, seed))
         panels = fits[0][0], fits[1][0]
         scorer = cls(explainer, codebook, *panels, lows, spans, weights, drop_blank_rows)
         return scorer, _by_name(scores[:, positions], kept)

@@ -11,12 +11,16 @@ from backcheck.detect.peers.numbers import NumberPeers
 from backcheck.detect.peers.rarity import Rarity
 from backcheck.detect.peers.relations import Relations
 from backcheck.detect.peers.trees import Grower
+from backcheck.evidence.decision import is_error
 from backcheck.evidence.suspects import Suspects
+from backcheck.evidence.weights import trained
 from backcheck.kernels.surprises import oddest_two, relate
 from backcheck.parts import Floats, Ints, Part, require, require_positive, require_within
 from backcheck.table.schema.encoded import EncodedTable
 
 _RELATION_ROWS = 8192  # enough to see steadily an exception that one row in 500 has
+# Of the surprise of an error. The least ranks its row high, but under the default cut.
+_ODD_SHARES = 0.4, 0.8
 
 
 class Placed(NamedTuple):
@@ -147,5 +151,10 @@ def marks_of(found: Sequence[Suspects], encoded: EncodedTable) -> Floats | None:
     for one in reversed(found):
         own = encoded.features_of.get(one.column or "", ())
         for at in [at for at in own if one.role in (None, encoded.features[at].role)] or [-1]:
-            marks[one.rows, at] = one.weight
+            marks[one.rows, at] = _share_of_sure(one)
     return marks
+
+
+def _share_of_sure(one: Suspects) -> float:
+    ends = trained().odd_from, trained().error_from
+    return 1.0 if is_error(one) else float(np.interp(one.probability or 0, ends, _ODD_SHARES))

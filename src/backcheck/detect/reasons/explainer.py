@@ -1,4 +1,4 @@
-"""The cells to blame in a row, and why: what the checks find, and what the cell model does."""
+"""The cells to blame in a row, and why: what the cell model adds to what the checks `found`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -6,15 +6,16 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from backcheck.checks.catalogue import CHECKS, RowChecks
+from backcheck.checks.columns.broken_sum import BrokenSum
+from backcheck.checks.learned import Checks
 from backcheck.detect.peers.model import CellModel
 from backcheck.detect.reasons.blame import Blame
 from backcheck.detect.reasons.choice import ReasonChooser
 from backcheck.detect.reasons.evidence import Evidence
 from backcheck.detect.reasons.search import CellSearch
 from backcheck.detect.sampling import learning_rows
-from backcheck.evidence.protocols import Check
 from backcheck.evidence.suspects import Suspects, described
+from backcheck.evidence.table import EvidenceTable
 from backcheck.parts import Floats, Ints, Part, lazy, require, require_array
 from backcheck.table.schema.columns import Feature
 from backcheck.table.schema.encoded import EncodedTable
@@ -30,7 +31,6 @@ _MOST_CELLS = 3  # that the model names in one row; with more, the row is wrong 
 
 class Explainer(Part, tag="explainer", frozen=True):
     features: tuple[Feature, ...]
-    checks: RowChecks
     model: CellModel
     blame: Blame
     evidence: Floats  # features by rows: the fitted rows, or a sample of them
@@ -48,11 +48,7 @@ class Explainer(Part, tag="explainer", frozen=True):
 
     @classmethod
     def fit(
-        cls,
-        encoded: EncodedTable,
-        order: Ints,
-        held_out: int = 0,
-        checks: Sequence[type[Check]] = CHECKS,
+        cls, encoded: EncodedTable, checks: Checks, order: Ints, held_out: int = 0
     ) -> "Explainer":
         """`order` is random. Its first `held_out` rows are evidence, and teach nothing."""
         known = encoded.take(np.sort(order[held_out:])) if held_out else encoded
@@ -61,35 +57,32 @@ class Explainer(Part, tag="explainer", frozen=True):
             if held_out and feature.is_coded:  # the schema counted the held-out rows too
                 codes = known.values[:, index].astype(np.int64)
                 counts[index] = np.bincount(codes[codes >= 0], minlength=len(feature.levels))
-        learned = RowChecks.learn(known, checks)
-        exact = [{encoded.numbers[column] for column in one} for one in learned.identities]
+        sums = (one for check in checks.of_kind(BrokenSum) for one in check.identities)
+        exact = [{encoded.numbers[column] for column in one.columns} for one in sums]
         model = CellModel.fit(
             encoded.take(order[held_out:][: learning_rows(encoded)]), counts, exact
         )
         kept = order[: min(_EVIDENCE_ROWS, _EVIDENCE_CELLS // len(encoded.features))]
         evidence = encoded.values[np.sort(kept)].T.copy()
-        return cls(encoded.features, learned, model, Blame(), evidence)
+        return cls(encoded.features, model, Blame(), evidence)
 
-    def check(self, encoded: EncodedTable) -> list[Suspects]:
-        return self.checks.find(encoded)
-
-    def reasons(self, encoded: EncodedTable) -> pl.DataFrame:
+    def reasons(self, encoded: EncodedTable, found: Sequence[Suspects]) -> pl.DataFrame:
         """For each row, the one cell most to blame."""
-        found = [cells[0] for cells in self.suspects(encoded, most=1)]
-        texts = [one.column and encoded.written(row, one.column) for row, one in enumerate(found)]
-        columns = {column.name: column for column in described(found).get_columns()}
+        first = [cells[0] for cells in self.suspects(encoded, found, most=1)]
+        texts = [one.column and encoded.written(row, one.column) for row, one in enumerate(first)]
+        columns = {column.name: column for column in described(first).get_columns()}
         columns["value"] = pl.Series("value", texts, pl.String)
         return pl.DataFrame([columns[name] for name in EXPLAINED])
 
     def suspects(
-        self, encoded: EncodedTable, most: int = _MOST_CELLS, checks: bool = True
+        self, encoded: EncodedTable, found: Sequence[Suspects], most: int = _MOST_CELLS
     ) -> Iterator[list[Suspects]]:
         """For each row, its suspect cells with the worst first. Every row has at least one."""
-        chooser = self._chooser(encoded.fitted_rows)
+        chooser, evidence = self._chooser(encoded.fitted_rows), EvidenceTable.of(found)
         for start in range(0, len(encoded), _BATCH_ROWS):
-            batch = encoded.take(np.arange(start, min(start + _BATCH_ROWS, len(encoded))))
+            rows = np.arange(start, min(start + _BATCH_ROWS, len(encoded)))
             search = CellSearch(
-                batch, start, self.check(batch) if checks else [], self.blame, chooser
+                encoded.take(rows), start, evidence.among(rows), self.blame, chooser
             )
             for _ in range(most - 1):
                 search.name_further_cells()

@@ -11,6 +11,7 @@ from backcheck.detect.peers.model import Surprises, marks_of
 from backcheck.detect.reasons.blame import Blame, despite
 from backcheck.detect.reasons.choice import ReasonChooser
 from backcheck.detect.reasons.sentences import Cell, Reason
+from backcheck.evidence.decision import is_error
 from backcheck.evidence.suspects import WHOLE_ROW, Suspects
 from backcheck.parts import Floats
 from backcheck.table.schema.encoded import EncodedTable, State
@@ -35,7 +36,7 @@ class CellSearch:
         for one in found:
             for row in np.asarray(one.rows).tolist():
                 self.cells[row].append(self._checked_cell(one, row))
-        errors = [one for one in found if one.severity == "error"]
+        errors = [one for one in found if is_error(one)]
         self._name_first_cells(self._model.judge(self._placed, marks_of(errors, encoded)))
 
     def name_further_cells(self) -> None:
@@ -66,7 +67,7 @@ class CellSearch:
         blamed = self._blame.culprits(self._model, values, tests, self._expected)
         for row, (index, cells) in enumerate(zip(blamed.tolist(), self.cells, strict=True)):
             is_checked = any(one.column == self._encoded.features[index].column for one in cells)
-            has_error = any(one.severity == "error" for one in cells)
+            has_error = any(map(is_error, cells))
             if is_checked or (has_error and tests.rarity[row, index] != self._model.surely_wrong):
                 continue
             if own := self._odd_cell(row, index, by_cell[row, index]):
@@ -96,7 +97,6 @@ class CellSearch:
         return Suspects(
             [self._first_row + row],
             feature.column,
-            severity="odd",
             expected=guess,
             proposal=guess if reason.kind == "clash" and feature.is_coded else None,
             number=self._number(row, index),

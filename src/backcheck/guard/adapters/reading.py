@@ -36,7 +36,7 @@ def rows_to_fit(guard: Any, detector: Any, table: Any, schema: Schema | None) ->
 def _read(guard: Any, detector: Any, table: Any) -> tuple[Schema | None, Any]:
     if is_texts(table):
         texts = texts_frame(table, name := name_of(table) or "text")
-        return Schema.infer(texts, kinds={name: "text"}, reads_text=True), table
+        return Schema.infer(texts, kinds={name: "text"}), table
     if issparse(table):
         if table.ndim != 2 or not all(table.shape):
             raise InputError(

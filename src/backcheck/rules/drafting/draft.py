@@ -11,7 +11,7 @@ import numpy as np
 import tomli_w
 
 from backcheck import words
-from backcheck.checks.catalogue import RowChecks
+from backcheck.checks.learned import Checks
 from backcheck.errors import InputError
 from backcheck.evidence.protocols import Places
 from backcheck.regularities.repeats import whole
@@ -45,7 +45,7 @@ class Tried(NamedTuple):
 class Draft:
     proposals: Sequence[Proposal]
     rules: Rules
-    checks: RowChecks
+    checks: Checks
     scale: float  # rows of the table for each that the proposals come from
 
     @classmethod

@@ -1,13 +1,13 @@
 """What rules are drafted from: a table's rows in order, without the cells that are wrong."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from backcheck.checks.catalogue import RowChecks
-from backcheck.evidence.suspects import Severity
+from backcheck.checks.learned import Checks
+from backcheck.evidence.decision import Severity, is_error
 from backcheck.parts import Mask, lazy
 from backcheck.rules.cells import Cells, Reader
 from backcheck.series.panel import Panel
@@ -27,19 +27,19 @@ class Proposal(NamedTuple):
     blamed: str | None = None  # the column to name, unless that is the condition's first
 
 
-def wrong_cells(checks: RowChecks, table: EncodedTable) -> dict[str, Mask]:
+def wrong_cells(checks: Checks, table: EncodedTable) -> dict[str, Mask]:
     """By column, the cells that the row checks call errors."""
     wrong = {column.name: np.zeros(len(table), np.bool_) for column in table.columns}
-    for one in checks.find(table):
+    for one in checks.suspects(table):
         for column in wrong if one.column is None else [one.column]:
-            wrong[column][one.rows] |= one.severity == "error"
+            wrong[column][one.rows] |= is_error(one)
     return wrong
 
 
 @dataclass(frozen=True)
 class Evidence:
     table: EncodedTable
-    checks: RowChecks
+    checks: Checks
     panel: Panel | None
 
     @property
@@ -49,9 +49,6 @@ class Evidence:
     @property
     def sampled(self) -> str:
         return "sampled " * (len(self.table) < self.table.fitted_rows)
-
-    def learned(self, kind: type) -> list[Any]:
-        return [check for check in self.checks.checks if isinstance(check, kind)]
 
     def right(self, column: str, reader: Reader) -> pl.Series:
         """The cells as a rule reads them. A wrong one is null, as a blank is."""

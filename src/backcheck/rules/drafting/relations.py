@@ -1,5 +1,6 @@
 """Keys, and what the checks learned of how columns go together."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from backcheck import words
 from backcheck.checks.columns.broken_sum import BrokenSum
 from backcheck.checks.columns.out_of_order import OutOfOrder
-from backcheck.checks.columns.outvoted import Outvoted, Vocabulary
+from backcheck.checks.columns.outvoted import Outvoted
 from backcheck.checks.rows.repeated_key import RepeatedKey
+from backcheck.evidence.decision import is_sure
 from backcheck.regularities.readings import column_of
+from backcheck.regularities.vocabulary import Vocabulary
 from backcheck.rules.cells import is_blank, is_null
 from backcheck.rules.conditions import name_in_sql
 from backcheck.rules.drafting.evidence import LEAST_ROWS, Evidence, Proposal
@@ -21,10 +24,10 @@ from backcheck.table.schema.encoded import EncodedTable
 _MOST_REPEATS = 0.01  # of a key's rows may be slips
 _SURE_CLASHES = 7  # repeats that chance would bring; it brings none once in a thousand columns
 _MOST_ORDERS = 6  # more would bury the other rules
-_SURE_ODDS = 2.0  # log odds, as for an error
 _MOST_GROUPS = 30  # of a dependency that is written out; a scan's own check takes the larger ones
 _LEAST_VOTES = 10  # in each group
 _SURE_VOTES = 100
+_LONE_DISSENT = {"margin": math.log(_SURE_VOTES / 4), "is_alone": True}
 
 
 def keys(evidence: Evidence) -> Iterator[Proposal]:
@@ -65,7 +68,7 @@ def _never_repeats(table: EncodedTable, at: int) -> bool:
 
 
 def sums(evidence: Evidence) -> Iterator[Proposal]:
-    for one in (one for check in evidence.learned(BrokenSum) for one in check.identities):
+    for one in (one for check in evidence.checks.of_kind(BrokenSum) for one in check.identities):
         total, *terms = map(name_in_sql, one.columns)
         formula = (" * " if one.is_product else " + ").join(terms)
         slack = words.rounded(max(1.1 * one.slack, 1e-6 * np.abs(one.ranges).max()), 2)
@@ -77,9 +80,9 @@ def sums(evidence: Evidence) -> Iterator[Proposal]:
 
 
 def orders(evidence: Evidence) -> Iterator[Proposal]:
-    found = [one for check in evidence.learned(OutOfOrder) for one in check.orders]
-    sure = [one for one in found if one.log_odds >= _SURE_ODDS]
-    for one in sorted(sure, key=lambda one: -one.log_odds)[:_MOST_ORDERS]:
+    found = [one for check in evidence.checks.of_kind(OutOfOrder) for one in check.orders]
+    sure = [one for one in found if is_sure("order", one.measures)]
+    for one in sorted(sure, key=lambda one: -one.edge)[:_MOST_ORDERS]:
         first, second = (evidence.table.features[at] for at in one[:2])
         is_date, earlier = first.role == "moment", name_in_sql(first.column)
         limit = f"> {earlier} - INTERVAL '1 day'" if one.by_day else f">= {earlier}"
@@ -92,18 +95,18 @@ def orders(evidence: Evidence) -> Iterator[Proposal]:
 
 
 def dependencies(evidence: Evidence) -> Iterator[Proposal]:
-    for check in evidence.learned(Outvoted):
-        told: set[int] = set()
+    for check in evidence.checks.of_kind(Outvoted):
+        covered: set[int] = set()
         for one in check.dependencies:
             key, target = check.vocabularies[one.key[0]], check.vocabularies[one.target]
             firm = np.flatnonzero(one.votes >= _LEAST_VOTES)
             is_short = len(one.key) == 1 and 1 < len(firm) <= _MOST_GROUPS
             has_dates = key.day_first is not None or target.day_first is not None
-            if not is_short or one.loose or has_dates or one.target in told:
+            if not is_short or one.is_loose or has_dates or one.target in covered:
                 continue
             if _is_private(evidence, key) or _is_private(evidence, target):
                 continue
-            told.add(one.target)
+            covered.add(one.target)
             groups: dict[int, list[str]] = {}
             for group, usual in zip(
                 one.groups[firm].tolist(), one.usual[firm].tolist(), strict=True
@@ -120,7 +123,9 @@ def dependencies(evidence: Evidence) -> Iterator[Proposal]:
                 f"CASE {cases} END",
                 f"so in {votes:,} of {size:,} {evidence.sampled}rows",
                 "error"
-                if votes >= _SURE_VOTES and one.log_odds >= _SURE_ODDS and target.texts
+                if votes >= _SURE_VOTES
+                and is_sure("outvoted", one.measures | _LONE_DISSENT)
+                and target.texts
                 else "odd",
                 blamed=target.column,
             )

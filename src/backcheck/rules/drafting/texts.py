@@ -64,7 +64,7 @@ def levels(evidence: Evidence) -> Iterator[Proposal]:
 
 
 def shapes(evidence: Evidence) -> Iterator[Proposal]:
-    for check in evidence.learned(Misshapen):
+    for check in evidence.checks.of_kind(Misshapen):
         for column, shape in check.shapes.items():
             spelling = Spelling.of(evidence, column)
             cells = spelling.values

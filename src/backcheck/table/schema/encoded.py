@@ -108,8 +108,8 @@ class EncodedTable:
         return cells is not None and isinstance(cells[0], str)
 
     def distinct(self, column: str) -> Distinct:
-        if (found := self._distinct.get(column)) is None:
-            found = self._distinct[column] = self._find_distinct(column)
+        if (found := self.shared.get((Distinct, column))) is None:
+            found = self.shared[Distinct, column] = self._find_distinct(column)
         return found
 
     def by_text(self, column: str, rows: Ints) -> Iterator[tuple[str, Ints]]:
@@ -149,17 +149,14 @@ class EncodedTable:
 
     def tally(self, at: int) -> tuple[Floats, Ints]:
         """A feature's different finite values in order, and their counts."""
-        if at not in self._tallies:
+        if at not in self.shared:
             values = self.values[:, at]
-            self._tallies[at] = np.unique(values[np.isfinite(values)], return_counts=True)
-        return self._tallies[at]
+            self.shared[at] = np.unique(values[np.isfinite(values)], return_counts=True)
+        return self.shared[at]
 
     @lazy
-    def _tallies(self) -> dict[int, tuple[Floats, Ints]]:
-        return {}
-
-    @lazy
-    def _distinct(self) -> dict[str, Distinct]:
+    def shared(self) -> dict[Any, Any]:
+        """What has been worked out of these rows, so that no two checks do it twice."""
         return {}
 
     def _find_distinct(self, column: str) -> Distinct:

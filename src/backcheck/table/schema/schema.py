@@ -46,7 +46,6 @@ class Schema(Part, tag="schema", frozen=True):
         roles: dict[str, tuple[str, ...]] = {column.name: () for column in self.columns}
         require(len(roles) == len(self.columns), "a column name is repeated")
         owners = [feature.column for feature in self.features]
-        require(owners or _has_text(self.columns), "no column is used")
         require(owners == sorted(owners), "the features are out of order")
         for feature in self.features:
             require(feature.column in roles, "a feature has no column")
@@ -67,12 +66,10 @@ class Schema(Part, tag="schema", frozen=True):
         ignore: Iterable[str] = (),
         notation: Notation | None = None,
         total: int | None = None,
-        reads_text: bool = False,
         say: Callable[[str], None] = warn,
     ) -> "Schema":
         """Learn from a table, or from a sample, in order, of a table of `total` rows.
 
-        For a model that `reads_text`, a column of free text is enough, though it gives no feature.
         `say` is told of each guess at a notation.
         """
         require_threads()
@@ -97,14 +94,18 @@ class Schema(Part, tag="schema", frozen=True):
             column, given = learn_column(cells, *verdict, evidence)
             columns.append(column)
             features += given
-        if not features and not (reads_text and _has_text(columns)):
-            raise InputError(
-                f"no column is left to judge rows by: {quoted(columns[0].name)} is set aside "
-                f"({columns[0].note}){', like the others' * (len(columns) > 1)}; "
-                "give a column a kind to keep it"
-            )
         features.sort(key=lambda feature: feature.column)
         return cls(tuple(columns), tuple(features), len(frame), named)
+
+    def require_features(self, reads_text: bool) -> None:
+        """For a model. If it `reads_text`, free text is enough, though that gives no feature."""
+        if not self.features and not (reads_text and any(c.kind == "text" for c in self.columns)):
+            first, *others = self.columns
+            raise InputError(
+                f"no column is left to judge rows by: {quoted(first.name)} is set aside "
+                f"({first.note}){', like the others' * bool(others)}; "
+                "give a column a kind to keep it"
+            )
 
     def count(self, frames: Iterable[pl.DataFrame]) -> Counts:
         """Count the levels in some rows, such as one worker's share, in bounded memory."""
@@ -179,10 +180,6 @@ class Schema(Part, tag="schema", frozen=True):
     @lazy
     def _encoder(self) -> Encoder:
         return Encoder(self.columns, self.features, self.rows)
-
-
-def _has_text(columns: Iterable[Column]) -> bool:
-    return any(column.kind == "text" for column in columns)
 
 
 def _stated_kinds(

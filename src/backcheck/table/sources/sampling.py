@@ -8,6 +8,9 @@ import polars as pl
 
 from backcheck.table.sources.batches import Batch
 
+SAMPLE_CELLS = 16_000_000  # about 400 MB as text and as numbers
+_LEAST_SAMPLE_ROWS = 2048  # twice the least that a detector learns from
+
 
 class Sample(NamedTuple):
     frame: pl.DataFrame  # in the table's order
@@ -51,3 +54,7 @@ def _smallest(
 ) -> tuple[list[pl.DataFrame], np.ndarray, float]:
     bar = np.partition(keys, size)[size]
     return [detached(pl.concat(frames).filter(keys < bar))], keys[keys < bar], bar
+
+
+def sample_size(most_rows: int, columns: int) -> int:
+    return min(most_rows, max(SAMPLE_CELLS // columns, _LEAST_SAMPLE_ROWS))

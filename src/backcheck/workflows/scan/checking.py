@@ -1,4 +1,4 @@
-"""Which table checks a run applies: the model's, those on a batch, and the user's rules."""
+"""What a run checks besides single rows: table checks, batch checks, and the user's rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,36 +6,46 @@ from typing import Any
 
 import numpy as np
 
-from backcheck.checks.catalogue import credited
+from backcheck.checks.learned import credited
 from backcheck.detect.fitted import FittedDetector
+from backcheck.detect.learner import FIT_ROWS, Learner
+from backcheck.engines.base import Engine
 from backcheck.errors import warn
+from backcheck.evidence.decision import Dirt
 from backcheck.evidence.protocols import TableCheck
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats
-from backcheck.table.sources.source import Source
+from backcheck.table.sources.sampling import sample_size
 from backcheck.workflows.options import RunOptions
 
 
 @dataclass(frozen=True)
 class Checking:
+    dirt: Dirt  # of the table in hand, wherever the checks were learned
     of_table: Sequence[TableCheck] = ()
     of_batch: Sequence[TableCheck] = ()
     rules: Sequence[Any] = ()
 
     @classmethod
     def plan(
-        cls, source: Source, fitted: FittedDetector, run: RunOptions, is_fitted_table: bool
+        cls, engine: Engine, detector: Learner, run: RunOptions, is_fitted_table: bool
     ) -> "Checking":
+        schema, checks, source = detector.fitted_.schema, detector.fitted_.checks, engine.source
         rules = []
         if file := run.rules_file:
             from backcheck.rules.check import Rules
 
-            renames = fitted.schema.renames(source.names)
-            kinds = {column.name: column.kind for column in fitted.schema.columns}
+            renames = schema.renames(source.names)
+            kinds = {column.name: column.kind for column in schema.columns}
             names = [renames.get(name, name) for name in source.names]
             digits = {renames.get(name, name): own for name, own in source.digits.items()}
             rules.append(Rules.bound(file, names, kinds, digits))
-        return cls(fitted.table_checks, () if is_fitted_table else fitted.batch_checks, rules)
+        if is_fitted_table:
+            return cls(checks.dirt, checks.of_table, (), rules)
+        seed = detector.random_state if isinstance(detector.random_state, int) else 0
+        sample, _ = engine.sample(sample_size(FIT_ROWS, len(source.names)), seed)
+        dirt = checks.for_dirt_in(schema.encode(sample)).dirt
+        return cls(dirt, checks.of_table, checks.of_batch, rules)
 
     @property
     def checks(self) -> list[TableCheck]:
@@ -44,24 +54,16 @@ class Checking:
     def conclude(
         self, shares: Sequence[list[Any]], fitted: FittedDetector, scores: Floats
     ) -> list[Suspects]:
-        """From each share's summaries."""
-        found = [
-            check.conclude(check.merge([share[at] for share in shares if share]))
-            for at, check in enumerate(self.checks)
-        ]
-        breaches = [one for own in found[: len(self.rules)] for one in own]
-        heard = list(self.of_table)
+        """What they report, from each share's summaries."""
+        checks = self.checks
         if self.of_batch and _is_fitted_table(fitted, scores):
             warn("this is the table that the model was fitted on, so it is not judged as a batch")
-        else:
-            heard += self.of_batch
-        pairs = zip(heard, found[len(self.rules) :], strict=False)
-        learned = [one for check, own in pairs for one in credited(check, own)]
-        weighed = fitted.scorer.explainer.checks.weighing.weigh(learned)
-        # Two checks can miss one and the same stretch of time.
-        of_table = {one.cause: one for one in reversed(weighed) if one.rows is None}
-        learned = [one for one in weighed if one.rows is not None or of_table[one.cause] is one]
-        return breaches + learned
+            checks = checks[: -len(self.of_batch)]
+        reports: list[Suspects] = []
+        for at, check in enumerate(checks):
+            found = check.conclude(check.merge([share[at] for share in shares if share]))
+            reports += found if at < len(self.rules) else credited(check, found)
+        return reports
 
 
 def _is_fitted_table(fitted: FittedDetector, scores: Floats) -> bool:

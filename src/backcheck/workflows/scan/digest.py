@@ -25,7 +25,7 @@ class Digest(NamedTuple):
 
     @classmethod
     def of(cls, entries: pl.DataFrame, written: pl.DataFrame) -> "Digest":
-        shown = ~entries["accepted"] | entries["due"]
+        shown = ~entries["accepted"] | entries["notable"]
         flagged = int((entries["leads"] & entries["flagged"]).sum())
         found, accepted, errors = _counted(entries)
         entries = entries.with_columns(leads=pl.col("leads") & ~pl.col("accepted"))
@@ -53,7 +53,7 @@ class Digest(NamedTuple):
 
 def _counted(entries: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, int]:
     entries = entries.with_columns(count=pl.lit(1, pl.Int64))
-    listed, left_out = entries.filter("listed"), entries.filter("due", "accepted")
+    listed, left_out = entries.filter("listed"), entries.filter("notable", "accepted")
     errors = int((listed["severity"] == "error").sum())
     return detached(findings(listed)), left_out.select("cause", "count"), errors
 

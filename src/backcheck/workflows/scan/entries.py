@@ -1,12 +1,13 @@
 """One batch's suspect cells, an entry each, and which of them count.
 
-An entry is `due` if it is an error, comes from a table check, or its row is past the cut. The
-others only say why a row ranks where it does. A due entry is `listed` unless its cause is
+An entry is `notable` if it is an error, comes from a table check, or its row is past the cut. The
+others only say why a row ranks where it does. A notable entry is `listed` unless its cause is
 `accepted`, or a verdict clears it, and `confirmed` if a verdict says that it is wrong. One
 entry `leads` each row and gives it its reason.
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,15 @@ import polars as pl
 
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
-from backcheck.evidence.form import keeps_meaning
-from backcheck.evidence.suspects import RULE, as_listed, blamed_column, cell_table
+from backcheck.evidence.decision import decide, severity, with_verdict
+from backcheck.evidence.suspects import (
+    RULE,
+    Suspects,
+    blamed_column,
+    cell_table,
+    listed_each,
+)
+from backcheck.evidence.table import EvidenceTable
 from backcheck.table import fingerprints
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.schema import Schema
@@ -61,11 +69,15 @@ def suspect_cells(
     some = Rows.of(judged_cells(batch.written, fitted.schema), ranking.first_row, found)
     entries = _with_accepted(found, accepted)
     if accepted:  # a cell stays accepted when a check comes to speak for it in the model's place
-        unchecked = _with_accepted(_of_model(batch, ranking, fitted, checks=False), accepted)
+        unchecked = _with_accepted(_of_model(batch, ranking, fitted, []), accepted)
         earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
         entries = pl.concat([entries, earlier])
     entries = _one_for_each_cell(entries)
-    entries = _with_offers(entries.with_columns(some.values(entries)), fitted.schema)
+    entries = with_verdict(
+        _in_notation(entries, fitted.schema).with_columns(some.values(entries), confirmed=False)
+    )
+    # For the page, where a verdict that replaces these two may be taken back.
+    entries = entries.with_columns(own_fix="fix", own_suggestion="suggestion")
     entries, met = judgement.applied(entries, some, accepted) if judgement else (entries, set())
     return SuspectCells(entries, some, met)
 
@@ -105,7 +117,10 @@ def table_entries(checked: pl.DataFrame, accepted: Collection[str]) -> pl.DataFr
     """What was found of the table as a whole, which has no row and so no score."""
     names = ["value", "fix", "suggestion", "own_fix", "own_suggestion", "fingerprint"]
     lacking = dict.fromkeys(names, pl.lit(None, pl.String))
-    entries = checked.drop("proposal").with_columns(**lacking, due=True, confirmed=False)
+    checked = checked.unique("cause", keep="first", maintain_order=True)  # two may see one gap
+    entries = checked.drop("proposal").with_columns(
+        severity(), **lacking, notable=True, confirmed=False
+    )
     return _with_accepted(entries, accepted)
 
 
@@ -113,24 +128,42 @@ def _found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.Data
     """What the checks and the model say, the strongest first."""
     known = {} if ranking.entries is None else ranking.entries
     if ranking.first_row not in known:
-        checked = ranking.checked.with_columns(due=True)
-        of_model, has_error = _of_model(batch, ranking, fitted), _IS_ERROR.any().over("row")
+        found = _decided(batch, ranking, fitted)
+        checked = cell_table([one for one in found if one.compares_rows])
+        checked = checked.with_columns(pl.col("row") + ranking.first_row, severity(), notable=True)
+        of_model = _of_model(
+            batch, ranking, fitted, [one for one in found if not one.compares_rows]
+        )
+        has_error = _IS_ERROR.any().over("row")
         errors = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
         others = [checked.filter(~_IS_ERROR), of_model.filter(~has_error)]
         known[ranking.first_row] = pl.concat(errors + others)
     return known[ranking.first_row]
 
 
+def _decided(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> list[Suspects]:
+    """From all the evidence on the rows that may be shown. Rows count from the batch's first."""
+    rows = np.union1d(np.flatnonzero(ranking.explained), ranking.reported.rows - ranking.first_row)
+    reports = fitted.checks.in_rows(fitted.schema.encode(batch.table[rows])) if len(rows) else []
+    found = decide([*ranking.reported.among(rows + ranking.first_row), *reports], ranking.dirt)
+    return [replace(one, rows=rows[one.rows]) for one in found]
+
+
 def _of_model(
-    batch: Batch, ranking: Ranking, fitted: FittedDetector, checks: bool = True
+    batch: Batch, ranking: Ranking, fitted: FittedDetector, found: Sequence[Suspects]
 ) -> pl.DataFrame:
-    encoded = fitted.schema.encode(batch.table.filter(ranking.explained))
-    cells = cell_table(
-        [one for row in fitted.scorer.explainer.suspects(encoded, checks=checks) for one in row]
-    )
-    at = np.flatnonzero(ranking.explained)[cells["row"].to_numpy()]
-    due = _IS_ERROR | pl.Series(ranking.past_cut[at])
-    return cells.with_columns(row=pl.Series(ranking.first_row + at), due=due)
+    """What row checks `found` in the rows that get a reason, with what the detector adds."""
+    rows = np.flatnonzero(ranking.explained)
+    found = EvidenceTable.of(found).among(rows)
+    if explainer := fitted.scorer.explainer:
+        by_row = explainer.suspects(
+            fitted.schema.encode(batch.table.filter(ranking.explained)), found
+        )
+        found = [one for cells in by_row for one in cells]
+    cells = cell_table(found).with_columns(severity())
+    at = rows[cells["row"].to_numpy()]
+    notable = _IS_ERROR | pl.Series(ranking.past_cut[at])
+    return cells.with_columns(row=pl.Series(ranking.first_row + at), notable=notable)
 
 
 def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
@@ -139,7 +172,7 @@ def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
     What is said of a whole row is a matter of its own.
     """
     cell = pl.struct("row", blamed_column(), pl.when(blamed_column().is_null()).then("cause"))
-    entries = entries.with_row_index("order").with_columns(pl.col("due").any().over(cell))
+    entries = entries.with_row_index("order").with_columns(pl.col("notable").any().over(cell))
     is_breach = (pl.col("kind") == RULE) & pl.col("listed")
     stands = is_breach.any().over(cell) & pl.col("listed")
     strongest = entries.sort(stands, "accepted", "listed", descending=True, maintain_order=True)
@@ -147,32 +180,21 @@ def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_accepted(entries: pl.DataFrame, accepted: Collection[str]) -> pl.DataFrame:
-    causes = [cause for cause in entries["cause"].unique() if as_listed(cause) in accepted]
-    is_accepted = pl.col("cause").is_in(pl.Series(causes, dtype=pl.String).implode())
-    listed = pl.col("due") & ~is_accepted
-    return entries.with_columns(accepted=is_accepted, listed=listed)
-
-
-def _with_offers(entries: pl.DataFrame, schema: Schema) -> pl.DataFrame:
-    """A proposal is a `fix` if it mends an error of form alone, and otherwise a `suggestion`."""
-    proposal, commas = pl.col("proposal"), [c.name for c in schema.columns if c.decimal == ","]
-    with_comma = proposal.str.replace(r"^(-?\d+)\.(\d+)$", "${1},${2}")
-    proposal = pl.when(pl.col("column").is_in(commas)).then(with_comma).otherwise(proposal)
-    differs = proposal.ne_missing(pl.col("value"))
-    entries = entries.with_columns(proposal=pl.when(differs).then(proposal))
-    pairs = entries.filter(_IS_ERROR)["value", "proposal"].drop_nulls().unique()
-    pairs = pairs.with_columns(
-        is_form=pl.Series([keeps_meaning(*two) for two in pairs.rows()], dtype=pl.Boolean)
+    """A cause may also be accepted without the instance that ends it."""
+    is_own, is_family = (
+        listed_each(entries[name]).is_in(list(accepted)) for name in ("cause", "family")
     )
-    is_fix = pl.col("is_form").fill_null(False) & _IS_ERROR
-    return (
-        entries.join(pairs, ["value", "proposal"], "left", maintain_order="left")
-        .with_columns(
-            fix=pl.when(is_fix).then("proposal"),
-            suggestion=pl.when(~is_fix).then("proposal"),
-            confirmed=False,
-        )
-        # For the page, where a verdict that replaces these two may be taken back.
-        .with_columns(own_fix="fix", own_suggestion="suggestion")
-        .drop("proposal", "is_form")
+    return entries.with_columns(
+        cause=entries["family"].zip_with(is_family & ~is_own, entries["cause"]),
+        accepted=is_own | is_family,
+        listed=entries["notable"] & ~(is_own | is_family),
+    )
+
+
+def _in_notation(entries: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """With a decimal comma in the proposals for columns that have one."""
+    commas = [column.name for column in schema.columns if column.decimal == ","]
+    with_comma = pl.col("proposal").str.replace(r"^(-?\d+)\.(\d+)$", "${1},${2}")
+    return entries.with_columns(
+        proposal=pl.when(pl.col("column").is_in(commas)).then(with_comma).otherwise("proposal")
     )

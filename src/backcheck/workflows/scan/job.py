@@ -44,7 +44,7 @@ def scanned(
         if not trusted:
             check_room(engine, run.outputs)
         with with_twins(detector._has_twins and engine.is_small()):
-            fit_detector(teacher, detector, run.series, run.id_column)
+            fit_detector(teacher, detector, run.series, run.id_column, needs_detector=False)
             if trusted:
                 engine = open_engine(table, of_table, client, detector.fitted_.schema)
                 check_room(engine, run.outputs)
@@ -71,7 +71,7 @@ def judge(
     """
     source, outputs, is_fitted_table = engine.source, run.outputs, against is None
     plan = plan_listing(source, detector.fitted_, run)
-    checking = Checking.plan(source, detector.fitted_, run, is_fitted_table)
+    checking = Checking.plan(engine, detector, run, is_fitted_table)
     with engine.targets(outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude

@@ -135,7 +135,7 @@ def _list(
         start, batch = at
         part = ranking.part(start, start + len(batch))
         check_unchanged(len(batch), len(part.scores))
-        if part.explained.any() or len(part.checked) or plan.stride or plan.judgement.on_rows:
+        if part.explained.any() or part.reported.reports or plan.stride or plan.judgement.on_rows:
             return batch, part, _explained(batch, part, fitted, plan, flags_errors)
         return batch, part, _Share(reasons=[_NO_REASONS])
 

@@ -14,7 +14,9 @@ from backcheck.detect.fitted import FittedDetector
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine, Held
 from backcheck.errors import InputError, overheard
+from backcheck.evidence.decision import Dirt, decide
 from backcheck.evidence.suspects import cell_table
+from backcheck.evidence.table import EvidenceTable
 from backcheck.parts import Floats, Ints, Mask
 from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.scoring import Scored, Scores
@@ -31,16 +33,20 @@ class Ranking(NamedTuple):
     ranks: Ints
     past_cut: Mask
     explained: Mask
-    checked: pl.DataFrame  # the cells that table checks found, in order of row
+    reported: EvidenceTable  # by table checks and rules
+    dirt: Dirt
     # By a batch's first row, where a later pass will ask for them again.
     entries: dict[int, pl.DataFrame] | None = None
 
     def part(self, start: int, stop: int) -> "Ranking":
         first, rows = self.first_row + start, slice(start, stop)
-        low, high = self.checked["row"].to_numpy().searchsorted([first, self.first_row + stop])
+        own = self.reported.only(
+            (self.reported.rows >= first) & (self.reported.rows < first + stop - start)
+        )
         marks = self.past_cut[rows], self.explained[rows]
-        checked = self.checked[low:high]
-        return Ranking(first, self.scores[rows], self.ranks[rows], *marks, checked, self.entries)
+        return Ranking(
+            first, self.scores[rows], self.ranks[rows], *marks, own, self.dirt, self.entries
+        )
 
 
 class Overview(NamedTuple):
@@ -92,18 +98,15 @@ def _rank(
         raise InputError("the table has no rows")
     with overheard() as notices:
         threshold = fitted.threshold if cut is None else fitted.threshold_for(cut, scores)
-        checked = cell_table(
-            checking.conclude([share.summaries for share in shares], fitted, scores)
-        )
-    checked = pl.concat([Survey.merged([share.survey for share in shares]).conclude(), checked])
+        reports = checking.conclude([share.summaries for share in shares], fitted, scores)
+    reports = [*Survey.merged([share.survey for share in shares]).conclude(), *reports]
     past_cut, ranks = scores > threshold, cuts.ranks(scores)
     explained = _first(ranks, int(past_cut.sum()) + NEXT_ODDEST)
     explained |= np.concatenate([share.has_error for share in shares])
-    in_rows = checked.drop_nulls("row").sort("row", maintain_order=True)
-    whole = Ranking(0, scores, ranks, past_cut, explained, in_rows)
+    whole = Ranking(0, scores, ranks, past_cut, explained, EvidenceTable.of(reports), checking.dirt)
     edges = np.cumsum([0, *(len(share.scores) for share in shares)]).tolist()
     plotted = np.random.default_rng(0).choice(scores, min(len(scores), _PLOTTED_SCORES), False)
-    of_table = checked.filter(pl.col("row").is_null())
+    of_table = cell_table(decide([one for one in reports if one.rows is None], checking.dirt))
     return [
         Overview(len(scores), threshold, plotted, of_table, notices),
         *map(whole.part, edges, edges[1:]),

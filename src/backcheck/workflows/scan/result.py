@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from backcheck.detect.learner import Learner
+from backcheck.detect.learner import Learner, require_learnable
 from backcheck.errors import InputError
 from backcheck.evidence.suspects import public_cells
 from backcheck.report.scan import FINDING_COLUMNS, ScanSummary
@@ -45,6 +45,8 @@ class ScanResult:
         """The fitted `Detector` or `EncodingEnsemble`, to save or to score more rows with."""
         from backcheck.detect.detector import as_estimator  # with scikit-learn, which is slow
 
+        fitted = self._learner.fitted_
+        require_learnable(fitted.schema, fitted.schema.rows)
         return as_estimator(self._learner)
 
     @cached_property

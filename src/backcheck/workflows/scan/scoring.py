@@ -9,6 +9,7 @@ import numpy as np
 from backcheck.checks.rows.damaged_file import Survey
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import BATCHES_AT_ONCE, Engine, Held
+from backcheck.evidence.decision import decide, is_error
 from backcheck.evidence.protocols import Places
 from backcheck.kernels.threads import in_order
 from backcheck.parts import Floats, Mask
@@ -62,9 +63,11 @@ def _score(
     def score(placed: tuple[int, Batch]) -> Scores:
         first, batch = placed
         encoded = fitted.schema.encode(batch.table)
-        found, errors = fitted.scorer.explainer.check(encoded), np.zeros(len(batch), np.bool_)
-        for one in found:
-            errors[one.rows] |= one.severity == "error"
+        reports, errors = fitted.checks.in_rows(encoded), np.zeros(len(batch), np.bool_)
+        for one in (found := decide(reports, checking.dirt)):
+            errors[one.rows] |= is_error(one)
+        if checking.dirt != fitted.checks.dirt:  # a score rests on the model and the row alone
+            found = decide(reports, fitted.checks.dirt)
         file = f" of {Path(batch.file).name}" * names_files
         columns = [n for n in fitted.schema.with_names(batch.table).columns if n not in OUR_COLUMNS]
         places = Places(first, batch.line_numbers, f"{unit} {{}}{file}", columns)

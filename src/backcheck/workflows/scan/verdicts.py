@@ -112,5 +112,6 @@ def _texts(
             batch, ranking.part(start, start + len(batch)), fitted, *held
         ).entries
         unsettled = entries.filter("listed", ~pl.col("confirmed"))
-        texts.update(unsettled["cause", "value"].unique().rows())
+        for name in ("cause", "family"):
+            texts.update(unsettled[name, "value"].unique().rows())
     return texts

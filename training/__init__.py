@@ -1,0 +1,1 @@
+"""Writes the decision's weights from labelled tables: python -m training --data FOLDER"""
