@@ -37,7 +37,7 @@ class DefaultLearner(Learner):
         self.random_state = random_state
 
     @property
-    def _has_twins(self) -> bool:
+    def _can_run_uncompiled(self) -> bool:
         return not self.novelty
 
     def _held_out(self, order: Ints) -> Ints:

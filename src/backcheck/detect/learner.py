@@ -33,7 +33,7 @@ class Learner:
     random_state: Any
 
     @property
-    def _has_twins(self) -> bool:
+    def _can_run_uncompiled(self) -> bool:
         """Whether all its kernels do, so that a small table needs no compiler."""
         return False
 

@@ -7,7 +7,7 @@ column, so that the loops over them vectorise.
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, twinned
+from backcheck.kernels.runtime import kernel, kernel_or_numpy
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -73,7 +73,7 @@ def _within(distances: np.ndarray, bound: np.float32) -> np.int32:
     return count
 
 
-@twinned
+@kernel_or_numpy
 def wide_distances(
     rows: Rows, reference: Rows, counts: np.ndarray, same: float, means: np.ndarray
 ) -> None:

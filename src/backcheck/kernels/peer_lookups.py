@@ -6,10 +6,10 @@ processor. Unsigned indices spare numba's check for negative ones.
 
 import numpy as np
 
-from backcheck.kernels.runtime import twinned
+from backcheck.kernels.runtime import kernel_or_numpy
 
 
-@twinned
+@kernel_or_numpy
 def bin_rows(
     values: np.ndarray,
     coded: np.ndarray,
@@ -38,7 +38,7 @@ def bin_rows(
                 bins[row, feature] = 0 if np.isnan(column[row]) else last + 2
 
 
-@twinned
+@kernel_or_numpy
 def find_leaves(
     bins: np.ndarray,
     roots: np.ndarray,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, twinned
+from backcheck.kernels.runtime import kernel, kernel_or_numpy
 
 STAY = -1  # no child for this bin: the row stays at the node
 QUANTILES = (0.03, 0.1, 0.5, 0.9, 0.97)  # the middle, the middle 80% and the reach of a 3% minority
@@ -94,7 +94,7 @@ def _tally(
             table[bin_, 1 + int(value)] += 1.0
 
 
-@twinned
+@kernel_or_numpy
 def split_gains(
     bins: np.ndarray,
     widths: np.ndarray,
@@ -115,7 +115,7 @@ def split_gains(
         splits[index, 0], splits[index, 1], splits[index, 2] = split
 
 
-@twinned
+@kernel_or_numpy
 def grow(
     bins: np.ndarray,
     widths: np.ndarray,
@@ -174,20 +174,20 @@ def grow(
     return count, used
 
 
-@twinned
+@kernel_or_numpy
 def count_classes(rows: np.ndarray, target: np.ndarray, counts: np.ndarray) -> None:
     for row in rows:
         counts[int(target[row])] += 1
 
 
-@twinned
+@kernel_or_numpy
 def count_bins(rows: np.ndarray, bins: np.ndarray, sizes: np.ndarray) -> None:
     sizes[:] = 0
     for row in rows:
         sizes[bins[row]] += 1
 
 
-@twinned
+@kernel_or_numpy
 def route(
     lookup: np.ndarray, sizes: np.ndarray, kind: int, cut: int, least: int, first: int
 ) -> int:
@@ -205,7 +205,7 @@ def route(
     return levels if kind == EVERY_LEVEL else 2
 
 
-@twinned
+@kernel_or_numpy
 def hand_down(
     nodes: np.ndarray,
     node: int,

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import twinned
+from backcheck.kernels.runtime import kernel_or_numpy
 from backcheck.kernels.surprises import arcsinh, clipped
 
 FURTHEST = 1e30  # in single precision
 NUMBER_STEPS = 4  # on each side of the middle
 
 
-@twinned
+@kernel_or_numpy
 def place_numbers(
     values: np.ndarray,
     features: np.ndarray,
@@ -25,7 +25,7 @@ def place_numbers(
             numbers[row, column] = 0.0 if np.isnan(scaled) else reach * arcsinh(scaled)
 
 
-@twinned
+@kernel_or_numpy
 def place_codes(
     values: np.ndarray,
     coded: np.ndarray,
@@ -47,7 +47,7 @@ def place_codes(
             weights[row, column] = 1.0
 
 
-@twinned
+@kernel_or_numpy
 def slots_of(
     numbers: np.ndarray, codes: np.ndarray, step: float, size: int, slots: np.ndarray
 ) -> None:

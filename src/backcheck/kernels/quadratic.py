@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import twinned
+from backcheck.kernels.runtime import kernel_or_numpy
 
 _BLOCK = 128  # rows at once, which stay in the processor's cache
 
 
-@twinned
+@kernel_or_numpy
 def project(rows: np.ndarray, axes: np.ndarray, projected: np.ndarray) -> None:
     """Add `rows @ axes` to `projected`."""
     for row in range(len(rows)):
@@ -18,7 +18,7 @@ def project(rows: np.ndarray, axes: np.ndarray, projected: np.ndarray) -> None:
                 own[axis] += value * weights[axis]
 
 
-@twinned
+@kernel_or_numpy
 def least_costs(
     rows: np.ndarray,
     factors: np.ndarray,

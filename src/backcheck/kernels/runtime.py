@@ -21,23 +21,23 @@ from backcheck.parts import lazy
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 compile_watchers: list[Callable[[], None]] = []  # each is called as one of ours starts to compile
-_with_twins = ContextVar("with_twins", default=False)
+_without_compiler = ContextVar("without_compiler", default=False)
 
 
 class Kernel:
-    def __init__(self, source: Callable[..., Any], has_twin: bool) -> None:
-        self.source, self._has_twin = source, has_twin
+    def __init__(self, source: Callable[..., Any], has_uncompiled: bool) -> None:
+        self.source, self._has_uncompiled = source, has_uncompiled
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._has_twin and _with_twins.get():
+        if self._has_uncompiled and _without_compiler.get():
             with np.errstate(all="ignore"):  # as in a kernel
-                return self.twin(*arguments)
+                return self.uncompiled(*arguments)
         return self.compiled(*arguments)
 
     @lazy
-    def twin(self) -> Any:
+    def uncompiled(self) -> Any:
         package, _, module = self.source.__module__.rpartition(".")
-        return getattr(import_module(f"{package}.twins.{module}"), self.source.__name__)
+        return getattr(import_module(f"{package}.uncompiled.{module}"), self.source.__name__)
 
     @lazy
     def compiled(self) -> Any:
@@ -55,12 +55,12 @@ class Kernel:
 
 
 def kernel(source: Function) -> Function:
-    return cast(Function, Kernel(source, has_twin=False))
+    return cast(Function, Kernel(source, has_uncompiled=False))
 
 
-def twinned(source: Function) -> Function:
+def kernel_or_numpy(source: Function) -> Function:
     """A kernel whose twin has its name, in the file of its file's name."""
-    return cast(Function, Kernel(source, has_twin=True))
+    return cast(Function, Kernel(source, has_uncompiled=True))
 
 
 def source_of(function: Function) -> Any:
@@ -74,16 +74,16 @@ def plain(array: np.ndarray) -> np.ndarray:
 
 
 @contextmanager
-def with_twins(wanted: bool = True) -> Iterator[None]:
-    token = _with_twins.set(wanted)
+def without_compiler(wanted: bool = True) -> Iterator[None]:
+    token = _without_compiler.set(wanted)
     try:
         yield
     finally:
-        _with_twins.reset(token)
+        _without_compiler.reset(token)
 
 
-def uses_twins() -> bool:
-    return _with_twins.get()
+def is_without_compiler() -> bool:
+    return _without_compiler.get()
 
 
 @cache

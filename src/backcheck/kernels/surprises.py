@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from backcheck.kernels.runtime import kernel, twinned
+from backcheck.kernels.runtime import kernel, kernel_or_numpy
 
 LARGEST = 1e150  # so that a square is still finite
 LARGEST_TERM = 1e100  # and a product of two, times its weight
@@ -31,7 +31,7 @@ def arcsinh(value: float) -> float:
     return np.copysign(np.log(abs(value) + np.sqrt(value * value + 1)), value)
 
 
-@twinned
+@kernel_or_numpy
 def rarities(
     values: np.ndarray,
     bins: np.ndarray,
@@ -53,7 +53,7 @@ def rarities(
                 found[row, feature] = surely_wrong
 
 
-@twinned
+@kernel_or_numpy
 def clashes(
     bins: np.ndarray,
     leaves: np.ndarray,
@@ -80,7 +80,7 @@ def clashes(
             found[row, feature] = most
 
 
-@twinned
+@kernel_or_numpy
 def distances(
     values: np.ndarray,
     leaves: np.ndarray,
@@ -116,7 +116,7 @@ def distances(
             found[row, feature] = -np.log(1 + far) - error_cost - honest / len(leaves)
 
 
-@twinned
+@kernel_or_numpy
 def relation_sides(
     values: np.ndarray,
     products: np.ndarray,
@@ -147,7 +147,7 @@ def relation_sides(
                     sides[0, row, one] = value
 
 
-@twinned
+@kernel_or_numpy
 def breaches(
     sides: np.ndarray,
     spreads: np.ndarray,
@@ -172,7 +172,7 @@ def breaches(
             found[row, one] = surprise
 
 
-@twinned
+@kernel_or_numpy
 def relate(broken: np.ndarray, features: np.ndarray, borne_out: float, tests: np.ndarray) -> None:
     """Fill in the last of the four `tests`.
 
@@ -186,7 +186,7 @@ def relate(broken: np.ndarray, features: np.ndarray, borne_out: float, tests: np
                 tests[3, row, np.uint64(features[one])] = surprise
 
 
-@twinned
+@kernel_or_numpy
 def oddest_two(
     tests: np.ndarray, elsewhere: np.ndarray, believed: float, runner_up: float, found: np.ndarray
 ) -> None:

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from backcheck.kernels.runtime import uses_twins
+from backcheck.kernels.runtime import is_without_compiler
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,7 +23,7 @@ _share = ContextVar("share", default=0)  # of the cores, in one of our own threa
 
 def thread_count() -> int:
     """The usable cores, or `NUMBA_NUM_THREADS` where that is set."""
-    if uses_twins():  # they hold the GIL
+    if is_without_compiler():  # they hold the GIL
         return 1
     return _share.get() or max(1, int(os.environ.get("NUMBA_NUM_THREADS") or _cores()))
 

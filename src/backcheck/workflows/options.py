@@ -93,7 +93,7 @@ class RunOptions:
     verdicts: Any = None
 
     @lazy
-    def heard(self) -> list[Verdict]:
+    def all_verdicts(self) -> list[Verdict]:
         return [] if self.verdicts is None else read_verdicts(self.verdicts)
 
     @lazy
@@ -109,7 +109,9 @@ class RunOptions:
     def causes(self) -> tuple[str, ...]:
         """Those that are fine."""
         fine = [
-            one.cause for one in self.heard if one.cause and one.was is None and not one.is_wrong
+            one.cause
+            for one in self.all_verdicts
+            if one.cause and one.was is None and not one.is_wrong
         ]
         with fetched(self.accepted) as accepted:
             return read_accepted([*read_accepted(accepted), *fine])

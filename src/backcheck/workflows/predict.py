@@ -11,7 +11,7 @@ from backcheck.store.models import load
 from backcheck.table.sources.addresses import shown
 from backcheck.workflows.decisions import decide_table
 from backcheck.workflows.options import RunOptions
-from backcheck.workflows.room import check_room
+from backcheck.workflows.output_limits import check_output_limits
 from backcheck.workflows.scan.command import fix_command
 from backcheck.workflows.scan.job import judge
 from backcheck.workflows.series import SeriesOptions
@@ -43,7 +43,9 @@ def predict_table(
         raise InputError("rules and history give suspect cells, which come from a detector")
     with connected(run.scheduler) as client:
         engine = open_engine(table, run.reading, client, model.fitted_.schema)
-        check_room(engine, run.outputs if is_detector else replace(run.outputs, report=None))
+        check_output_limits(
+            engine, run.outputs if is_detector else replace(run.outputs, report=None)
+        )
         if is_detector:
             run.series.override(model, engine)
             command = fix_command(table, None, model, run)

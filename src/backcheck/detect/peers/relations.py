@@ -9,7 +9,7 @@ from backcheck.detect.peers import tails
 from backcheck.detect.peers.relation_search import TERMS, RelationSearch
 from backcheck.detect.scaling import middle_band
 from backcheck.kernels.surprises import breaches, relation_sides
-from backcheck.kernels.twins.surprises import with_products
+from backcheck.kernels.uncompiled.surprises import with_products
 from backcheck.parts import (
     Floats,
     Ints,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.kernels.surprises import LARGEST
-from backcheck.kernels.twins.exact import each
+from backcheck.kernels.uncompiled.exact import each
 from backcheck.parts import Floats
 
 COMPANY_REACH = 2.5  # in spreads: what 3% of a group does is never counted as further out

@@ -6,7 +6,7 @@ import numpy as np
 
 from backcheck import words
 from backcheck.detect.peers.relations import Relations
-from backcheck.kernels.twins.surprises import with_products
+from backcheck.kernels.uncompiled.surprises import with_products
 from backcheck.parts import Floats
 
 

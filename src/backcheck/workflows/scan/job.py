@@ -9,10 +9,10 @@ from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
 from backcheck.evidence.suspects import public_cells
-from backcheck.kernels.runtime import with_twins
+from backcheck.kernels.runtime import without_compiler
 from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions, reading_each
-from backcheck.workflows.room import check_room
+from backcheck.workflows.output_limits import check_output_limits
 from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.command import fix_command
 from backcheck.workflows.scan.judged import Judged
@@ -42,12 +42,12 @@ def scanned(
     with connected(run.scheduler) as client:
         engine = teacher = open_engine(reference if trusted else table, of_reference, client)
         if not trusted:
-            check_room(engine, run.outputs)
-        with with_twins(detector._has_twins and engine.is_small()):
+            check_output_limits(engine, run.outputs)
+        with without_compiler(detector._can_run_uncompiled and engine.is_small()):
             fit_detector(teacher, detector, run.series, run.id_column, needs_detector=False)
             if trusted:
                 engine = open_engine(table, of_table, client, detector.fitted_.schema)
-                check_room(engine, run.outputs)
+                check_output_limits(engine, run.outputs)
                 engine.source.notices[:0] = teacher.source.notices
             cut = cut if cut.given else detector._cut()
             against = teacher.source.name if trusted else None
@@ -75,7 +75,7 @@ def judge(
     with engine.targets(outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
-        if outputs.in_memory or run.heard:
+        if outputs.in_memory or run.all_verdicts:
             ranked = remembering(engine, ranked)
         judged = Judged(
             engine, detector, ranked, plan, cut or detector._cut(), against, run, command

@@ -48,7 +48,7 @@ class Judged:
     def result(self, targets: Sequence[Path | None]) -> ScanResult:
         engine, ranked, outputs = self.engine, self.ranked, self.run.outputs
         accepted = frozenset(self.run.causes)
-        judgement, lost = hear_verdicts(engine, ranked, self.run.heard, accepted)
+        judgement, lost = hear_verdicts(engine, ranked, self.run.all_verdicts, accepted)
         plan = replace(self.plan, outputs=outputs, accepted=accepted, judgement=judgement)
         if outputs.in_memory or (outputs.report and not outputs.is_workbook):
             size = ranked.overview.rows, len(engine.source.names)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from backcheck.kernels.surprises import LARGEST, LARGEST_TERM, SAME_WITHIN
-from backcheck.kernels.twins.exact import arcsinh, log
+from backcheck.kernels.uncompiled.exact import arcsinh, log
 
 
 def rarities(

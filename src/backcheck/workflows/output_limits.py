@@ -1,4 +1,4 @@
-"""Refusing, before any fitting or scoring, a table that an output has no room for."""
+"""Refusing, before any fitting or scoring, a table that is too large for an output."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +12,7 @@ from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.scan.marking import check_fits_a_sheet
 
 
-def check_room(engine: Engine, outputs: Outputs) -> None:
+def check_output_limits(engine: Engine, outputs: Outputs) -> None:
     """Only a workbook has a limit, and writing one takes far longer than this count."""
     if outputs.mended is not None:
         check_copy(engine, outputs.mended)

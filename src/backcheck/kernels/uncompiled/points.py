@@ -3,7 +3,7 @@
 import numpy as np
 
 from backcheck.kernels.points import FURTHEST, NUMBER_STEPS
-from backcheck.kernels.twins.exact import arcsinh
+from backcheck.kernels.uncompiled.exact import arcsinh
 
 
 def place_numbers(

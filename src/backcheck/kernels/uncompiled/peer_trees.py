@@ -7,7 +7,7 @@ import numpy as np
 from backcheck.kernels import peer_trees
 from backcheck.kernels.peer_trees import EVERY_LEVEL, ONE_BIN, STAY, THRESHOLD, VARIANCE_FLOOR
 from backcheck.kernels.runtime import source_of
-from backcheck.kernels.twins.exact import each
+from backcheck.kernels.uncompiled.exact import each
 
 grow, route = source_of(peer_trees.grow), source_of(peer_trees.route)
 

@@ -9,8 +9,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
-from backcheck.kernels import runtime, twins
-from backcheck.kernels.twins import exact
+from backcheck.kernels import runtime, uncompiled
+from backcheck.kernels.uncompiled import exact
 
 
 def mixed(seed, rows):
@@ -42,7 +42,7 @@ def mixed(seed, rows):
 def test_twins_fit_score_and_explain_exactly_as_kernels_do(seed, rows, dropped, tmp_path):
     table, new, answers = mixed(seed, rows).drop(dropped), mixed(99, 130), []
     for wanted in (True, False):
-        with runtime.with_twins(wanted):
+        with runtime.without_compiler(wanted):
             detector = bc.Detector().fit(table)
             answers.append(detector.explain(new).with_columns(score=detector.score_samples(new)))
             assert detector.score_samples(new.row(5, named=True)) == answers[-1]["score"][5]
@@ -53,11 +53,11 @@ def test_each_twin_agrees_with_its_kernel_on_every_call_of_a_fit(monkeypatch):
     met = set()
 
     def both(kernel, *arguments):
-        if not kernel._has_twin:
+        if not kernel._has_uncompiled:
             return kernel.compiled(*arguments)
         copies = [one.copy() if isinstance(one, np.ndarray) else one for one in arguments]
         with np.errstate(all="ignore"):
-            result = kernel.twin(*copies)
+            result = kernel.uncompiled(*copies)
         assert kernel.compiled(*arguments) == result
         if kernel.source.__name__ == "hand_down":  # its last argument is scratch
             copies.pop()
@@ -70,11 +70,11 @@ def test_each_twin_agrees_with_its_kernel_on_every_call_of_a_fit(monkeypatch):
     monkeypatch.setattr(runtime.Kernel, "__call__", both)
     bc.Detector().fit(mixed(0, 120))
     bc.Detector().fit(np.random.default_rng(0).normal(size=(30, 49)))
-    files = [f for f in Path(twins.__file__).parent.glob("[a-z]*.py") if f.stem != "exact"]
+    files = [f for f in Path(uncompiled.__file__).parent.glob("[a-z]*.py") if f.stem != "exact"]
     kernels = [
         one for f in files for one in vars(import_module(f"backcheck.kernels.{f.stem}")).values()
     ]
-    assert met == {one.source.__name__ for one in kernels if getattr(one, "_has_twin", False)}
+    assert met == {one.source.__name__ for one in kernels if getattr(one, "_has_uncompiled", False)}
 
 
 @pytest.mark.parametrize("command", ["scan", "fix"])
