@@ -19,7 +19,7 @@ def plain_hull(row, references):
 
 
 @pytest.mark.parametrize("width", [1, 3, 37])
-def test_hull_distances_equal_their_plain_twin(width):
+def test_hull_distances_equal_their_plain_version(width):
     rows, references = np.random.default_rng(0).standard_normal((2, 300, width), np.float32)
     found = hull_distances(rows, references.T, np.array([0, 4, 4, 300]), NEIGHBOURS, SMOOTHING)
     expected = [

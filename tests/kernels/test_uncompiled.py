@@ -9,8 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
-from backcheck.kernels import runtime, uncompiled
-from backcheck.kernels.uncompiled import exact
+from backcheck.kernels import runtime, surprises, uncompiled
 
 
 def mixed(seed, rows):
@@ -39,17 +38,25 @@ def mixed(seed, rows):
 
 @pytest.mark.parametrize(("seed", "rows"), list(enumerate([12, 77, 300, 700, 1500])))
 @pytest.mark.parametrize("dropped", [(), ("same", "shop")], ids=["mixed", "numbers"])
-def test_twins_fit_score_and_explain_exactly_as_kernels_do(seed, rows, dropped, tmp_path):
+def test_numpy_fits_scores_and_explains_as_the_kernels_do(seed, rows, dropped):
     table, new, answers = mixed(seed, rows).drop(dropped), mixed(99, 130), []
     for wanted in (True, False):
         with runtime.without_compiler(wanted):
             detector = bc.Detector().fit(table)
             answers.append(detector.explain(new).with_columns(score=detector.score_samples(new)))
-            assert detector.score_samples(new.row(5, named=True)) == answers[-1]["score"][5]
-    assert_frame_equal(*answers, check_exact=True)
+            for at in range(0, len(new), 16):
+                assert detector.score_samples(new.row(at, named=True)) == answers[-1]["score"][at]
+    assert_frame_equal(*answers, rel_tol=1e-5, abs_tol=1e-5)
 
 
-def test_each_twin_agrees_with_its_kernel_on_every_call_of_a_fit(monkeypatch):
+def test_a_small_scan_s_detector_flags_the_same_rows_once_compiled():
+    table = mixed(0, 200)
+    for top in range(20, 80, 10):
+        found = bc.scan(table, top=top)
+        np.testing.assert_array_equal(found.detector.predict(table) == -1, found.rows["flagged"])
+
+
+def test_each_numpy_version_agrees_with_its_kernel_on_every_call_of_a_fit(monkeypatch):
     met = set()
 
     def both(kernel, *arguments):
@@ -63,14 +70,14 @@ def test_each_twin_agrees_with_its_kernel_on_every_call_of_a_fit(monkeypatch):
             copies.pop()
         for own, copy in zip(arguments, copies, strict=False):
             if isinstance(own, np.ndarray):
-                np.testing.assert_array_equal(copy, own, err_msg=kernel.source.__name__)
+                np.testing.assert_allclose(copy, own, 1e-5, 1e-9, err_msg=kernel.source.__name__)
         met.add(kernel.source.__name__)
         return result
 
     monkeypatch.setattr(runtime.Kernel, "__call__", both)
     bc.Detector().fit(mixed(0, 120))
     bc.Detector().fit(np.random.default_rng(0).normal(size=(30, 49)))
-    files = [f for f in Path(uncompiled.__file__).parent.glob("[a-z]*.py") if f.stem != "exact"]
+    files = Path(uncompiled.__file__).parent.glob("[a-z]*.py")
     kernels = [
         one for f in files for one in vars(import_module(f"backcheck.kernels.{f.stem}")).values()
     ]
@@ -97,7 +104,7 @@ def test_a_small_table_needs_none_of_the_slow_libraries(command, tmp_path):
     assert not imported & {"numba", "sklearn", "scipy", "matplotlib", "sqlglot", "jinja2", "pandas"}
 
 
-def test_arcsinh_is_numpy_s():
+def test_the_compiled_arcsinh_is_numpy_s():
     values = np.outer([-1, 1], np.append(0, np.geomspace(1e-200, 1e150, 5001))).ravel()
-    with np.errstate(all="ignore"):
-        np.testing.assert_allclose(exact.arcsinh(values), np.arcsinh(values), rtol=1e-14)
+    found = [surprises.arcsinh(value) for value in values]
+    np.testing.assert_allclose(found, np.arcsinh(values), rtol=1e-14)

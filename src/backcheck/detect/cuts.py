@@ -18,6 +18,9 @@ _MARGIN = 0.6
 _STANDOUT_BOUNDS = (5.2, 6.0)
 # Chosen by reading the findings on real tables. The longest is as many rows as a scan fits on.
 _LONG_TABLES, _NATS_FOR_LENGTH = (4096, 65_536), 0.5
+# Between a cut and the nearest score, so that a row which is scored again with other rounding, as
+# by the compiled kernels after their NumPy versions, stays on its side.
+_CLEARANCE = 1e-5
 _RANKED_AT_ONCE = 2**18  # so that the working arrays stay small
 
 
@@ -81,11 +84,11 @@ def checked_share(name: str, share: Any) -> float:
 def top_threshold(scores: Floats, count: int) -> float:
     """The threshold that flags the `count` oddest rows, or fewer where equal scores straddle it.
 
-    >>> top_threshold(np.array([3.0, 1.0, 2.0]), 1)
+    >>> round(top_threshold(np.array([3.0, 1.0, 2.0]), 1), 2)
     2.0
     """
     if count >= len(scores):
-        return float(np.nextafter(scores.min(), -np.inf))
+        return float(np.nextafter(scores.min() - _CLEARANCE, -np.inf))
     threshold = float(np.partition(scores, -count - 1)[-count - 1])
     flagged = int(np.count_nonzero(scores > threshold))
     if flagged < count:
@@ -94,7 +97,8 @@ def top_threshold(scores: Floats, count: int) -> float:
             f"{tied:,} rows tie at the cut. Equal scores get equal verdicts, so {flagged:,} rows "
             f"are flagged, not {count:,}; ask for {flagged + tied:,} to take the tied rows too."
         )
-    return threshold
+    gap = scores.min(where=scores > threshold, initial=np.inf) - threshold
+    return float(threshold + min(gap / 3, _CLEARANCE))
 
 
 def ranks(scores: Floats) -> Ints:

@@ -34,7 +34,7 @@ class Learner:
 
     @property
     def _can_run_uncompiled(self) -> bool:
-        """Whether all its kernels do, so that a small table needs no compiler."""
+        """Whether all its kernels have NumPy versions, so that a small table needs no compiler."""
         return False
 
     def _held_out(self, order: Ints) -> Ints:

@@ -17,7 +17,7 @@ from backcheck.table.sources import sampling
 from backcheck.table.sources.batches import Batch
 from backcheck.table.sources.source import Source
 
-SMALL_CELLS = 75_000  # about where the twins' time reaches that of loading the cached kernels
+SMALL_CELLS = 75_000  # about where NumPy's extra time reaches that of loading the cached kernels
 KEPT_BYTES = 256 * 2**20  # little beside the libraries' own memory, and enough for most tables
 _BYTES_PER_CELL = 16  # what polars spends on a text cell, apart from long text
 

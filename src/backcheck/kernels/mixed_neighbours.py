@@ -12,7 +12,7 @@ from backcheck.kernels.runtime import kernel, kernel_or_numpy
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 BISECTIONS = 7  # to within 1% of the ceiling, which moves the mean far less
-FOLDS = 8  # the rows that `_folded_sum` adds, which it spells out
+_FOLDS = 8  # the rows that `_folded_sum` adds, which it spells out
 
 
 @kernel
@@ -53,7 +53,7 @@ def _squared_distances(rows: Rows, row: int, reference: Rows, squares: np.ndarra
 
 @kernel
 def _folded_sum(terms: np.ndarray, lanes: np.ndarray) -> np.float32:
-    """`terms` are `FOLDS` rows of lanes. This order is fixed, and still vectorises."""
+    """`terms` are `_FOLDS` rows of lanes. This order is fixed, and still vectorises."""
     for lane in range(len(lanes)):
         first = (terms[0, lane] + terms[1, lane]) + (terms[2, lane] + terms[3, lane])
         lanes[lane] = first + (
@@ -83,8 +83,11 @@ def wide_distances(
     changes the mean only to second order.
     """
     size, nothing = reference[0].shape[1], np.float32(0.0)
-    distances, lanes = np.empty(size, np.float32), np.empty(2 * -(-size // (2 * FOLDS)), np.float32)
-    folded = np.zeros((FOLDS, len(lanes)), np.float32)
+    distances, lanes = (
+        np.empty(size, np.float32),
+        np.empty(2 * -(-size // (2 * _FOLDS)), np.float32),
+    )
+    folded = np.zeros((_FOLDS, len(lanes)), np.float32)
     terms = folded.reshape(-1)
     for row in range(len(means)):
         _squared_distances(rows, row, reference, distances)
@@ -100,8 +103,8 @@ def wide_distances(
                 is_enough = _within(distances, middle) >= taken
                 low, high = low if is_enough else middle, middle if is_enough else high
             for other in range(size):
-                room = high - distances[other]
-                terms[other] = room if room > 0 else nothing
+                slack = high - distances[other]
+                terms[other] = slack if slack > 0 else nothing
             mean = max(high - _folded_sum(folded, lanes) / taken, 0.0)
             means[row, index] = mean * taken / counts[index]
 

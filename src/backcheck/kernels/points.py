@@ -26,28 +26,6 @@ def place_numbers(
 
 
 @kernel_or_numpy
-def place_codes(
-    values: np.ndarray,
-    coded: np.ndarray,
-    with_blanks: np.ndarray,
-    starts: np.ndarray,
-    ranks: np.ndarray,
-    by_rank: np.ndarray,
-    codes: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    for row in range(len(values)):
-        for column in range(len(coded)):
-            place = np.int64(values[row, np.uint64(coded[column])]) + 1 + starts[column]
-            at = np.uint64(min(max(place, 0), len(ranks) - 1))
-            codes[row, column], weights[row, column] = ranks[at], by_rank[at]
-        for index in range(len(with_blanks)):
-            column = len(coded) + index
-            codes[row, column] = np.isnan(values[row, np.uint64(with_blanks[index])])
-            weights[row, column] = 1.0
-
-
-@kernel_or_numpy
 def slots_of(
     numbers: np.ndarray, codes: np.ndarray, step: float, size: int, slots: np.ndarray
 ) -> None:

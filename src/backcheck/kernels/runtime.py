@@ -1,7 +1,7 @@
 """Compiling kernels, and doing without the compiler where a table is small.
 
 Importing numba and loading its cache takes longer than scanning a small table, and compiling takes
-far longer. So each kernel of a default scan has a NumPy twin in `twins/`, with the same answers.
+far longer. So each kernel of a default scan has a NumPy version in `uncompiled/`.
 
 No kernel uses `fastmath`. With it, one that was just compiled can round otherwise than the same
 one from the cache.
@@ -59,12 +59,12 @@ def kernel(source: Function) -> Function:
 
 
 def kernel_or_numpy(source: Function) -> Function:
-    """A kernel whose twin has its name, in the file of its file's name."""
+    """A kernel that has a version of the same file and name in `uncompiled/`."""
     return cast(Function, Kernel(source, has_uncompiled=True))
 
 
 def source_of(function: Function) -> Any:
-    """A kernel as plain Python, for a twin that can do no better."""
+    """A kernel as plain Python, for a NumPy version that can do no better."""
     return cast(Kernel, function).source
 
 

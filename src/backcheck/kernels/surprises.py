@@ -6,7 +6,7 @@ from backcheck.kernels.runtime import kernel, kernel_or_numpy
 
 LARGEST = 1e150  # so that a square is still finite
 LARGEST_TERM = 1e100  # and a product of two, times its weight
-SMALL = 0.02  # below this, four terms of arcsinh's series are exact
+_SMALL = 0.02  # below this, four terms of arcsinh's series are exact
 # A number that is its peers' median counts as above it, however each was rounded.
 SAME_WITHIN = 1e-12
 
@@ -18,39 +18,12 @@ def clipped(value: float, bound: float) -> float:
 
 
 @kernel
-def small_arcsinh(value: float) -> float:
-    square = value * value
-    return value * (1 + square * (-1 / 6 + square * (3 / 40 - square * (15 / 336))))
-
-
-@kernel
 def arcsinh(value: float) -> float:
     """With one logarithm or none, which is quicker than the C library's and within 1e-14 of it."""
-    if abs(value) < SMALL:
-        return small_arcsinh(value)
+    if abs(value) < _SMALL:
+        square = value * value
+        return value * (1 + square * (-1 / 6 + square * (3 / 40 - square * (15 / 336))))
     return np.copysign(np.log(abs(value) + np.sqrt(value * value + 1)), value)
-
-
-@kernel_or_numpy
-def rarities(
-    values: np.ndarray,
-    bins: np.ndarray,
-    coded: np.ndarray,
-    starts: np.ndarray,
-    surprises: np.ndarray,
-    finite: np.ndarray,
-    surely_wrong: float,
-    found: np.ndarray,
-) -> None:
-    for row in range(len(values)):
-        for feature in range(len(coded)):
-            value = values[row, feature]
-            place = starts[feature] + (
-                np.int64(value + 1) if coded[feature] else bins[row, feature]
-            )
-            found[row, feature] = surprises[np.uint64(min(max(place, 0), len(surprises) - 1))]
-            if finite[feature] and abs(value) == np.inf:
-                found[row, feature] = surely_wrong
 
 
 @kernel_or_numpy
@@ -170,20 +143,6 @@ def breaches(
                 if abs(z - exceptions[one, index, 0]) < reach:
                     surprise = min(surprise, exceptions[one, index, 1])
             found[row, one] = surprise
-
-
-@kernel_or_numpy
-def relate(broken: np.ndarray, features: np.ndarray, borne_out: float, tests: np.ndarray) -> None:
-    """Fill in the last of the four `tests`.
-
-    A number that an exact sum bears out is less likely to be wrong, however large it is.
-    """
-    for row in range(len(broken)):
-        for one in range(len(features)):
-            surprise = broken[row, one]
-            if not np.isnan(surprise):
-                tests[2, row, np.uint64(features[one])] += min(surprise + borne_out, 0.0)
-                tests[3, row, np.uint64(features[one])] = surprise
 
 
 @kernel_or_numpy

@@ -23,7 +23,7 @@ _share = ContextVar("share", default=0)  # of the cores, in one of our own threa
 
 def thread_count() -> int:
     """The usable cores, or `NUMBA_NUM_THREADS` where that is set."""
-    if is_without_compiler():  # they hold the GIL
+    if is_without_compiler():  # the NumPy versions hold the GIL
         return 1
     return _share.get() or max(1, int(os.environ.get("NUMBA_NUM_THREADS") or _cores()))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from backcheck.detect.sampling import commonest_first
 from backcheck.detect.scaling import robust_scale
 from backcheck.kernels.mixed_neighbours import Rows
-from backcheck.kernels.points import place_codes, place_numbers
+from backcheck.kernels.points import place_numbers
 from backcheck.parts import (
     Floats,
     Ints,
@@ -92,11 +92,14 @@ class Space(Part, tag="space", frozen=True):
     def points(self, values: Floats) -> Points:
         values = np.ascontiguousarray(values)
         numbers = np.empty((len(values), len(self.numeric)), np.float32)
-        shape = len(values), len(self.coded) + len(self.with_blanks)
-        codes, weights = np.empty(shape, np.int16), np.empty(shape, np.float32)
         place_numbers(values, self.numeric, self.middles, self.spreads, self.linear_reach, numbers)
-        runs = self.starts, self.ranks, self.weights
-        place_codes(values, self.coded, self.with_blanks, *runs, codes, weights)
+        width = len(self.coded)
+        shape = len(values), width + len(self.with_blanks)
+        codes, weights = np.empty(shape, np.int16), np.ones(shape, np.float32)
+        places = values[:, self.coded].astype(np.int64) + 1 + self.starts[:-1]
+        codes[:, :width] = self.ranks.take(places, mode="clip")
+        codes[:, width:] = np.isnan(values[:, self.with_blanks])
+        weights[:, :width] = self.weights.take(places, mode="clip")
         return Points(numbers, codes, weights)
 
 

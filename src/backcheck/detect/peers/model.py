@@ -14,7 +14,7 @@ from backcheck.detect.peers.trees import Grower
 from backcheck.evidence.decision import is_error
 from backcheck.evidence.suspects import Suspects
 from backcheck.evidence.weights import trained
-from backcheck.kernels.surprises import oddest_two, relate
+from backcheck.kernels.surprises import oddest_two
 from backcheck.parts import Floats, Ints, Part, require, require_positive, require_within
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -136,7 +136,9 @@ class CellModel(Part, tag="cell_model", frozen=True):
             rarity[at] = np.where(marks[at] == 1, own, np.maximum(rarity[at], own))
         self.classes.judge(bins, tests[1])
         self.numbers.judge(values, bins, tests[2])
-        relate(broken, self.relations.features, self.borne_out, tests)
+        # A number that an exact sum bears out is less likely to be wrong, however large it is.
+        tests[2][:, self.relations.features] += np.fmin(broken + self.borne_out, 0)
+        tests[3][:, self.relations.features] = np.fmax(broken, -np.inf)
         return tests
 
 

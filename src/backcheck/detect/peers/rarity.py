@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from backcheck.detect.peers.grid import Bins, Grid, class_by_bin
-from backcheck.kernels.surprises import rarities
 from backcheck.parts import Floats, Ints, Mask, Part, require, require_array
 from backcheck.table.schema.encoded import NEW_CODE, EncodedTable
 
@@ -47,7 +46,9 @@ class Rarity(Part, tag="rarity", frozen=True):
         return cls(np.cumsum([0, *map(len, runs)]), np.concatenate(runs), finite)
 
     def judge(self, values: Floats, bins: Bins, coded: Mask, sure: float, found: Floats) -> None:
-        rarities(values, bins, coded, self.starts, self.surprises, self.finite, sure, found)
+        places = np.where(coded, values + 1, bins).astype(np.int64)
+        found[:] = self.surprises.take(places + self.starts[:-1], mode="clip")
+        found[np.isinf(values) & self.finite] = sure
 
     def commonest(self, feature: int) -> int:
         """The code of a category's least surprising level."""

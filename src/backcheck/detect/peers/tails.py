@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.kernels.surprises import LARGEST
-from backcheck.kernels.uncompiled.exact import each
 from backcheck.parts import Floats
 
 COMPANY_REACH = 2.5  # in spreads: what 3% of a group does is never counted as further out
@@ -34,12 +33,9 @@ class Tails(NamedTuple):
 
     @classmethod
     def of(cls, freedoms: Floats) -> "Tails":
-        stretch, power = each(_decile, freedoms) ** 2 / freedoms, (freedoms + 1) / 2
-        log_peak = (
-            each(math.lgamma, power)
-            - each(math.lgamma, freedoms / 2)
-            + 0.5 * np.log(stretch / np.pi)
-        )
+        decile, log_gamma = (np.vectorize(one, [np.float64]) for one in (_decile, math.lgamma))
+        stretch, power = decile(freedoms) ** 2 / freedoms, (freedoms + 1) / 2
+        log_peak = log_gamma(power) - log_gamma(freedoms / 2) + 0.5 * np.log(stretch / np.pi)
         return cls(stretch, power, log_peak)
 
     def log_density(self, z: Floats) -> Floats:

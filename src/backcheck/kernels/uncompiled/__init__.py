@@ -1,4 +1,4 @@
-"""NumPy twins of the kernels that a default scan uses, each with its kernel's name and arguments.
+"""NumPy versions of the kernels that a default scan uses, with the same names and arguments.
 
-A twin does its kernel's arithmetic in the same order, so their answers are equal to the last bit.
+Each agrees with its kernel to within rounding, and gives a row the same answer in any batch.
 """

@@ -1,13 +1,10 @@
 """Growing peer trees. The loop over nodes is the kernel's own, run as plain Python."""
 
-import math
-
 import numpy as np
 
 from backcheck.kernels import peer_trees
 from backcheck.kernels.peer_trees import EVERY_LEVEL, ONE_BIN, STAY, THRESHOLD, VARIANCE_FLOOR
 from backcheck.kernels.runtime import source_of
-from backcheck.kernels.uncompiled.exact import each
 
 grow, route = source_of(peer_trees.grow), source_of(peer_trees.route)
 
@@ -47,7 +44,7 @@ def split_gains(
     groups = [whole, _sums(table * is_alone), right[:, :, 0], own, whole[:, owners] - own]
     groups += [left[:, at, cuts], right[:, at, cuts]]
     cost, joint, filled, own_cost, rest, below, above = _costs(groups, classes, x_log_x)
-    price = 0.7 * each(math.exp, cost / whole[0]) if classes else np.full(len(cost), 2.0)
+    price = 0.7 * np.exp(cost / whole[0]) if classes else np.full(len(cost), 2.0)
     gains, has_rest = np.zeros((len(cost), 2 * len(places))), len(rows) - own[0] >= least
     gains[owners, alone] = (cost[owners] - own_cost - rest - price[owners]) * has_rest
     gains[ordered[at], len(places) + cuts] = filled[at] - below - above - price[ordered[at]]
@@ -106,7 +103,7 @@ def _tallies(bins: np.ndarray, width: int, target: np.ndarray, classes: int) -> 
 
 
 def _sums(table: np.ndarray) -> np.ndarray:
-    """Over the bins. Fractions are added in turn, as the kernel adds them."""
+    """Over the bins. Added in turn, as in the kernel, or rounding would break ties otherwise."""
     return table.cumsum(axis=2)[:, :, -1] if table.dtype.kind == "f" else table.sum(axis=2)
 
 
@@ -118,6 +115,6 @@ def _costs(groups: list[np.ndarray], classes: int, x_log_x: np.ndarray) -> list[
     else:
         mean, square = sums[1:] / np.maximum(sums[0], 1)
         variances = np.maximum(square - mean * mean, 0) + VARIANCE_FLOOR
-        costs = 0.5 * sums[0] * each(math.log, variances)
+        costs = 0.5 * sums[0] * np.log(variances)
     stop = 0
     return [costs[stop : (stop := stop + own.shape[1])] for own in groups]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from backcheck.kernels.points import FURTHEST, NUMBER_STEPS
-from backcheck.kernels.uncompiled.exact import arcsinh
 
 
 def place_numbers(
@@ -15,25 +14,7 @@ def place_numbers(
     numbers: np.ndarray,
 ) -> None:
     scaled = ((values[:, features] - middles) / (reach * spreads)).clip(-FURTHEST, FURTHEST)
-    numbers[:] = reach * arcsinh(np.nan_to_num(scaled))
-
-
-def place_codes(
-    values: np.ndarray,
-    coded: np.ndarray,
-    with_blanks: np.ndarray,
-    starts: np.ndarray,
-    ranks: np.ndarray,
-    by_rank: np.ndarray,
-    codes: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    places, width = values[:, coded].astype(np.int64) + 1 + starts[:-1], len(coded)
-    codes[:, :width], codes[:, width:] = (
-        ranks.take(places, mode="clip"),
-        np.isnan(values[:, with_blanks]),
-    )
-    weights[:, :width], weights[:, width:] = by_rank.take(places, mode="clip"), 1
+    numbers[:] = reach * np.arcsinh(np.nan_to_num(scaled))
 
 
 def slots_of(

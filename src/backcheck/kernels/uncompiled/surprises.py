@@ -3,22 +3,6 @@
 import numpy as np
 
 from backcheck.kernels.surprises import LARGEST, LARGEST_TERM, SAME_WITHIN
-from backcheck.kernels.uncompiled.exact import arcsinh, log
-
-
-def rarities(
-    values: np.ndarray,
-    bins: np.ndarray,
-    coded: np.ndarray,
-    starts: np.ndarray,
-    surprises: np.ndarray,
-    finite: np.ndarray,
-    surely_wrong: float,
-    found: np.ndarray,
-) -> None:
-    places = np.where(coded, values + 1, bins).astype(np.int64)
-    found[:] = surprises.take(places + starts[:-1], mode="clip")
-    found[np.isinf(values) & finite] = surely_wrong
 
 
 def clashes(
@@ -48,11 +32,11 @@ def distances(
     found: np.ndarray,
 ) -> None:
     own, (spike, log_from, middle, unit) = values[:, features], scales.T
-    bent = arcsinh((np.where(own == spike, np.nan, own) / log_from).clip(-LARGEST, LARGEST))
+    bent = np.arcsinh((np.where(own == spike, np.nan, own) / log_from).clip(-LARGEST, LARGEST))
     gaps = bent - sides[leaves, 0]
     is_above = gaps >= -SAME_WITHIN * np.abs(sides[leaves, 0])
     narrowness, power, peak = (sides[leaves, at + 3 * is_above] for at in (1, 2, 3))
-    honest = peak - power * log(1 + np.minimum((gaps * narrowness) ** 2, 1e300))
+    honest = peak - power * np.log(1 + np.minimum((gaps * narrowness) ** 2, 1e300))
     surprises = _log_errors((bent - middle) / unit, error_cost) - honest.mean(axis=0)
     found[:, features] = np.fmax(surprises, -np.inf)
 
@@ -66,7 +50,7 @@ def relation_sides(
     sides: np.ndarray,
 ) -> None:
     picked = with_products(values, products)[:, places]
-    picked[:, logged] = log(picked[:, logged])
+    picked[:, logged] = np.log(np.where(picked[:, logged] > 0, picked[:, logged], np.nan))
     sides[0], sides[1] = picked[:, :, 0], (picked[:, :, 1:] * weights).cumsum(axis=2)[:, :, -1]
 
 
@@ -88,24 +72,19 @@ def breaches(
     (own, total), (offset, spread, middle, unit), (stretch, power, peak) = sides, spreads.T, tails.T
     z = (own - total - offset) / spread
     misses = z.clip(-LARGEST, LARGEST)
-    honest = peak - power * log(1 + stretch * misses * misses)
+    honest = peak - power * np.log(1 + stretch * misses * misses)
     found[:] = _log_errors((own - middle) / unit, error_cost) - honest
     for miss, most in exceptions.transpose(1, 2, 0):
         np.minimum(found, most, out=found, where=np.abs(z - miss) < reach)
-
-
-def relate(broken: np.ndarray, features: np.ndarray, borne_out: float, tests: np.ndarray) -> None:
-    tests[2][:, features] += np.fmin(broken + borne_out, 0)
-    tests[3][:, features] = np.fmax(broken, -np.inf)
 
 
 def oddest_two(
     tests: np.ndarray, elsewhere: np.ndarray, believed: float, runner_up: float, found: np.ndarray
 ) -> None:
     second, first = np.sort(np.column_stack([tests.max(axis=0), elsewhere]), axis=1)[:, -2:].T
-    damped = arcsinh(first / believed) + runner_up * arcsinh(second.clip(0) / believed)
+    damped = np.arcsinh(first / believed) + runner_up * np.arcsinh(second.clip(0) / believed)
     found[:] = believed * damped
 
 
 def _log_errors(z: np.ndarray, cost: float) -> np.ndarray:
-    return -log(1 + np.minimum(np.abs(z), LARGEST)) - cost
+    return -np.log(1 + np.minimum(np.abs(z), LARGEST)) - cost
