@@ -22,7 +22,7 @@ test: .venv/.tools
 # The oldest versions that pyproject.toml allows.
 test-oldest: | $(UV)
 	$(UV) venv --quiet --clear --python .venv build/oldest
-	$(UV) pip install --compile-bytecode --quiet --python build/oldest --resolution lowest-direct -e ".[dask,delta,duckdb,iceberg,postgres,s3]"
+	$(UV) pip install --compile-bytecode --quiet --python build/oldest --resolution lowest-direct -e ".[dask,delta,duckdb,iceberg,plots,postgres,s3]"
 	$(UV) pip install --compile-bytecode --quiet --python build/oldest -r requirements/dev.in
 	build/oldest/bin/pytest -n 2 -q
 
@@ -53,8 +53,8 @@ weights: .venv/.product
 	$(UV) pip install --quiet --python $@ raha==1.26 "pandas<2.2" "numpy<2"
 
 pin: $(UV)
-	$(PIN) --extra dask --extra delta --extra duckdb --extra iceberg --extra postgres --extra s3 \
-		pyproject.toml requirements/dev.in -o requirements/dev.txt
+	$(PIN) --extra dask --extra delta --extra duckdb --extra iceberg --extra plots --extra postgres \
+		--extra s3 pyproject.toml requirements/dev.in -o requirements/dev.txt
 	$(PIN) -c requirements/dev.txt requirements/bench.in -o requirements/bench.txt
 
 $(UV):
@@ -72,5 +72,5 @@ $(UV):
 .venv-bench/.peers: pyproject.toml requirements/bench.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python .venv .venv-bench
 	$(UV) pip install --compile-bytecode --python .venv-bench -c requirements/dev.txt -r requirements/bench.txt \
-		-e ".[postgres]"
+		-e ".[plots,postgres]"
 	touch $@

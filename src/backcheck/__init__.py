@@ -1,6 +1,7 @@
 """Find the rows that don't belong, say why, and stop classifiers from guessing."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -48,9 +49,13 @@ _MODULES: dict[str, str] = {
 }
 
 __all__ = sorted([*_HOMES, *_MODULES])
+if not find_spec("matplotlib"):  # or `import *` and `help` would fail for want of an extra
+    __all__.remove("plots")
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots" and not find_spec("matplotlib"):
+        raise ModuleNotFoundError("bc.plots needs the extra plots: pip install matplotlib")
     if name in _MODULES:
         return import_module(f"{__name__}.{_MODULES[name]}")
     if name in _HOMES:

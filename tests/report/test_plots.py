@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,3 +65,23 @@ def test_bad_input_is_named(on_plane):
         bc.plots.cost_surface(on_plane, PLANE, LABELS, {"error": 1})
     with pytest.raises(bc.InputError, match="2 labels for 300 rows"):
         bc.plots.probabilities(on_plane, PLANE, LABELS[:2])
+
+
+WITHOUT_MATPLOTLIB = """
+import inspect, pkgutil, sys
+sys.modules["matplotlib"] = None
+import backcheck as bc
+from backcheck import *
+inspect.getmembers(bc)
+for module in pkgutil.walk_packages(bc.__path__, "backcheck."):
+    if not module.name.endswith(("__main__", "report.plots", "report.drawing")):
+        __import__(module.name)
+bc.plots
+"""
+
+
+def test_only_the_plots_need_matplotlib_and_they_say_so():
+    done = subprocess.run(
+        [sys.executable, "-c", WITHOUT_MATPLOTLIB], capture_output=True, text=True
+    )
+    assert done.stderr.endswith(": bc.plots needs the extra plots: pip install matplotlib\n")
