@@ -60,7 +60,7 @@ def test_each_numpy_version_agrees_with_its_kernel_on_every_call_of_a_fit(monkey
     met = set()
 
     def both(kernel, *arguments):
-        if not kernel._has_uncompiled:
+        if not kernel.has_uncompiled:
             return kernel.compiled(*arguments)
         copies = [one.copy() if isinstance(one, np.ndarray) else one for one in arguments]
         with np.errstate(all="ignore"):
@@ -81,7 +81,7 @@ def test_each_numpy_version_agrees_with_its_kernel_on_every_call_of_a_fit(monkey
     kernels = [
         one for f in files for one in vars(import_module(f"backcheck.kernels.{f.stem}")).values()
     ]
-    assert met == {one.source.__name__ for one in kernels if getattr(one, "_has_uncompiled", False)}
+    assert met == {one.source.__name__ for one in kernels if getattr(one, "has_uncompiled", False)}
 
 
 @pytest.mark.parametrize("command", ["scan", "fix"])

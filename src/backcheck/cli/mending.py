@@ -112,7 +112,7 @@ def _spelt(mark: str, is_deceptive: bool = False) -> str:
 
 
 def _is_a_variant(mark: str) -> bool:
-    """An accent by itself, or a twin of a commoner character, as the kelvin sign is of K."""
+    """An accent by itself, or a lookalike of a commoner character, as the kelvin sign is of K."""
     return unicodedata.category(mark) == "Mn" or unicodedata.normalize("NFC", mark) != mark
 
 

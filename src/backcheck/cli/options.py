@@ -126,7 +126,7 @@ def parse_kinds(pairs: list[str] | None) -> dict[str, str] | None:
 
 
 def prints_table(json: bool, **outputs: Path | None) -> bool:
-    """Whether a table goes to standard output, which then has no room for anything else."""
+    """Whether a table goes to standard output, where nothing else may then be written."""
     wanting = [f"--{name} -" for name, path in outputs.items() if str(path) in ("-", "/dev/stdout")]
     if len(all_wanting := ["--json"] * json + wanting) > 1:
         raise InputError(

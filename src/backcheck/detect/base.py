@@ -28,8 +28,8 @@ class TableDetector(OutlierMixin, TableEstimator, Learner):
         own = self._cut().given or ["contamination"]
         for name in budget.keys() - own:
             raise InputError(f"{name} is not a budget of this detector; use {own[0]}.")
-        twin = copy.copy(self).set_params(**budget)
-        return twin._apply(twin._cut())
+        copied = copy.copy(self).set_params(**budget)
+        return copied._apply(copied._cut())
 
     def score_samples(self, X: Any) -> Floats:
         """One score a row. Lower is odder, as in scikit-learn."""

@@ -174,10 +174,10 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
             raise InputError(f"{name} is not a budget; use {known} or bias.")
         given = {name for name, value in budget.items() if value is not None} - {*_SETTLED_LATER}
         replaced = BUDGETS if "bias" in given else ["bias"] if given else []
-        twin = copy.copy(self).set_params(**(dict.fromkeys(replaced) | budget))
-        twin._check_answers(self.fitted_.labels if "abstain_label" in budget else None)
-        twin.fitted_ = self.fitted_.meeting(twin._requested_budgets(), twin.candidate_coverage)
-        return twin
+        new = copy.copy(self).set_params(**(dict.fromkeys(replaced) | budget))
+        new._check_answers(self.fitted_.labels if "abstain_label" in budget else None)
+        new.fitted_ = self.fitted_.meeting(new._requested_budgets(), new.candidate_coverage)
+        return new
 
     def decide(self, X: Any, probabilities: Any = None) -> Any:
         """Label, status, probability, familiarity, confidence, risk, reason and candidates."""

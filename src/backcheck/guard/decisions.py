@@ -61,11 +61,11 @@ class Decisions:
     def under(self, guard: Any) -> Self:
         """The same rows under a guard that differs only in its budgets, with no new scoring."""
         _ = self.said, self.log_q
-        twin = copy.copy(self)
-        twin.fitted = guard.fitted_
+        copied = copy.copy(self)
+        copied.fitted = guard.fitted_
         for name in ("answers", "odds", "status"):
-            vars(twin).pop(name, None)
-        return twin
+            vars(copied).pop(name, None)
+        return copied
 
     def served(self, probabilities: Any) -> Self:
         with_served(self.rows, probabilities, self.fitted.classifier, self.fitted.labels)

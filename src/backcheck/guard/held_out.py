@@ -44,7 +44,7 @@ class Outcomes(NamedTuple):
 
 
 class HeldOut(Part, tag="held_out", frozen=True):
-    """A guard of format 1 has only the first four."""
+    """Where `classes` is 0, only the first four fields were kept."""
 
     predicted: Ints
     top: Floats  # the predicted class's probability

@@ -26,7 +26,7 @@ def nearest_examples(fitted: FittedGuard, rows: Rows, count: int) -> pl.DataFram
         )
     found, cells, text, terms = [], detector.neighbourhoods, detector.passages, detector.terms
     if cells and not len(cells.examples):
-        raise InputError("This guard predates nearest examples: fit it again.")
+        raise InputError("This guard lacks the positions of its examples: fit it again.")
     if cells:
         found.append(_by(CELLS, cells, lambda some: cells.to_references(some.encoded), rows, count))
     if text and terms:

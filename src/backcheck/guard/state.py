@@ -54,7 +54,7 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
     held_out: HeldOut | None  # None under the paper's maps, which need no such rows
     budget: Budget
     oddness_weight: float = CELLS_WEIGHT  # in `risk`, beside doubt
-    layout: Layout | None = None  # None in format 1
+    layout: Layout | None = None  # without one, a caller's model gets the rows as they come
     probe: Probe | None = None
     # By likeliest class, the probability up to which a borrowed classifier is asked for its label.
     asks_up_to: Floats = field(default_factory=lambda: np.zeros(0))

@@ -26,10 +26,10 @@ _without_compiler = ContextVar("without_compiler", default=False)
 
 class Kernel:
     def __init__(self, source: Callable[..., Any], has_uncompiled: bool) -> None:
-        self.source, self._has_uncompiled = source, has_uncompiled
+        self.source, self.has_uncompiled = source, has_uncompiled
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._has_uncompiled and _without_compiler.get():
+        if self.has_uncompiled and _without_compiler.get():
             with np.errstate(all="ignore"):  # as in a kernel
                 return self.uncompiled(*arguments)
         return self.compiled(*arguments)

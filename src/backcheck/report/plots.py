@@ -41,8 +41,8 @@ def bias_map(guard: Any, X: Any, values: Sequence[float] = (0, 0.5, 1)) -> Figur
     panels = figure.subplots(len(values), len(values), sharex=True, sharey=True, squeeze=False)
     for row, mu1 in zip(panels, reversed(values), strict=True):
         for axes, mu0 in zip(row, values, strict=True):
-            twin = guard.with_budget(bias=Affine(mu0, mu1))
-            mesh.draw(axes, twin.predict_open_proba(mesh.table))
+            biased = guard.with_budget(bias=Affine(mu0, mu1))
+            mesh.draw(axes, biased.predict_open_proba(mesh.table))
             mesh.label(axes)
             axes.set_title(rf"$\mu_0$ = {mu0:g},  $\mu_1$ = {mu1:g}", fontsize="medium")
             axes.label_outer()

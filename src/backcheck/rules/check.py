@@ -95,11 +95,11 @@ class Rules:
 def _broken(rule: Rule, condition: str, cells: pl.DataFrame) -> Iterator[Suspects]:
     condition = " ".join(condition.split())
     condition = condition if len(condition) <= _QUOTED else condition[: _QUOTED - 1] + "…"
-    is_told = cells["value"].n_unique() <= _MOST_SENTENCES
+    is_spelt_out = cells["value"].n_unique() <= _MOST_SENTENCES
     alike = cells.group_by(
         "column",
         "unread",
-        pl.col("value") if is_told else pl.lit(None, pl.String).alias("value"),
+        pl.col("value") if is_spelt_out else pl.lit(None, pl.String).alias("value"),
         maintain_order=True,
     )
     for (column, unread, value), own in alike:
@@ -111,12 +111,12 @@ def _broken(rule: Rule, condition: str, cells: pl.DataFrame) -> Iterator[Suspect
 
 def _repeated(rule: Rule, hashed: Sequence[Hashed]) -> Iterator[Suspects]:
     rows, originals = keys.repeated(whole(hashed, rule.name))
-    is_told = len(rows) <= _MOST_SENTENCES
+    is_spelt_out = len(rows) <= _MOST_SENTENCES
     subject = words.listed(rule.columns) + (
         " are also those" if rule.columns[1:] else " is also that"
     )
     for place, own in (
-        by_original(hashed, rows, originals) if is_told else [("an earlier row", rows)]
+        by_original(hashed, rows, originals) if is_spelt_out else [("an earlier row", rows)]
     ):
         reason = f'{subject} of {place}, which breaks the rule "{rule.name}"'
         yield _suspects(rule, own, rule.columns[0], reason)

@@ -1,4 +1,4 @@
-"""Reading a file of rules. Every fault in it is told with its line."""
+"""Reading a file of rules. Every fault in it is reported with its line."""
 
 import os
 import re

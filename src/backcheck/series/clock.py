@@ -75,7 +75,7 @@ class Clock(Part, tag="clock", frozen=True):
 
 
 def plain_clocks(table: EncodedTable) -> Iterator[Clock]:
-    """Those that can be told from the table itself, the likeliest first."""
+    """Those that can be inferred from the table itself, the likeliest first."""
     yield from (Clock((f.column,), "day") for f in table.features if f.role == "moment")
     head = table.take(np.arange(min(len(table), 200)))
     for column in columns_of(table, ["category", "identifier", "number"]):

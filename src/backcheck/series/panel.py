@@ -20,7 +20,7 @@ _LEAST_FULL = 0.5  # of the places in the grid of series by times; working days 
 _MOST_FULL = 1.5  # since the number of places is an estimate
 _PROBED_ROWS, _ROUGH = 2000, 5  # which may repeat that many times more than the whole
 _MIXER = 1_000_003  # more than the rows of a sample, so that three codes cannot collide
-_MOST_REPEATED = 0.02  # of the rows, which leaves room for some that were loaded twice
+_MOST_REPEATED = 0.02  # of the rows, which allows for some that were loaded twice
 _LEAST_TIMES = {False: 30, True: SHORTEST}  # by whether there are several series
 
 

@@ -83,7 +83,7 @@ def _decide(
                 decided = guard.decide(batch.table)
                 if members is not None:
                     group = _groups(members, counts.total(), len(batch))
-                    decided = decided.insert_column(decided.width - 1, group)  # as it was released
+                    decided = decided.insert_column(decided.width - 1, group)
                 writer.write(batch.written, decided)
             else:
                 columns = guard._judge(batch.table)

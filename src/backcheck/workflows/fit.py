@@ -29,7 +29,7 @@ from backcheck.workflows.scan.ranking import rank_rows
 from backcheck.workflows.scan.scoring import score_rows
 from backcheck.workflows.series import SeriesOptions
 
-GUARD_ROWS = 200_000  # twice what its forest grows on, which leaves room for the held-out folds
+GUARD_ROWS = 200_000  # twice what its forest grows on, which leaves rows for the held-out folds
 # "None" and "NA" are often the names of classes.
 _NO_LABEL = sorted({""} | (BLANKS & {"?", "NaN", "nan", "NULL", "null", "#N/A"}))
 

@@ -45,7 +45,7 @@ class Outputs:
     in_memory: bool = False  # whether the result keeps its rows and cells, as a command's need not
     mends: bool = False  # whether a fix needs the cells afterwards
     mended: PathLike | None = None  # where that fix writes its table
-    inputs: list[Inputs] = field(default_factory=list, compare=False)  # as `check` was told them
+    inputs: list[Inputs] = field(default_factory=list, compare=False)  # as `check` was given them
 
     @property
     def is_workbook(self) -> bool:

@@ -13,7 +13,7 @@ from backcheck.regularities.readings import lasting_hashes
 from backcheck.regularities.repeats import Hashed, place_of, whole
 from backcheck.table.schema.encoded import EncodedTable
 
-_MOST_TWINS = 0.02  # of the reference's rows; with more, equal rows are no surprise
+_MOST_REPEATED = 0.02  # of the reference's rows; with more, equal rows are no surprise
 _MOST_KEPT = 1_000_000  # 8 MB of a model file
 _SENT_AGAIN = 0.05  # of a batch; fewer may be where two extracts overlap
 
@@ -40,9 +40,11 @@ class SeenBefore(Part, tag="seen_before", frozen=True):
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
         hashes, counts = np.unique(_hashes(table), return_counts=True)
-        twins = float(counts[counts > 1].sum() / len(table))
+        repeated = float(counts[counts > 1].sum() / len(table))
         kept = min(float(counts[:_MOST_KEPT].sum() / table.fitted_rows), 1.0)
-        return cls(hashes[:_MOST_KEPT].copy(), twins, kept) if twins <= _MOST_TWINS else None
+        return (
+            cls(hashes[:_MOST_KEPT].copy(), repeated, kept) if repeated <= _MOST_REPEATED else None
+        )
 
     def summarise(self, table: EncodedTable, places: Places) -> list[Hashed]:
         hashes = _hashes(table)

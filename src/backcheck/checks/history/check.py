@@ -92,9 +92,9 @@ class History(Part, tag="history", frozen=True):
         ]
         times = panel.clock.times(table)
         # A sample is too thin to be continued.
-        room = _REMEMBERED_CELLS // (len(columns) + 2) * (len(table) == table.fitted_rows)
+        most = _REMEMBERED_CELLS // (len(columns) + 2) * (len(table) == table.fitted_rows)
         latest = table.take(
-            np.argsort(-times, kind="stable")[: min(room, np.isfinite(times).sum())]
+            np.argsort(-times, kind="stable")[: min(most, np.isfinite(times).sum())]
         )
         values = latest.values[:, [table.numbers[column] for column in columns]].T.copy()
         past = lasting_hashes(latest, panel.by), panel.clock.times(latest), values
@@ -106,7 +106,7 @@ class History(Part, tag="history", frozen=True):
         return f"{each}, in order of {self.clock.name}"
 
     def _watched(self, rows: int) -> tuple[str, ...]:
-        """The columns that there is room for in a table of this many rows."""
+        """The columns that fit within the limits, in a table of this many rows."""
         return self.columns[: min(max(_MOST_CELLS // max(rows, 1), 1), _MOST_COLUMNS)]
 
     def summarise(self, table: EncodedTable, places: Places) -> Gathered:

@@ -27,9 +27,13 @@ class Gap(NamedTuple):
 def gaps(some: Series) -> Iterator[Gap]:
     ends = np.flatnonzero((np.diff(some.series) == 0) & (np.diff(some.times) > 0))
     steps = some.times[ends + 1] - some.times[ends]
-    rests = some.clock.unit in ("day", "digits") and some.step <= 1 and bool(len(steps))
-    working = working_days(some.times) if rests else (True,)
-    steps = time_at_work(some.times[ends], some.times[ends + 1], working) if rests else steps
+    may_have_days_off = some.clock.unit in ("day", "digits") and some.step <= 1 and bool(len(steps))
+    working = working_days(some.times) if may_have_days_off else (True,)
+    steps = (
+        time_at_work(some.times[ends], some.times[ends + 1], working)
+        if may_have_days_off
+        else steps
+    )
     if not len(steps) or not is_steady(steps / some.step - 1):
         return
     # Once for each time, since a stretch that all series lack is one gap.

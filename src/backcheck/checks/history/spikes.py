@@ -171,8 +171,8 @@ def _in_other_years(some: Series, at: int) -> list[Floats]:
 
 def _is_outside(value: float, values: Floats, margin: float = 0) -> bool:
     """By this share of their range."""
-    room = margin * np.ptp(values) if len(values) else 0
-    return not len(values) or not values.min() - room <= value <= values.max() + room
+    slack = margin * np.ptp(values) if len(values) else 0
+    return not len(values) or not values.min() - slack <= value <= values.max() + slack
 
 
 def _span(values: Floats) -> str:

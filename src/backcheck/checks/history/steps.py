@@ -14,7 +14,7 @@ from backcheck.series.points import EARLIER, Series
 
 # Chosen on the development tables of the benchmark of history.
 _SPREADS, _RATIO = 4.5, 1.5
-_SHORT_SIDES = 1.7  # times both, where the level on each side rests on very few values
+_SHORT_SIDES = 1.7  # times both, where the level on each side comes from very few values
 _AT_ONCE = 0.6  # of the move comes from one value to the next
 _MOST_STEPS = 3  # a series with more moves that way
 _HABIT = 0.3  # of a column's series step, each at a time of its own

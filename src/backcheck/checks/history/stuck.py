@@ -12,7 +12,7 @@ from backcheck.series.points import EARLIER, Series
 _SHORTEST = 6  # equal values in a row
 _BY_CHANCE = 1e-4  # that the column would hold such a run, were its other repeats all there is
 _LEAST_REPEATS = 0.02  # the chance of a repeat is never taken to be less
-_LONGER = 3  # times the series' third longest run, which spares what rests every night
+_LONGER = 3  # times the series' third longest run, which spares what is idle every night
 _SURELY = 12  # values; fewer may be a gap that someone filled on purpose
 
 

@@ -14,7 +14,7 @@ _NUMBER_BINS = 32  # about 3% of the rows each, finer than the groups that a tre
 _LEVEL_BINS = 250  # so that a bin's number fits in a byte
 _LEVEL_ROWS = 4  # rarer levels share the last bin
 _DISCRETE_VALUES = 12  # months, ratings and small counts have no more
-_DISCRETE_COVER = 0.95  # leaves room for such a column's errors
+_DISCRETE_COVER = 0.95  # allows for such a column's errors
 SPIKE_SHARE = 0.25  # a value this common, such as a toll of 0, would squeeze the quartiles
 
 
@@ -108,8 +108,8 @@ def _round_edges(ascending: Floats) -> Floats:
     quantiles = ascending[np.arange(_NUMBER_BINS + 1) * (len(ascending) - 1) // _NUMBER_BINS]
     quantiles = np.unique(quantiles)
     gaps = np.diff(quantiles)
-    room = np.minimum(gaps, np.append(gaps[1:], np.inf))
-    digits = np.ceil(-np.log10(np.maximum(room / 2, 1e-300)))
+    narrower = np.minimum(gaps, np.append(gaps[1:], np.inf))
+    digits = np.ceil(-np.log10(np.maximum(narrower / 2, 1e-300)))
     edges = [
         round(float(edge), int(places)) for edge, places in zip(quantiles[1:], digits, strict=True)
     ]

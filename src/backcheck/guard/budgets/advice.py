@@ -11,10 +11,10 @@ from backcheck.guard.held_out import Outcomes
 from backcheck.guard.labels import Labels
 from backcheck.parts import Mask
 
-_FEW_ROWS = 5  # a rate is rough until the rows that it rests on are expected to hold this many
+_FEW_ROWS = 5  # a rate is rough until the rows behind it are expected to hold this many
 _LOW_COVERAGE = 0.1  # a guard that accepts less than this is hardly of use
 _MANY_MISSED = 0.2  # of a class; and three times the budget, which its reader had in mind
-_TOLD = 5  # warnings; a bare max_missed has a limit for every class
+_MOST_WARNINGS = 5  # a bare max_missed has a limit for every class
 
 
 def warn_of_rate(rate: float, rows: Mapping[str, int]) -> None:
@@ -35,10 +35,11 @@ def warn_of_limits(
     advisers = {"max_error": _on_error, "max_missed": _on_missed}
     said = [advisers[one.name](one, one.words(labels), outcomes, accepted) for one in limits]
     said = [*filter(None, [*said, _on_hidden_class(limits, outcomes, accepted, labels)])]
-    for sentence in said[:_TOLD]:
+    for sentence in said[:_MOST_WARNINGS]:
         warn(sentence)
-    if len(said) > _TOLD:
-        warn(f"{len(said) - _TOLD:,} more budgets are in doubt; the guard's report has them all.")
+    if len(said) > _MOST_WARNINGS:
+        others = len(said) - _MOST_WARNINGS
+        warn(f"{others:,} more budgets are in doubt; the guard's report has them all.")
 
 
 def _on_error(limit: Limit, name: str, outcomes: Outcomes, accepted: Mask) -> str:

@@ -31,7 +31,10 @@ def solve(
     if requested.costs is not None and not is_flat(requested.costs):
         budget = replace(budget, costs=cost_matrix(requested.costs, labels))
     if (misses or len(budget.costs)) and not held_out.shares.size:
-        raise InputError("This guard predates max_missed and matrices of costs: fit it again.")
+        raise InputError(
+            "This guard lacks the held-out probabilities that max_missed and a matrix of costs "
+            "need: fit it again."
+        )
     if not errors and not misses:
         return budget
     if not held_out.is_labelled:
@@ -100,8 +103,8 @@ def _allowed(failing: Floats, weights: Floats, share: float) -> int:
     That is the conformal quantile. It is -1 where even that one row would overrun the share.
     """
     one = weights.mean() if len(weights) else 1.0
-    room = _JUST_ABOVE * share * (weights.sum() + one) - one
-    return int(np.searchsorted(np.cumsum(failing), room, "right")) - (room < 0)
+    allowance = _JUST_ABOVE * share * (weights.sum() + one) - one
+    return int(np.searchsorted(np.cumsum(failing), allowance, "right")) - (allowance < 0)
 
 
 def _with_thresholds(budget: Budget, limits: Sequence[Limit], outcomes: Outcomes) -> Budget:

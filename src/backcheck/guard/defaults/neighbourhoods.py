@@ -28,7 +28,7 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
     damping: Floats
     references: Singles  # axes by rows, class after class
     class_starts: Ints
-    examples: Ints  # each reference's position among the fitted rows; none in format 1
+    examples: Ints  # each reference's position among the fitted rows; empty if not kept
     # Both were chosen on classes left out of training.
     neighbours: int = 10  # that span a patch
     smoothing: float = 0.08  # the share of the middle neighbour's squared distance that is added

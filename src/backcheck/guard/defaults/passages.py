@@ -37,8 +37,8 @@ class Passages(Part, tag="passages", frozen=True):
     def fit(
         cls, terms: Terms, counts: Any, codes: Ints, classes: int, seed: int, are_words: bool
     ) -> "Passages":
-        room = _REFERENCE_TERMS * len(codes) // max(counts.nnz, 1)
-        kept = even_sample(codes, max(min(room, _REFERENCE_ROWS), classes), seed)
+        most_rows = _REFERENCE_TERMS * len(codes) // max(counts.nnz, 1)
+        kept = even_sample(codes, max(min(most_rows, _REFERENCE_ROWS), classes), seed)
         starts = np.searchsorted(codes[kept], np.arange(classes + 1)).astype(np.int64)
         return cls(
             SparseRows.of(terms.vectors(counts[kept]).T),

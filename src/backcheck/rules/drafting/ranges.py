@@ -1,4 +1,4 @@
-"""A number's sign and range, with room for what new rows may bring."""
+"""A number's sign and range, with a margin for what new rows may bring."""
 
 import math
 from collections.abc import Iterator
@@ -14,18 +14,13 @@ from backcheck.rules.drafting.privacy import is_private
 from backcheck.table.parse.dates import are_years
 
 # Chosen on the development tables of the benchmark of rules.
-_ROOMS = (
-    3,
-    9,
-    20,
-    30,
-)  # in widths of the range on each side, by the number of signs that it may grow
+_MARGINS = 3, 9, 20, 30  # in widths of the range on each side, by the signs that it may grow
 _HEAVY_TAIL = 4.0  # the range over the middle 90%, past which far larger values may come
 _MOVES = 0.3  # of the range; halves of the table whose ends lie further apart are drifting
 _MOST_SLIPS = 0.005  # of the values
 _FAR_SLIP = 20.0  # times the range of all the others
 _MIRRORED = 20  # positive values as small, for each negative one that is a wrong sign
-_YEARS_ROOM = 100
+_SPARE_YEARS = 100
 _MAY_BE_SERIAL = 10_000
 
 
@@ -37,20 +32,20 @@ def ranges(evidence: Evidence) -> Iterator[Proposal]:
             continue
         kept, name = _without_slips(values), name_in_sql(column)
         low, high = float(kept.min()), float(kept.max())
-        is_told = not is_private(described, [words.number(high)])
-        span = words.span(*_about(low, high)) if is_told else "well inside it"
+        may_show = not is_private(described, [words.number(high)])
+        span = words.span(*_about(low, high)) if may_show else "well inside it"
         seen = f"{len(kept):,} {evidence.sampled}values are {span}"
         if low == high:
             continue  # a constant says nothing of how far it may move
         if np.isin(kept, [0, 1]).all() and min(kept.mean(), 1 - kept.mean()) * len(kept) >= 5:
             says, seen = f"{name} IN (0, 1)", seen.replace(" to ", " or ")
         else:
-            says = "{} BETWEEN {} AND {}".format(name, *map(words.number, _with_room(kept)))
+            says = "{} BETWEEN {} AND {}".format(name, *map(words.number, _widened(kept)))
         yield Proposal(f"{column} in range", says, seen, slips=len(values) - len(kept))
 
 
 def _about(low: float, high: float) -> tuple[float, float]:
-    """A long whole number may be someone's account, so only its first digits are told.
+    """A long whole number may be someone's account, so only its first digits are shown.
 
     >>> _about(1990, 2026), _about(48_113_907, 48_990_212)
     ((1990.0, 2026.0), (48000000.0, 49000000.0))
@@ -77,16 +72,18 @@ def _without_slips(values: Floats) -> Floats:
     return values[(values >= low - reach) & (values <= high + reach)]
 
 
-def _with_room(values: Floats) -> tuple[float, float]:
+def _widened(values: Floats) -> tuple[float, float]:
     low, high = float(values.min()), float(values.max())
     if are_years(*np.unique(values, return_counts=True)):
-        return 100 * math.floor(low / 100) - _YEARS_ROOM, 100 * math.ceil(high / 100) + _YEARS_ROOM
+        first, last = 100 * math.floor(low / 100), 100 * math.ceil(high / 100)
+        return first - _SPARE_YEARS, last + _SPARE_YEARS
     ends = np.array([np.quantile(half, [0.02, 0.98]) for half in np.array_split(values, 2)])
     is_moving = np.abs(ends[0] - ends[1]).max() > _MOVES * np.ptp(ends)
     is_heavy = high - low > _HEAVY_TAIL * np.ptp(np.quantile(values, [0.05, 0.95]))
     is_skewed = high - low > _HEAVY_TAIL * np.ptp(np.quantile(values, [0.1, 0.75]))
-    room = (high - low) * _ROOMS[sum(map(bool, (is_heavy, is_moving, is_skewed)))]
-    unit = 10.0 ** math.floor(math.log10(room))
-    floor, ceiling = unit * math.floor((low - room) / unit), unit * math.ceil((high + room) / unit)
+    margin = (high - low) * _MARGINS[sum(map(bool, (is_heavy, is_moving, is_skewed)))]
+    unit = 10.0 ** math.floor(math.log10(margin))
+    floor = unit * math.floor((low - margin) / unit)
+    ceiling = unit * math.ceil((high + margin) / unit)
     floor, ceiling = max(floor, 0) if low >= 0 else floor, min(ceiling, 0) if high <= 0 else ceiling
     return float(f"{floor:.15g}"), float(f"{ceiling:.15g}")

@@ -153,7 +153,7 @@ def _single(number: int, largest: int) -> pl.Series:
 
 
 def _aligned(values: Sequence[Exact]) -> tuple[list[pl.Series], int, int] | None:
-    """In one unit, with room for their sum, which is given too. None if there is no room."""
+    """In one unit and a type that holds their sum, which is given too. None if no type does."""
     scaled = [one for one in map(_settled, values) if isinstance(one, Scaled)]
     if len(scaled) < len(values):
         return None
@@ -293,15 +293,15 @@ def rounded(value: Exact, places: int, rounding: Rounding, divisor: int = 1) -> 
             return own
         up, down = 10 ** max(places - own.scale, 0), divisor * 10 ** max(own.scale - places, 0)
         step = 10 ** max(-places, 0)
-        if (room := (max(own.largest, 1) * up + down) * step) < 10**_WIDEST:
-            units = _held(own.units, room) * _single(up, room)
+        if (bound := (max(own.largest, 1) * up + down) * step) < 10**_WIDEST:
+            units = _held(own.units, bound) * _single(up, bound)
             lead = {"ROUND_HALF_UP": down // 2, "ROUND_CEILING": down - 1}.get(rounding, 0)
             if rounding in ("ROUND_FLOOR", "ROUND_CEILING"):
-                steps = (units + _single(lead, room)) // _single(down, room)
+                steps = (units + _single(lead, bound)) // _single(down, bound)
             else:
-                steps = (units.abs() + _single(lead, room)) // _single(down, room) * units.sign()
+                steps = (units.abs() + _single(lead, bound)) // _single(down, bound) * units.sign()
             largest = (own.largest * up // down + 1) * step
-            return Scaled(steps * _single(step, room), max(places, 0), largest)
+            return Scaled(steps * _single(step, bound), max(places, 0), largest)
     unit = _CONTEXT.scaleb(1, -places)
 
     def one(number: Decimal) -> Decimal:

@@ -72,13 +72,13 @@ class FieldEditor:
         old, new = edit.old or "", edit.new or ""
         if not self.verbatim and is_formula(new) and not (is_formula(old) and old[0] == new[0]):
             raise Unfit("a spreadsheet would run the new text (the verbatim option allows that)")
-        due = self._cells(fields)
-        due[edit.place] = self._trimmed(new, edit.place)
+        expected = self._cells(fields)
+        expected[edit.place] = self._trimmed(new, edit.place)
         for splice in self._ways(lines.decoded(written), fields, edit, lines.any_end):
             result = lines.spliced(written, splice)
             own = re.findall(r".*\n|.+", _as_read(lines.decoded(result), lines.any_end))
             found, count = self._parse(partial(next, iter(own), ""))
-            if count == len(own) and self._cells(found) == due:
+            if count == len(own) and self._cells(found) == expected:
                 return result, found
         raise Unfit(_BROKEN)
 

@@ -38,9 +38,9 @@ def value_for(text: str | None, old: Any, usual: str) -> Any:
     return text
 
 
-def is_value(found: Any, due: Any) -> bool:
+def is_value(found: Any, expected: Any) -> bool:
     """A sheet does not tell a date from its midnight, nor always a short duration from a time."""
-    return _comparable(found) == _comparable(due)
+    return _comparable(found) == _comparable(expected)
 
 
 def cell_xml(tag: bytes, prefix: bytes, value: Any, is_iso: bool, from_1904: bool) -> bytes:

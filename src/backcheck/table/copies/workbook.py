@@ -118,8 +118,8 @@ class _Editor:
                 [*map(len, now + was), *(column + 1 for column in self._seen.usual)], default=0
             )
             for column in range(width):
-                due = self._new.get((line, column), [self._grid[line, column]])[0]
-                if not is_value(found[at, column], due):
+                expected = self._new.get((line, column), [self._grid[line, column]])[0]
+                if not is_value(found[at, column], expected):
                     if (line, column) not in self._new:
                         raise ValueError(f"another cell of row {line} would change")
                     wrong.append((line, column))

@@ -35,9 +35,9 @@ class Objects:
     first_line: int
 
     def blocks(self) -> Iterator[Block]:
-        return (block for block, _ in self.blocks_and_rests())
+        return (block for block, _ in self.blocks_and_remainders())
 
-    def blocks_and_rests(self) -> Iterator[tuple[Block, "Objects"]]:
+    def blocks_and_remainders(self) -> Iterator[tuple[Block, "Objects"]]:
         line = self.first_line
         with open_utf8(self.path, self.start) as file:
             while (left := self.stop - file.tell()) > 0:
@@ -60,23 +60,23 @@ class JsonLines:
         self._text = text
         self.notices, self.encoding = text.notices, text.encoding
         self.dtypes: dict[str, pl.DataType] = {}
-        self._rests = [Objects(text.path, 0, text.path.stat().st_size, 1)]
+        self._remainders = [Objects(text.path, 0, text.path.stat().st_size, 1)]
         long: set[str] = set()
-        for block, rest in self._rests[0].blocks_and_rests():
+        for block, rest in self._remainders[0].blocks_and_remainders():
             long.update(cells.name for cells in block.cells if _is_past_floats(cells))
             for name, dtype in block.cells.schema.items():
                 dtype = common_type(self.dtypes.get(name, dtype), dtype)
                 self.dtypes[name] = pl.String() if name in long and dtype.is_float() else dtype
             check_width(len(self.dtypes), "it")
-            self._rests.append(rest)
+            self._remainders.append(rest)
         if not self.dtypes:
             raise InputError("it is empty")
 
     def blocks(self) -> Iterator[Block]:
-        return self._rests[0].blocks()
+        return self._remainders[0].blocks()
 
     def pieces(self) -> list[Piece]:
-        heads = self._rests[: -1 : base.BLOCKS_PER_PIECE]
+        heads = self._remainders[: -1 : base.BLOCKS_PER_PIECE]
         stops = [head.start for head in heads[1:]] + [heads[0].stop]
         return [replace(head, stop=stop) for head, stop in zip(heads, stops, strict=True)]
 

@@ -122,7 +122,7 @@ class Footer:
         return Schema(fields, metadata=schema.metadata)
 
     def may_reach(self, name: str, count: int) -> bool:
-        """Whether a column's statistics leave room for a count as high as this."""
+        """Whether a column's statistics allow for a count as high as this."""
         groups = self._decoded(_GROUPS).groups
         chunks = (chunk.about for group in groups for chunk in group.chunks)
         mosts = (c.statistics and c.statistics.most for c in chunks if c.path == [name.encode()])

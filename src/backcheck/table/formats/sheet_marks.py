@@ -196,7 +196,7 @@ def _note_style(style: Element, elapsed: set[str]) -> None:
 
 
 def _closed(part: IO[bytes], *tags: str) -> Iterator[Element]:
-    """Each element of these kinds, whole. It is then emptied, so a long sheet takes no room."""
+    """Each element of these kinds, whole. It is then emptied, so a long sheet takes no memory."""
     for _, element in iterparse(part):
         if _local(element.tag) in tags:
             yield element

@@ -139,8 +139,8 @@ class Stretch:
             fault = Fault.CUT if is_cut_off else misfit
             return Damage(record.line, fault, self.names[-1], count, width)
         if width > 1 and (misfit or count > self.fields):
-            due = self.fields if count > self.fields else width
-            return Damage(record.line, misfit or Fault.SPARE, None, count, due)
+            expected = self.fields if count > self.fields else width
+            return Damage(record.line, misfit or Fault.SPARE, None, count, expected)
         return None
 
 

@@ -19,7 +19,7 @@ from backcheck.table.formats.sheet_marks import Marks, column_number
 from backcheck.table.limits import MAX_WORKBOOK_BYTES
 
 _OVERLAP = 1024  # between chunks, so that no cell's tags are only seen in halves
-# A cell that has only a style takes no room.
+# A cell that has only a style takes no space.
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,7})([0-9]{1,12})"[^>]*+(?<!/)>\s*<[^/]')
 _MARKED = re.compile(rb' t="e"|value-type="(error|time)"|-spanned="')
 _UNSAVED = re.compile(

@@ -35,7 +35,7 @@ def parse_clock_number(text: str) -> int | None:
 
 
 def parse_clock_numbers(cells: pl.Series) -> pl.Series:
-    """The fast twin of `parse_clock_number`. What it cannot read is null."""
+    """The fast version of `parse_clock_number`. What it cannot read is null."""
     numbers = as_numbers(cells).to_numpy()
     is_time = _is_time(numbers)
     hours, minutes = np.divmod(np.where(is_time, numbers, 0).astype(np.int32), 100)

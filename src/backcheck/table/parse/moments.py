@@ -116,7 +116,7 @@ def _time(nanos: int) -> dt.time | str:
 
 
 def _cycles_away(day: int) -> int:
-    """The turns of the calendar that bring a day among Python's, with room for any offset."""
+    """The turns of the calendar that bring a day among Python's, whatever its offset."""
     if day <= _FIRST_DAY:
         return (day - _FIRST_DAY - 1) // CYCLE_DAYS
     return max((day - _LAST_DAY) // CYCLE_DAYS + 1, 0)

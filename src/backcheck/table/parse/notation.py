@@ -23,7 +23,7 @@ WAYS: dict[str | bool, str] = {
     False: "month first",
 }
 _FIRM = 3  # cells; one or two may be slips
-_WITNESSES = 300  # distinct cells heard from one column
+_WITNESSES = 300  # distinct cells of one column that get a vote
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,10 @@ class _Poll:
 
     def __init__(self, frame: pl.DataFrame, pattern: str, vote: Callable[[list[str]], Votes]):
         texts = pl.col(pl.String)
-        heard = frame.select(texts.filter(texts.str.contains(pattern)).implode())
+        matching = frame.select(texts.filter(texts.str.contains(pattern)).implode())
         self._votes = {
             cells.name: vote(spread(workable(cells)[0].unique(maintain_order=True), _WITNESSES))
-            for cells in heard.get_columns()
+            for cells in matching.get_columns()
             if len(cells[0])
         }
         self._overall = sum(map(_count, self._votes.values()), Counter[Any]())

@@ -1,4 +1,4 @@
-"""Numbers as people write them. `parse_number` is the rule; `parse_numbers` is its fast twin."""
+"""Numbers as people write them. `parse_number` is the rule; `parse_numbers` is its fast version."""
 
 import re
 from collections.abc import Iterable

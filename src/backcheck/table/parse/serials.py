@@ -17,7 +17,7 @@ _NOT_A_DATE = re.compile(
     r"(\b(per|by|a|of)|/) (day|date)\b|\w to date\b|\w (at|on) (\w+ )*(day|date)\b"
     r"|\bdate (\w+ )*(count|amount|balance|total|price|cost|sales|diff|seconds|ms)$"
 )
-_NEARLY_ALL = 0.95  # leaves room for slips
+_NEARLY_ALL = 0.95  # allows for slips
 _LEAST_CLOCKS = 13  # twelfths, as of a year's pay, also fall on whole seconds
 _LEAST_DAYS = 10
 

@@ -17,7 +17,7 @@ from backcheck.table.schema.levels import rank_levels
 
 
 class Counts:
-    """Starts from the levels of a sample, and admits others while there is room."""
+    """Starts from the levels of a sample, and admits others up to a limit."""
 
     def __init__(self, columns: Sequence[Column], features: Sequence[Feature]) -> None:
         self.rows = 0

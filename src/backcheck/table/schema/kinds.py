@@ -16,7 +16,7 @@ from backcheck.table.parse.values import is_gap, tally, texts_of
 from backcheck.table.schema.columns import Kind
 
 ENOUGH_ROWS = 20  # with fewer, cells may all differ by chance
-NEARLY_UNIQUE = 0.95  # leaves room for rows that were loaded twice
+NEARLY_UNIQUE = 0.95  # allows for rows that were loaded twice
 _SPOILT_DATES = 0.3  # nothing else passes for a date, as a code can for a number
 _PROBED = 300  # distinct cells tried one by one
 _SERIALS = "a spreadsheet's counts of days"

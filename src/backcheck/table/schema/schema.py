@@ -70,7 +70,7 @@ class Schema(Part, tag="schema", frozen=True):
     ) -> "Schema":
         """Learn from a table, or from a sample, in order, of a table of `total` rows.
 
-        `say` is told of each guess at a notation.
+        `say` is called with each guess at a notation.
         """
         require_threads()
         frame = as_frame(table)

@@ -97,7 +97,7 @@ def open_files(table: Any, options: ReadOptions, expected: Sequence[str]) -> Ope
 
 
 def is_database(table: Any) -> bool:
-    """As far as can be told without reading it, which for an object is by its suffix."""
+    """As far as can be known without reading it, which for an object is by its suffix."""
     if databases.is_server(table) or not is_path(table):
         return databases.is_server(table) or databases.is_connection(table)
     if stores.is_object(table):

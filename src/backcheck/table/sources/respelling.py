@@ -15,7 +15,7 @@ from backcheck.table.text import quoted
 
 _ONE_NUMBER = r"^[^0-9.,]*[0-9][0-9.,' \u00a0\u202f]*[^0-9.,]*$"
 _EITHER_ORDER = r"^([^0-9]*)([0-9]{1,2})([-/]|\. ?)([0-9]{1,2})([-/.] ?[0-9]{2})"
-_ROWS_HEARD = 5_000  # from each block; a notation shows in far fewer
+_SAMPLED_ROWS = 5_000  # from each block; a notation shows in far fewer
 
 Changes = dict[str, str]  # a column -> "decimal", "day-first" or "spaces"
 
@@ -29,7 +29,7 @@ def plan_changes(
     pending = [column for column in columns if column.is_used]
     for number, frame in enumerate(frames):
         names = [column.name for column in pending]
-        step = len(frame) // _ROWS_HEARD + 1
+        step = len(frame) // _SAMPLED_ROWS + 1
         evidence = Evidence(frame[names].gather_every(step), notation)
         unsettled = []
         for column in pending:

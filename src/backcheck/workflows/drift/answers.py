@@ -81,8 +81,9 @@ class AnswerTally:
         _, accepted, *kept = self._kept
         is_familiar = status != rule.UNFAMILIAR
         if not len(held_out.truth) or not is_familiar.any():
-            why = "An estimate of the error needs a guard that was fitted with labels"
-            why += ", by this release." if fitted.held_out.is_labelled else "."
+            why = "An estimate of the error needs a guard that was fitted with labels."
+            if fitted.held_out.is_labelled:
+                why = "This guard lacks the held-out rows that an estimate needs: fit it again."
             return Watch.without(why)._replace(answers=answers)
         if not accepted.any():
             return Watch.without("No row is accepted, so none is wrong.")._replace(answers=answers)

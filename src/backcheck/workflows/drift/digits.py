@@ -8,9 +8,9 @@ from backcheck.report.wording import number, percent
 FEWEST, MOST = 4, 14  # past the most, a difference is rounding error
 
 
-def told_apart(values: Iterable[float]) -> list[str]:
+def distinctly(values: Iterable[float]) -> list[str]:
     """
-    >>> told_apart([40.7512, 40.7534]), told_apart([1.23456, 9, 9]), told_apart([0.1 + 0.2, 0.3])
+    >>> distinctly([40.7512, 40.7534]), distinctly([1.23456, 9, 9]), distinctly([0.1 + 0.2, 0.3])
     (['40.7512', '40.7534'], ['1.235', '9', '9'], ['0.3', '0.3'])
     """
     values = [float(f"{value:.{MOST}g}") for value in values]

@@ -9,7 +9,7 @@ from backcheck.detect.profile import QUANTILES, Profile, bin_counts, quantiles_o
 from backcheck.parts import Floats, Ints
 from backcheck.table.schema.encoded import State
 from backcheck.workflows.drift.change import Change, Share, sampling_scale
-from backcheck.workflows.drift.digits import told_apart
+from backcheck.workflows.drift.digits import distinctly
 
 CUTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles that cut a column into few enough ranges to read
 
@@ -73,7 +73,7 @@ class NumberTally:
     def _ranges(self, fitted: Floats, batch: Floats) -> list[Share]:
         cuts = np.unique(self.quantiles[[int(cut * len(self.quantiles)) for cut in CUTS]])
         starts = np.r_[0, 2 * np.searchsorted(self.quantiles, cuts) + 2]
-        names = told_apart(cuts)
+        names = distinctly(cuts)
         inner = [f"over {low}, to {high}" for low, high in pairwise(names)]
         labels = [f"up to {names[0]}", *inner, f"over {names[-1]}"]
         sums = (np.add.reduceat(shares[:-2], starts).tolist() for shares in (fitted, batch))
@@ -103,7 +103,7 @@ def _shift(before: Floats | None, after: Floats | None) -> float | None:
 
 def _in_words(before: Floats, after: Floats) -> str:
     ranks = (0.5, 0.1, 0.9)
-    texts = told_apart(side[int(rank * len(side))] for side in (after, before) for rank in ranks)
+    texts = distinctly(side[int(rank * len(side))] for side in (after, before) for rank in ranks)
     (median, *now), (old_median, *old) = texts[:3], texts[3:]
     most, old_most = (" to ".join(dict.fromkeys(ends)) for ends in (now, old))
     was = "as before" if median == old_median else f"was {old_median}"

@@ -52,7 +52,7 @@ class DriftResult(GuardedPage):
     answers: pl.DataFrame  # the share of each label and status
     estimated_error: float | None  # among the accepted rows
     budgets: pl.DataFrame  # each max_error, and whether it has lapsed
-    assumes: str  # what the estimate rests on, or why there is none
+    assumes: str  # what the estimate takes for granted, or why there is none
 
     _template = "drift.html"
 

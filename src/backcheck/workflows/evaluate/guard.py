@@ -48,9 +48,9 @@ def evaluate_guard(engine: Engine, guard: Any, roles: Roles, folds: int) -> Guar
     def fit(positions: Ints) -> Any:
         counted = schema.with_counts([schema.count([rows[positions]])])  # without the test rows
         split_by, own = (None if of is None else of[positions] for of in (together, weights))
-        twin = clone(guard).set_params(**vars(budgets.among(labels, np.unique(codes[positions]))))
+        new = clone(guard).set_params(**vars(budgets.among(labels, np.unique(codes[positions]))))
         known = labels.array[codes[positions]]
-        return twin._fit_rows(counted, take(positions), known, Besides(split_by, sample_weight=own))
+        return new._fit_rows(counted, take(positions), known, Besides(split_by, sample_weight=own))
 
     _check_classes(codes, folds, roles.target)
     if together is not None and (count := len(np.unique(together))) < 2 * folds:

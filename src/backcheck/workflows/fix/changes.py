@@ -50,8 +50,8 @@ class Plan(NamedTuple):
     def edits(self, by_row: bool = False) -> list[RowEdit]:
         """At their lines or, `by_row`, at their places in the whole table from 1."""
         rows: dict[int, RowEdit] = {}
-        due = self.lines.filter(pl.col("left").is_null())
-        for line, place, old, new, drops in due.select(
+        pending = self.lines.filter(pl.col("left").is_null())
+        for line, place, old, new, drops in pending.select(
             _line(by_row), "place", "old", "new", "drops"
         ).iter_rows():
             row = rows.setdefault(line, RowEdit(line))
@@ -72,15 +72,15 @@ class Plan(NamedTuple):
 
     @property
     def made(self) -> pl.DataFrame:
-        return self._due.filter(pl.col("left").is_null())
+        return self._applicable.filter(pl.col("left").is_null())
 
     @property
     def left(self) -> pl.DataFrame:
         is_one = ~pl.col("drops") | pl.col("column").is_null()
-        return self._due.filter(pl.col("left").is_not_null(), is_one)
+        return self._applicable.filter(pl.col("left").is_not_null(), is_one)
 
     @property
-    def _due(self) -> pl.DataFrame:
+    def _applicable(self) -> pl.DataFrame:
         """The cells of a row that goes are not mended as well."""
         is_gone = (pl.col("drops") & pl.col("left").is_null()).any().over("row")
         return self.lines.filter(pl.col("drops") | ~is_gone)

@@ -10,7 +10,7 @@ from backcheck.detect.profile import Profile, profiled
 from backcheck.report.wording import percent, shortened
 from backcheck.table.schema.encoded import EncodedTable, State
 from backcheck.table.schema.schema import Schema
-from backcheck.workflows.drift.digits import told_apart
+from backcheck.workflows.drift.digits import distinctly
 from backcheck.workflows.new_classes.space import level_names
 
 MOST_TRAITS = 3  # as many as fit in a sentence
@@ -51,7 +51,7 @@ def _ranges(group: EncodedTable, profile: Profile) -> Iterator[Trait]:
             yield Trait(feature.column, f"{name} is {words}", share, counts[slot] / profile.rows)
             continue
         low, high = np.quantile(known, [0.05, 0.95], method="inverted_cdf")
-        span = " to ".join(dict.fromkeys(told_apart([low, high])))
+        span = " to ".join(dict.fromkeys(distinctly([low, high])))
         share = float(np.mean((values >= low) & (values <= high)))
         fitted = _within(profile, slot, low, high)
         yield Trait(feature.column, f"{name} is {span}", share, fitted, is_bound=0 < fitted < 1)
