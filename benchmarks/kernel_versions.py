@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 import backcheck as bc
-from backcheck.engines import local
 from backcheck.kernels.runtime import Kernel, is_without_compiler, without_compiler
 from benchmarks.common.markdown import print_table
 
@@ -48,12 +47,11 @@ def run(data: Path, rows: int = ROWS) -> None:
     warnings.simplefilter("ignore", bc.BackcheckWarning)
     table = pl.read_csv(data / "raw" / "flights.csv.gz", infer_schema=False).sample(rows, seed=0)
     row = table.row(0, named=True)
-    with patch.object(local, "SMALL_CELLS", 0):  # so that a short table is compiled too
-        seconds_by_kernel(lambda: bc.scan(table.head(3000)))  # loads both versions
-        start = time.process_time()
-        detector = bc.scan(table).detector
-        whole = time.process_time() - start
-        in_scan = seconds_by_kernel(lambda: bc.scan(table))
+    seconds_by_kernel(lambda: bc.Detector().fit(table.head(3000)))  # loads both versions
+    start = time.process_time()
+    detector = bc.scan(table).detector
+    whole = time.process_time() - start
+    in_scan = seconds_by_kernel(lambda: bc.scan(table))
     served = seconds_by_kernel(lambda: [detector.score_samples(row) for _ in range(SERVED)])
     print_table(
         ["Kernel", "Scan: NumPy, s", "Compiled, s", "One row: NumPy, µs", "Compiled, µs"],

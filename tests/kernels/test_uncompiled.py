@@ -9,6 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
+from backcheck.engines.local import LocalEngine
 from backcheck.kernels import runtime, surprises, uncompiled
 
 
@@ -49,7 +50,8 @@ def test_numpy_fits_scores_and_explains_as_the_kernels_do(seed, rows, dropped):
     assert_frame_equal(*answers, rel_tol=1e-5, abs_tol=1e-5)
 
 
-def test_a_small_scan_s_detector_flags_the_same_rows_once_compiled():
+def test_a_small_scan_s_detector_flags_the_same_rows_once_compiled(monkeypatch):
+    monkeypatch.setattr(LocalEngine, "is_small", lambda _: True)  # even with numba loaded
     table = mixed(0, 200)
     for top in range(20, 80, 10):
         found = bc.scan(table, top=top)

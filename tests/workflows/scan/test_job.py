@@ -19,13 +19,16 @@ COLUMNS = ["score", "rank", "flagged", "column", "reason", "expected", "cause"]
 
 @pytest.fixture(scope="module")
 def found(orders):
-    return bc.scan(orders)
+    """By the compiled kernels, as are all scans after it, so that scores compare exactly."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local, "SMALL_CELLS", 0)
+        return bc.scan(orders)
 
 
 def test_a_scan_is_a_detector_fitted_on_the_table(orders, found):
     detector, rows = bc.Detector().fit(orders), found.rows
     assert rows.columns == COLUMNS
-    np.testing.assert_allclose(rows["score"], -detector.score_samples(orders), atol=1e-5)
+    np.testing.assert_array_equal(rows["score"], -detector.score_samples(orders))
     np.testing.assert_array_equal(rows["flagged"], detector.predict(orders) == -1)
     np.testing.assert_array_equal(rows["rank"], rankdata(-rows["score"], method="min"))
     has_reason = rows["reason"].is_not_null()
