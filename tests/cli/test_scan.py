@@ -162,3 +162,14 @@ def test_plain_blanks_past_the_third_share_one_line(run, tmp_path):
     assert "in 5 findings" in page
     assert page.count("cause: ") == 3
     assert "2 more of plain blanks or rare levels" in page
+
+
+def test_a_short_row_is_listed_once_as_damage(orders, tmp_path):
+    lines = orders.read_text().splitlines()
+    for at, ending in {50: "", 90: ","}.items():
+        first, _, *others = lines[at].split(",")
+        lines[at] = ",".join([first, *others]) + ending
+    (path := tmp_path / "short.csv").write_text("\n".join(lines) + "\n")
+    with pytest.warns(UserWarning, match="too few fields"):
+        cells = bc.scan(path).cells.filter(pl.col("row").is_in([49, 89]))
+    assert sorted(cells["row", "kind"].rows()) == [(49, "damaged_file"), (89, "shifted")]

@@ -61,8 +61,11 @@ def test_a_value_is_typed_for_one_text_or_one_cell_and_never_for_several_texts(r
     reviewer.click("The other 4 cells", "Fine")
     assert changes_in(reviewer, "city") == [("Birmingam", "Bingham"), ("Mancester", "Chester")]
     lines = [(one["cause"], one["verdict"], one["value"]) for one in reviewer.download()]
-    assert lines == [
-        ("city is misspelt", "fine", ""),
+    fine = [
+        (f"city is misspelt: {x}", "fine", "") for x in ("Birmingam", "Birminhgam", "Manchestr")
+    ]
+    assert sorted(lines[:3]) == fine
+    assert lines[3:] == [
         ("", "wrong", "Chester"),
         ("", "wrong", "Bingham"),
     ]

@@ -60,7 +60,8 @@ def test_the_next_page_has_the_scans_verdicts_to_keep_or_take_back(review, membe
     second.press("f")
     again = second.download()
     assert [one for one in again if not one["cause"]] == earlier
-    assert {one["cause"] for one in again} == {"", "a cause that is gone", "city is misspelt"}
+    causes = {one["cause"].partition(": ")[0] for one in again}
+    assert causes == {"", "a cause that is gone", "city is misspelt"}
     for cause in ("invisible character", "nation disagrees"):
         second.open(cause)
         second.press("x")
@@ -93,7 +94,7 @@ def test_a_file_is_loaded_whole_or_not_at_all(review, members_page, folder):
     assert without_lines(reviewer.changes()) == []
 
 
-def test_a_page_with_no_room_for_the_verdicts_asks_for_their_file(review, members, monkeypatch):
+def test_a_page_that_cannot_hold_the_verdicts_asks_for_their_file(review, members, monkeypatch):
     monkeypatch.setattr(script_data, "VERDICT_BYTES", 0)
     Path("given.csv").write_text(HEADER + ",200,height,tall,wrong,190\n")
     reviewer = review(members, "--verdicts", "given.csv")

@@ -18,7 +18,7 @@ def page_of(summary):
 def test_the_page_opens_with_what_was_found(scan_view):
     page = page_of(scan_view(rows=30, flagged=12))
     assert "<h1>12 of 30 rows stand out</h1>" in page
-    assert "40% of the table, with 12 causes" in page
+    assert "40% of the table, with 12 findings" in page
     assert "usually 2.5 to 6" in page
     assert "in 1 of 412 rows" in page
 
@@ -79,18 +79,18 @@ def test_an_ignored_column_is_not_on_the_page(members_page):
 
 
 @pytest.mark.parametrize("limit", ["MOST_VALUES", "MOST_CELLS"])
-def test_what_the_page_has_no_room_for_is_still_counted(members, monkeypatch, limit):
+def test_what_the_page_cannot_hold_is_still_counted(members, monkeypatch, limit):
     monkeypatch.setattr(docket, limit, 4)
     cells = bc.scan(members)._summary.cells
-    causes = cells["cause"].unique(maintain_order=True).to_list()
+    families = cells["family"].unique(maintain_order=True).to_list()
     none = cells.clear().with_columns(kind=pl.lit(""))
-    held = docket.Docket.of(cells, none, causes[1:], [], [], 1)
+    held = docket.Docket.of(cells, none, families[1:], [], [], 1)
     values = [one for own in held.values.values() for one in own]
     assert 0 < sum(len(one.cells) for one in values) < len(cells) / 2
     counts = [(len(one.cells) + one.more, one.fix is not None) for one in values]
-    rests = held.rests.values()
-    assert sum(n for n, _ in counts) + sum(one.cells for one in rests) == len(cells)
-    fixes = sum(n for n, has_fix in counts if has_fix) + sum(one.fixes for one in rests)
+    omitted = held.omitted.values()
+    assert sum(n for n, _ in counts) + sum(one.cells for one in omitted) == len(cells)
+    fixes = sum(n for n, has_fix in counts if has_fix) + sum(one.fixes for one in omitted)
     assert fixes == cells["fix"].count()
 
 
@@ -121,5 +121,5 @@ def test_the_page_knows_the_offer_that_a_verdict_replaced():
     table = pl.DataFrame({"city": ["Birmingam", *["Birmingham", "Edinburgh"] * 200]})
     said = {"row": 0, "column": "city", "was": "Birmingam", "verdict": "wrong"}
     found = bc.scan(table, verdicts=[said | {"value": "BIRMINGAM"}])
-    (value,) = found._summary.docket.values["city is misspelt: Birmingam"]
+    (value,) = found._summary.docket.values["city is misspelt"]
     assert (value.fix, value.suggestion) == (None, "Birmingham")

@@ -78,9 +78,9 @@ def review_twice(review, table, seed, steps):
     return counts
 
 
-@pytest.mark.parametrize(("seed", "room"), [(0, docket.MOST_CELLS), (1, 2)])
-def test_the_copy_is_what_the_page_showed(review, members, monkeypatch, seed, room):
-    monkeypatch.setattr(docket, "MOST_CELLS", room)
+@pytest.mark.parametrize(("seed", "most_cells"), [(0, docket.MOST_CELLS), (1, 2)])
+def test_the_copy_is_what_the_page_showed(review, members, monkeypatch, seed, most_cells):
+    monkeypatch.setattr(docket, "MOST_CELLS", most_cells)
     first, second = review_twice(review, members, seed, steps=25)
     assert (0, 0) != first != second
 

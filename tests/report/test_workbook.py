@@ -27,7 +27,9 @@ def test_suspect_cells_are_coloured_and_carry_their_reason(run, orders):
     )
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:M1201")
     _, *findings = listing.values
-    assert {line[3]: line[1] for line in findings} == dict(cells["cause"].value_counts().rows())
+    families = cells["cause"].str.replace(r"(misspelt|not a number): .*", "$1")
+    assert {line[3]: line[1] for line in findings} == dict(families.value_counts().rows())
+    assert {line[6] for line in findings} <= set(cells["cause"])
     assert all(line[4] in sheet.cell(line[5], len(names)).value for line in findings)
 
 

@@ -49,11 +49,12 @@ def show_scan(found: ScanSummary) -> None:
 
 def _show_findings(found: ScanSummary) -> None:
     lines, spared = [], is_plain() & (is_plain().cum_sum() > PLAIN_FINDINGS)
-    worthwhile, rest = found.findings.filter(~spared), found.findings.filter(spared)
+    worthwhile, rest = found.families.filter(~spared), found.families.filter(spared)
     for number, finding in enumerate(worthwhile.head(FINDINGS).to_dicts(), 1):
-        entry = _entry(found, found.examples(finding), finding["count"])
-        cause = clipped(as_listed(finding["cause"]), _LONGEST_REASON)
-        entry.append("\n").append(plain(f"cause: {cause}", "dim"))
+        examples = found.examples(finding)
+        entry = _entry(found, examples, finding["count"])
+        for cause in _causes(examples):
+            entry.append("\n").append(plain(f"cause: {cause}", "dim"))
         severity = plain(finding["severity"], "bold red" * (finding["severity"] == "error"))
         lines.append((f"{number:>2}", severity, entry))
     aside = f"the worst {FINDINGS}; --json lists them all" * (len(worthwhile) > FINDINGS)
@@ -62,6 +63,13 @@ def _show_findings(found: ScanSummary) -> None:
         more = f"{len(rest):,} more of plain blanks or rare levels, in {columns}"
         lines.append(("", plain("odd"), plain(f"{more}; --json lists them")))
     show(heading("Findings", aside or "worst first"), grid(["", "", ""], lines))
+
+
+def _causes(examples: list[Record]) -> list[str]:
+    """To be pasted into `--accepted`, where a bare family would hide its other values too."""
+    narrow = [one for one in examples if one["cause"] != one["family"]]
+    causes = dict.fromkeys(one["cause"] for one in narrow or examples)
+    return [clipped(as_listed(cause), _LONGEST_REASON) for cause in causes]
 
 
 def _entry(found: ScanSummary, rows: list[Record], count: int) -> Text:
@@ -73,7 +81,7 @@ def _entry(found: ScanSummary, rows: list[Record], count: int) -> Text:
         places = f"{count:,} {what}: {places}{', ...' * (count > len(rows))}"
     offers = ("fix", "suggestion", "expected")
     facts = [f"{name} {clipped(first[name])}" for name in offers if first[name]][:1]
-    if first["row"] is not None:
+    if first["row"] is not None and found.has_detector:
         facts.append(f"score {first['score']:.3g}")
         facts += [f"p {first[name]:.2g}" for name in first.keys() & {"p_value"}]
     said = plain(clipped(first["reason"], _LONGEST_REASON))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -117,7 +118,7 @@ def worst_first(cells: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def findings(cells: pl.DataFrame) -> pl.DataFrame:
+def findings(cells: pl.DataFrame, by: Literal["cause", "family"] = "cause") -> pl.DataFrame:
     """Each cause's worst cell, with the sum of their `count`. So findings merge into findings."""
-    counted = worst_first(cells).with_columns(pl.col("count").sum().over("cause"))
-    return counted.unique("cause", keep="first", maintain_order=True)
+    counted = worst_first(cells).with_columns(pl.col("count").sum().over(by))
+    return counted.unique(by, keep="first", maintain_order=True)

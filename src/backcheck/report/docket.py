@@ -1,6 +1,7 @@
-"""What a scan's page puts up for a verdict: each finding's cells, gathered by what they hold."""
+"""What a scan's page puts up for a verdict: each family's cells, gathered by what they hold."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,7 +17,7 @@ MOST_CELLS = 10_000  # each by its row and fingerprint
 _EXAMPLES = 2  # of a value whose cells are past that
 _MOST_BESIDE = 30_000  # further cells in rows that the page holds, which cost only a number each
 
-_ALIKE = ["cause", "column", "value", "fix", "suggestion", "expected"]
+_ALIKE = ["family", "cause", "column", "value", "fix", "suggestion", "expected"]
 _PLACE = ["row", "line", "file", "fingerprint"]
 
 Record = dict[str, Any]
@@ -25,6 +26,7 @@ Record = dict[str, Any]
 class Value(NamedTuple):
     """Cells of one finding that hold the same text, and are offered the same in its place."""
 
+    cause: str  # in full
     column: str | None  # None for whole rows
     text: str
     fix: str | None  # as it would be with no verdict
@@ -32,12 +34,12 @@ class Value(NamedTuple):
     expected: str | None
     reason: str
     cells: list[tuple[int, int, str, str]]  # row, line, file, fingerprint
-    more: int  # cells that the page has no room for
+    more: int  # cells that do not fit on the page
     is_shared: bool  # whether a verdict on its cause and text would reach other cells too
 
 
 class Rest(NamedTuple):
-    """Cells of values that the page has no room for."""
+    """Cells of values that do not fit on the page."""
 
     cells: int = 0
     fixes: int = 0
@@ -45,49 +47,49 @@ class Rest(NamedTuple):
 
 
 class Docket(NamedTuple):
-    values: dict[str, list[Value]]  # by cause, the commonest first
-    rests: dict[str | None, Rest]  # None has those of all the findings that are not shown
+    values: dict[str, list[Value]]  # by family, the commonest first
+    omitted: dict[str | None, Rest]  # None has those of all the findings that are not shown
 
     @classmethod
     def of(
         cls,
         cells: pl.DataFrame,
         cleared: pl.DataFrame,
-        causes: Sequence[str],
+        families: Sequence[str],
         verdicts: Sequence[Verdict],
         rows: Sequence[int],
         share: float,
     ) -> "Docket":
         """`rows` are those that the page holds whole. `share` scales the limits."""
         cells = _with_cleared(cells.drop_nulls("row"), cleared, verdicts)
-        is_shown = pl.col("cause").is_in(pl.Series(causes, dtype=pl.String).implode())
+        is_shown = pl.col("family").is_in(pl.Series(families, dtype=pl.String).implode())
         groups = _in_turn(cells.filter(is_shown))
-        held = _within_room(groups.head(int(share * MOST_VALUES)).to_dicts(), share * MOST_BYTES)
+        held = _within_size(groups.head(int(share * MOST_VALUES)).to_dicts(), share * MOST_BYTES)
         kept = pl.col("group").is_in(
             pl.Series([one["group"] for one in held], dtype=pl.UInt32).implode()
         )
         counts = _shares([one["count"] for one in held], int(share * MOST_CELLS))
         beside = _in_judged_rows(cells.filter(kept), rows, int(share * _MOST_BESIDE))
-        values: dict[str, list[Value]] = {cause: [] for cause in causes}
+        values: dict[str, list[Value]] = {family: [] for family in families}
         for group, count in zip(held, counts, strict=True):
             own = sorted({*group["at"][:count], *beside.get(group["group"], ())})
-            values[group["cause"]].append(_value(group, cells[own]))
+            values[group["family"]].append(_value(group, cells[own]))
         left = cells.filter(~kept, ~pl.col("is_named"))
-        rests = left.group_by(pl.when(is_shown).then("cause")).agg(
+        omitted = left.group_by(pl.when(is_shown).then("family")).agg(
             pl.len(), pl.col("fix", "suggestion").count()
         )
-        return cls(values, {cause: Rest(*counts) for cause, *counts in rests.rows()})
+        return cls(values, {family: Rest(*counts) for family, *counts in omitted.rows()})
 
 
 def cleared_by(verdicts: Sequence[Verdict], entries: pl.DataFrame) -> pl.Series:
     """Whether it was a verdict that cleared each entry, and not a list of accepted causes."""
     fine = {_subject(one) for one in verdicts if not one.is_wrong}
-    cells = entries.select("row", blamed_column(), "cause", pl.col("value").fill_null(""))
+    cells = entries.select("row", blamed_column(), "cause", "family", pl.col("value").fill_null(""))
     is_cleared = [
         not fine.isdisjoint(
-            [(row, column), (row, None), *((as_listed(cause), x) for x in (None, as_listed(text)))]
+            [(row, column), (row, None), *product(map(as_listed, names), (None, as_listed(text)))]
         )
-        for row, column, cause, text in cells.rows()
+        for row, column, *names, text in cells.rows()
     ]
     return entries["accepted"] & pl.Series(is_cleared, dtype=pl.Boolean)
 
@@ -100,7 +102,7 @@ def _with_cleared(
     cells: pl.DataFrame, cleared: pl.DataFrame, verdicts: Sequence[Verdict]
 ) -> pl.DataFrame:
     """`is_named` cells have a verdict to themselves, which tells the page what becomes of them."""
-    cleared = public_cells(cleared).hstack(cleared["file", "line", "confirmed"])
+    cleared = public_cells(cleared).hstack(cleared["file", "line", "family", "confirmed"])
     both = [cells.with_columns(is_settled="confirmed"), cleared.with_columns(is_settled=True)]
     types = {"row": pl.Int64, "column": pl.String}
     named = pl.DataFrame([_subject(one) for one in verdicts if not one.cause], types, orient="row")
@@ -132,7 +134,7 @@ def _in_turn(cells: pl.DataFrame) -> pl.DataFrame:
     trimmed = pl.col("value").fill_null("").str.strip_chars().str.replace_all("\xa0", " ")
     groups = groups.with_columns(is_shared=pl.len().over("cause", trimmed) > 1)
     groups = groups.sort("is_settled", "count", descending=[False, True], maintain_order=True)
-    turn = pl.int_range(pl.len()).over("cause")
+    turn = pl.int_range(pl.len()).over("family")
     # A verdict on a cause or a text does not say how many cells it changes, so its value must.
     can_wait = pl.col("is_settled") & ~(pl.col("confirmed") & (pl.col("unnamed") > 0))
     return groups.sort(can_wait & (turn > 0), turn, maintain_order=True)
@@ -145,25 +147,25 @@ def _in_judged_rows(cells: pl.DataFrame, rows: Sequence[int], most: int) -> dict
     return dict(own.group_by("group").agg("at").rows())
 
 
-def _within_room(groups: list[Record], most: float) -> list[Record]:
+def _within_size(groups: list[Record], most: float) -> list[Record]:
     """A text is held whole or not at all, since a verdict must give it exactly."""
-    held, room = [], most
+    held, spare = [], most
     for one in groups:
         one["reason"] = shortened(one["reason"], 400)
-        size = size_in_page([one[name] for name in (*_ALIKE[2:], "reason")]) + 100
-        if size <= min(room, most / 20):
+        size = size_in_page([one[name] for name in (*_ALIKE[3:], "cause", "reason")]) + 100
+        if size <= min(spare, most / 20):
             held.append(one)
-            room -= size
+            spare -= size
     return held
 
 
-def _shares(counts: Sequence[int], room: int) -> list[int]:
+def _shares(counts: Sequence[int], spare: int) -> list[int]:
     """How many cells of each value are held: all of the smaller ones, and examples of the rest."""
     shares = [min(count, _EXAMPLES) for count in counts]
-    room -= sum(shares)
+    spare -= sum(shares)
     for at in sorted(range(len(counts)), key=counts.__getitem__):
-        if (further := counts[at] - shares[at]) <= room:
-            shares[at], room = counts[at], room - further
+        if (further := counts[at] - shares[at]) <= spare:
+            shares[at], spare = counts[at], spare - further
     return shares
 
 
@@ -174,6 +176,7 @@ def _value(group: Record, held: pl.DataFrame) -> Value:
         taught = fix if group["kind"] == VERDICT else None
         fix, suggestion = group["own_fix"], group["own_suggestion"] or taught
     return Value(
+        group["cause"],
         group["column"],
         text,
         fix,

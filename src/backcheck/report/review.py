@@ -48,12 +48,14 @@ class Review(NamedTuple):
         share: float = 1,
     ) -> "Review":
         columns = _columns(entries, [name for name in written.columns if name not in ignored])
-        room = math.ceil(share * min(MOST_ROWS, MOST_CELLS // max(len(columns), 1)))
-        places = {one["cause"]: at for at, one in enumerate(findings)}
-        chosen = _chosen(entries.with_row_index("at"), room).with_columns(blamed=blamed_column())
+        most_rows = math.ceil(share * min(MOST_ROWS, MOST_CELLS // max(len(columns), 1)))
+        places = {one["family"]: at for at, one in enumerate(findings)}
+        chosen = _chosen(entries.with_row_index("at"), most_rows).with_columns(
+            blamed=blamed_column()
+        )
         groups = [own.to_dicts() for own in chosen.partition_by("row")]
         rows = [
-            own[0] | {"entries": [one | {"finding": places.get(one["cause"])} for one in own]}
+            own[0] | {"entries": [one | {"finding": places.get(one["family"])} for one in own]}
             for own in groups
         ]
         _add_cells(
@@ -81,8 +83,8 @@ class Review(NamedTuple):
 def turns_by_value(entries: pl.DataFrame) -> pl.Series:
     """Each entry's place in its finding, were every value to have a row before any has a second."""
     place = pl.int_range(pl.len())
-    rounds = entries.select("cause", round=place.over("cause", "value"))
-    return rounds.select(pl.col("round").rank("ordinal").over("cause") - 1).to_series()
+    rounds = entries.select("family", round=place.over("family", "value"))
+    return rounds.select(pl.col("round").rank("ordinal").over("family") - 1).to_series()
 
 
 def _columns(entries: pl.DataFrame, shown: Sequence[str]) -> list[str]:
@@ -96,8 +98,8 @@ def _columns(entries: pl.DataFrame, shown: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*blamed, *named, *names]))[:MOST_COLUMNS]
 
 
-def _chosen(entries: pl.DataFrame, room: int) -> pl.DataFrame:
-    """The findings take turns, so that a large one leaves room for the others."""
+def _chosen(entries: pl.DataFrame, most_rows: int) -> pl.DataFrame:
+    """The findings take turns, so that a large one does not crowd out the others."""
     listed = entries.filter("listed")
     listed = listed.with_columns(turn=turns_by_value(listed))
     rows = listed.sort("confirmed", "turn", maintain_order=True)["row"].unique(maintain_order=True)
@@ -105,7 +107,7 @@ def _chosen(entries: pl.DataFrame, room: int) -> pl.DataFrame:
         "row"
     ]
     spare = others.head(max(_SPARE_ROWS, _LEAST_ROWS - len(rows)))
-    rows = pl.concat([rows, spare]).head(room)
+    rows = pl.concat([rows, spare]).head(most_rows)
     own = entries.filter(pl.col("listed") | pl.col("leads"), pl.col("row").is_in(rows.implode()))
     if len(own) > MOST_REASONS:
         sizes = rows.to_frame().join(own.group_by("row").len(), "row", maintain_order="left")

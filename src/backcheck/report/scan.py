@@ -24,7 +24,7 @@ ROWS_PER_FINDING = 3  # their places fit on one line of a terminal
 
 MOST_FINDINGS = 150  # on the page
 MOST_BYTES = 5_000_000  # which can still be mailed
-_LEAST_ROOM = 1 / 64
+_LEAST_SHARE = 1 / 64
 
 _IN_JSON = 100  # cells and rows; the output files have them all
 _FOR_US_ALONE = ["notable", "accepted", "listed", "leads", "confirmed", "usual", "trace"]
@@ -59,17 +59,23 @@ class ScanSummary(Page):
     lost: Sequence[Verdict]  # and those that found nothing
     contents: str  # stands for the table's cells, in whatever order its rows are
     command: str  # the `backcheck fix` that reads the table as this scan did
-    room: float = 1  # the share of its usual limits that the page may fill
+    has_detector: bool = True  # without one, a score says only that a check found something
+    share: float = 1  # of its usual limits, that the page may fill
 
     _template = "scan.html"
 
     @property
     def headline(self) -> str:
-        rows, findings = counted(self.rows, "row"), counted(len(self.findings), "finding")
+        rows, findings = counted(self.rows, "row"), counted(len(self.families), "finding")
         if not len(self.findings):
             return f"nothing {'new ' * bool(self.left_out)}stands out in {rows}"
         errors = f"; {counted(self.errors, 'error')}" * bool(self.errors)
         return f"{self.flagged:,} of {rows} flagged, in {findings}{errors}"
+
+    @lazy
+    def families(self) -> pl.DataFrame:
+        """The findings as people are shown them: causes that differ only in an ending are one."""
+        return findings(self.findings, "family")
 
     @property
     def left_out(self) -> int:
@@ -89,7 +95,7 @@ class ScanSummary(Page):
         return f"{file}{self.unit} {entry['line']}{index}{identifier}"
 
     def examples(self, finding: Record) -> list[Record]:
-        own = self.entries.filter("listed", cause=finding["cause"]).head(ROWS_PER_FINDING)
+        own = self.entries.filter("listed", family=finding["family"]).head(ROWS_PER_FINDING)
         return own.to_dicts() or [finding]
 
     @property
@@ -119,29 +125,30 @@ class ScanSummary(Page):
     def _page(self) -> str:
         """Each part has a limit, but a table of long texts can fill them all at once."""
         page = super()._page()
-        fits = len(page.encode()) < MOST_BYTES or self.room <= _LEAST_ROOM
-        return page if fits else replace(self, room=self.room / 2)._page()
+        fits = len(page.encode()) < MOST_BYTES or self.share <= _LEAST_SHARE
+        return page if fits else replace(self, share=self.share / 2)._page()
 
     @lazy
     def shown_findings(self) -> list[Record]:
         """Those that wait for a verdict, and then those that this scan's verdicts settled."""
-        cleared = self._cleared.filter(~pl.col("cause").is_in(self.findings["cause"].implode()))
-        settled = findings(cleared.with_columns(count=1)).with_columns(severity=pl.lit("fine"))
-        waiting = set(self.cells.filter(~pl.col("confirmed"))["cause"].unique())
-        every = pl.concat([self.findings, settled], how="diagonal_relaxed")
-        is_waiting = pl.col("cause").is_in(pl.Series(list(waiting), dtype=pl.String).implode())
+        cleared = self._cleared.filter(~pl.col("family").is_in(self.families["family"].implode()))
+        settled = findings(cleared.with_columns(count=1), "family")
+        settled = settled.with_columns(severity=pl.lit("fine"))
+        waiting = set(self.cells.filter(~pl.col("confirmed"))["family"].unique())
+        every = pl.concat([self.families, settled], how="diagonal_relaxed")
+        is_waiting = pl.col("family").is_in(pl.Series(list(waiting), dtype=pl.String).implode())
         is_taught = is_waiting & (pl.col("kind") == VERDICT)
         every = every.with_columns(taught=is_taught).sort(
             is_taught, is_waiting, descending=True, maintain_order=True
         )
-        found = every.head(int(self.room * MOST_FINDINGS)).to_dicts()
+        found = every.head(int(self.share * MOST_FINDINGS)).to_dicts()
         return [one | {"number": _number_in_range(one), "at": at} for at, one in enumerate(found)]
 
     @lazy
     def review(self) -> Review:
         is_held = ~self.entries["accepted"] | self._is_cleared
         shown = self.entries.filter(is_held), self.written.filter(is_held), self.shown_findings
-        return Review.of(*shown, self.offer, self.values, self.ignored, self.room)
+        return Review.of(*shown, self.offer, self.values, self.ignored, self.share)
 
     @lazy
     def findings_with_rows(self) -> set[int]:
@@ -151,9 +158,9 @@ class ScanSummary(Page):
 
     @lazy
     def docket(self) -> Docket:
-        causes = [one["cause"] for one in self.shown_findings]
+        families = [one["family"] for one in self.shown_findings]
         rows = [row["row"] for row in (*self.review.rows, *self.review.further)]
-        return Docket.of(self.cells, self._cleared, causes, self.verdicts, rows, self.room)
+        return Docket.of(self.cells, self._cleared, families, self.verdicts, rows, self.share)
 
     @property
     def for_script(self) -> str:

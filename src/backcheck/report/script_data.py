@@ -1,4 +1,4 @@
-"""What the script of a scan's page is told, as JSON. `templates/review/table.js` reads it."""
+"""What the script of a scan's page is given, as JSON. `templates/review/table.js` reads it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
@@ -50,7 +50,7 @@ def script_data(
         ],
         "rows": _fitting(map(_row, rows), ROW_BYTES),
         "findings": [_finding(one, docket, columns) for one in findings],
-        "rest": docket.rests.get(None, Rest()),
+        "rest": docket.omitted.get(None, Rest()),
         "verdicts": held,
         "unheld": sum(len(one[-1]) for one in given) - sum(len(one[-1]) for one in held),
         "round": blake2b(in_page(given), digest_size=8).hexdigest() if given else "",
@@ -78,24 +78,30 @@ def _row(row: Record) -> list[Any]:
 
 
 def _finding(finding: Record, docket: Docket, columns: Mapping[str, int]) -> Record:
+    family = finding["family"]
+    values = docket.values[family]
+    # Stray text with a digit has the bare family as its cause, which would also accept any word.
+    is_by_value = finding["kind"] == "stray" or finding["cause"] != family
     return {
-        "cause": finding["cause"],
+        "cause": family,
+        "isByValue": is_by_value or any(one.cause != family for one in values),
         "isTaught": finding["taught"],
         "isOfTable": finding["row"] is None,
         "isOfVerdicts": finding["kind"] == VERDICT
         and finding["confirmed"]
         and not finding["taught"],
         "drops": finding["kind"] == "repeated_row",
-        "values": [_value(one, columns) for one in docket.values[finding["cause"]]],
-        "rest": docket.rests.get(finding["cause"], Rest()),
+        "values": [_value(one, family, columns) for one in values],
+        "rest": docket.omitted.get(family, Rest()),
     }
 
 
-def _value(one: Value, columns: Mapping[str, int]) -> list[Any]:
+def _value(one: Value, family: str, columns: Mapping[str, int]) -> list[Any]:
     offers = one.fix, one.suggestion, one.expected
     rows = [cell[0] for cell in one.cells]
     column = None if one.column is None else columns[one.column]
-    return [column, one.text, *offers, one.reason, rows, one.more, one.is_shared]
+    ending = one.cause.removeprefix(family)
+    return [column, one.text, *offers, one.reason, rows, one.more, one.is_shared, ending]
 
 
 def _verdicts(verdicts: Sequence[Verdict], lost: Sequence[Verdict]) -> list[list[Any]]:
@@ -107,10 +113,10 @@ def _verdicts(verdicts: Sequence[Verdict], lost: Sequence[Verdict]) -> list[list
     return [[*said, [(one.row, one.fingerprint) for _, one in own]] for said, own in runs]
 
 
-def _fitting(parts: Iterable[list[Any]], room: int) -> list[list[Any]]:
+def _fitting(parts: Iterable[list[Any]], spare: int) -> list[list[Any]]:
     held = []
     for one in parts:
-        if (size := size_in_page(one)) <= room:
+        if (size := size_in_page(one)) <= spare:
             held.append(one)
-            room -= size
+            spare -= size
     return held

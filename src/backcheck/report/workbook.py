@@ -71,7 +71,7 @@ def _write_table(
                 if said := own.get(name) or own.get(None):
                     style |= {"bg_color": _COLOURS[said[0]]}
                     if (name in own or not place) and (notes := notes + 1) <= _MOST_NOTES:
-                        sheet.note(row, place, _told(*said))
+                        sheet.note(row, place, _note(*said))
                 sheet.cell(row, place, value, style)
             if own:
                 sheet.cell(row, len(names), min(said[0] for said in own.values()))
@@ -82,16 +82,17 @@ def _write_table(
 
 
 def _write_findings(sheet: SheetWriter, found: ScanSummary) -> None:
-    titles = ["severity", "cells", "column", "cause", "example", "its row in the table"]
-    sheet.heading(titles, [11, 9, 20, 45, 90, 21])
-    findings = found.findings.head(_MOST_FINDINGS).to_dicts()
+    titles = ["severity", "cells", "column", "finding", "example", "its row in the table"]
+    sheet.heading([*titles, "its cause"], [11, 9, 20, 45, 90, 21, 45])
+    findings = found.families.head(_MOST_FINDINGS).to_dicts()
     for row, one in enumerate(findings, 1):
         sheet.cell(row, 0, one["severity"], {"bg_color": _COLOURS[one["severity"]]})
-        words = (clipped(one[name], _LONGEST_REASON) for name in ("column", "cause", "reason"))
+        names = "column", "family", "reason", "cause"
+        *words, cause = (clipped(one[name], _LONGEST_REASON) for name in names)
         example = None if one["row"] is None else one["row"] + 2
-        for place, value in enumerate([one["count"], *words, example], 1):
+        for place, value in enumerate([one["count"], *words, example, cause], 1):
             sheet.cell(row, place, value)
-    sheet.filter(len(findings), 6)
+    sheet.filter(len(findings), 7)
 
 
 def _width(name: str, column: Column | None) -> int:
@@ -99,7 +100,7 @@ def _width(name: str, column: Column | None) -> int:
     return max(12 if column and column.kind == "number" else 19, min(len(name) + 3, 40))
 
 
-def _told(severity: str, reason: str, fix: str | None, suggestion: str | None) -> str:
+def _note(severity: str, reason: str, fix: str | None, suggestion: str | None) -> str:
     offers = {"Fix": fix, "Suggestion": suggestion}
     said = [reason, *(f"{name}: {text}" for name, text in offers.items() if text is not None)]
     return clipped(f"{severity}: {'. '.join(said)}", _LONGEST_REASON)

@@ -18,7 +18,7 @@ CLEARED_CELLS = 2000  # that were marked fine, which the page needs if that verd
 class Digest(NamedTuple):
     entries: pl.DataFrame  # worst first, and then some that were accepted
     written: pl.DataFrame  # each entry's row, as the table has it
-    findings: pl.DataFrame
+    findings: pl.DataFrame  # by full cause
     accepted: pl.DataFrame  # cause, count
     flagged: int
     errors: int
@@ -59,15 +59,15 @@ def _counted(entries: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, int]:
 
 
 def _trimmed(entries: pl.DataFrame, written: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The worst cells, the oddest rows, and a few cells of each of the worst findings."""
+    """The worst cells, the oddest rows, and a few cells of each of the worst families."""
     place, listed = pl.int_range(pl.len()), pl.col("listed")
     entries = worst_first(entries.with_row_index("at"))
     entries, cleared = entries.filter(~pl.col("accepted")), entries.filter("accepted")
-    cleared = cleared.sort(pl.col("fix").is_null(), place.over("cause"), maintain_order=True)
-    entries = entries.with_columns(nth=pl.col("cause").is_first_distinct().cum_sum())
+    cleared = cleared.sort(pl.col("fix").is_null(), place.over("family"), maintain_order=True)
+    entries = entries.with_columns(nth=pl.col("family").is_first_distinct().cum_sum())
     entries = entries.with_columns(turn=turns_by_value(entries))
-    finding = pl.col("nth").first().over("cause")
-    illustrates = (finding <= MOST_FINDINGS) & (place.over("cause") < ROWS_PER_FINDING)
+    finding = pl.col("nth").first().over("family")
+    illustrates = (finding <= MOST_FINDINGS) & (place.over("family") < ROWS_PER_FINDING)
     illustrates |= (finding <= OPENED_FINDINGS) & (pl.col("turn") < OPENED_ROWS)
     is_oddest = pl.struct("rank", "row").rank("dense") <= ODDEST_ROWS
     is_next = ~listed & pl.col("leads")

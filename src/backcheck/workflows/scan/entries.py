@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from backcheck.checks.rows import damaged_file
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
 from backcheck.evidence.decision import decide, severity, with_verdict
@@ -137,8 +138,14 @@ def _found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.Data
         has_error = _IS_ERROR.any().over("row")
         errors = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
         others = [checked.filter(~_IS_ERROR), of_model.filter(~has_error)]
-        known[ranking.first_row] = pl.concat(errors + others)
+        known[ranking.first_row] = _without_shifts_of_damage(pl.concat(errors + others))
     return known[ranking.first_row]
+
+
+def _without_shifts_of_damage(entries: pl.DataFrame) -> pl.DataFrame:
+    """A line that lost or gained a cell has shifted the others, which is no second fault."""
+    is_damaged = (pl.col("kind") == damaged_file.KIND) & pl.col("column").is_null()
+    return entries.filter(~((pl.col("kind") == "shifted") & is_damaged.any().over("row")))
 
 
 def _decided(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> list[Suspects]:

@@ -86,6 +86,7 @@ class Judged:
             columns=schema.describe(),
             notices=list(dict.fromkeys([*source.notices, *of_verdicts])),
             basis=_basis(self.cut, self.against),
+            has_detector=self.detector.fitted_.scorer.explainer is not None,
             offer=partial(_offered, listed.pool, judgement, schema),
             values=partial(_values, schema),
             cells=listed.cells,

@@ -27,7 +27,7 @@ from backcheck.workflows.scan.ranking import Ranked, Ranking, check_unchanged
 from backcheck.workflows.scan.review import Pool
 
 _WORDS = ("column", "reason", "expected", "cause")
-_PLACE = ["file", "line", "confirmed", "own_fix", "own_suggestion"]
+_PLACE = ["file", "line", "family", "confirmed", "own_fix", "own_suggestion"]
 _NO_REASONS = pl.DataFrame(
     schema={"row": pl.Int64, "flagged": pl.Boolean, **dict.fromkeys(_WORDS, pl.String)}
 )

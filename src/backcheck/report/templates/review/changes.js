@@ -36,7 +36,7 @@ class ChangesView {
     redraw(
       this.element,
       plan.unlisted > 0 &&
-        make("p.caution", `The page has no room to list ${commas(plan.unlisted)} of these. Add --diff to the command, in place of --out, to see them all.`),
+        make("p.caution", `The page cannot list ${commas(plan.unlisted)} of these. Add --diff to the command, in place of --out, to see them all.`),
       isBack &&
         make("p.caution", "You took back verdicts that this scan was given. If one of them hid a safe fix that is not listed here, it will be made too. Scan again to be sure."),
       part("By your verdicts", counted(cellsIn(asked), "cell"), alike(asked), (own) => this.#line(own)),

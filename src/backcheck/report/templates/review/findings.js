@@ -86,10 +86,11 @@ class FindingsView {
     return spots.length > 1 ? counted(cellsIn(spots), "cell") : this.desk.table.placeOf(spots[0].row);
   }
 
-  #restOf({ rest, isOfTable, drops }) {
+  #restOf({ rest, isOfTable, isByValue, drops }) {
     if (!rest || isOfTable) return null;
-    const advice = drops ? "" : " Fine on all covers them too, and wrong does not. Scan again with your verdicts to see them.";
-    return make("p.caution", `The page has no room for ${commas(rest.count)} more.${advice}`);
+    const reach = isByValue ? "No verdict here covers them." : "Fine on all covers them too, and wrong does not.";
+    const advice = drops ? "" : ` ${reach} Scan again with your verdicts to see them.`;
+    return make("p.caution", `The page cannot hold ${commas(rest.count)} more.${advice}`);
   }
 
   step(by) {
@@ -129,8 +130,12 @@ class FindingsView {
       this.links[at].title = `${this.links[at].dataset.severity}, ${state ? "judged" : "not yet judged"}`;
     });
     if (this.#at < 0) return;
-    const { values, name, isOfVerdicts } = this.findings[this.#at];
-    const isAccepted = this.desk.verdicts.lines.get(nameOf.cause(name))?.verdict === "fine";
+    const { values, name, isByValue, isOfVerdicts } = this.findings[this.#at];
+    const isFineLater = (line) => Boolean(line?.cause) && line.verdict === "fine";
+    const isAccepted = isByValue
+      ? values.length > 0 && values.every(({ spots }) => isFineLater(this.desk.verdicts.on(spots.at(-1))))
+      : isFineLater(this.desk.verdicts.lines.get(nameOf.cause(name)));
+    find(".accept").textContent = `Accept this ${isByValue ? "value" : "finding"}, in later files too`;
     find(".accept").hidden = isAccepted || isOfVerdicts || Boolean(find(".item.all"));
     const done = values.filter((value) => judging.stateOf(value.spots)).length;
     find(".onward span").textContent = values.length > 1 ? `${commas(done)} of ${counted(values.length, "value")} judged` : isAccepted ? "Accepted, in later files too" : "";
@@ -168,7 +173,7 @@ class FindingsView {
       make("dl", cells),
       others.length
         ? button("Judge the whole row", () => this.desk.rows.open(spot.row), ".link")
-        : make("p.note", "The page has no room for the rest of this row."),
+        : make("p.note", "The page does not hold the rest of this row."),
     );
   }
 }

@@ -166,7 +166,7 @@ class Item {
     const held = this.spots.filter((spot) => spot.row !== null);
     const more = cellsIn(this.spots) - held.length;
     const draw = (spot) => make("li", new Item(this.desk, [spot], this.desk.table.placeOf(spot.row)).draw());
-    const note = more > 0 && make("p.note", `The page has no room to list the other ${commas(more)}.`);
+    const note = more > 0 && make("p.note", `The page cannot list the other ${commas(more)}.`);
     this.#cells = make("div.cells", longList(held, draw), note);
     this.element.after(this.#cells);
   }
@@ -193,7 +193,7 @@ class FindingItem extends Item {
   }
 
   describe(state) {
-    const { isTaught, isOfTable, drops, values } = this.finding;
+    const { isTaught, isOfTable, isByValue, drops, values } = this.finding;
     const [targets, noun] = [this.#targets, values[0]?.column === null ? "row" : "cell"];
     const isRest = targets.length < this.spots.length;
     const isPart = this.spots.length < this.finding.spots.length;
@@ -206,7 +206,7 @@ class FindingItem extends Item {
     const result = changed ? `Judged: ${counted(changed, noun)} will be ${drops ? "dropped" : "changed"}` : "Judged: nothing will change";
     const areSafe = targets.every((spot) => spot.fix !== null);
     const prospect = areSafe ? "Safe fixes: made unless you mark them fine" : `${isTaught ? "Confirm" : "Wrong"} ${wrong}`;
-    this.effect.textContent = state ? result : `${prospect}. Fine holds for later files too`;
+    this.effect.textContent = state ? result : `${prospect}. Fine holds for ${isByValue ? "these values in " : ""}later files too`;
     this.buttons.wrong.textContent = isTaught ? "Confirm" : "Wrong";
     const takers = cellsIn(this.#takers);
     this.buttons.take.hidden = !takers;

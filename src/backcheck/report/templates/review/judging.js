@@ -47,8 +47,9 @@ class Judging {
     return spots.filter((spot) => !isCovered(spot)).map((spot) => this.#lineFor(spot, verdict, value));
   }
 
-  // One line, which also serves later files. What has a verdict of its own keeps it, unless all has.
+  // Lines that also serve later files. What has a verdict of its own keeps it, unless all has.
   linesForFine(finding) {
+    if (finding.isByValue) return this.#linesForFineValues(finding);
     const isOver = !this.open(finding.spots).length;
     const own = isOver ? this.linesToTakeBack(finding.spots) : [];
     // Such a cause is gone with the verdicts that made it.
@@ -56,11 +57,19 @@ class Judging {
     return [...own, { ...NO_LINE, cause: finding.cause, verdict: "fine" }];
   }
 
+  // A line on the family would also hide every misspelling that is yet to come.
+  #linesForFineValues(finding) {
+    const open = finding.values.filter((value) => this.open(value.spots).length);
+    const own = open.length ? [] : this.linesToTakeBack(this.judgeable(finding));
+    const lineFor = ({ cause, text }) => ({ ...NO_LINE, cause, was: text, verdict: "fine" });
+    return [...own, ...(open.length ? open : finding.values).map(lineFor)];
+  }
+
   // A broader verdict that covers these spots is broken up, so that the others keep it.
   linesToTakeBack(spots) {
     const [freed, gone] = [new Set(spots), new Set(spots.flatMap((spot) => this.verdicts.allOn(spot)))];
-    const freedTexts = new Set(spots.filter((spot) => spot.value).map((spot) => nameOf.text(spot.finding.name, spot.listed)));
-    const canBeNamed = (spot) => spot.row !== null || (spot.value && !freedTexts.has(nameOf.text(spot.finding.name, spot.listed)));
+    const freedTexts = new Set(spots.filter((spot) => spot.value).map((spot) => nameOf.text(spot.name, spot.listed)));
+    const canBeNamed = (spot) => spot.row !== null || (spot.value && !freedTexts.has(nameOf.text(spot.name, spot.listed)));
     const others = this.table.spots.filter((spot) => !freed.has(spot) && gone.has(this.verdicts.on(spot)) && canBeNamed(spot));
     const kept = others.map((spot) => {
       const { verdict, value } = this.verdicts.on(spot);
@@ -73,11 +82,12 @@ class Judging {
 
   // A file's lines with their values spelt out, and those that give one value to several texts.
   linesFromFile(lines) {
-    const findings = new Map(this.table.findings.map((finding) => [finding.name, finding]));
     const [kept, refused] = [[], []];
     for (const line of this.verdicts.located(lines)) {
       if (line.cause && line.was === null && line.value !== null) {
-        const texts = new Set(findings.get(asListed(line.cause))?.spots.map((spot) => spot.listed));
+        const name = asListed(line.cause);
+        const named = this.table.spots.filter((spot) => spot.name === name || spot.finding.name === name);
+        const texts = new Set(named.map((spot) => spot.listed));
         if (texts.size === 1 && !texts.has(undefined)) kept.push({ ...line, was: [...texts][0] });
         else refused.push(line);
       } else {
@@ -106,7 +116,7 @@ class Judging {
     return { cells, dropped, elsewhere, unlisted: this.#unlisted() };
   }
 
-  // Changes to cells that the page has no room for.
+  // Changes to cells that do not fit on the page.
   #unlisted() {
     const counts = this.table.findings.map(({ rest, drops }) => {
       const verdict = rest && this.verdicts.on(rest)?.verdict;
@@ -121,12 +131,12 @@ class Judging {
   }
 
   #lineFor(spot, verdict, typed) {
-    const { finding, row, column, text } = spot;
+    const { cause, row, column, text } = spot;
     // Its own text as the value says to leave a cell. Texts that differ in their spaces share a line.
     const isOwnOffer = column === null || spot.isCut || (row === null && spot.isShared);
     const offer = isOwnOffer ? null : (offerFor(spot) ?? text);
     const said = { ...NO_LINE, verdict, value: verdict === "wrong" && column !== null ? (typed ?? offer) : null };
-    if (row === null) return { ...said, cause: finding.cause, was: text };
+    if (row === null) return { ...said, cause, was: text };
     return { ...said, row, column, was: text, fingerprint: this.table.fingerprintOf(spot) };
   }
 }

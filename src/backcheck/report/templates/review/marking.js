@@ -60,15 +60,15 @@ function written(text, marks = [], tag = "", isWhole = true) {
   const parts = [];
   for (let from = 0, to = 0; from < characters.length; from = to) {
     while (to < characters.length && marks[to] === marks[from]) to++;
-    const room = marks.length ? CONTEXT : 3 * CONTEXT;
+    const context = marks.length ? CONTEXT : 3 * CONTEXT;
     if (marks[from]) {
       // Letters of two alphabets can look the same.
       const title = to - from <= 4 ? characters.slice(from, to).map(codeOf).join(" ") : "";
       parts.push(make(tag, { title }, inked(characters, from, to, !isAllMarked)));
-    } else if (isWhole || to - from <= 3 * room) {
+    } else if (isWhole || to - from <= 3 * context) {
       parts.push(inked(characters, from, to));
     } else {
-      parts.push(inked(characters, from, from + room), make("span.gap", { title: "Show it all" }, " […] "), inked(characters, to - room, to));
+      parts.push(inked(characters, from, from + context), make("span.gap", { title: "Show it all" }, " […] "), inked(characters, to - context, to));
     }
   }
   return make("bdi.cell", parts);

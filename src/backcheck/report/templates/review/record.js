@@ -67,7 +67,7 @@ class RecordView {
       const groups = groupsOf(lines.filter(isOwn), (one) => [one.cause, one.column, one.was, one.verdict, one.value]);
       return groups.length > 0 && [make("h3", title), note && make("p.note", note), longList(groups, (own) => this.#line(own), shown)];
     };
-    const unheld = `The scan was given ${commas(table.data.unheld)} more verdicts than this page has room for. Load that file, so that the download has them all.`;
+    const unheld = `The scan was given ${commas(table.data.unheld)} more verdicts than this page can hold. Load that file, so that the download has them all.`;
     redraw(
       this.element,
       !this.#isWhole && make("p.caution", unheld),

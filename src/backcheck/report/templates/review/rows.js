@@ -49,7 +49,7 @@ class RowsView {
     };
     const place = table.placeOf(row);
     find("h2", this.scope).textContent = place[0].toUpperCase() + place.slice(1);
-    const note = !table.rows.has(row) && make("p.note", "The page has no room for the other cells of this row.");
+    const note = !table.rows.has(row) && make("p.note", "The page does not hold the other cells of this row.");
     fill(find(".of-row", this.scope), longList(spots, draw), note);
     const [shown, isInTurn] = [this.#shown, this.desk.view === "rows"];
     for (const one of findAll("[data-turn]", this.scope)) {

@@ -1,7 +1,8 @@
 // What the page knows of the table, from report/script_data.py.
 //
 // A finding has values, and a value has spots. A spot is what a verdict lands on: a cell, a whole
-// row, or, with no row, all those cells of a value or a finding that the page has no room for.
+// row, or, with no row, all those cells of a value or a finding that do not fit on the page.
+// A finding's cause is a family, to which each value may add an ending of its own.
 
 const FITS = {
   "whole numbers": /^\s*([-+]?\d+(\.0*)?\s*)?$/,
@@ -29,15 +30,16 @@ class Table {
     finding.values = values.map((one) => this.#value(finding, one));
     finding.spots = finding.values.flatMap((value) => value.spots);
     if (cells || finding.isOfTable) {
-      finding.rest = { ...NO_OFFER, finding, row: null, column: null, text: null, count: cells || 1, fixes, suggestions };
+      finding.rest = { ...NO_OFFER, finding, cause: finding.cause, name: finding.name, row: null, column: null, text: null, count: cells || 1, fixes, suggestions };
       finding.spots.push(finding.rest);
     }
     return finding;
   }
 
-  #value(finding, [at, text, fix, suggestion, expected, reason, rows, more, isShared]) {
+  #value(finding, [at, text, fix, suggestion, expected, reason, rows, more, isShared, ending]) {
     const column = at === null ? null : this.data.columns[at][0];
-    const common = { finding, column, text, listed: asListed(text), fix, suggestion, expected, reason, isShared };
+    const cause = finding.cause + ending;
+    const common = { finding, cause, name: asListed(cause), column, text, listed: asListed(text), fix, suggestion, expected, reason, isShared };
     const spots = rows.map((row) => ({ ...common, row, count: 1 }));
     for (const spot of spots) this.#suspects.set(spot.row, [...this.suspectsIn(spot.row), spot]);
     if (more) spots.push({ ...common, row: null, count: more });
