@@ -1,5 +1,6 @@
 """Judging a scan's findings in a real Chromium."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,9 @@ import pytest
 import backcheck as bc
 
 pytestmark = pytest.mark.browser
+
+# Two checks see the zero-width space, and the trained weights say which of them names it.
+INVISIBLE = re.compile("invisible character|plan is misspelt")
 
 
 @pytest.fixture
@@ -125,7 +129,7 @@ def test_what_differs_is_marked_in_view_and_all_can_be_reached_on_a_phone(review
     assert is_in_view(".judged del")
     page.locator(".judged .gap").first.click()
     assert page.inner_text(".judged .old").count("direct debit") == 3
-    reviewer.open("invisible character")
+    reviewer.open(INVISIBLE)
     assert page.inner_text(".judged del") == "U+200B"
     reviewer.open("a variant of Senior")
     assert is_in_view(".judged del .space")
@@ -175,3 +179,14 @@ def test_with_no_scripts_it_is_a_report_with_no_dead_controls(visit, members_pag
     for part in ("Birmingam → Birmingham", "Senior␣ → Senior", "backcheck fix", "How each column"):
         assert part in text
     assert page.locator(":is(button:not(th *), select, input, a):visible").count() == 0
+
+
+def test_a_table_with_no_detector_has_no_scores(review):
+    Path("three.csv").write_text("item,price\ntea,4\nrent,-9\njam,3\n")
+    Path("rules.toml").write_text('[rules]\n"paid" = "price > 0"\n')
+    reviewer = review("three.csv", "--rules", "rules.toml")
+    reviewer.press("w")
+    reviewer.show("rows")
+    assert reviewer.page.locator("#rows thead th").all_inner_texts() == ["Line", "item", "price"]
+    reviewer.show("about")
+    assert not reviewer.page.locator("#about svg").count()

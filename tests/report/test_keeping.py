@@ -14,6 +14,9 @@ from backcheck.report import script_data
 
 pytestmark = pytest.mark.browser
 
+# Two checks see the zero-width space, and the trained weights say which of them names it.
+INVISIBLE = re.compile("invisible character|plan is misspelt")
+
 HEADER = "cause,row,column,was,verdict,value\n"
 
 
@@ -42,7 +45,7 @@ def test_verdicts_belong_to_the_contents_and_not_to_the_name(review, members):
 
 def test_the_next_page_has_the_scans_verdicts_to_keep_or_take_back(review, members, members_page):
     first = review(None, name=members_page)
-    first.open("invisible character")
+    first.open(INVISIBLE)
     first.press("f")
     first.open("nation disagrees")
     first.press("w")
@@ -62,13 +65,13 @@ def test_the_next_page_has_the_scans_verdicts_to_keep_or_take_back(review, membe
     assert [one for one in again if not one["cause"]] == earlier
     causes = {one["cause"].partition(": ")[0] for one in again}
     assert causes == {"", "a cause that is gone", "city is misspelt"}
-    for cause in ("invisible character", "nation disagrees"):
+    for cause in (INVISIBLE, "nation disagrees"):
         second.open(cause)
         second.press("x")
     changes = second.changes()
     assert (43, "plan", "Sen\u200bior", "Senior") in changes
     assert without_lines(changes) == []
-    assert len(second.download()) == 2
+    assert len(second.download()) == 1 + 4  # the one that is gone, and each misspelling
 
 
 def test_a_file_is_loaded_whole_or_not_at_all(review, members_page, folder):

@@ -116,14 +116,3 @@ def test_long_names_can_be_told_apart(visit, folder):
     assert len(set(page.locator("th[data-column]").all_inner_texts())) == 4
     assert page.inner_text(".kicker").endswith("survey.csv")
     assert page.locator(".sortable").bounding_box()["width"] < 1200
-
-
-def test_a_table_with_no_detector_has_no_scores(review, folder):
-    (folder / "three.csv").write_text("item,price\ntea,4\nrent,-9\njam,3\n")
-    (folder / "rules.toml").write_text('[rules]\n"paid" = "price > 0"\n')
-    reviewer = review("three.csv", "--rules", "rules.toml")
-    reviewer.press("w")
-    reviewer.show("rows")
-    assert reviewer.page.locator("#rows thead th").all_inner_texts() == ["Line", "item", "price"]
-    reviewer.show("about")
-    assert not reviewer.page.locator("#about svg").count()
