@@ -80,6 +80,8 @@ def _curated(name: str, table: pl.DataFrame, random: np.random.Generator) -> Ite
     table = table.hstack(made)
     for _ in range(COPIES):
         yield example(f"planted/{name}", *planted(table, random), None)
+    for _ in range(2):  # with values that only the rest of their row can show to be wrong
+        yield example(f"planted/{name}", *planted(table, random, copied=1), None)
     is_new = random.random(len(table)) < 0.5
     spoilt, labels = planted(table.filter(is_new), random)
     yield example(f"reference/{name}", spoilt, labels, False, table.filter(~is_new))

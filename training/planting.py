@@ -28,12 +28,14 @@ def made_columns(rows: int, random: Random) -> pl.DataFrame:
     weight = random.uniform(random.uniform(20, 60), 110, rows)
     start = [date(2024, 1, 1) + timedelta(int(day)) for day in random.integers(0, 700, rows)]
     shops, gaps = random.integers(20, size=rows), random.uniform(0.02, 0.3)
+    towns, lands = random.integers(random.integers(4, 30), size=rows), random.integers(2, 9)
     groups = [
         {"key": [f"K-{row:06}" for row in range(rows)]},
         {"address": [f"name{row}@example.org" for row in range(rows)]},
         {"net": net / 100, "tax": tax / 100, "gross": (net + tax) / 100},
         {"before": weight.round(1), "after": (weight * random.normal(1, 0.02, rows)).round(1)},
         {"school": [f"{''.join(random.choice(_CONSONANTS, 7)).title()} Academy" for _ in start]},
+        {"town": [f"T{at}" for at in towns], "land": [f"Land {at % lands}" for at in towns]},
         {"fee": [f"${fee:.2f}" for fee in random.uniform(5, 60, rows)]},
         {"constant": np.full(rows, random.uniform(10, 90)).round(random.integers(0, 5))},
         {
@@ -65,9 +67,9 @@ def made_columns(rows: int, random: Random) -> pl.DataFrame:
 
 
 def planted(
-    table: pl.DataFrame, random: Random, only: Slip | None = None
+    table: pl.DataFrame, random: Random, only: Slip | None = None, copied: float = 0.2
 ) -> tuple[pl.DataFrame, dict[Cell, bool]]:
-    """With labels for every cell of the rows that it spoilt."""
+    """With labels for every cell of the rows that it spoilt. Some take another row's value."""
     if len(table) < _LEAST_ROWS:
         return table, {}
     rows, labels = [list(row) for row in table.rows()], {}
@@ -86,7 +88,7 @@ def planted(
         column, text = columns[at], rows[row][at]
         slips = [only] if only else _SLIPS.get(column.kind, _OF_TEXT)
         try:
-            is_copy = not only and random.random() < 0.2  # of another row's cell
+            is_copy = not only and random.random() < copied
             new = (
                 table[int(random.integers(row)), at]
                 if is_copy

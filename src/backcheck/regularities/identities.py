@@ -75,8 +75,8 @@ def _sums(mixed: Floats) -> list[Candidate]:
     order, few = np.argsort(sums), 1 + len(usable) * (len(usable) + 1) // 2
     found: dict[Candidate, None] = {}
     for total in usable:
-        wanted, room = mixed[total] - sums[:few], _ROUNDING * abs(mixed[total])
-        starts, stops = (sums[order].searchsorted(wanted + side * room) for side in (-1, 1))
+        wanted, slack = mixed[total] - sums[:few], _ROUNDING * abs(mixed[total])
+        starts, stops = (sums[order].searchsorted(wanted + side * slack) for side in (-1, 1))
         for one in np.flatnonzero(stops > starts)[:_MOST_TRIED].tolist():
             for other in order[starts[one] : stops[one]][:3].tolist():
                 terms = groups[one] + groups[other]

@@ -17,7 +17,7 @@ from backcheck.table.text import printable, quoted
 COLUMNS = ["cause", "row", "column", "was", "verdict", "value", "fingerprint"]
 
 _MOST_VERDICTS = 1_000_000
-_TOLD = 5  # lost verdicts that get a notice each; the others share one
+_NAMED = 5  # lost verdicts that get a notice each; the others share one
 # What no spreadsheet would run or rewrite. The page puts an apostrophe before any other text.
 _PLAIN = re.compile(r"'*(?!(true|false)$)[a-z][^0-9]*", re.I | re.A)
 
@@ -64,9 +64,9 @@ class Lost(NamedTuple):
 
 
 def notices_of(lost: Sequence[Lost]) -> list[str]:
-    notices = [f"{one.file}, {one.place}, does not apply: {why}" for one, why in lost[:_TOLD]]
-    if rest := [one.place for one, _ in lost[_TOLD:]]:
-        places = ", ".join(rest[: 4 * _TOLD]) + ", ..." * (len(rest) > 4 * _TOLD)
+    notices = [f"{one.file}, {one.place}, does not apply: {why}" for one, why in lost[:_NAMED]]
+    if rest := [one.place for one, _ in lost[_NAMED:]]:
+        places = ", ".join(rest[: 4 * _NAMED]) + ", ..." * (len(rest) > 4 * _NAMED)
         notices.append(f"of the other verdicts, {len(rest):,} cannot be applied either: {places}")
     return notices
 

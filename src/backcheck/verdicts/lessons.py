@@ -179,7 +179,9 @@ class Lessons:
             lessons[column] = lesson.with_backing(at_rows, own)
         for lesson, traits in traits_by_column(lessons.values(), some, texts):
             wrong = [one.is_wrong for one in by_column[lesson.column]]
-            judged += _with_twins(lesson.column, traits, places[lesson.column].to_list(), wrong)
+            judged += _with_lookalikes(
+                lesson.column, traits, places[lesson.column].to_list(), wrong
+            )
         return cls(lessons, _weights(judged))
 
     def log_odds(self, column: str, traits: Traits) -> Floats:
@@ -276,10 +278,12 @@ class _Judged(NamedTuple):
     is_wrong: bool
 
 
-def _with_twins(column: str, traits: Traits, places: list[int], wrong: list[bool]) -> list[_Judged]:
+def _with_lookalikes(
+    column: str, traits: Traits, places: list[int], wrong: list[bool]
+) -> list[_Judged]:
     """Someone who marks only wrong cells says nothing of how many of their like are fine. So each
-    gets twins that are fine, with only the traits which it shares with much of its column."""
-    judged, twins, families = [], [], traits.families
+    gets fine lookalikes, with only the traits that it shares with much of its column."""
+    judged, lookalikes, families = [], [], traits.families
     shares = {f: np.bincount(t.codes + 1)[1:] / len(t.codes) for f, t in families.items()}
     for at, is_wrong in zip(places, wrong, strict=True):
         codes = {family: code for family, one in families.items() if (code := one.codes[at]) >= 0}
@@ -287,8 +291,8 @@ def _with_twins(column: str, traits: Traits, places: list[int], wrong: list[bool
         judged.append(_Judged(column, own, traits.start[at], is_wrong))
         if is_wrong and not any(family.startswith(("cause", "rewrite")) for family in own):
             broad = {f: own[f] for f, code in codes.items() if shares[f][code] > _BROAD}
-            twins.append(_Judged(column, broad, traits.start[at], False))
-    return judged + 2 * twins[_WRONG_TO_FINE * wrong.count(False) :]
+            lookalikes.append(_Judged(column, broad, traits.start[at], False))
+    return judged + 2 * lookalikes[_WRONG_TO_FINE * wrong.count(False) :]
 
 
 def _weights(judged: Sequence[_Judged]) -> dict[tuple[str, str], dict[str, float]]:

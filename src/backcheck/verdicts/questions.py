@@ -31,7 +31,7 @@ class Doubt(NamedTuple):
             self.kinds
         ]
 
-    def hear(self, row: int) -> None:
+    def settle(self, row: int) -> None:
         own = self.covariance[:, self.kinds[row]].copy()
         self.covariance[:] -= np.outer(own, own) / (own[self.kinds[row]] + _NOISE)
 
@@ -56,14 +56,14 @@ def to_review(
         if one.row in place:
             is_open[place[one.row]] = False
             if one.column in doubts:
-                doubts[one.column].hear(place[one.row])
+                doubts[one.column].settle(place[one.row])
     chosen = []
     for _ in range(min(count, int(is_open.sum()))):
         at = int(np.argmax(np.where(is_open, sum(one.gains() for one in doubts.values()), -1)))
         chosen.append(some.rows[at])
         is_open[at] = False
         for doubt in doubts.values():
-            doubt.hear(at)
+            doubt.settle(at)
     return chosen
 
 
