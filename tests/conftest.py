@@ -5,8 +5,17 @@ import pytest
 from typer.testing import CliRunner
 
 from backcheck.cli.app import app
+from backcheck.engines import local
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "make_orders.py"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    """Once loaded they are the quicker, and tests compare scans with models to the last bit."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local, "SMALL_CELLS", 0)
+        yield
 
 
 @pytest.fixture(scope="session")

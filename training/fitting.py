@@ -13,7 +13,7 @@ from backcheck.evidence.table import EvidenceTable
 from backcheck.evidence.weights import BASE, DIRT, Weights, untrained
 from training.examples import Example
 
-ERROR_FROM, ODD_FROM = 0.7, 0.3
+ERROR_FROM, ODD_FROM = 0.65, 0.3
 # By sort of table, the most of one check's cells that a table counts for. These were raised until
 # the benchmark of cells held; flights is the only table of its sort.
 _MOST_CELLS, _MOST_CELLS_OF_OTHERS = {"flights": 2400, "typos": 60, "dependencies": 40}, 10
@@ -59,7 +59,8 @@ def fitted(examples: Sequence[Example]) -> Weights:
 def _labels(example: Example, evidence: EvidenceTable) -> np.ndarray:
     """By line: 1 for wrong, 0 for true, and NaN where nobody knows.
 
-    A check that sees a broken sum or order, and blames another of its cells, is neither.
+    A check that sees a broken sum or order, and blames another of its cells, is neither, unless
+    it would change that cell.
     """
     lines = [
         (row, evidence.reports[at])
@@ -69,7 +70,8 @@ def _labels(example: Example, evidence: EvidenceTable) -> np.ndarray:
 
     def label(row: int, one: Suspects) -> bool | None:
         own = example.labels.get((row, one.column), example.others)
-        unnamed = (column for column in one.relies_on if (row, column, one.kind) not in named)
+        others = () if one.proposal else one.relies_on
+        unnamed = (column for column in others if (row, column, one.kind) not in named)
         return (
             None
             if not own and any(example.labels.get((row, column)) for column in unnamed)

@@ -41,7 +41,7 @@ def made_columns(rows: int, random: Random) -> pl.DataFrame:
         {
             "start": start,
             "end": _later(
-                start, random.integers(1, 31, rows) * np.where(random.random(rows) < 0.001, 30, 1)
+                start, random.integers(1, 31, rows) * np.where(random.random(rows) < 0.002, 30, 1)
             ),
         },
         {

@@ -243,7 +243,7 @@ def test_a_word_is_misspelt_in_a_name_that_occurs_once(random):
     ]
 
 
-def test_a_key_of_many_levels_or_of_two_columns_outvotes_a_cell(random, errors_in):
+def test_a_key_of_many_levels_or_of_two_columns_outvotes_a_cell(random):
     store, item = random.integers(30, size=6000), random.integers(12, size=6000)
     customer = random.integers(700, size=6000)
     price, town = (
@@ -253,7 +253,7 @@ def test_a_key_of_many_levels_or_of_two_columns_outvotes_a_cell(random, errors_i
     price[0], town[1] = price[0] + 1, (town[1] + 1) % 80
     named = {"store": store, "item": item, "customer": customer, "town": town}
     table = {name: np.char.add(name[0], codes.astype(str)) for name, codes in named.items()}
-    assert errors_in(table | {"price": price}).select("row", "cause").rows() == [
+    assert bc.scan(pl.DataFrame(table | {"price": price})).cells["row", "cause"].rows() == [
         (0, "price disagrees with its item and store"),
         (1, "town disagrees with its customer"),
     ]
@@ -362,3 +362,23 @@ def test_a_wrong_key_is_named_and_not_the_cells_that_follow_it(slips):
 def test_a_map_s_mark_for_no_data_is_a_placeholder(errors_in, random, value):
     heights = [*random.normal(70, 8, 500).round(1), value]
     assert errors_in({"height": heights}).select("row", "kind").rows() == [(500, "placeholder")]
+
+
+def test_codes_that_repeat_beside_a_common_one_are_not_off_a_constant(random, errors_in):
+    codes = [31055] * 700 + [
+        code for code in range(31001, 31121, 2) if code != 31055 for _ in range(5)
+    ]
+    assert errors_in(filler(random, len(codes)) | {"fips": codes}).is_empty()
+
+
+def test_a_total_of_ten_items_has_lost_no_decimal_point(random, errors_in):
+    price, count = random.uniform(5, 90, 1000).round(2), np.repeat([10, 100, 1], [20, 5, 975])
+    assert errors_in({"price": price, "count": count, "total": (price * count).round(2)}).is_empty()
+
+
+def test_a_floor_that_was_scaled_is_no_constant(random, errors_in):
+    def batch(raised):
+        level = np.where(random.random(600) < raised, random.exponential(2, 600), 0) - 0.2782949
+        return pl.DataFrame(filler(random, 600) | {"level": level})
+
+    assert errors_in(batch(0.3), reference=batch(0.05)).filter(kind="off_constant").is_empty()

@@ -9,8 +9,10 @@ import backcheck as bc
 from backcheck.checks.learned import Checks
 from backcheck.detect.peers import tails
 from backcheck.detect.peers.grid import Grid
+from backcheck.detect.peers.model import marks_of
 from backcheck.detect.peers.trees import Grower, PeerTrees
 from backcheck.detect.reasons.explainer import Explainer
+from backcheck.evidence.suspects import Suspects
 from backcheck.table.schema.schema import Schema
 
 
@@ -101,3 +103,14 @@ def test_a_wide_table_s_shortlists_keep_the_columns_that_predict():
         for feature, root in zip(peers.features, peers.trees.roots[::2], strict=True)
     }
     assert [firsts[name] for name in ("group", "mean", "square")] == ["level", "level", "size"]
+
+
+@pytest.mark.parametrize(
+    ("probability", "alike", "is_lifted"), [(0.5, 3, True), (0.5, 30, False), (0.9, 30, True)]
+)
+def test_a_doubt_about_many_rows_lifts_none_of_them(probability, alike, is_lifted):
+    table = pl.DataFrame({"size": np.arange(200) / 7})
+    found = Suspects(
+        [4], "size", "cause", "reason", peers=200, alike=alike, probability=probability
+    )
+    assert marks_of([found], Schema.infer(table).encode(table)).any() == is_lifted

@@ -16,7 +16,7 @@ from distributed import Client
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
-from backcheck.engines import local, progress
+from backcheck.engines import progress
 from backcheck.engines.dask import connecting
 from backcheck.table.formats import base
 from backcheck.table.write.atomic import replacing_folder
@@ -33,7 +33,6 @@ def client():
 def _small_shares_and_sample(monkeypatch):
     monkeypatch.setattr(base, "BLOCK_BYTES", 2000)
     monkeypatch.setattr(fit, "FIT_ROWS", 500)
-    monkeypatch.setattr(local, "SMALL_CELLS", 0)  # a cluster always runs the compiled kernels
 
 
 def read_parts(folder):

@@ -54,6 +54,14 @@ def found(table):
     return bc.scan(table)
 
 
+@pytest.fixture(scope="module")
+def outvoted(write_orders, tmp_path_factory):
+    """A table and its scan, long enough for three wrong currencies to be errors."""
+    write_orders(path := tmp_path_factory.mktemp("long") / "orders.csv", rows=5000)
+    table = pl.read_csv(path, infer_schema=False)
+    return table, bc.scan(table)
+
+
 def first(found, **wanted):
     return found.cells.filter(**wanted).row(0, named=True)
 
@@ -88,7 +96,8 @@ def test_no_measurement_is_guessed_though_it_is_wrong(table, found):
         assert "unit_price" not in bc.fix(table, verdicts=lines(verdict)).log["column"]
 
 
-def test_a_fine_cell_is_cleared_and_its_like_are_still_listed_as_odd(table, found):
+def test_a_fine_cell_is_cleared_and_its_like_are_still_listed_as_odd(outvoted):
+    table, found = outvoted
     one = first(found, kind="outvoted")
     told = bc.scan(table, verdicts=lines(on_cell(table, one["row"], "currency", "fine")))
     is_like = pl.col("kind") == "outvoted"
@@ -222,7 +231,8 @@ def test_a_repeated_row_is_dropped_by_its_fingerprint_after_a_sort(towns):
     assert_frame_equal(fixed.sort("ref"), towns)
 
 
-def test_a_file_of_the_earlier_form_still_applies(table, found, tmp_path):
+def test_a_file_of_the_earlier_form_still_applies(outvoted, tmp_path):
+    table, found = outvoted
     cell = first(found, kind="stray")
     (tmp_path / "old.csv").write_bytes(
         "\ufeffcause,row,column,was,verdict,value\r\n"
@@ -369,7 +379,8 @@ def test_a_file_with_no_verdicts_yet_changes_nothing(run, orders):
     assert run("scan", orders, "--verdicts", "verdicts.csv").stdout == run("scan", orders).stdout
 
 
-def test_a_cell_s_own_verdict_outranks_its_cause_s(table, found):
+def test_a_cell_s_own_verdict_outranks_its_cause_s(outvoted):
+    table, found = outvoted
     rows, cause = found.cells.filter(kind="outvoted")["row"], first(found, kind="outvoted")["cause"]
     for of_cause, of_cell, wanted in [("fine", "wrong", rows[:1]), ("wrong", "fine", rows[1:])]:
         said = (
@@ -386,7 +397,8 @@ def test_a_wrong_row_is_an_error_and_is_not_dropped(table):
     assert len(bc.fix(table, verdicts=verdicts).table) == len(table)
 
 
-def test_verdicts_on_a_result_give_what_a_new_scan_gives(table, found):
+def test_verdicts_on_a_result_give_what_a_new_scan_gives(outvoted):
+    table, found = outvoted
     one = first(found, kind="outvoted")
     stale = on_cell(table, 0, "product") | {"was": "soup"}
     verdicts = lines(on_cell(table, one["row"], "currency", "fine"), stale)

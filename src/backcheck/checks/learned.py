@@ -13,6 +13,7 @@ from backcheck.parts import Part, require, tag_of
 from backcheck.table.schema.encoded import EncodedTable
 
 Kind = TypeVar("Kind")
+_SMALL_BATCH = 500  # rows; a few slips do not make a shorter batch of a long table dirty
 
 
 class Checks(Part, tag="checks", frozen=True):
@@ -37,7 +38,8 @@ class Checks(Part, tag="checks", frozen=True):
 
     def for_dirt_in(self, table: EncodedTable) -> "Checks":
         columns = [column.name for column in table.columns if column.kind != "ignored"]
-        return replace(self, dirt=dirt_in(self.in_rows(table), columns, len(table)))
+        rows = max(len(table), min(table.fitted_rows, _SMALL_BATCH))
+        return replace(self, dirt=dirt_in(self.in_rows(table), columns, rows))
 
     def of_kind(self, kind: type[Kind]) -> list[Kind]:
         return [one for one in (*self.of_rows, *self.of_table) if isinstance(one, kind)]

@@ -1,6 +1,5 @@
 """The engine that runs in this process."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -31,8 +30,6 @@ class LocalEngine:
         self._rows: int | None = None
 
     def is_small(self) -> bool:
-        if "numba" in sys.modules:  # most of the price is paid
-            return False
         most, rows = SMALL_CELLS // len(self.source.names), 0
         return all((rows := rows + len(one)) <= most for one in self.source.batches(most + 1))
 

@@ -49,7 +49,7 @@ def decide(
     return sorted(decided, key=lambda one: (-(one.probability or 0), one.column or ""))
 
 
-def with_verdict(cells: pl.DataFrame) -> pl.DataFrame:
+def with_severity(cells: pl.DataFrame) -> pl.DataFrame:
     """With `severity`, and with the `proposal` for each `value` as a `fix` or a `suggestion`."""
     is_error = severity() == "error"
     pairs = cells.filter(is_error)["value", "proposal"].drop_nulls().unique()

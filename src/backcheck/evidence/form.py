@@ -12,6 +12,8 @@ _TYPESET = str.maketrans("\u2010\u2011\u2018\u2019\u201c\u201d", "--''\"\"")
 _WORD = re.compile(r"[(\"']?([^\W\d_]+(?:['-][^\W\d_]+)*)[)\"'.,:;!]*")
 _HYPHENATED = re.compile(r"[^\W\d_]{3,}(?:-[^\W\d_]{2,})*-[^\W\d_]{3,}[.,]?")
 _INITIALS = re.compile(r"(?:[A-Z]\.){2,}")
+# Mega or milli, and peta or pico, as in Mbyte and mbyte; and a genotype, as in Aabb.
+_CODE = re.compile(r"[mp].{0,3}|m[^aeiouyc].*|(?:(.)\1)+")
 _SHORTEST_WORD = 4  # letters; a shorter one on its own may be a symbol, as Mg or Pa is
 _SHORTEST_SHOUTED = 5  # and a shorter one in capitals an acronym, as WHO or AIDS is
 
@@ -46,7 +48,7 @@ def _repaired(text: str) -> str:
 def _words(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", _EDGES.sub("", _repaired(text))).translate(_TYPESET)
     words: list[str] = []
-    for word in re.split(r"[^\S\x1c-\x1f]+", text):
+    for word in re.split(r"[^\S\x00-\x1f\x85\u2028\u2029]+", text):
         if _HYPHENATED.fullmatch(word):
             words += word.split("-")
         else:
@@ -61,8 +63,8 @@ def _is_recased(old: str, new: str, is_prose: bool) -> bool:
     letters, both = len(found[1]), (old, new)
     if not all(one.islower() or one.isupper() or one.istitle() for one in both):
         return False
+    if _CODE.fullmatch(found[1].lower()):
+        return False
     if any(one.isupper() for one in both):
         return letters >= _SHORTEST_SHOUTED
-    if found[1][0] in "MmPp":  # mega or milli, peta or pico, as in Mrad and mrad
-        return letters > _SHORTEST_WORD
-    return is_prose or letters >= _SHORTEST_WORD
+    return letters >= _SHORTEST_WORD - is_prose

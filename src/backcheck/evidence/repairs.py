@@ -49,7 +49,7 @@ def partly_redecoded(text: str) -> str:
 
 def _character(entity: re.Match[str]) -> str:
     is_known = entity[0][1] == "#" or entity[0][1:] in html5
-    return html.unescape(entity[0]) if is_known else entity[0]
+    return (is_known and html.unescape(entity[0])) or entity[0]  # it drops a control code
 
 
 def _is_misread(text: str) -> bool:

@@ -50,6 +50,7 @@ class Suspects:
     trace: str | None = None  # the series about the cell, as in "4 5 *90 6"
 
     relies_on: Sequence[str] = ()  # other columns; if one of them is wrong, that explains this
+    alike: int = 0  # fitted rows with the same fault, where a check counts them
     covers_row: bool = False  # it explains whatever else is found of the row's cells
     role: str | None = None  # the one feature of a date that is at fault, unless all are
 

@@ -15,6 +15,7 @@ _TESTED_ROWS = 500
 _MOST_TRIED = 100  # from each probe; small counts add up by chance in many ways
 _LEAST_ROWS = 20
 _LEAST_VALUES = 8  # different totals among the rows that keep it
+_LEAST_TELLING = 8  # rows in which no term is the total itself
 _ROUNDING = 1e-9
 
 
@@ -39,7 +40,8 @@ class Candidate(NamedTuple):
         totals, terms = values[holds, self.total], values[holds][:, list(self.terms)]
         is_varied = len(totals) >= _LEAST_ROWS and len(np.unique(totals)) >= _LEAST_VALUES
         # A column that nearly always equals the total bears out no other term.
-        if not is_varied or (terms == totals[:, None]).mean(axis=0).max() > 0.95:
+        telling = (terms != totals[:, None]).sum(axis=0).min()
+        if not is_varied or telling < min(_LEAST_TELLING, len(totals) / 20):
             return 0.0
         return float(holds.sum() / filled.sum())
 

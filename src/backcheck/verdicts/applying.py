@@ -55,7 +55,7 @@ class Judgement:
         entries = pl.concat([order.to_frame(), added, notable, hidden], how="diagonal_relaxed")
         entries = self._with_verdicts(entries, own)
         met = set(entries["met"].explode(empty_as_null=False).drop_nulls())
-        entries = _with_lessons(_one_for_each_cell(_decided(entries)), learned).with_columns(
+        entries = _with_lessons(_lesson_or_check(_as_judged(entries)), learned).with_columns(
             severity()
         )
         kept = [name for name in order if name not in ("blamed", "is_lesson")]
@@ -71,23 +71,34 @@ class Judgement:
     def _with_verdicts(self, entries: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
         """With `wrong`, which is null where no verdict speaks, and the value that was `given`."""
         causes = self._of_causes
-        own_cause, family = (listed_each(entries[name]) for name in ("cause", "family"))
-        named = pl.when("notable").then(
-            own_cause.zip_with(own_cause.is_in(causes["named"].implode()), family)
-        )
+        names = {
+            name: pl.when("notable").then(listed_each(entries[name]))
+            for name in ("cause", "family")
+        }
         entries = entries.with_columns(
-            named=named, text=listed_each(entries["value"].fill_null(""))
+            named=names["cause"],
+            broad=names["family"],
+            text=listed_each(entries["value"].fill_null("")),
+        )
+        texts, whole = (
+            causes.drop_nulls("text"),
+            causes.filter(pl.col("text").is_null()).drop("text"),
         )
         layers = {
             "_cell": (own, _CELL),
-            "_text": (causes.drop_nulls("text"), ["named", "text"]),
-            "_cause": (causes.filter(pl.col("text").is_null()).drop("text"), ["named"]),
+            "_text": (texts, ["named", "text"]),
+            "_broad_text": (texts.rename({"named": "broad"}), ["broad", "text"]),
+            "_cause": (whole, ["named"]),
+            "_family": (whole.rename({"named": "broad"}), ["broad"]),
         }
         for ending, (said, on) in layers.items():
             said = said.rename({name: name + ending for name in said.columns if name not in on})
             entries = entries.join(said, on, "left", nulls_equal=True, maintain_order="left")
         # A cause that was accepted stays so, but for the cells and texts that are named.
-        entries = entries.with_columns(wrong_cause=pl.when(~pl.col("accepted")).then("wrong_cause"))
+        entries = entries.with_columns(
+            pl.when(~pl.col("accepted")).then(name).alias(name)
+            for name in ("wrong_cause", "wrong_family")
+        )
         given = pl.lit(None, pl.String)
         for ending in reversed(layers):
             speaks = pl.col(f"wrong{ending}").is_not_null()
@@ -95,7 +106,7 @@ class Judgement:
         return entries.with_columns(
             wrong=pl.coalesce(f"wrong{ending}" for ending in layers),
             given=given,
-            met=pl.concat_list("at_text", "at_cause"),
+            met=pl.concat_list(f"at{ending}" for ending in layers if ending != "_cell"),
         )
 
     @lazy
@@ -164,7 +175,7 @@ def _new_entries(cells: pl.DataFrame, some: Rows) -> pl.DataFrame:
     )
 
 
-def _decided(entries: pl.DataFrame) -> pl.DataFrame:
+def _as_judged(entries: pl.DataFrame) -> pl.DataFrame:
     """A wrong cell takes the value that was given, or else the one that was offered for it."""
     is_wrong = pl.col("wrong").eq_missing(True) & pl.col("notable")
     is_fine = pl.col("wrong").eq_missing(False)
@@ -180,7 +191,7 @@ def _decided(entries: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
+def _lesson_or_check(entries: pl.DataFrame) -> pl.DataFrame:
     """A lesson speaks in a check's place, unless a verdict settled the check's entry or its own."""
     is_settled = pl.col("fix").is_not_null() | pl.col("accepted")
     of_lesson = pl.when("confirmed").then(3).when("accepted").then(-1).otherwise(1)

@@ -184,3 +184,16 @@ def test_a_workbook_s_rows_are_named_as_its_own_program_numbers_them(clean, tmp_
     found = bc.scan(tmp_path / "orders.xlsx")
     assert [(one["row"], one["line"]) for one in found.to_dict()["cells"]] == [(5, 9)]
     assert "At row 9" in found._repr_html_()
+
+
+def test_a_rule_takes_no_replacement_away_from_a_cell(tmp_path):
+    products = ["filters", "grinder", "kettle"] * 400
+    products[5], products[9] = "Kettle", "filtres"
+    table = pl.DataFrame({"product": products, "quantity": [1, 2, 3, 4] * 300})
+    rules = tmp_path / "rules.toml"
+    rules.write_text("""[rules]\nknown = "product IN ('filters', 'grinder', 'kettle')"\n""")
+    cells = bc.scan(table, rules=rules).cells.filter(severity="error").sort("row")
+    assert cells["row", "kind", "fix", "suggestion"].rows() == [
+        (5, "rule", "kettle", None),
+        (9, "rule", None, "filters"),
+    ]

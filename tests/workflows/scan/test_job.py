@@ -19,10 +19,7 @@ COLUMNS = ["score", "rank", "flagged", "column", "reason", "expected", "cause"]
 
 @pytest.fixture(scope="module")
 def found(orders):
-    """By the compiled kernels, as are all scans after it, so that scores compare exactly."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(local, "SMALL_CELLS", 0)
-        return bc.scan(orders)
+    return bc.scan(orders)
 
 
 def test_a_scan_is_a_detector_fitted_on_the_table(orders, found):

@@ -63,10 +63,10 @@ class BrokenSum(Part, tag="sum", frozen=True):
             if set(one.columns) <= table.numbers.keys():
                 values = _values(table, one.columns)
                 for row in np.flatnonzero(_is_broken(values, one.is_product, one.slack)).tolist():
-                    yield _verdict(one, row, values[row])
+                    yield _report(one, row, values[row])
 
 
-def _verdict(one: Identity, row: int, values: Floats) -> Suspects:
+def _report(one: Identity, row: int, values: Floats) -> Suspects:
     total, result = float(values[0]), float(_results(values[None], one.is_product)[0])
     low, high = np.array(one.ranges).T
     with np.errstate(all="ignore"):

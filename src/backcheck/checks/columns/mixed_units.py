@@ -73,10 +73,12 @@ class MixedUnits(Part, tag="factor", frozen=True):
             for at, row in zip(*(sizes > math.log(_CLOSE) * _NEAR).nonzero(), strict=True):
                 misses = {f: abs(sizes[at, row] - math.log(f)) for f in _FACTORS}
                 pair, factor = self.pairs[start + at], min(misses, key=misses.__getitem__)
-                if row not in named and misses[factor] <= _NEAR * pair.spread / 2 + 0.02:
+                is_near = misses[factor] <= _NEAR * pair.spread / 2 + 0.02
+                # A total is ten times its price where the row has a quantity of ten.
+                if is_near and row not in named and not _is_counted(table, row, sizes[at, row]):
                     named.add(row)
                     own = values[row, places[start + at]].tolist()
-                    yield from _verdicts(pair, int(row), own, factor)
+                    yield from _reports(pair, int(row), own, factor)
 
     @lazy
     def _places(self) -> tuple[list[str], Ints]:
@@ -85,7 +87,7 @@ class MixedUnits(Part, tag="factor", frozen=True):
         return columns, np.array([list(map(columns.index, pair.columns)) for pair in self.pairs])
 
 
-def _verdicts(pair: Pair, row: int, values: list[float], factor: float) -> Iterator[Suspects]:
+def _reports(pair: Pair, row: int, values: list[float], factor: float) -> Iterator[Suspects]:
     large = int(values[1] > values[0])
     (big, small), shown = (
         (pair.columns[large], pair.columns[1 - large]),
@@ -100,13 +102,18 @@ def _verdicts(pair: Pair, row: int, values: list[float], factor: float) -> Itera
             reason=f"{big} is {shown[large]}, about {words.number(factor)} times {small}, "
             f"{shown[1 - large]}, "
             f"{_FACTORS[factor]}; in at least 90% of {pair.rows:,} rows with both, "
-            f"the two are within {math.ceil(100 * math.expm1(pair.spread))}%",
+            f"the two are within {max(math.ceil(100 * math.expm1(pair.spread)), 1)}%",
             measures={"is_alone_outside": len(outside) == 1},
             expected=words.number(
                 words.rounded(values[at] * (1 / factor if at == large else factor), 4)
             ),
             relies_on=(pair.columns[1 - at],),
         )
+
+
+def _is_counted(table: EncodedTable, row: int, log_ratio: float) -> bool:
+    numbers = table.values[row, list(table.numbers.values())]
+    return bool(np.isclose(numbers[numbers % 1 == 0], math.exp(log_ratio), rtol=1e-6).any())
 
 
 def _log_middle(values: Floats, counts: np.ndarray) -> float:

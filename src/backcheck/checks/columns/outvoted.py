@@ -27,7 +27,7 @@ _FIRM_MARGIN = 4.0  # votes to each dissent, at which a group neither adds nor t
 _MOST_MARGIN = 3.5  # nats past that, or 130 votes to one
 _FEW_DISSENT = 12  # more rows than this in one group are a minority, and not slips
 # In the benchmark of cells, the value of a smaller majority is right about half the time at best.
-_CLEAR_MAJORITY = 0.7
+CLEAR_MAJORITY = 0.7
 
 
 class _Dissent(NamedTuple):
@@ -163,7 +163,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             for key, at in zip(keys, codes, strict=True)
         )
         agreeing = sum(d.dependency.usual[d.group] == one.usual[group] for d in dissents)
-        is_settled = votes >= _CLEAR_MAJORITY * size or agreeing == len(dissents) > 1
+        is_settled = votes >= CLEAR_MAJORITY * size or agreeing == len(dissents) > 1
 
         def reason() -> str:
             own = target.written(code) if code >= 0 else table.written(rows[0], target.column)
@@ -184,6 +184,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             matches=votes,
             usual=f"are {usual}",
             where=where,
+            relies_on=[key.column for key in keys],
         )
 
 

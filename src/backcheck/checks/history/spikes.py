@@ -66,7 +66,7 @@ def spikes(some: Series, expected: Expectation) -> Iterator[Spike]:
         moved = clear[at] if expected.by_ratio[at] else np.log(abs(value / (value - miss[at])))
         is_other_unit = bool(moved >= _OTHER_UNIT)
         is_far = is_gross and (is_other_unit or not is_spell) and value != 0
-        if suspects := _verdict(some, expected, at, found, float(miss[at]), bool(is_far)):
+        if suspects := _report(some, expected, at, found, float(miss[at]), bool(is_far)):
             yield Spike(
                 suspects, int(some.rows[at]), float(some.times[at]), float(miss[at]), is_other_unit
             )
@@ -95,7 +95,7 @@ def _are_alike(misses: Floats, miss: float) -> Mask:
     return (misses / miss > _ALIKE) & (misses / miss < 1 / _ALIKE)
 
 
-def _verdict(
+def _report(
     some: Series, expected: Expectation, at: int, found: Mask, miss: float, is_far: bool
 ) -> Suspects | None:
     """None unless the values that the sentence quotes leave this one out."""

@@ -48,7 +48,7 @@ def steps(some: Series, expected: Expectation) -> Iterator[Step]:
         if some.rows[at] != EARLIER:
             is_gross = bool(expected.by_ratio[at] and abs(moves[at]) >= math.log(_OTHER_UNIT))
             yield Step(
-                _verdict(some, at, expected.neighbours, moves[at] > 0, is_gross), some.name(at)
+                _report(some, at, expected.neighbours, moves[at] > 0, is_gross), some.name(at)
             )
 
 
@@ -82,7 +82,7 @@ def _lasts(some: Series, at: int, expected: Expectation) -> bool:
     return bool(lower.max() < upper.min() and min(stays) >= 0.8)
 
 
-def _verdict(some: Series, at: int, neighbours: int, is_up: bool, is_gross: bool) -> Suspects:
+def _report(some: Series, at: int, neighbours: int, is_up: bool, is_gross: bool) -> Suspects:
     before, after = _sides(some, some.values, at, neighbours)
     spans = [words.span(*words.widened(own.min(), own.max())) for own in (before, after)]
     cause = f"{some.column} steps {'up' if is_up else 'down'} at {some.when(at)}"

@@ -13,7 +13,8 @@ from backcheck.table.schema.encoded import EncodedTable
 
 _LEAST_ROWS = 20
 _MOST_CONSTANTS, _OWN_SHARE, _COVER = 3, 0.1, 0.6  # room for a table with many slips
-_MOST_REPEATS = 20  # on average, of each other value; those that come oftener are levels
+_MOST_REPEATS = 3  # on average, of each other value; those that come oftener are levels
+_FLOOR_VALUES = 10  # slips would hardly all fall on one side so many times
 
 
 class Constants(NamedTuple):
@@ -59,6 +60,7 @@ class OffConstant(Part, tag="off_constant", frozen=True):
                     proposal=usual if len(one.values) == 1 else None,
                     peers=one.filled,
                     matches=one.cells,
+                    alike=one.filled - one.cells,
                     usual=f"are {usual}",
                     measures=one.measures,
                 )
@@ -74,6 +76,8 @@ def _constants(values: Floats, counts: Ints) -> Constants | None:
     digits = min(len(f"{abs(value):.6e}"[:8].replace(".", "").rstrip("0")) for value in own)
     fewer_side = int(min(counts[values < own[0]].sum(), counts[values > own[-1]].sum()))
     slips = int(others.sum())
+    if not fewer_side and len(others) >= _FLOOR_VALUES:
+        return None
     measures = {
         # Slips hardly repeat, and there are many different ones.
         "seldom": math.log((len(others) + 1) / (slips + 1)),

@@ -52,13 +52,13 @@ class OtherUnit(Part, tag="unit", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for column, usual in self.units.items():
             if table.is_text(column):
-                verdicts = [
-                    _verdict(column, text, *usual) for text in column_texts(table, column).texts
+                reports = [
+                    _report(column, text, *usual) for text in column_texts(table, column).texts
                 ]
-                yield from column_texts(table, column).with_rows(verdicts)
+                yield from column_texts(table, column).with_rows(reports)
 
 
-def _verdict(column: str, text: str, unit: str, own: int, cells: int) -> Suspects | None:
+def _report(column: str, text: str, unit: str, own: int, cells: int) -> Suspects | None:
     if unit_of(text) in (None, "", unit):
         return None
     return Suspects(

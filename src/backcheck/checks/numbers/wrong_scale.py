@@ -43,6 +43,7 @@ class Slip(NamedTuple):
     low: float  # of the right values
     high: float
     cells: int
+    slipped: int
     measures: dict[str, float]
 
 
@@ -127,6 +128,7 @@ def _report(slip: Slip, value: float, rows: Ints) -> Suspects:
         expected=words.number(words.rounded(value / slip.factor, 10)),
         peers=slip.cells,
         matches=slip.cells,
+        alike=slip.slipped,
         low=slip.low,
         high=slip.high,
     )
@@ -180,11 +182,12 @@ def _slips(column: str, usual: Usual, values: Floats, counts: Ints) -> Iterator[
                 "variety": math.log(min(is_apart.sum(), 20)),  # one value that repeats is a level
             }
             if miss < _FAR_OFF:
-                yield Slip(column, 10.0**power, *right, measures)
-    if 0 < counts[values < 0].sum() <= max(_MOST_NEGATIVE * usual.cells, 1) and usual.spread < 1:
+                yield Slip(column, 10.0**power, *right, len(side), measures)
+    negative = int(counts[values < 0].sum())
+    if 0 < negative <= max(_MOST_NEGATIVE * usual.cells, 1) and usual.spread < 1:
         # Values that reach down to zero may well cross it.
         clearance = math.log(max(usual.low / 10**usual.middle, 0.01) * 5)
-        yield Slip(column, -1.0, *right, {"is_sign": 1.0, "clearance": clearance})
+        yield Slip(column, -1.0, *right, negative, {"is_sign": 1.0, "clearance": clearance})
 
 
 def _is_explained(table: EncodedTable, slip: Slip) -> bool:

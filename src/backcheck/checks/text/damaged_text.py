@@ -43,11 +43,11 @@ class DamagedText(Part, tag="damaged", frozen=True):
             joined = " ".join(texts)
             is_plain = joined.isascii() and joined.isprintable() and "&" not in joined
             if not is_plain and _ANY.search(joined):
-                verdicts = [_verdict(column, text) if _ANY.search(text) else None for text in texts]
-                yield from column_texts(table, column).with_rows(verdicts)
+                reports = [_report(column, text) if _ANY.search(text) else None for text in texts]
+                yield from column_texts(table, column).with_rows(reports)
 
 
-def _verdict(column: str, text: str) -> Suspects | None:
+def _report(column: str, text: str) -> Suspects | None:
     plain = text if MARKUP.search(text) else unescaped(text)
     decoded = partly_redecoded(redecoded(plain))
     mended = _UNSEEN.sub("", decoded)

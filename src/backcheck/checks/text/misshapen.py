@@ -122,25 +122,25 @@ class Misshapen(Part, tag="misshapen", frozen=True):
                 f"are shaped like {words.listed(list(map(words.text, shape.examples)), 'or')}",
             )
             claim = shape.fitting, shape.cells, values, usual
-            verdicts = [
-                _verdict(column, text, *claim, shape.measures(text))
+            reports = [
+                _report(column, text, *claim, shape.measures(text))
                 if text and not fits(text)
                 else None
                 for text in column_texts(table, column).texts
             ]
-            yield from column_texts(table, column).with_rows(verdicts)
+            yield from column_texts(table, column).with_rows(reports)
         for column, (marked, cells) in self.addresses.items():
             claim = marked, cells, values, "are shaped like name@example.com"
-            verdicts = [
-                _verdict(column, text, *claim, {"is_no_address": True})
+            reports = [
+                _report(column, text, *claim, {"is_no_address": True})
                 if text and not _is_address(text)
                 else None
                 for text in column_texts(table, column).texts
             ]
-            yield from column_texts(table, column).with_rows(verdicts)
+            yield from column_texts(table, column).with_rows(reports)
 
 
-def _verdict(
+def _report(
     column: str,
     text: str,
     fitting: int,

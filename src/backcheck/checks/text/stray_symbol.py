@@ -41,12 +41,12 @@ class StraySymbol(Part, tag="symbol", frozen=True):
         rows = words.rows(self.rows, self.rows < table.fitted_rows)
         for column in self.symbols:
             if _SYMBOLS.search(" ".join(table.distinct(column).texts)):
-                verdicts = [
-                    self._verdict(column, text, rows) for text in column_texts(table, column).texts
+                reports = [
+                    self._report(column, text, rows) for text in column_texts(table, column).texts
                 ]
-                yield from column_texts(table, column).with_rows(verdicts)
+                yield from column_texts(table, column).with_rows(reports)
 
-    def _verdict(self, column: str, text: str, rows: str) -> Suspects | None:
+    def _report(self, column: str, text: str, rows: str) -> Suspects | None:
         for symbol in _SYMBOLS.findall(text):
             if (count := self.symbols[column].get(symbol, 0)) < _USUAL_SHARE * self.rows:
                 reason = f"{column} is {words.text(text)}; {words.have(count, rows)} a {symbol}"

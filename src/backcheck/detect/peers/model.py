@@ -21,6 +21,8 @@ from backcheck.table.schema.encoded import EncodedTable
 _RELATION_ROWS = 8192  # enough to see steadily an exception that one row in 500 has
 # Of the surprise of an error. The least ranks its row high, but under the default cut.
 _ODD_SHARES = 0.4, 0.8
+# A doubt about so many of the fitted rows makes none of them stand out.
+_COMMON_ROWS, _COMMON_SHARE = 10, 0.02
 
 
 class Placed(NamedTuple):
@@ -151,6 +153,8 @@ def marks_of(found: Sequence[Suspects], encoded: EncodedTable) -> Floats | None:
         return None
     marks = np.zeros((len(encoded), len(encoded.features) + 1))
     for one in reversed(found):
+        if not is_error(one) and one.alike >= max(_COMMON_ROWS, _COMMON_SHARE * (one.peers or 0)):
+            continue
         own = encoded.features_of.get(one.column or "", ())
         for at in [at for at in own if one.role in (None, encoded.features[at].role)] or [-1]:
             marks[one.rows, at] = _share_of_sure(one)

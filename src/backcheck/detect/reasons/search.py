@@ -98,7 +98,6 @@ class CellSearch:
             [self._first_row + row],
             feature.column,
             expected=guess,
-            proposal=guess if reason.kind == "clash" and feature.is_coded else None,
             number=self._number(row, index),
             **vars(reason),
         )

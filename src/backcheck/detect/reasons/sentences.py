@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck import words
+from backcheck.checks.columns.outvoted import CLEAR_MAJORITY
 from backcheck.checks.dates import date_slip
 from backcheck.detect.reasons import conditions
 from backcheck.detect.reasons.conditions import Condition
@@ -40,6 +41,7 @@ class Reason:
     low: float | None = None
     high: float | None = None
     usual: str | None = None
+    proposal: str | None = None
 
     @property
     def is_firm(self) -> bool:
@@ -83,7 +85,15 @@ def clash(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason:
     same = int(conditions.count(evidence.meeting([*where, evidence.equal_to(cell.feature, own)])))
     blank = cell.text == "blank"
     claim = f"{words.have(same, evidence.rows(peers))} {'a blank' if blank else 'that'}"
+    levels, proposal = evidence.features[cell.feature].levels, None
     if where and commonest != own and 2 * commonest_count > peers:
+        if (
+            levels
+            and not blank
+            and (commonest or 0) > 0
+            and commonest_count >= CLEAR_MAJORITY * peers
+        ):
+            proposal = levels[int(commonest or 0)]
         usual = evidence.show(cell.feature, commonest)
         claim += f" and {commonest_count:,} have {'a blank' if usual == 'blank' else usual}"
     kind = "blank" if blank else "clash" if where else "rare"
@@ -95,6 +105,7 @@ def clash(evidence: Evidence, cell: Cell, where: Sequence[Condition]) -> Reason:
         peers,
         same,
         _filter(where),
+        proposal=proposal,
     )
 
 

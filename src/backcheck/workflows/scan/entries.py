@@ -16,7 +16,7 @@ import polars as pl
 from backcheck.checks.rows import damaged_file
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
-from backcheck.evidence.decision import decide, severity, with_verdict
+from backcheck.evidence.decision import decide, severity, with_severity
 from backcheck.evidence.suspects import (
     RULE,
     Suspects,
@@ -74,7 +74,7 @@ def suspect_cells(
         earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
         entries = pl.concat([entries, earlier])
     entries = _one_for_each_cell(entries)
-    entries = with_verdict(
+    entries = with_severity(
         _in_notation(entries, fitted.schema).with_columns(some.values(entries), confirmed=False)
     )
     # For the page, where a verdict that replaces these two may be taken back.
@@ -182,6 +182,11 @@ def _one_for_each_cell(entries: pl.DataFrame) -> pl.DataFrame:
     entries = entries.with_row_index("order").with_columns(pl.col("notable").any().over(cell))
     is_breach = (pl.col("kind") == RULE) & pl.col("listed")
     stands = is_breach.any().over(cell) & pl.col("listed")
+    # A rule knows that a cell is wrong, and a check may know what it should be.
+    offered = pl.col("proposal").drop_nulls().first().over(cell)
+    entries = entries.with_columns(
+        proposal=pl.coalesce("proposal", pl.when(is_breach).then(offered))
+    )
     strongest = entries.sort(stands, "accepted", "listed", descending=True, maintain_order=True)
     return strongest.filter(cell.is_first_distinct()).sort("row", "order").drop("order")
 

@@ -27,7 +27,7 @@ from backcheck.workflows.scan.listing import Listed, Plan, list_cells
 from backcheck.workflows.scan.ranking import Ranked
 from backcheck.workflows.scan.result import ScanResult
 from backcheck.workflows.scan.review import TO_CHOOSE_FROM, Pool, stride_for
-from backcheck.workflows.scan.verdicts import hear_verdicts
+from backcheck.workflows.scan.verdicts import locate_verdicts
 
 CLEARED = "(cells that verdicts show to be fine)"
 
@@ -48,7 +48,7 @@ class Judged:
     def result(self, targets: Sequence[Path | None]) -> ScanResult:
         engine, ranked, outputs = self.engine, self.ranked, self.run.outputs
         accepted = frozenset(self.run.causes)
-        judgement, lost = hear_verdicts(engine, ranked, self.run.all_verdicts, accepted)
+        judgement, lost = locate_verdicts(engine, ranked, self.run.all_verdicts, accepted)
         plan = replace(self.plan, outputs=outputs, accepted=accepted, judgement=judgement)
         if outputs.in_memory or (outputs.report and not outputs.is_workbook):
             size = ranked.overview.rows, len(engine.source.names)

@@ -25,7 +25,7 @@ from backcheck.workflows.scan.review import Pool, stride_for
 _TO_LEARN_FROM = 50_000, 2_000_000  # rows and cells
 
 
-def hear_verdicts(
+def locate_verdicts(
     engine: Engine, ranked: Ranked, verdicts: Sequence[Verdict], accepted: frozenset[str]
 ) -> tuple[Judgement, list[Lost]]:
     on_rows, lost = _located(engine, ranked, [one for one in verdicts if not one.cause])
@@ -33,7 +33,7 @@ def hear_verdicts(
     if on_rows:
         stride = stride_for(ranked.overview.rows, len(engine.source.names), _TO_LEARN_FROM)
         wanted = engine.hold((stride, sorted({one.row or 0 for one in on_rows})))
-        shares = engine.each("Hearing verdicts", _pool, ranked.model, wanted, own=[ranked.shares])
+        shares = engine.each("Reading verdicts", _pool, ranked.model, wanted, own=[ranked.shares])
         some = Pool.merged([pool for share in engine.fetch(shares) for pool in share]).some
         judgement = replace(judgement, lessons=Lessons.learn(some, on_rows))
     judgement, too_broad = _narrowed(engine, ranked, judgement, accepted)
@@ -60,7 +60,7 @@ def _narrowed(
         return judgement, []
     kept = [one for one in judgement.on_causes if one.value is None or one.was is not None]
     held = engine.hold((replace(judgement, on_causes=kept), accepted))
-    shares = engine.each("Hearing verdicts", _texts, ranked.model, held, own=[ranked.shares])
+    shares = engine.each("Reading verdicts", _texts, ranked.model, held, own=[ranked.shares])
     texts: dict[str, set[str]] = {}
     for cause, text in set().union(*engine.fetch(shares)):
         texts.setdefault(as_listed(cause), set()).add(as_listed(text or ""))

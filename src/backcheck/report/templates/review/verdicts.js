@@ -21,7 +21,6 @@ class Verdicts extends EventTarget {
   #dormant = []; // edits of other rounds, which the scan's own verdicts have replaced
   #done = [];
   #undone = [];
-  #causes = null; // that the file names, until the next edit
   given = new Map();
   lines = new Map();
   isKept = true;
@@ -43,24 +42,20 @@ class Verdicts extends EventTarget {
   }
 
   // The line that decides a spot. The narrowest comes first, as in verdicts/applying.py.
-  // Once any line names a spot's full cause, lines on its family no longer reach it.
   on(spot) {
-    this.#causes ??= new Set(this.forFile.filter((line) => line.cause).map((line) => asListed(line.cause)));
-    return this.#linesOn(spot, this.#causes.has(spot.name) ? spot.name : spot.finding?.name)[0];
+    return this.allOn(spot)[0];
   }
 
-  allOn(spot) {
-    return [...new Set([spot.name, spot.finding?.name].flatMap((name) => this.#linesOn(spot, name)))];
-  }
-
-  #linesOn({ row, column, finding, listed }, name) {
+  allOn({ row, column, name, finding, listed }) {
     const ofRow = row === null ? undefined : this.lines.get(nameOf.cell(row, null));
-    return [
+    const names = finding ? [name, finding.name] : [];
+    const lines = [
       row !== null && column !== null && this.lines.get(nameOf.cell(row, column)),
       (column === null || ofRow?.verdict === "fine") && ofRow,
-      listed !== undefined && this.lines.get(nameOf.text(name, listed)),
-      finding && this.lines.get(nameOf.cause(name)),
-    ].filter(Boolean);
+      ...names.map((one) => listed !== undefined && this.lines.get(nameOf.text(one, listed))),
+      ...names.map((one) => this.lines.get(nameOf.cause(one))),
+    ];
+    return [...new Set(lines.filter(Boolean))];
   }
 
   get hasUnsaved() {
@@ -124,7 +119,6 @@ class Verdicts extends EventTarget {
 
   #put(name, edit) {
     this.#edits.set(name, edit);
-    this.#causes = null;
     if (edit.line.verdict) this.lines.set(name, edit.line);
     else this.lines.delete(name);
   }
@@ -142,7 +136,6 @@ class Verdicts extends EventTarget {
     const isLive = (edit) => edit.round === round || (!edit.line.isLost && (!round || !edit.isSaved));
     const live = stored.filter(isLive);
     [this.#dormant, this.#edits, this.lines] = [stored.filter((edit) => !isLive(edit)), new Map(), new Map(this.given)];
-    this.#causes = null;
     this.located(live.map((edit) => edit.line)).forEach((line, at) => {
       if (line.isLost) this.#put(this.#nameOfLost(live[at].line), live[at]);
       else this.#put(nameOf.line(line), { ...live[at], line });
