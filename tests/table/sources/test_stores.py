@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 from pathlib import Path
 
 import polars as pl
@@ -50,7 +51,10 @@ def test_every_output_is_what_it_would_be_on_disk(stocked, run, tmp_path):
         run("drift", f"{to}/model.bck", table, "--report", f"{to}/drift.html")
     there = stocked.store.cat(f"{stocked.name}/new folder/*")
     here = {path.name: path.read_bytes() for path in Path("here").iterdir()}
-    assert {Path(key).name: content for key, content in there.items()} == here
+    there = {Path(key).name: content for key, content in there.items()}
+    for own in (here, there):  # the page's commands name the rules where they lie
+        own["a.html"] = re.sub(rb'<div class="command">.*?</pre>', b"", own["a.html"])
+    assert there == here
     assert len(here) == 9
     assert [path.name for path in tmp_path.iterdir()] == ["here"]
 

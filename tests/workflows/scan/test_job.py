@@ -67,7 +67,7 @@ def test_only_a_table_too_large_to_keep_is_read_again(orders, monkeypatch, room,
     monkeypatch.setattr(local, "KEPT_BYTES", room)
     monkeypatch.setattr(fit, "FIT_ROWS", 300)
     bc.scan(orders)
-    assert len(calls) == reads
+    assert len(calls) == reads + 1  # and a look at its first rows, to see whether it is small
 
 
 def test_the_sample_spans_the_table_and_every_level_is_counted(monkeypatch):

@@ -43,8 +43,8 @@ class Slip(NamedTuple):
     low: float  # of the right values
     high: float
     cells: int
-    slipped: int
     measures: dict[str, float]
+    slipped: int = 0
 
 
 class WrongScale(Part, tag="scale", frozen=True):
@@ -182,12 +182,12 @@ def _slips(column: str, usual: Usual, values: Floats, counts: Ints) -> Iterator[
                 "variety": math.log(min(is_apart.sum(), 20)),  # one value that repeats is a level
             }
             if miss < _FAR_OFF:
-                yield Slip(column, 10.0**power, *right, len(side), measures)
+                yield Slip(column, 10.0**power, *right, measures, len(side))
     negative = int(counts[values < 0].sum())
     if 0 < negative <= max(_MOST_NEGATIVE * usual.cells, 1) and usual.spread < 1:
         # Values that reach down to zero may well cross it.
         clearance = math.log(max(usual.low / 10**usual.middle, 0.01) * 5)
-        yield Slip(column, -1.0, *right, negative, {"is_sign": 1.0, "clearance": clearance})
+        yield Slip(column, -1.0, *right, {"is_sign": 1.0, "clearance": clearance}, negative)
 
 
 def _is_explained(table: EncodedTable, slip: Slip) -> bool:
