@@ -23,6 +23,7 @@ from backcheck.verdicts.questions import to_review
 from backcheck.workflows.inputs import Inputs
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.scan.entries import ignored_columns
 from backcheck.workflows.scan.listing import Listed, Plan, list_cells
 from backcheck.workflows.scan.ranking import Ranked
 from backcheck.workflows.scan.result import ScanResult
@@ -123,8 +124,7 @@ def _basis(cut: Cut, against: str | None) -> str:
 def _offered(pool: Pool | None, judgement: Judgement, schema: Schema, count: int) -> Offered:
     """Only a job that keeps a pool asks for this."""
     assert pool
-    ignored = {column.name for column in schema.columns if column.kind == "ignored"}
-    columns = set(pool.some.written.columns) - ignored
+    columns = set(pool.some.written.columns) - ignored_columns(schema)
     rows = to_review(pool.some, judgement.lessons, judgement.on_rows, columns, count)
     at = pool.some.rows.search_sorted(pl.Series(rows, dtype=pl.Int64))
     return Offered(pool.places[at], pool.some.written[at])
