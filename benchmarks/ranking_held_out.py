@@ -89,7 +89,7 @@ def _best(figures: np.ndarray) -> int:
     return int(np.argmax(figures.mean(axis=0) @ [2, 1]))
 
 
-def _held_out(figures: np.ndarray, families: np.ndarray) -> np.ndarray:
+def held_out(figures: np.ndarray, families: np.ndarray) -> np.ndarray:
     """Each table's figures under the candidate that is best on the other families."""
     choices = [_best(figures[families != family]) for family in families]
     return figures[np.arange(len(figures)), choices]
@@ -122,6 +122,6 @@ def run(data: Path) -> None:
         [
             *(row(label, figures[:, index]) for index, label in enumerate(labels)),
             row("Best on all tables, in sample", figures[:, _best(figures)]),
-            row("Best on the other families, held out", _held_out(figures, families)),
+            row("Best on the other families, held out", held_out(figures, families)),
         ],
     )

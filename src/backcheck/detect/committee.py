@@ -39,7 +39,6 @@ _DIRTY: list[tuple[str, Kind, float, float]] = [
 ]
 _TRUSTED: list[tuple[str, Kind, float, float]] = [
     ("near_neighbours", NearNeighbours, 1.5, 0.25),
-    ("wide_neighbours", WideNeighbours, 0.3, 1.0),
     ("mixtures", Mixtures, 1.0, 1.0),
     ("coupling", Coupling, 0.0, 0.4),
 ]
