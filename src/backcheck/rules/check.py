@@ -20,6 +20,7 @@ from backcheck.rules.evaluation import Test
 from backcheck.rules.file import Rule, RulesFile
 from backcheck.table.names import check_known
 from backcheck.table.parse.values import texts_of
+from backcheck.table.schema.columns import ignored_names
 from backcheck.table.schema.encoded import EncodedTable
 
 _QUOTED = 160  # characters of a condition
@@ -64,7 +65,7 @@ class Rules:
 
     def summarise(self, table: EncodedTable, places: Places) -> list[Breaches]:
         cells, hashes, found = Cells(table, self.digits), {}, [pl.DataFrame(schema=_FOUND)]
-        ignored = {column.name for column in table.columns if column.kind == "ignored"}
+        ignored = ignored_names(table.columns)
         for at, (rule, test) in enumerate(zip(self.rules, self.tests, strict=True)):
             if not test:
                 hashes[rule.name] = keys.hashed(cells, rule.columns, rule.is_loose)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from backcheck.table.names import respelled_names
+from backcheck.table.schema.columns import ignored_names
 from backcheck.table.schema.schema import Schema
 
 
 def without_ignored(rows: pl.DataFrame, schema: Schema, ignore: Sequence[str] = ()) -> pl.DataFrame:
     """Under any spelling of their names. A column of groups is not in the schema, only `ignore`."""
-    ignored = {column.name for column in schema.columns if column.kind == "ignored"}
+    ignored = ignored_names(schema.columns)
     ignored |= {ignore} if isinstance(ignore, str) else set(ignore)
     used = set(schema.names) - ignored
 

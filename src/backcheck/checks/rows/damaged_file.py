@@ -12,6 +12,7 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.table.formats.damage import Damage, Fault
 from backcheck.table.names import workable
 from backcheck.table.parse.sheet_errors import SHEET_ERROR
+from backcheck.table.schema.columns import ignored_names
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
 
@@ -50,7 +51,7 @@ class Survey(NamedTuple):
     def of(cls, batch: Batch, wording: str, schema: Schema) -> "Survey":
         """`wording` is for a line, as in `Places`. Columns get the names that the schema has."""
         names = schema.renames(batch.written.columns)
-        unseen = {column.name for column in schema.columns if column.kind == "ignored"}
+        unseen = ignored_names(schema.columns)
         hidden = {name for name in batch.written.columns if names.get(name, name) in unseen}
         lines, broken = batch.lines.to_numpy(), []
         for damage in dict.fromkeys([*batch.damage, *_error_cells(batch, hidden)]):

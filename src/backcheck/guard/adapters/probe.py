@@ -17,6 +17,7 @@ from backcheck.parts import Floats, Part, require, require_array
 from backcheck.table.frames import as_frame
 from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import text_of
+from backcheck.table.schema.columns import ignored_names
 
 PROBED_ROWS = 32  # two models that differ at all will differ on one of so many
 
@@ -41,7 +42,7 @@ class Probe(Part, tag="probe", frozen=True):
     def of(cls, rows: Rows, examples: Examples) -> "Probe | None":
         """Rows made up of the examples, and then these. None if a model file cannot hold them."""
         columns = rows.schema.columns if rows.schema else ()
-        ignored = {column.name for column in columns if column.kind == "ignored"}
+        ignored = ignored_names(columns)
         if issparse(matrix := rows.given):
             if ignored:  # only a narrow matrix has columns
                 matrix = csr_array(np.where([c.name in ignored for c in columns], 0, rows.cells))

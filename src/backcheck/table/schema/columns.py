@@ -1,5 +1,6 @@
 """How one column is read, and the features that it gives."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from backcheck.parts import Part, require
@@ -28,6 +29,10 @@ class Column(Part, tag="column", frozen=True):
     @property
     def remark(self) -> str:
         return self.note if self.is_used else f"set aside: {self.note}".removesuffix(": ")
+
+
+def ignored_names(columns: Iterable[Column]) -> set[str]:
+    return {column.name for column in columns if column.kind == "ignored"}
 
 
 class Feature(Part, tag="feature", frozen=True, eq=True):

@@ -43,10 +43,6 @@ class SuspectCells(NamedTuple):
     met: set[int]  # the places of the verdicts on causes that met a cell
 
 
-def ignored_columns(schema: Schema) -> set[str]:
-    return {column.name for column in schema.columns if column.kind == "ignored"}
-
-
 def judged_cells(written: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Under the model's names, and with ignored columns blank, so that nothing can show them."""
     named, blank = schema.with_names(written), pl.Series(dtype=pl.String).clear(len(written))

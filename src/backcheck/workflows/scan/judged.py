@@ -16,6 +16,7 @@ from backcheck.evidence.suspects import as_listed
 from backcheck.report.review import Offered
 from backcheck.report.scan import ScanSummary
 from backcheck.report.wording import shortened
+from backcheck.table.schema.columns import ignored_names
 from backcheck.table.schema.schema import Schema
 from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.file import Lost, notices_of
@@ -23,7 +24,6 @@ from backcheck.verdicts.questions import to_review
 from backcheck.workflows.inputs import Inputs
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import Outputs
-from backcheck.workflows.scan.entries import ignored_columns
 from backcheck.workflows.scan.listing import Listed, Plan, list_cells
 from backcheck.workflows.scan.ranking import Ranked
 from backcheck.workflows.scan.result import ScanResult
@@ -124,7 +124,7 @@ def _basis(cut: Cut, against: str | None) -> str:
 def _offered(pool: Pool | None, judgement: Judgement, schema: Schema, count: int) -> Offered:
     """Only a job that keeps a pool asks for this."""
     assert pool
-    columns = set(pool.some.written.columns) - ignored_columns(schema)
+    columns = set(pool.some.written.columns) - ignored_names(schema.columns)
     rows = to_review(pool.some, judgement.lessons, judgement.on_rows, columns, count)
     at = pool.some.rows.search_sorted(pl.Series(rows, dtype=pl.Int64))
     return Offered(pool.places[at], pool.some.written[at])

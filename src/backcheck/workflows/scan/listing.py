@@ -16,13 +16,14 @@ from backcheck.kernels.threads import in_order
 from backcheck.parts import Floats
 from backcheck.table.index import Index
 from backcheck.table.names import check_known
+from backcheck.table.schema.columns import ignored_names
 from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.table.sources.source import Source
 from backcheck.verdicts.applying import Judgement
 from backcheck.workflows.options import RunOptions
 from backcheck.workflows.outputs import SCAN_COLUMNS, Outputs, RowWriter, renamed_inputs
 from backcheck.workflows.scan.digest import Digest
-from backcheck.workflows.scan.entries import ignored_columns, placed, suspect_cells, table_entries
+from backcheck.workflows.scan.entries import placed, suspect_cells, table_entries
 from backcheck.workflows.scan.ranking import Ranked, Ranking, check_unchanged
 from backcheck.workflows.scan.review import Pool
 
@@ -78,7 +79,7 @@ class _Share:
 def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Plan:
     check_known([] if run.id_column is None else [run.id_column], source.names)
     identifiers = (c.name for c in fitted.schema.columns if c.kind == "identifier")
-    id_columns = [name for name in source.key if name not in ignored_columns(fitted.schema)]
+    id_columns = [name for name in source.key if name not in ignored_names(fitted.schema.columns)]
     id_columns = id_columns or [name for name in identifiers if name in source.names][:1]
     id_columns = id_columns if run.id_column is None else [run.id_column]
     added = [name for name in SCAN_COLUMNS if name != "p_value" or len(fitted.held_out)]

@@ -8,6 +8,7 @@ import polars as pl
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine
 from backcheck.evidence.suspects import as_listed
+from backcheck.table.schema.columns import ignored_names
 from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.file import Lost, Verdict
@@ -15,7 +16,6 @@ from backcheck.verdicts.lessons import Lessons
 from backcheck.verdicts.locating import Sighted, Wanted, locate
 from backcheck.workflows.scan.entries import (
     found_rows,
-    ignored_columns,
     judged_cells,
     suspect_cells,
 )
@@ -79,7 +79,7 @@ def _narrowed(
 def _sight(
     batches: Iterable[Batch], fitted: FittedDetector, wanted: Wanted, ranking: Ranking
 ) -> list[Sighted]:
-    ignored = ignored_columns(fitted.schema)
+    ignored = ignored_names(fitted.schema.columns)
     return [
         Sighted.among(judged_cells(batch.written, fitted.schema), first_row, wanted, ignored)
         for first_row, batch in with_first_rows(batches, ranking.first_row)
