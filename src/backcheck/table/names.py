@@ -95,7 +95,7 @@ def suggests_code(name: str) -> bool:
     >>> [suggests_code(name) for name in ["CustomerID", "account_no", "paid", "code_lines"]]
     [True, True, False, False]
     """
-    words = _words(name)
+    words = header_words(name)
     if len(words) > 1 and words[-1] in _SERIAL_WORDS:
         words.pop()
     return bool(words) and (words[-1] in _CODE_WORDS or words[0] == "id")
@@ -103,7 +103,7 @@ def suggests_code(name: str) -> bool:
 
 def suggests_serial(name: str) -> bool:
     """Whether whole numbers under this name are labels, given that hardly any repeats."""
-    return suggests_code(name) or not _SERIAL_WORDS.isdisjoint(_words(name)[-1:])
+    return suggests_code(name) or not _SERIAL_WORDS.isdisjoint(header_words(name)[-1:])
 
 
 def is_saved_index(name: str) -> bool:
@@ -117,9 +117,9 @@ def calendar_word(name: str) -> str | None:
     >>> [calendar_word(name) for name in ["Month", "day_of_year", "week_no", "wait_time"]]
     ['month', 'day', 'week', None]
     """
-    words = [word for word in _words(name) if word != "of" and word not in _SERIAL_WORDS]
+    words = [word for word in header_words(name) if word != "of" and word not in _SERIAL_WORDS]
     return words[0] if words and _CALENDAR_WORDS.issuperset(words) else None
 
 
-def _words(name: str) -> list[str]:
+def header_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]

@@ -1,0 +1,1 @@
+"""What an analyst knows without the table: words, formats, and what a header says."""
