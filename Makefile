@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo screenshot test test-oldest test-servers test-browser lint bench weights pin
+.PHONY: demo screenshot test test-oldest test-servers test-browser lint bench tables weights pin
 
 demo: .venv/.product
 	mkdir -p build
@@ -42,6 +42,10 @@ lint: .venv/.tools
 # make bench NAME=ranking DATA=path/to/data
 bench: .venv-bench/.peers
 	.venv-bench/bin/python -m benchmarks $(NAME) --data $(DATA)
+
+# make tables DATA=path/to/data
+tables: .venv/.product
+	$(BIN)/python -m training.tables --data $(DATA)
 
 # make weights DATA=path/to/data
 weights: .venv/.product
