@@ -7,7 +7,7 @@ import msgspec
 
 import backcheck.evidence
 from training.examples import examples
-from training.fitting import fitted
+from training.fitting import Fit
 
 WEIGHTS = Path(backcheck.evidence.__file__).with_name("weights.json")
 
@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    weights = fitted(list(examples(options.data)))
+    weights = Fit(list(examples(options.data))).weights
     options.out.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
 
 

@@ -10,15 +10,16 @@ import polars as pl
 
 from backcheck.checks.history.check import History
 from backcheck.checks.learned import Checks
+from backcheck.evidence.decision import dirt_in
 from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
-from backcheck.table.formats.options import ReadOptions
+from backcheck.evidence.weights import Weights
 from backcheck.table.schema.schema import Schema
-from backcheck.table.sources.source import open_table
 from benchmarks.common import cells
+from benchmarks.common.real import AUDIT, JUDGED, RealTable, read, real_tables
 from training.planting import SPIKE, Cell, made_columns, planted
 
-COPIES = 3  # of each curated table, each with other slips
+COPIES = 2  # of each curated table, each with other slips
 
 
 class Example(NamedTuple):
@@ -28,6 +29,12 @@ class Example(NamedTuple):
     rows: int
     labels: dict[Cell, bool]  # whether a cell, or with no column a row, is wrong
     others: bool | None  # what holds of the cells that have no label, if that is known
+    publisher: str | None = None  # of a real table with labels
+    unread: frozenset[Cell] = frozenset()  # labelled by a correction, and not for being reported
+
+    def dirt(self, weights: Weights) -> dict[str, float]:
+        of_rows = [one for one in self.reports if not one.compares_rows]
+        return dirt_in(of_rows, self.columns, self.rows, weights)
 
 
 def examples(data: Path) -> Iterator[Example]:
@@ -35,18 +42,17 @@ def examples(data: Path) -> Iterator[Example]:
         if not folder.name.startswith(cells.HELD_OUT):
             labels = dict.fromkeys(cells.wrong_cells(folder), True)
             yield example(f"{group}/{folder.name}", read(folder / "dirty.csv"), labels, False)
-    for path in sorted((data / "corrected").glob("*/labels.csv")):
-        lines = cells.read(path)["row", "column", "label"].rows()
-        labels = {(int(row), column): label == "wrong" for row, column, label in lines}
-        yield example(
-            f"corrected/{path.parent.name}", read(path.with_name("table.csv")), labels, None
-        )
-    for seed, path in enumerate(sorted((data / "untouched").glob("*.csv"))):
-        yield from _curated(path.stem, read(path), np.random.default_rng(seed))
+    yield from (real_example(one) for one in real_tables(data) if one.use != AUDIT)
+    for path in sorted((data / "untouched").glob("*.csv")):
+        yield from _curated(path.stem, read(path), np.random.default_rng(list(path.stem.encode())))
 
 
-def read(path: Path) -> pl.DataFrame:
-    return open_table(path, ReadOptions(header_line=1)).whole()
+def real_example(one: RealTable) -> Example:
+    table = read(one.path)
+    labels = one.labels(table.columns)
+    found = example(f"{one.use}/{one.name}", table, {c: own[0] for c, own in labels.items()}, None)
+    unread = frozenset(cell for cell, own in labels.items() if own.basis != JUDGED)
+    return found._replace(publisher=one.publisher, unread=unread)
 
 
 def example(
@@ -80,8 +86,8 @@ def _curated(name: str, table: pl.DataFrame, random: np.random.Generator) -> Ite
     table = table.hstack(made)
     for _ in range(COPIES):
         yield example(f"planted/{name}", *planted(table, random), None)
-    for _ in range(2):  # with values that only the rest of their row can show to be wrong
-        yield example(f"planted/{name}", *planted(table, random, copied=1), None)
+    # With values that only the rest of their row can show to be wrong.
+    yield example(f"planted/{name}", *planted(table, random, copied=1), None)
     is_new = random.random(len(table)) < 0.5
     spoilt, labels = planted(table.filter(is_new), random)
     yield example(f"reference/{name}", spoilt, labels, False, table.filter(~is_new))

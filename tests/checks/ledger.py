@@ -10,7 +10,7 @@ STREETS = ["Station Road", "Harbour Lane", "Market Square", "Orchard Close"]
 
 # By the kind of finding that it must give: a row, a column, and what is written there.
 FAULTS = {
-    "stray": (10, "km", "far"),
+    "stray": (10, "km", "1O.5"),
     "variant": (20, "channel", "ONLINE"),
     "date": (30, "start", "1970-01-01"),
     "damaged": (40, "street", "12 Caf\u00c3\u00a9 Road"),
@@ -27,8 +27,11 @@ FAULTS = {
     "sum": (140, "gross", None),
     "order": (150, "end", None),
     "outvoted": (160, "country", None),
+    "invalid": (165, "contact", "ann.example.org"),
+    "spaces": (166, "street", "7 Orchard Close "),
     "repeated_key": (170, "invoice", "INV-000003"),
 }
+ODD = {"factor", "outvoted", "precision"}  # on real tables, such cells are often true
 SHIFTED_ROW, REPEATED_ROW, SYMBOL_ROW = 180, 190, 200
 
 
@@ -40,6 +43,7 @@ def clean(rows=600, seed=0):
     weight = random.uniform(55, 95, rows)
     table = {
         "invoice": [f"INV-{seed * rows + row:06}" for row in range(rows)],
+        "contact": [f"buyer{seed * rows + row}@example.org" for row in range(rows)],
         "town": town,
         "country": [TOWNS[name] for name in town],
         "street": [f"{random.integers(1, 400)} {random.choice(STREETS)}" for _ in range(rows)],
@@ -74,9 +78,9 @@ def spoilt(rows=600):
         table[row, column] = text or derived[row]
     for row in range(101, 109):  # a constant's slips are scattered on both sides of it
         table[row, "latitude"] = f"{22.1 + 3.3 * (row - 101):.4f}"
-    for row in range(201, 250):  # a stray symbol counts in a column that is dirty already
+    for row in range(201, 250):
         table[row, "street"] += " &amp; Co"
-    table[SYMBOL_ROW, "street"] += "**"
+    table[SYMBOL_ROW, "street"] = "9 Miller`s Row"
     cells = [list(row) for row in table.rows()]
     cells[SHIFTED_ROW] = [*cells[SHIFTED_ROW][:-4], *cells[SHIFTED_ROW][-3:], None]
     cells[REPEATED_ROW] = cells[5]

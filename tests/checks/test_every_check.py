@@ -49,7 +49,9 @@ def test_each_fault_is_found_by_its_check_and_nothing_else_is_an_error(ledger, f
     planted |= {(row, "latitude", "off_constant") for row in range(101, 109)}
     planted |= {(row, "street", "damaged") for row in range(201, 250)}
     planted |= {(ledger.SHIFTED_ROW, None, "shifted"), (ledger.REPEATED_ROW, None, "repeated_row")}
-    assert errors == planted | {(ledger.SYMBOL_ROW, "street", "symbol")}
+    planted |= {(ledger.SYMBOL_ROW, "street", "symbol")}
+    assert {one for one in planted if one[2] not in ledger.ODD} <= errors <= planted
+    assert planted <= set(found.cells.select("row", "column", "kind").rows())
     assert found.findings["severity"].is_sorted()
 
 
@@ -64,6 +66,7 @@ def test_every_fix_gives_what_was_meant(found):
     assert found.cells.filter(value="telehpone")["suggestion"].to_list() == ["telephone"]
     assert fixes - entities == {
         ("ONLINE", "online"),
+        ("7 Orchard Close ", "7 Orchard Close"),
         ("12 Caf\u00c3\u00a9 Road", "12 Caf\u00e9 Road"),
     }
 
@@ -123,6 +126,20 @@ def misshapen(table, cells, reason):
     ]
 
 
+def invalid(table, cells, reason):
+    assert counts(f"not an email address; {N} of {N} values are valid", reason) == [
+        cells.str.contains("@").sum(),
+        len(cells),
+    ]
+
+
+def spaces(table, cells, reason):
+    assert counts(f"at its end; {N} of {N} values have none", reason) == [
+        (cells == cells.str.strip()).sum(),
+        len(cells),
+    ]
+
+
 def date_layout(table, cells, reason):
     iso = cells.str.fullmatch(r"\d{4}-\d\d-\d\d").sum()
     assert counts(rf"(\d+)% of {N} dates are laid out like 2026-", reason) == [
@@ -140,8 +157,8 @@ def unit(table, cells, reason):
 
 
 def symbol(table, cells, reason):
-    assert counts(rf"{N} of {N} rows has a \*", reason) == [
-        cells.str.contains("*", regex=False).sum(),
+    assert counts(rf"{N} of {N} rows has a `", reason) == [
+        cells.str.contains("`", regex=False).sum(),
         len(table),
     ]
 
@@ -259,12 +276,8 @@ def test_neither_the_order_of_rows_nor_the_seed_changes_an_error(ledger, found, 
 
 def test_checks_learned_from_trusted_rows_judge_new_ones(ledger):
     found = bc.scan(ledger.spoilt(), reference=ledger.clean(seed=1))
-    kinds = set(found.cells.filter(severity="error")["kind"])
-    assert kinds >= set(KINDS) - {
-        "scale",
-        "off_constant",
-        "symbol",
-    }  # these need to see their slips
+    assert set(found.cells["kind"]) >= set(KINDS)
+    assert set(found.cells.filter(severity="error")["kind"]) >= set(KINDS) - ledger.ODD
 
 
 def test_a_table_that_another_program_saved_again_has_no_new_errors(ledger, tmp_path):

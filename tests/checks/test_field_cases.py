@@ -20,9 +20,11 @@ def test_a_placeholder_in_one_row_in_twenty_is_one_finding(random):
     assert found.findings.select("kind", "count", "severity").row(0) == (
         "placeholder",
         100,
-        "error",
+        "odd",  # so many were written on purpose
     )
-    assert found.findings.filter(severity="error").height == 1
+    distance[3:100] = 20
+    errors = bc.scan(pl.DataFrame(filler(random) | {"distance": distance})).cells
+    assert errors.filter(severity="error")["row"].to_list() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("code", [0.0, 999.0])
@@ -114,10 +116,11 @@ def test_a_bound_is_a_value_and_gross_slips_lead(random):
     assert not found.rows["flagged"][3:11].any()
 
 
-def test_words_that_many_rows_share_are_no_stray_text(random, errors_in):
+def test_words_that_many_rows_share_are_no_stray_text(random):
     depth = [f"{value:.1f}" for value in random.uniform(1, 90, 2000)]
     depth[:201] = ["deep", *["not measured"] * 200]
-    assert errors_in(filler(random) | {"depth": depth})["value"].to_list() == ["deep"]
+    cells = bc.scan(pl.DataFrame(filler(random) | {"depth": depth})).cells
+    assert cells.filter(kind="stray")["value"].to_list() == ["deep"]
 
 
 def test_a_weight_in_pounds_names_the_factor_and_both_cells_unless_one_is_out_of_range(random):
@@ -126,7 +129,7 @@ def test_a_weight_in_pounds_names_the_factor_and_both_cells_unless_one_is_out_of
     into = (out * random.normal(1, 0.015, 2000) * np.where(np.arange(2000) < 2, 2.2046, 1)).round(1)
     cells = bc.scan(pl.DataFrame(filler(random) | {"weight_in": into, "weight_out": out})).cells
     assert cells.filter(pl.col("row") < 2).select("row", "column", "severity").rows() == [
-        (0, "weight_in", "error"),
+        (0, "weight_in", "odd"),
         (1, "weight_in", "odd"),
         (1, "weight_out", "odd"),
     ]
@@ -152,7 +155,7 @@ def test_shifted_cells_are_one_finding(clean_orders, side):
 @pytest.mark.parametrize(
     ("usual", "wrong", "described"),
     [
-        (lambda n: f"user{n}@mail{n % 7}.org", ["ann.mail.org", "bo@mail"], "name@example.com"),
+        (lambda n: f"user{n}@mail{n % 7}.org", ["ann.mail.org", "bo@mail"], "not an email address"),
         (
             lambda n: str(date(2026, 1, 1) + timedelta(n % 300)),
             ["31/01/2026"],
@@ -226,9 +229,8 @@ def test_a_rare_level_of_its_own_is_no_misspelling(random, errors_in, common, ra
 
 def test_short_codes_are_misspelt_only_where_slips_surround_them(random, errors_in):
     slips = ["TU", "UTr", "kUT", "UjT", "U", "UTT", "uUT", "U.T", "aUT", "UqT", "T"]
-    assert (
-        errors_in(filler(random, 200) | {"state": slips + ["UT"] * 189})["value"].to_list() == slips
-    )
+    cells = bc.scan(pl.DataFrame(filler(random, 200) | {"state": slips + ["UT"] * 189})).cells
+    assert cells.filter(kind="misspelt")["value"].to_list() == slips
     assert errors_in(filler(random, 200) | {"state": ["VT"] + ["UT"] * 199}).is_empty()
 
 

@@ -18,6 +18,8 @@ from backcheck.workflows import fit
 
 pytestmark = pytest.mark.filterwarnings("ignore:the table is read as")
 
+IS_FAR = pl.col("cause").str.contains("is far (above|below) its series")
+
 
 def cities(count=20, months=96):
     """Monthly sales with a size, a trend and a season for each city."""
@@ -88,7 +90,7 @@ def test_a_clean_panel_is_found_unasked_and_has_no_finding(table):
 def test_wrong_values_are_found_against_their_own_neighbours_in_time(make, column, factor):
     rows = np.random.default_rng(1).choice(len(make()), 20, replace=False)
     table = times(make(), column, rows, factor)
-    errors = history(table).filter(severity="error")
+    errors = history(table).filter(IS_FAR)
     assert set(errors["row"]) <= set(rows)
     assert len(errors) >= 18
     for row, reason in errors.select("row", "reason").rows():
@@ -128,7 +130,7 @@ def test_drops_in_groups_that_three_columns_name_are_found():
     rows = [59, 700, 1833, 3000, 5399]
     table = times(table.with_columns(volume=sizes.round()), "volume", rows, 0.2)
     for options in ({}, {"by": ["region", "product", "channel"], "time": "day"}):
-        assert history(table, **options).filter(severity="error")["row"].to_list() == rows
+        assert history(table, **options).filter(IS_FAR)["row"].to_list() == rows
 
 
 def test_a_peak_that_comes_every_year_is_no_finding():
@@ -253,9 +255,10 @@ def test_a_new_batch_continues_the_series_that_a_model_remembers(run):
     table.filter(~is_new).write_csv("past.csv")
     times(table.filter(is_new), "sales", [7], 4).write_csv("new.csv")
     run("fit", "past.csv", "--novelty", "--out", "model.bck", "--by", "city", "--time", "year")
-    run("predict", "model.bck", "new.csv", "--cells", "cells.csv", "--fail-on", "error", status=1)
-    assert pl.read_csv("cells.csv").filter(severity="error")["row"].to_list() == [7]
-    run("predict", "model.bck", "new.csv", "--time", "none", "--fail-on", "error")
+    run("predict", "model.bck", "new.csv", "--cells", "cells.csv")
+    assert pl.read_csv("cells.csv").filter(IS_FAR)["row"].to_list() == [7]
+    run("predict", "model.bck", "new.csv", "--time", "none", "--cells", "cells.csv")
+    assert pl.read_csv("cells.csv").filter(kind="history").is_empty()
     assert history("new.csv", reference="past.csv")["row"].to_list() == [7]
 
 
@@ -321,10 +324,10 @@ def test_a_night_s_rows_are_judged_by_their_weekday_whatever_else_the_batch_hold
     late = past[500].with_columns(pl.col("amount") + 1)
     assert history(night, reference=past).is_empty()
     batch = pl.concat([times(night, "amount", [0, 4], 8), late])
-    errors = bc.scan(batch, reference=past).cells.filter(severity="error")
-    assert (errors["row"].to_list(), errors["kind"][0]) == ([0, 4], "history")
+    far = bc.scan(batch, reference=past).cells.filter(column="amount")
+    assert (far["row"].to_list(), far["kind"][0]) == ([0, 4], "history")
     in_cents = bc.scan(times(night, "amount", slice(None), 100), reference=past).cells
-    assert in_cents.filter(column="amount")["severity"].to_list() == ["error"] * 12
+    assert in_cents.filter(column="amount")["severity"][1:].to_list() == ["error"] * 11
     assert history(night[:11], reference=past)["reason"].item().startswith("1 of the 12 series")
     with pytest.warns(bc.BackcheckWarning, match="end at 2026-04-04, too long before"):
         history(night.with_columns(pl.col("day") + timedelta(30)), reference=past)

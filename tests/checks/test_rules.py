@@ -294,7 +294,6 @@ def test_errors_are_not_written_into_the_rules(ledger, tmp_path):
         "repeated_key",
     )
     assert {301, *(ledger.FAULTS[kind][0] for kind in kinds)} <= set(broken["row"])
-    # This rule is only odd, so the check's error speaks for the cell that breaks it.
     assert "WHEN town IN ('Zurich') THEN country IN ('Switzerland')" in text
     lines = text.splitlines()
     assert all(above.startswith("# ") for above, line in pairwise(lines) if line.startswith('"'))

@@ -76,7 +76,7 @@ def test_a_few_rows_are_held_to_their_rules(run, tmp_path, rows):
         ("grams", ["512000"]),
         ("grams", [f"{grams / 1000}" for grams in range(410, 690, 20)]),
         ("latitude", [f"{22.1 + 3.3 * at:.4f}" for at in range(9)]),
-        ("street", [*(f"{at} Mill &amp; Co" for at in range(40)), "3 Station Road**"]),
+        ("street", [*(f"{at} Mill &amp; Co" for at in range(40)), "3 Miller`s Row"]),
     ],
     ids=["one slip of scale", "another unit", "off a constant", "a symbol"],
 )
@@ -102,7 +102,7 @@ def test_a_second_sign_does_not_demote_an_error(random):
 
 
 @pytest.mark.parametrize(
-    ("column", "slips"), [("channel", ["telehpone", "telephnoe"]), ("km", ["far", "near"])]
+    ("column", "slips"), [("channel", ["telehpone", "telephnoe"]), ("km", ["two", "three"])]
 )
 def test_accepting_one_value_hides_no_other(ledger, column, slips):
     table = ledger.clean()

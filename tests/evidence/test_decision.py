@@ -14,7 +14,7 @@ from backcheck.evidence.decision import decide
 from backcheck.evidence.suspects import Suspects
 from backcheck.evidence.weights import BASE, DIRT, Weights, trained
 from training.examples import Example
-from training.fitting import fitted
+from training.fitting import Fit
 
 ALL_SHOWN = structs.replace(trained(), odd_from=0.0)
 
@@ -85,7 +85,7 @@ def test_the_trainer_finds_the_weights_that_the_labels_were_drawn_by():
             for row in range(2)
         ]
         labels = {(row, "a"): random.random() < expit(1.5 * size[row] - 1) for row in range(2)}
-        examples.append(Example("drawn", found, ["a"], 100, labels, None))
-    weights = fitted(examples).checks["x"]
+        examples.append(Example("drawn", found, ["a"], 100, labels, None, "a publisher"))
+    weights = Fit(examples).weights.checks["x"]
     assert math.dist((weights[BASE], weights["size"]), (-1, 1.5)) < 0.35
     assert 0 <= weights["against"] < 0.2

@@ -84,8 +84,9 @@ def test_a_rare_true_value_beside_a_common_one_is_left_alone():
         }
     )
     assert bc.fix(table).table.equals(table)
-    offered = bc.scan(table).cells.drop_nulls("suggestion")["value", "suggestion"]
-    assert {("hypotension", "hypertension"), ("mPa", "MPa")} <= set(offered.rows())
+    cells = bc.scan(table).cells
+    assert set(cells["severity"]) == {"odd"}
+    assert cells.filter(value="mPa")["suggestion"].to_list() == ["MPa"]
 
 
 def test_an_entity_that_is_quoted_as_code_stays():
@@ -109,4 +110,4 @@ def test_a_vote_against_two_keys_is_only_a_suggestion():
     )
     table[0, "vote"] = "Against"
     assert bc.fix(table).log.is_empty()
-    assert bc.fix(table, suggested=True).log["row", "new"].rows() == [(0, "For")]
+    assert bc.scan(table).cells["row", "severity", "suggestion"].rows() == [(0, "odd", "For")]

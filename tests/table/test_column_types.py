@@ -165,7 +165,8 @@ def test_every_command_takes_every_type(run, tmp_path, capfd):
     pq.write_table(pa.concat_tables([table] * 3).append_column("y", [["a", "b"] * 36]), "t.parquet")
     pq.write_table(table, "few.parquet")
     run("scan", "few.parquet", "--report", "marked.xlsx", "--cells", "cells.csv")
-    run("fix", "few.parquet", "--out", "fixed.parquet")
+    padded = "--ignore", "unmarked text", "--ignore", "dictionary"  # which a fix would trim
+    run("fix", "few.parquet", "--out", "fixed.parquet", *padded)
     assert (tmp_path / "fixed.parquet").read_bytes() == (tmp_path / "few.parquet").read_bytes()
     run("rules", "t.parquet", "--out", "rules.toml")
     run("scan", "t.parquet", "--rules", "rules.toml", "--json")

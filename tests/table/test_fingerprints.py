@@ -26,7 +26,7 @@ def test_rows_that_differ_have_different_ones():
 def test_a_file_and_a_frame_of_it_give_the_same_ones(orders):
     of_file, of_frame = bc.scan(orders).cells, bc.scan(pd.read_csv(orders)).cells
     errors = of_file.filter(severity="error")["fingerprint"]
-    assert len(errors) > 5
+    assert len(errors) > 3
     assert set(errors) <= set(of_frame["fingerprint"])
 
 

@@ -23,11 +23,14 @@ from backcheck.checks.rows.repeated_key import RepeatedKey
 from backcheck.checks.rows.repeated_row import RepeatedRow
 from backcheck.checks.rows.shifted import Shifted
 from backcheck.checks.text.damaged_text import DamagedText
+from backcheck.checks.text.invalid import Invalid
 from backcheck.checks.text.misshapen import Misshapen
 from backcheck.checks.text.misspelt import Misspelt
+from backcheck.checks.text.stray_space import StraySpace
 from backcheck.checks.text.stray_symbol import StraySymbol
 from backcheck.checks.text.variant import Variant
 from backcheck.evidence.protocols import Check
+from backcheck.parts import tag_of
 
 # The cells that could not be read as they should. These are all that a guard's reasons need.
 READING_CHECKS: list[type[Check]] = [StrayText, Variant, DateSlip]
@@ -37,7 +40,9 @@ CHECKS: list[type[Check]] = [
     Shifted,
     DamagedText,
     Misspelt,
+    Invalid,
     Misshapen,
+    StraySpace,
     OtherUnit,
     StraySymbol,
     Placeholder,
@@ -54,5 +59,6 @@ CHECKS: list[type[Check]] = [
     RepeatedKey,
     History,
 ]
+ROW_KINDS = [tag_of(check) for check in CHECKS if hasattr(check, "find")]
 # Table checks too, for a table that is not the fitted one.
 BATCH_CHECKS: list[type[Check]] = [SeenBefore, MissingTime, BatchSize, BlankJump, ExtraColumn]

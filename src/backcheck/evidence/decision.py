@@ -4,7 +4,6 @@ No weight is negative, so more evidence against a cell never lowers its probabil
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -21,11 +20,13 @@ from backcheck.parts import Floats, Ints, Mask
 Severity = Literal["error", "odd"]
 Dirt = Mapping[str, float]  # by column, in nats: how far from clean it and its table are
 
-FAINT = -4.0  # log odds, about 2%; evidence that is weaker supports no other
+FAINT = -3.0  # log odds, about 5%; evidence that is weaker supports no other
 
 _CLEAN_RATE = 0.005  # different wrong values for each row, in a table that counts as clean
+_HOPELESS = -2.0  # log odds in a clean table; what only dirt makes suspect is no sign of dirt
+_DIRTY_COLUMNS = 0.7  # the quantile of its columns' rates that stands for a table
 _FREE_VALUES = 2  # so that one or two slips, which may be false alarms, raise no suspicion
-_SOME_DIRT, _DIRT_RAMP = 0.4, 0.35  # a value counts from a probability of 0.4, fully from 0.75
+_SOME_DIRT, _DIRT_RAMP = 0.3, 0.35  # a value counts from a probability of 0.3, fully from 0.65
 # Dirt makes errors of weaker signs, and those are dirt too, so it is measured until it settles.
 _MOST_ROUNDS, _SETTLED = 8, 0.05
 
@@ -41,10 +42,14 @@ def decide(
         stands = ~is_explained(evidence, odds, weights)
         evidence, odds = evidence.only(stands), odds[stands]
         leaders, cell_of_line, joint = by_cell(evidence.cells, odds, weights.support)
-        probability = (0.5 + np.tanh(joint / 2) / 2).round(3)
-        of_table = np.array([one.compares_rows for one in evidence.reports], np.bool_)
-        of_table = np.bincount(cell_of_line, of_table[evidence.owners]) > 0
-        shown = of_table | (probability >= weights.odd_from)
+        probability = _probability(joint - weights.excess).round(3)
+
+        def has_any(wanted: Sequence[bool]) -> Mask:
+            return np.bincount(cell_of_line, np.array(wanted, np.bool_)[evidence.owners]) > 0
+
+        of_table = has_any([one.compares_rows for one in evidence.reports])
+        shown = of_table | has_any([one.is_notable for one in evidence.reports])
+        shown |= probability >= weights.odd_from
         decided += _grouped(evidence, leaders[shown], probability[shown], of_table[shown])
     return sorted(decided, key=lambda one: (-(one.probability or 0), one.column or ""))
 
@@ -73,34 +78,49 @@ def is_error(one: Suspects) -> bool:
     return (one.probability or 0) >= trained().error_from
 
 
-def is_sure(kind: str, measures: Mapping[str, float]) -> bool:
-    """Whether these measurements alone would make an error in a clean table."""
-    return trained().log_odds(kind, measures) >= _logit(trained().error_from)
-
-
 def dirt_in(
     reports: Sequence[Suspects], columns: Sequence[str], rows: int, weights: Weights | None = None
 ) -> dict[str, float]:
     """A weak sign counts among many wrong values, and is passed over in a clean table."""
-    dirt: dict[str, float] = {}
+    if not reports:
+        return {}
+    evidence, places = EvidenceTable.of(reports), {name: at for at, name in enumerate(columns)}
+    clean = log_odds(evidence, {}, weights := weights or trained())
+    slopes = np.array([weights.of_dirt(one.weighed_as) for one in reports])[evidence.owners]
+    column_of = np.array([places.get(one.column or "", -1) for one in reports])
+    is_slip = np.array([not one.is_of_form for one in reports])
+    is_slip[evidence.owners[clean < _HOPELESS]] = False
+    dirt = np.zeros(len(columns) + 1)  # the last is for whole rows, which have none
     for _ in range(_MOST_ROUNDS):
-        wrong: defaultdict[str | None, float] = defaultdict(float)
-        for one in decide(reports, dirt, weights):
-            wrong[one.column] += min(max(((one.probability or 0) - _SOME_DIRT) / _DIRT_RAMP, 0), 1)
-        rates = {column: max(wrong[column] - _FREE_VALUES, 0) / rows for column in columns}
-        overall, earlier = sum(rates.values()) / len(rates), dirt
-        dirt = {
-            c: math.log1p((rate + overall) / _CLEAN_RATE) for c, rate in rates.items() if overall
-        }
-        if all(own - earlier.get(column, 0) < _SETTLED for column, own in dirt.items()):
+        odds = clean + slopes * dirt[column_of[evidence.owners]]
+        stands = np.flatnonzero(~is_explained(evidence, odds, weights))
+        leaders, _, joint = by_cell(evidence.cells[stands], odds[stands], weights.support)
+        # A report is on one value, however many cells hold it.
+        wrong, shares = np.zeros(len(reports)), (_probability(joint) - _SOME_DIRT) / _DIRT_RAMP
+        np.maximum.at(wrong, evidence.owners[stands[leaders]], shares.clip(0, 1))
+        counts = np.bincount(column_of % len(dirt), wrong * is_slip, len(dirt))[:-1]
+        rates, earlier = np.maximum(counts - _FREE_VALUES, 0) / rows, dirt
+        dirt = np.append(_dirt_at(rates), 0)
+        if np.all(dirt - earlier < _SETTLED):
             break
-    return dirt
+    return dict(zip(columns, dirt.tolist(), strict=False)) if dirt.any() else {}
+
+
+def _dirt_at(rates: Floats) -> Floats:
+    """The false alarms of one or two columns must not vouch for each other.
+
+    So a table is no dirtier than its third worst column, and no column counts for over twice that.
+    """
+    third = np.sort(np.append(rates, [0, 0]))[-3]
+    of_table = min(np.quantile(rates, _DIRTY_COLUMNS), third)
+    return np.log1p((np.minimum(rates, 2 * of_table) + of_table) / _CLEAN_RATE)
 
 
 def log_odds(evidence: EvidenceTable, dirt: Dirt, weights: Weights) -> Floats:
     """By line."""
     own = [
-        weights.log_odds(r.kind, r.measures, dirt.get(r.column or "", 0)) for r in evidence.reports
+        weights.log_odds(one.weighed_as, one.measures, dirt.get(one.column or "", 0))
+        for one in evidence.reports
     ]
     return np.array(own)[evidence.owners]
 
@@ -128,7 +148,10 @@ def is_explained(evidence: EvidenceTable, odds: Floats, weights: Weights) -> Mas
     def lines(wanted: Sequence[bool]) -> Mask:
         return np.array(wanted)[evidence.owners]
 
-    sure, covers = odds >= _logit(weights.error_from), lines([one.covers_row for one in reports])
+    sure, covers = (
+        odds - weights.excess >= _logit(weights.error_from),
+        lines([one.covers_row for one in reports]),
+    )
     of_cell = lines([one.column is not None for one in reports])
     explained |= of_cell & np.isin(evidence.rows, evidence.rows[sure & covers])
     strength = np.where(lines([bool(one.relies_on) for one in reports]), odds, np.inf)
@@ -158,6 +181,10 @@ def _grouped(
         for own in groups
         if len(own)
     ]
+
+
+def _probability(odds: Floats) -> Floats:
+    return 0.5 + np.tanh(odds / 2) / 2
 
 
 def _logit(probability: float) -> float:

@@ -1,12 +1,13 @@
 """What a check reports of some cells, and the table of suspect cells that reports become."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from backcheck.evidence.weights import trained
 from backcheck.parts import Ints
 from backcheck.table.text import printable
 
@@ -14,6 +15,9 @@ WHOLE_TABLE = -1  # in place of a row
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
 RULE = "rule"  # the kind of a breach of a rule that the user stated
 VERDICT = "verdict"  # and of a cell that only verdicts speak against
+# The sort of a report with no innocent reading, such as a failed check digit. Each check has too
+# few of these to learn from, so those of all the checks are weighed as one.
+CLEAR = "clear"
 
 _FIELDS = pl.Schema(
     dict.fromkeys(["column", "expected", "kind", "where"], pl.String())
@@ -34,6 +38,7 @@ class Suspects:
     reason: str | Callable[[], str]
     # Larger is more against the cell. Each is a fact, named is_ or has_, or about a log of a ratio.
     measures: Mapping[str, float] = field(default_factory=dict)
+    sort: str = ""  # where a check sees faults of several sorts, each has weights of its own
     expected: str | None = None
     proposal: str | None = None  # text to put in their place, which is never a mere estimate
     instance: str | None = None  # ends the cause, so that accepting this one hides no other
@@ -51,6 +56,8 @@ class Suspects:
 
     relies_on: Sequence[str] = ()  # other columns; if one of them is wrong, that explains this
     alike: int = 0  # fitted rows with the same fault, where a check counts them
+    is_of_form: bool = False  # untidiness, which says nothing of the table's other values
+    is_notable: bool = False  # an analyst would want to know, even if it is likely to be true
     covers_row: bool = False  # it explains whatever else is found of the row's cells
     role: str | None = None  # the one feature of a date that is at fault, unless all are
 
@@ -59,6 +66,13 @@ class Suspects:
     compares_rows: bool = False  # it rests on the other rows, so no score can show it
     probability: float | None = None  # that the owner would change these cells
     is_stated: bool = False  # its probability holds by definition, as a rule's does
+
+    @property
+    def weighed_as(self) -> str:
+        return CLEAR if self.sort == CLEAR else f"{self.kind}, {self.sort}".removesuffix(", ")
+
+    def clear_if(self, is_clear: bool) -> "Suspects":
+        return replace(self, sort=CLEAR, measures={}) if is_clear else self
 
 
 def described(found: Sequence[Suspects]) -> pl.DataFrame:
@@ -108,13 +122,18 @@ def is_plain() -> pl.Expr:
 
 
 def worst_first(cells: pl.DataFrame) -> pl.DataFrame:
-    """Errors, the odd, and last the merely rare or blank; each by the `score` of their row."""
+    """Errors, what a check doubts by its probability, the odd, and last the merely rare or blank.
+
+    Within each, by the `score` of their row.
+    """
+    is_doubted = (pl.col("severity") == "odd") & (pl.col("probability") >= trained().odd_from)
     return cells.sort(
         "severity",
+        pl.when(is_doubted).then("probability").otherwise(0.0),
         is_plain(),
         "score",
         "row",
-        descending=[False, False, True, False],
+        descending=[False, True, False, True, False],
         maintain_order=True,
     )
 

@@ -8,7 +8,8 @@ from importlib.resources import files
 import msgspec
 
 BASE, DIRT = "base", "dirt"  # every check has these two besides its own measurements
-# In log odds, for a fact that no labelled table has shown yet. It takes even odds to 20 to 1.
+# In log odds, for a fact that no labelled table has shown yet. It takes even odds to 20 to 1,
+# so a new check's findings are odd unless it reports one.
 UNTRAINED_FACT = 3.0
 
 
@@ -16,17 +17,23 @@ class Weights(msgspec.Struct, frozen=True):
     error_from: float  # probabilities
     odd_from: float
     support: float  # the share of a further check's evidence on a cell that counts
-    checks: dict[str, dict[str, float]]  # by kind and measurement; only a base is ever negative
+    checks: dict[str, dict[str, float]]  # by sort and measurement; only a base is ever negative
+    excess: float = 0.0  # by which the log odds run too high on held-out publishers' tables
 
     def log_odds(self, kind: str, measures: Mapping[str, float], dirt: float = 0.0) -> float:
         own = self.checks.get(kind, {})
-        terms = (own.get(name, untrained(name)) * value for name, value in measures.items())
-        return own.get(BASE, 0.0) + own.get(DIRT, 0.0) * dirt + math.fsum(terms)
+        terms = (
+            own.get(name, UNTRAINED_FACT * is_fact(name)) * value
+            for name, value in measures.items()
+        )
+        return own.get(BASE, 0.0) + self.of_dirt(kind) * dirt + math.fsum(terms)
+
+    def of_dirt(self, kind: str) -> float:
+        return self.checks.get(kind, {}).get(DIRT, 0.0)
 
 
-def untrained(measure: str) -> float:
-    """So a new check's findings are odd, unless it reports a fact, which is named is_ or has_."""
-    return UNTRAINED_FACT if measure.startswith(("is_", "has_")) else 0.0
+def is_fact(measure: str) -> bool:
+    return measure.startswith(("is_", "has_"))
 
 
 @cache

@@ -18,9 +18,11 @@ from rapidfuzz.process import cdist
 
 from backcheck.parts import Part, lazy, require
 from backcheck.regularities.shapes import mask
+from backcheck.regularities.texts import FIRST_IDEOGRAPH
 
 _MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
 _MOST_MODELS = 1000  # that others are compared with; a rarer text is seldom misspelt at all
+_MOST_RIVALS = 8  # of one text; a short code lies near hundreds
 _MOST_EDITS = 4  # more would slow the search, and such a text is hardly a copy
 _LETTERS_AN_EDIT = 6  # about one word
 _COMPARED_AT_ONCE = 4096  # 4 MB of distances
@@ -56,10 +58,12 @@ class Lexicon(Part, tag="lexicon", frozen=True):
     counts: dict[str, int]  # of the texts that repeat, commonest first
     crowding: float  # the share of common texts that would pass for a slip of another
     prior: float  # the log odds that a rare text is a slip
+    rare: int = 0  # texts that might have been
 
     def __post_init__(self) -> None:
         require(all(0 < count < 2**62 for count in self.counts.values()), "a count is out of range")
         require(0 <= self.crowding <= 1 and abs(self.prior) < 100, "bad odds")
+        require(0 <= self.rare <= _MOST_TEXTS, "a count is out of range")
 
     @classmethod
     def learn(cls, counts: dict[str, int], least: int = 2) -> "Lexicon | None":
@@ -75,7 +79,7 @@ class Lexicon(Part, tag="lexicon", frozen=True):
         for _ in range(20):  # expectation and maximisation
             slips = (1 / (1 + (1 - share) / share * np.exp(-nats))).sum()
             share = (slips + _SLIP_SHARE * _SLIP_TEXTS) / (len(rare) + _SLIP_TEXTS)
-        return cls(repeated, lexicon.crowding, min(math.log(share / (1 - share)), 0.0))
+        return cls(repeated, lexicon.crowding, min(math.log(share / (1 - share)), 0.0), len(rare))
 
     def near_copies(self, texts: Sequence[str]) -> list[NearCopy | None]:
         known = self._known
@@ -91,6 +95,7 @@ class Lexicon(Part, tag="lexicon", frozen=True):
     def _likeliest(self, text: str, near: set[str]) -> NearCopy | None:
         count = self.counts.get(text, 1)
         models = sorted(model for model in near if self.counts[model] >= 2 * count)
+        models = sorted(models, key=self.counts.__getitem__, reverse=True)[:_MOST_RIVALS]
         if not text or not models:
             return None
         fits = [
@@ -134,6 +139,7 @@ def _neighbours(texts: Sequence[str], models: Sequence[str]) -> Iterator[set[str
     if not texts:
         return
     allowed = np.array([len(model) // _LETTERS_AN_EDIT for model in models]).clip(1, _MOST_EDITS)
+    allowed[[max(model) >= FIRST_IDEOGRAPH for model in models]] = 0
     for start in range(0, len(texts), _COMPARED_AT_ONCE):
         some = texts[start : start + _COMPARED_AT_ONCE]
         edits = cdist(some, models, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)

@@ -12,6 +12,7 @@ _MASK = str.maketrans(_DIGITS + _UPPER + _LOWER, "9" * 10 + "A" * 26 + "a" * 26)
 # hexadecimal key, into runs of all three.
 _CUTS = re.compile(r"[0-9]+|[A-Z]+|[a-z]+|.", re.S), re.compile(r"[0-9A-Za-z]+|.", re.S)
 ANY_WIDTH = 10_000
+_HYPHENS, _LOOSE = str.maketrans("\u2010\u2011\u2012\u2013\u2212", "-----"), " -.,;:'\"`_"
 
 # These were chosen on the development tables of the benchmark of cells.
 _MOST_PATTERNS = 4
@@ -37,6 +38,15 @@ def mask(text: str) -> str:
     'Aa-99'
     """
     return text.translate(_MASK)
+
+
+def tidied(text: str) -> str:
+    """Without loose marks at its ends, typeset hyphens or doubled spaces.
+
+    >>> tidied("80301-"), tidied(": 15  W")
+    ('80301', '15 W')
+    """
+    return " ".join(text.translate(_HYPHENS).strip(_LOOSE).split())
 
 
 def learn_patterns(counts: dict[str, int]) -> list[Pattern]:

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.formats import format_of
 from backcheck.parts import lazy
 from backcheck.table.parse.values import is_gap
 from backcheck.table.schema.encoded import Distinct, EncodedTable
 
 WORDS = ("category", "identifier", "text")  # the kinds of column that are read as they are written
 WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
+FIRST_IDEOGRAPH = "\u2e80"  # from here on a character is a word or a syllable, and no letter
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,13 @@ def column_texts(table: EncodedTable, column: str) -> Texts:
         plain = ["" if is_gap(text) else text.strip() for text in texts]
         known = table.shared[Texts, column] = Texts(found, plain)
     return known
+
+
+def format_in(table: EncodedTable, column: str) -> str | None:
+    """The known format that the column's values have, if any."""
+    if (key := (format_of, column)) not in table.shared:
+        table.shared[key] = format_of(column, list(column_texts(table, column).counts))
+    return table.shared[key]
 
 
 def commonest_first(counts: dict[str, int]) -> dict[str, int]:

@@ -125,7 +125,7 @@ def _from_2_to_3(manifest: Record, arrays: Arrays) -> Record:
             own = explainer and explainer.pop("checks")
             old["checks"] = own and {
                 "type": "checks",
-                "of_rows": own["checks"],
+                "of_rows": [new for one in own["checks"] for new in _with_formats_apart(one)],
                 "of_table": old.pop("table_checks", []),
                 "of_batch": old.pop("batch_checks", []),
                 "dirt": own["weighing"]["dirt"],
@@ -138,12 +138,17 @@ def _from_2_to_3(manifest: Record, arrays: Arrays) -> Record:
 def _with_measures(old: Record, arrays: Arrays) -> Record:
     """Those that the odds of format 2 came from. Where several did, typical ones that give them."""
     match old["type"]:
+        case "lexicon":
+            old["rare"] = 0
+        case "placeholder":
+            old["spread"] = []
         case "variant":
             del old["short_odds"]
         case "outvoted":
             del old["faintest"], old["is_clean"]
         case "repeated_key":
             old["keys"] = {column: odds > 0 for column, odds in old["keys"].items()}
+            old["own_key"] = None
         case "shape":
             fixed = max(sum(low for _, low, high in one if low == high) for one in old["patterns"])
             old["conformity"] = old.pop("near_odds") + 3.5 - min(fixed, 16) / 4
@@ -169,10 +174,16 @@ def _with_measures(old: Record, arrays: Arrays) -> Record:
     return old
 
 
+def _with_formats_apart(check: Record) -> list[Record]:
+    """In format 2 the check of shapes also knew email addresses."""
+    if not (addresses := check.pop("addresses", None)):
+        return [check]
+    columns: Record = {column: ["email", *counts, {}] for column, counts in addresses.items()}
+    return [check, {"type": "invalid", "rows": check["rows"], "columns": columns}]
+
+
 def _of_slip(factor: float, odds: float) -> dict[str, float]:
-    return (
-        {"gap": (odds + 2.5) / 2} if factor > 0 else {"is_sign": 1, "clearance": (odds - 1) / 1.5}
-    )
+    return {"gap": (odds + 2.5) / 2} if factor > 0 else {"clearance": (odds - 1) / 1.5}
 
 
 def _of_constants(values: list[float], odds: float) -> dict[str, float]:

@@ -44,6 +44,10 @@ def test_cells_are_as_written_and_findings_and_rows_agree_with_them(orders):
     )
     assert found.findings["severity"].is_sorted()  # error comes before odd
     first = cells.unique("row", keep="first", maintain_order=True)
+    # The cut decides on a row that a row check only doubts.
+    is_flagged = found.rows["flagged"].gather(first["row"])
+    assert set(first.filter(~is_flagged)["kind", "severity"].rows()) == {("outvoted", "odd")}
+    first = first.filter(is_flagged)
     assert found.rows["flagged"].arg_true().to_list() == first["row"].to_list()
     assert found.rows.filter("flagged")["cause"].to_list() == first["cause"].to_list()
     errors = cells.filter(severity="error").select("kind", "fix").rows()
@@ -84,7 +88,7 @@ def test_one_wrong_cell_is_one_line_though_it_upsets_others(clean, fault):
 
 
 def test_errors_are_flagged_however_common_unless_a_cut_is_given(clean):
-    words = pl.Series([f"about {n % 100} kg" for n in range(len(clean))])
+    words = pl.Series([f"{n % 100}.O5" for n in range(len(clean))])
     wrong = pl.Series(np.arange(len(clean)) % 6 == 0)
     table = clean.with_columns(weight_kg=words.zip_with(wrong, clean["weight_kg"]))
     found = bc.scan(table, kinds={"weight_kg": "number"})

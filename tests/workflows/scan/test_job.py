@@ -45,7 +45,7 @@ def test_the_examples_gross_slips_are_found(orders, found):
     )
     assert slips["flagged"].to_list() == [True] * 4
     assert set(slips["column"]) == {"quantity", "country", "placed", "weight_kg"}
-    assert found.findings["count"].sum() == table["flagged"].sum()
+    assert found.findings["count"].sum() == len(found.cells) >= table["flagged"].sum()
 
 
 @pytest.mark.parametrize("method", ["auto", "encoding-ensemble"])

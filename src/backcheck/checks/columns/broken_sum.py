@@ -1,5 +1,6 @@
 """A number that is not the exact sum or product that it is in most rows."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import names_total
 from backcheck.parts import Floats, Mask, Part, require
 from backcheck.regularities.identities import LEAST_SHARE, Candidate, identities
 from backcheck.table.schema.encoded import EncodedTable
 
 _MOST_COLUMNS = 40  # every three of them are added up
 _LARGEST = 1e100  # so that a product is finite
-_FIRM_SHARE = 0.95  # a sum that more rows break may lack a term that the table does not have
+_FIRM_SHARE = 0.99  # a sum that more rows break may lack a term that the table does not have
 _FAR_OUT = 1.0  # in widths of its usual range; a term this far out takes the blame from the total
 
 
@@ -35,8 +37,8 @@ class BrokenSum(Part, tag="sum", frozen=True):
 
         revenue is 1130, but costs + profit is 1103; the two agree in 39 of 53 complete rows
 
-    It needs only 20 rows. A miss that rounding explains does not count, and where over one row in
-    twenty breaks the sum, they are only odd. The total is named, unless a term lies far outside
+    It needs only 20 rows. A miss that rounding explains does not count, and where over one row in a
+    hundred breaks the sum, they are only odd. The total is named, unless a term lies far outside
     its own range.
     """
 
@@ -92,8 +94,12 @@ def _report(one: Identity, row: int, values: Floats) -> Suspects:
         matches=one.kept,
         usual="add up",
         relies_on=others,
-        measures={"is_firm": one.kept >= _FIRM_SHARE * one.filled},
-    )
+        is_notable=True,
+        measures={
+            "agreeing": min(math.log(one.kept / (one.filled - one.kept + 1)), 5),
+            "is_named_as_total": names_total(one.columns[0]),
+        },
+    ).clear_if(one.kept >= _FIRM_SHARE * one.filled)
 
 
 def _identity(table: EncodedTable, found: Candidate, names: list[str]) -> Identity:

@@ -22,6 +22,7 @@ _FACTORS = {
 _MOST_COLUMNS = 40  # every pair of them is compared
 _LEAST_ROWS, _LEAST_VALUES = 50, 12
 _CLOSE = 1.2  # nine ratios in ten lie within this factor of 1, so that 2.2 is far outside
+_TIGHT = 0.05  # a spread at which the two measure one thing
 _NEAR = 3.0  # times that spread, and 2% more, is how near a ratio must come to a factor
 _RATIOS_AT_ONCE = 2**18  # 2 MB
 
@@ -39,7 +40,7 @@ class MixedUnits(Part, tag="factor", frozen=True):
         weight_in is 176, about 2.2 times weight_out, 80, as pounds are to kilograms; in at least
         90% of 2,000 rows with both, the two are within 4%
 
-    If one lies outside its column's range, it is the error. Otherwise both are named, as odd.
+    If one lies outside its column's range, it is named, and otherwise both are. They are odd.
     """
 
     pairs: tuple[Pair, ...]
@@ -103,10 +104,15 @@ def _reports(pair: Pair, row: int, values: list[float], factor: float) -> Iterat
             f"{shown[1 - large]}, "
             f"{_FACTORS[factor]}; in at least 90% of {pair.rows:,} rows with both, "
             f"the two are within {max(math.ceil(100 * math.expm1(pair.spread)), 1)}%",
-            measures={"is_alone_outside": len(outside) == 1},
+            measures={
+                "is_alone_outside": len(outside) == 1,
+                "closeness": -math.log(max(pair.spread, 0.01) * 10),
+                "is_power_of_ten": factor >= 10,
+            },
             expected=words.number(
                 words.rounded(values[at] * (1 / factor if at == large else factor), 4)
             ),
+            is_notable=pair.spread < _TIGHT,
             relies_on=(pair.columns[1 - at],),
         )
 

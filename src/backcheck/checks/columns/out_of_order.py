@@ -9,7 +9,9 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import name_a_span
 from backcheck.parts import Floats, Part, require
+from backcheck.table.parse.dates import YEARS
 from backcheck.table.schema.encoded import EncodedTable
 
 _MOST_COLUMNS = 24  # of dates, and of numbers; every pair of them is compared
@@ -30,10 +32,15 @@ class Order(NamedTuple):
     filled: int
     edge: float  # the log of the rows that only just keep it, for each that breaks it
     usual_days: tuple[float, float] | None  # between two dates
+    ranges: tuple[tuple[float, float], ...] = ()  # of each, in the rows that are in order
 
     @property
     def measures(self) -> dict[str, float]:
-        return {"edge": self.edge, "is_of_dates": self.usual_days is not None}
+        return {
+            "edge": min(self.edge, 5),
+            "agreeing": min(math.log(self.kept / (self.filled - self.kept + 1)), 6),
+            "is_of_dates": self.usual_days is not None,
+        }
 
 
 class OutOfOrder(Part, tag="order", frozen=True):
@@ -41,8 +48,10 @@ class OutOfOrder(Part, tag="order", frozen=True):
 
         end is 2026-03-02, before start, 2026-03-09; in 1,995 of 2,000 rows with both it is not
 
-    The order must have a sharp edge: two columns that merely tend one way are left alone. A time
-    between two such dates that is far longer than the others is odd.
+    The order must have a sharp edge: two columns that merely tend one way are left alone. A breach
+    is an error where the headers name two ends of one thing. The cell that lies outside its
+    column's range is named, or else the sentence says both. A time between two such dates that is
+    far longer than the others is odd.
     """
 
     features: int
@@ -89,19 +98,29 @@ def _breach(table: EncodedTable, row: int, order: Order) -> Suspects:
     first, second = (table.features[at] for at in order[:2])
     earlier, later = (words.text(table.written(row, one.column)) for one in (first, second))
     before = "before" if first.role == "moment" else "below"
+    outside = [
+        not low <= table.values[row, at] <= high
+        for at, (low, high) in zip(order[:2], order.ranges, strict=False)
+    ]
+    named, other = (first, second) if outside == [True, False] else (second, first)
+    are_years = bool(order.ranges) and all(YEARS[0] <= end <= YEARS[1] for end in order.ranges[0])
+    are_times = first.role == "moment" or are_years
+    is_told = sum(outside) == 1
     return Suspects(
         [row],
-        second.column,
+        named.column,
         cause=f"{second.column} is {before} {first.column}",
-        reason=f"{second.column} is {later}, {before} {first.column}, {earlier}; "
+        reason=f"{second.column} is {later}, {before} {first.column}, {earlier}"
+        f"{', so one of the two is wrong' * (not is_told)}; "
         f"in {order.kept:,} of {order.filled:,} rows with both it is not",
         peers=order.filled,
         matches=order.kept,
         usual="are in order",
-        role=second.role,
-        relies_on=(first.column,),
-        measures=order.measures,
-    )
+        role=named.role,
+        relies_on=(other.column,),
+        is_notable=order.usual_days is not None,
+        measures=order.measures | {"is_alone_outside": is_told},
+    ).clear_if(name_a_span(first.column, second.column, are_times))
 
 
 def _long_gap(
@@ -118,7 +137,8 @@ def _long_gap(
         f"in at least 98% of {order.filled:,} rows with both it is {span}",
         role="moment",
         relies_on=(first,),
-        measures={"is_long_gap": True},
+        sort="long gap",
+        is_notable=True,
     )
 
 
@@ -148,6 +168,6 @@ def _order(table: EncodedTable, first: int, second: int) -> Order | None:
         return None
     low, high = gaps[len(gaps) // 100], gaps[-1 - len(gaps) // 100]
     usual = (float(low), float(high)) if role == "moment" else None
-    return Order(
-        first, second, bool(by_day), len(gaps) - breaches, len(gaps), math.log(edge), usual
-    )
+    kept = table.values[:, pair][both & (_gaps(table.values, first, second, by_day) >= 0)]
+    ranges = tuple(zip(kept.min(axis=0).tolist(), kept.max(axis=0).tolist(), strict=True))
+    return Order(first, second, bool(by_day), len(kept), len(gaps), math.log(edge), usual, ranges)

@@ -1,14 +1,17 @@
 """A cell that the rows which share its key contradict."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
+from rapidfuzz.distance import OSA
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import name_one_thing
 from backcheck.parts import Ints, Part, lazy, require, require_within
 from backcheck.regularities.dependencies import (
     BLANK,
@@ -18,6 +21,7 @@ from backcheck.regularities.dependencies import (
     joined,
     places_in,
 )
+from backcheck.regularities.differences import form_measures
 from backcheck.regularities.texts import columns_of
 from backcheck.regularities.vocabulary import Vocabulary
 from backcheck.table.schema.encoded import EncodedTable
@@ -25,6 +29,7 @@ from backcheck.table.schema.encoded import EncodedTable
 _MOST_COLUMNS = 200  # every key is screened against them all
 _FIRM_MARGIN = 4.0  # votes to each dissent, at which a group neither adds nor takes away
 _MOST_MARGIN = 3.5  # nats past that, or 130 votes to one
+BY_DEFINITION = 4.0  # nats: a key that leaves one mistake in 55 does more than tend
 _FEW_DISSENT = 12  # more rows than this in one group are a minority, and not slips
 # In the benchmark of cells, the value of a smaller majority is right about half the time at best.
 CLEAR_MAJORITY = 0.7
@@ -42,11 +47,11 @@ class Outvoted(Part, tag="outvoted", frozen=True):
 
         currency is USD; where country is Switzerland, 375 of 378 values are CHF
 
-    The evidence grows with how well the key holds elsewhere, with the size of the vote, and with
-    the number of values that the column has. Keys that agree add up. Where each of two cells
-    contradicts the other, the one with more against it is named, and cells that one slip in their
-    key would explain are left to the detector. It suggests the majority's value, where the
-    majority is clear or two keys agree on it.
+    The evidence grows with how well the key holds elsewhere, and with the size of the vote. Real
+    keys have true exceptions, so it takes a dirty table or a second sign to make an error. Where
+    each of two cells contradicts the other, the one with more against it is named, or the sentence
+    says both. Cells that one slip in their key would explain are left to the detector. It suggests
+    the majority's value, where the majority is clear or two keys agree on it.
     """
 
     rows: int
@@ -122,6 +127,11 @@ class Outvoted(Part, tag="outvoted", frozen=True):
         return all(one.allows(codes) for one in self.dependencies)
 
     @lazy
+    def _mutual(self) -> set[tuple[tuple[int, ...], int]]:
+        """Keys with their targets, where each names the other, as a code and its label do."""
+        return {((one.target,), one.key[0]) for one in self.dependencies if len(one.key) == 1}
+
+    @lazy
     def _used(self) -> set[int]:
         return {at for one in self.dependencies for at in (*one.key, one.target)}
 
@@ -165,25 +175,49 @@ class Outvoted(Part, tag="outvoted", frozen=True):
         agreeing = sum(d.dependency.usual[d.group] == one.usual[group] for d in dissents)
         is_settled = votes >= CLEAR_MAJORITY * size or agreeing == len(dissents) > 1
 
+        own = target.written(code) if code >= 0 else table.written(rows[0], target.column)
+        own = "" if code == BLANK else (own or "").strip()
+        is_told = len(dissents) > 1 or _is_respelling(own, usual)
+        is_mutual = (one.key, one.target) in self._mutual
+        # Each of the two cells is then as much against the other.
+        doubt = f", so it or {keys[0].column} is wrong" * (is_mutual and code >= 0 and not is_told)
+
         def reason() -> str:
-            own = target.written(code) if code >= 0 else table.written(rows[0], target.column)
-            shown = words.text("" if code == BLANK else (own or "").strip())
             values = f"{votes:,} of {size:,} {'sampled ' * (self.rows < table.fitted_rows)}values"
-            return f"{target.column} is {shown}; where {where}, {values} are {words.text(usual)}"
+            peers = f"where {where}, {values} are {words.text(usual)}"
+            return f"{target.column} is {words.text(own)}; {peers}{doubt}"
 
         of_vote = {name: float(own) for name, own in _of_vote(one, group, code).items()}
+        measures = (
+            one.measures
+            | of_vote
+            | {
+                "keys": _witnesses(dissents),
+                "is_alone": is_alone,
+                "is_lone_dissent": size - votes <= 1,
+                "is_mutual": is_mutual,
+                "is_told_from_its_key": not doubt,
+                "is_named_as_its_key": any(name_one_thing(k.column, target.column) for k in keys),
+                "is_seen_nowhere_else": code == OTHER,
+                "is_respelling": bool(target.texts) and _is_respelling(own, usual),
+            }
+        )
         return Suspects(
             rows,
             target.column,
             cause=f"{target.column} disagrees with its {words.listed([k.column for k in keys])}",
             reason=reason,
-            measures=one.measures | of_vote | {"keys": _witnesses(dissents), "is_alone": is_alone},
+            measures=measures,
+            sort="blank" if code == BLANK else "value",
             expected=usual,
             proposal=usual if is_settled else None,
             peers=size,
             matches=votes,
             usual=f"are {usual}",
             where=where,
+            is_notable=code != BLANK
+            and one.holds >= BY_DEFINITION
+            and votes >= _FIRM_MARGIN * (size - votes),
             relies_on=[key.column for key in keys],
         )
 
@@ -198,6 +232,13 @@ def _of_vote(one: Dependency, groups: Any, codes: Any) -> dict[str, Any]:
         "is_blank": codes == BLANK,
         "few_blanks": one.filled * (codes == BLANK),
     }
+
+
+def _is_respelling(text: str, usual: str) -> bool:
+    if form_measures(text, usual):
+        return True
+    is_near = OSA.distance(text, usual) <= min(len(usual) // 5, 2)
+    return is_near and re.sub(r"\D", "", text) == re.sub(r"\D", "", usual)
 
 
 def _witnesses(dissents: Sequence[_Dissent]) -> float:

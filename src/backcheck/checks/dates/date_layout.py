@@ -24,7 +24,7 @@ _MASKING = (
     ("[A-Za-z]+", "a"),
     ("[0-9]", "9"),
 )
-_PADDED = r"(^|[-/. ])0\d"
+_PADDED = r"(^|[-/. ])0\d([-/.,]| [^\d])|^\d{4}.\d\d.0\d"  # a day or a month, and not a year
 _MOST_MATCHED = 8  # shapes, each a pass over the cells that are left; any others are masked
 
 
@@ -48,6 +48,7 @@ class DateLayout(Part, tag="date_layout", frozen=True):
         placed is laid out like 31/01/2026; 99% of 2,000 dates are laid out like 2026-01-05
 
     It is a table check, so a later file that has all its dates in another layout is no finding.
+    A date that only says less, as a month does among days, is odd.
     """
 
     columns: tuple[str, ...]
@@ -107,7 +108,8 @@ class DateLayout(Part, tag="date_layout", frozen=True):
                         peers=counts.total(),
                         matches=usual,
                         usual="have the usual layout",
-                        measures={"agreeing": math.log(usual / counts[mask])},
+                        measures={"agreeing": min(math.log(usual / counts[mask]), 5)},
+                        sort="rough" if 1 < _parts(mask) < _parts(commonest) else "",
                     )
 
 
@@ -133,6 +135,11 @@ def _masks(texts: pl.Series) -> pl.Series:
     for pattern, mark in _MASKING:
         texts = texts.str.replace_all(pattern, mark)
     return texts
+
+
+def _parts(mask: str) -> int:
+    """Of the year, the month and the day."""
+    return min(len(re.findall("9{4}(?=9{4})|9{2}(?=99$)(?<=9{6})|9+|a", mask)), 3)
 
 
 def _unpadded(mask: str) -> str:

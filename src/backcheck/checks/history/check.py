@@ -208,7 +208,7 @@ class History(Part, tag="history", frozen=True):
                     f"{count:,} of the {len(latest):,} series by {words.listed(self.by)} that the "
                     f"reference has at {self.clock.written(self.times.max())} have no row here"
                 )
-                yield Suspects(None, self.by[0], "series are absent", reason)
+                yield Suspects(None, self.by[0], "series are absent", reason, sort="gap")
 
 
 def _judge(some: Series, found: _Found) -> None:

@@ -66,8 +66,8 @@ def missing(found: Sequence[Gap], clock: Clock, series_count: int) -> Iterator[S
         where = "" if is_shared else f" where {own[0].series}"
         more = f" or in {len(own) - 1:,} more series" * (len(own) > 1 and not is_shared)
         reason = f"{cause}{where}{more}, though rows otherwise come at regular times"
-        measures = {"is_gross": is_shared and own[0].is_new}
-        yield Suspects(None, clock.columns[0], cause + where, reason, measures)
+        report = Suspects(None, clock.columns[0], cause + where, reason, sort="gap")
+        yield report.clear_if(is_shared and own[0].is_new)
     if is_ragged and others:
         (first, *_), count = others[0], sum(map(len, others))
         where = f" where {first.series}" * bool(first.series)
@@ -75,7 +75,7 @@ def missing(found: Sequence[Gap], clock: Clock, series_count: int) -> Iterator[S
             f"regular series have {count:,} {'more ' * bool(shared)}gaps; for one, "
             f"{_no_rows(clock, first.last, first.next)}{where}"
         )
-        yield Suspects(None, clock.columns[0], "the series have gaps", reason)
+        yield Suspects(None, clock.columns[0], "the series have gaps", reason, sort="gap")
 
 
 def _no_rows(clock: Clock, last: float, following: float) -> str:

@@ -17,13 +17,13 @@ from backcheck.series.points import EARLIER, Series
 # Chosen on the development tables of the benchmark of history. Each pair is a number of spreads and
 # a ratio, and a value must be that far from the values on both sides of it.
 _ODD = (9.0, 1.5), (3.5, 2.1)
-_ERROR = 3.5, 2.1
-_DOUBTFUL_ERROR, _WILD = 5.0, 0.25  # spreads at either end, or where a spread is so many nats
+_FAR = 3.5, 2.1
+_DOUBTFULLY_FAR, _WILD = 5.0, 0.25  # spreads at either end, or where a spread is so many nats
 _PAST_THE_TAIL = 2.2  # times the miss that 93% of the column's values stay within
-_PAST_THE_QUOTED = 1.35  # times the nearest value in its sentence, for an error
+_PAST_THE_QUOTED = 1.35  # times the nearest value in its sentence, for a far one
 _PAST_THE_QUOTED_AT_AN_END = 1.7  # where it may be the start of a new trend
 _COUNT_SPREADS = 2.5  # and as many spreads of a count that falls at random, for a whole number
-_PLAIN_ODD, _PLAIN_ERROR = 7.0, 12.0  # in spreads, where a series has no ratios
+_PLAIN_ODD, _PLAIN_FAR = 7.0, 12.0  # in spreads, where a series has no ratios
 _BOTH_SIDES = 1.2  # times its distance from the nearer side is the most that a miss counts for
 _ONE_SIDED = 1.3  # times the spread, at either end of a series
 _HABIT = 0.06  # of a column's values; where more of them spike, that is its nature
@@ -33,6 +33,9 @@ _SEASON_DAYS = 7  # on each side of the same date in other years
 _OTHER_UNIT = math.log(20)  # no event bears out a move so great
 _ALIKE = 0.7  # the ratio of two misses that bear each other out
 _SHARED_BY = 0.2  # of the series; when that many spike at once, something happened
+_SLIPS = [-1, *(10.0**power for power in (-3, -2, -1, 1, 2, 3))]
+_STEADY, _SLACK = 1.7, 1.1  # ratios
+_MOST_CLEARANCE = 50  # times the range of the values around it
 
 
 class Spike(NamedTuple):
@@ -55,11 +58,11 @@ def spikes(some: Series, expected: Expectation) -> Iterator[Spike]:
     for at in np.flatnonzero(found & (some.rows != EARLIER)).tolist():
         value = float(some.values[at])
         if expected.by_ratio[at]:
-            least = _DOUBTFUL_ERROR if is_end[at] or expected.spread[at] > _WILD else _ERROR[0]
-            is_gross = spreads[at] >= max(least, tail) and clear[at] >= math.log(_ERROR[1])
+            least = _DOUBTFULLY_FAR if is_end[at] or expected.spread[at] > _WILD else _FAR[0]
+            is_gross = spreads[at] >= max(least, tail) and clear[at] >= math.log(_FAR[1])
         else:
             low, high = np.quantile(some.values[some.around(at, 500, 500)], [0.05, 0.95])
-            is_gross = spreads[at] >= _PLAIN_ERROR and clear[at] >= high - low > 0
+            is_gross = spreads[at] >= _PLAIN_FAR and clear[at] >= high - low > 0
         near = some.around(at, 1, 1)
         # A spell of several is an event, and a zero is a day off.
         is_spell = np.sum(found[near] & _are_alike(miss[near], miss[at])) > 1
@@ -81,7 +84,8 @@ def unless_borne_out(found: Sequence[Spike], series_count: int) -> Iterator[Susp
     for suspects, row, time, miss, is_other_unit in found:
         is_shared = at_once[suspects.column, time, miss > 0] >= max(3, _SHARED_BY * series_count)
         if not is_other_unit and (is_shared or _are_alike(np.array(in_row[row]), miss).sum() > 1):
-            suspects.measures, suspects.cause = {}, _cause(suspects.column, miss, False)
+            suspects.measures = {"clearance": suspects.measures["clearance"]}
+            suspects.cause = _cause(suspects.column, miss, False)
         yield suspects
 
 
@@ -133,7 +137,12 @@ def _report(
         some.column,
         cause=_cause(some.column, miss, is_far),
         reason=reason,
-        measures={"is_gross": is_far},
+        measures={
+            "is_gross": is_far,
+            "is_slip_of_the_point": is_far and _is_slip_of_the_point(value, low, high),
+            "clearance": math.log(min(beyond / (high - low or beyond), _MOST_CLEARANCE)),
+        },
+        sort="spike",
         expected=words.number(float(f"{likely if low <= likely <= high else middle:.4g}")),
         where=some.name(at) or None,
         number=value,
@@ -141,6 +150,12 @@ def _report(
         high=high,
         trace=some.trace(at),
     )
+
+
+def _is_slip_of_the_point(value: float, low: float, high: float) -> bool:
+    """Or of the sign. Only beside steady values is it no chance that it would then fit in."""
+    fits = any(low / _SLACK <= value * factor <= high * _SLACK for factor in _SLIPS)
+    return fits and high < _STEADY * low
 
 
 def _nearest(among: Ints, at: int, found: Mask) -> tuple[Ints, int]:

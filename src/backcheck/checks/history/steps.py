@@ -22,6 +22,7 @@ _HABIT = 0.3  # of a column's series step, each at a time of its own
 _FIRM_SIDE = 5  # values
 _LASTING = 2  # times the neighbours that a value is judged by
 _OTHER_UNIT = 50  # times; no quantity that was steady moves so far and then is steady again
+_STEADY, _OFF_A_POWER = 2.5, 0.15  # a ratio, and its log to the base 10
 _TOGETHER = 3  # series that step at one time make one finding
 
 
@@ -92,7 +93,15 @@ def _report(some: Series, at: int, neighbours: int, is_up: bool, is_gross: bool)
         cause,
         f"{cause}; {some.opening(at)}the {len(before)} values before are {spans[0]}, "
         f"and the {len(after)} from then on are {spans[1]}",
-        {"is_gross": is_gross},
+        sort="step",
         where=some.name(at) or None,
         trace=some.trace(at),
-    )
+    ).clear_if(is_gross and _is_other_unit(before, after))
+
+
+def _is_other_unit(before: np.ndarray, after: np.ndarray) -> bool:
+    """Each side is steady, and the two lie about a power of ten apart."""
+    if not all(0 < own.max() < _STEADY * own.min() for own in (before, after)):
+        return False
+    power = math.log10(np.median(after) / np.median(before))
+    return abs(power - round(power)) < _OFF_A_POWER

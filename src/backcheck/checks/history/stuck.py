@@ -50,6 +50,7 @@ def stuck(some: Series, run: Ints) -> Suspects:
         f"from {some.when(first)} to {some.when(last)}; {some.opening(first)}"
         f"it changes in {changes:,} of the {len(others):,} other steps",
         measures={"is_gross": bool(is_long)},
+        sort="stuck",
         where=where or None,
         trace=some.trace(first + 1, last),
     )

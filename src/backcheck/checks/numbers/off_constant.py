@@ -23,6 +23,13 @@ class Constants(NamedTuple):
     filled: int
     measures: dict[str, float]
 
+    @property
+    def is_clear(self) -> bool:
+        """One long number, as a latitude is, that is neither a floor nor a cap."""
+        own = self.measures.get
+        is_long = len(self.values) == 1 and own("digits", 0) >= 2
+        return is_long and bool(own("has_never_varied") or own("both_sides", 0) >= 1)
+
 
 class OffConstant(Part, tag="off_constant", frozen=True):
     """One number, or up to three, fill most of a column, and the others hardly repeat.
@@ -63,7 +70,7 @@ class OffConstant(Part, tag="off_constant", frozen=True):
                     alike=one.filled - one.cells,
                     usual=f"are {usual}",
                     measures=one.measures,
-                )
+                ).clear_if(one.is_clear)
 
 
 def _constants(values: Floats, counts: Ints) -> Constants | None:

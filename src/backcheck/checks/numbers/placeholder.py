@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -10,6 +11,7 @@ import numpy as np
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, lazy, require
+from backcheck.regularities.habits import habit_rows
 from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _NINES = [10.0**digits - end for digits in range(2, 11) for end in (1, 0.1, 0.01)]
@@ -24,6 +26,7 @@ _LEAST_GAP, _MOST_GAP = 0.05, 4.0
 _LEAST_VALUES = 3  # different ones; fewer have no range to speak of
 _COMMON_ZERO = 0.03  # a zero in more rows than this usually means none
 _COMMON_CODE = 0.5  # and any other, a code that the table's owner relies on
+_CONVENTION = 3  # columns
 
 
 class Usual(NamedTuple):
@@ -40,10 +43,12 @@ class Placeholder(Part, tag="placeholder", frozen=True):
 
         distance is -99, which looks like a placeholder; 1,900 other values are 0.4 to 212
 
-    It is found in up to half the rows. In more it is a code that the table relies on.
+    A code that many rows or three columns have may be the table's convention, and is odd. In over
+    half the rows it is no finding.
     """
 
     usual: dict[str, Usual]  # by column
+    spread: tuple[float, ...] = ()  # codes that many rows or several columns have, by convention
 
     def __post_init__(self) -> None:
         require(
@@ -52,7 +57,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
-        usual = {}
+        usual, columns, habits = {}, Counter[float](), set[float]()
         for column, at in table.numbers.items():
             values, counts = table.tally(at)
             plain = values[~np.isin(values, _CANDIDATES)]
@@ -61,7 +66,14 @@ class Placeholder(Part, tag="placeholder", frozen=True):
                 inside = int(counts[(values >= low) & (values <= high)].sum())
                 common = counts > np.where(values == 0, _COMMON_ZERO, _COMMON_CODE) * counts.sum()
                 usual[column] = Usual(low, high, inside, tuple(values[common].tolist()))
-        return cls(usual) if usual else None
+                own = values[np.isin(values, _CANDIDATES)].tolist()
+                columns.update(value for value in own if _is_suspect(value, usual[column]))
+                often = values[counts >= habit_rows(len(table))].tolist()
+                habits.update(
+                    code for code in often if code in own and _is_suspect(code, usual[column])
+                )
+        spread = sorted(habits.union(code for code, n in columns.items() if n >= _CONVENTION))
+        return cls(usual, tuple(spread)) if usual else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for column, at, outside in table.outside(self._bounds):
@@ -81,7 +93,9 @@ class Placeholder(Part, tag="placeholder", frozen=True):
                         low=usual.low,
                         high=usual.high,
                         measures=_measures(value, usual),
-                    )
+                        sort="convention" if value in self.spread else "",
+                        is_notable=value in _CODES,
+                    ).clear_if(value not in self.spread and _is_clear(value, usual))
 
     @lazy
     def _bounds(self) -> Bounds:
@@ -98,6 +112,10 @@ def _unsuspected(usual: Usual) -> tuple[float, float]:
 
 def _is_suspect(value: float, usual: Usual) -> bool:
     return value not in usual.meant and (_gap(value, usual) > _LEAST_GAP or value < 0 <= usual.low)
+
+
+def _is_clear(value: float, usual: Usual) -> bool:
+    return value in _CODES and (value < 0 <= usual.low or _gap(value, usual) >= 1)
 
 
 def _gap(value: float, usual: Usual) -> float:

@@ -1,17 +1,31 @@
 """Text in a column of numbers or dates."""
 
+import re
 from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.suspects import Suspects
+from backcheck.evidence.suspects import CLEAR, Suspects
 from backcheck.parts import Part, require_positive
+from backcheck.regularities.habits import habit_rows
+from backcheck.table.parse.numbers import parse_number
 from backcheck.table.schema.encoded import EncodedTable, State, marked_columns
 
-# Nobody makes the same slip this often.
-_HABIT_ROWS, _HABIT_SHARE = 10, 0.02
+_REACH, _USUAL_LEVELS = 3, 50  # columns on each side, and the commonest levels of each
+
+_NUMBER_WORD = re.compile(
+    r"(?i)zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+)
+_LIKE_DIGITS = re.compile(r"(?<=\d)[Oo](?![a-z])|[OolI](?=[.,]?\d)")
+# But for the years 1300 to 1499, which are the present in the Persian and Islamic calendars.
+_WHOLE_DATE = re.compile(r"(?!.*\b1[34]\d\d\b)\d+([-/.])\d+\1\d+(?:$|[ T]\d)")
+# Digits among marks that belong to no notation, with one letter between them at most.
+_GARBLED_NUMBER = re.compile(r"""[\d.,;'"`\\_-]+(?:[^\W\dx]\d[\d.,]*)?""")
+_RANGE_OR_LIST = re.compile(r"-?[\d.]+(?:[-;]-?[\d.]+)+|\d+-+|\d+\.[a-zA-Z]\d+|\d+'\d*\"?")
+_GARBLED_DATE = re.compile(r"(?:[^\w?]*+[^\W\d]{0,2}+\d){6,}+[^\w?]*+|\d\d?:\d\d.{0,4}")
+_TWO_YEARS = re.compile(r"\d{4} ?[-/\u2013] ?\d\d(?:\d\d)?|\d\d?[-/.]\d{4}")
 
 
 class StrayText(Part, tag="stray", frozen=True):
@@ -19,8 +33,9 @@ class StrayText(Part, tag="stray", frozen=True):
 
         quantity is two, which is not a number; 4,999 of 5,000 rows have one
 
-    Words that many rows share, such as `not measured`, are deliberate and no finding. A bound such
-    as `<0.3` is read as its number.
+    A word such as `Extinct`, a range, an estimate, an amount with its unit or a bare year among
+    dates may well be meant, and is odd. Words that many rows share are no finding. A bound such as
+    `<0.3` is read as its number.
     """
 
     rows: int
@@ -51,23 +66,50 @@ class StrayText(Part, tag="stray", frozen=True):
             for text, some in table.by_text(column, rows):
                 if text.strip() in self.habits.get(column, ()):
                     continue
+                sort, measures = _weighed(text.strip(), holds == "number", column, table)
+                if any(text.strip() in own for own in self.habits.values()):
+                    sort, measures = "rough", {}  # a marker that another column has by habit
                 yield Suspects(
                     some,
                     column,
                     cause=f"{column} is not a {holds}",
                     reason=f"{column} is {words.text(text)}, which is not a {holds}; "
                     f"{of_all} have one",
-                    measures={"has_digit": (has_digit := any(map(str.isdigit, text)))},
-                    instance=None if has_digit else words.text(text.strip()),  # a word may be meant
+                    measures=measures,
+                    sort=sort,
+                    is_notable=True,
+                    # A word may be meant.
+                    instance=None if any(map(str.isdigit, text)) else words.text(text.strip()),
                     peers=self.rows,
                     matches=readable,
                     usual="can be read",
                 )
 
 
+def _weighed(
+    text: str, of_numbers: bool, column: str, table: EncodedTable
+) -> tuple[str, dict[str, float]]:
+    """Its sort, and its measurements."""
+    is_mistyped = parse_number(_LIKE_DIGITS.sub("0", text)) is not None
+    if (is_mistyped or _NUMBER_WORD.fullmatch(text)) if of_numbers else _WHOLE_DATE.match(text):
+        return CLEAR, {}
+    if not any(map(str.isdigit, text)):
+        # The columns beside it are where a cell that slipped sideways comes from.
+        at = [one.name for one in table.columns].index(column)
+        beside = {one.name for one in table.columns[max(at - _REACH, 0) : at + _REACH + 1]}
+        levels = (one.levels[:_USUAL_LEVELS] for one in table.features if one.column in beside)
+        return "word", {
+            "is_of_another_column": any(text in own for own in levels),
+        }
+    garbled, meant = (
+        (_GARBLED_NUMBER, _RANGE_OR_LIST) if of_numbers else (_GARBLED_DATE, _TWO_YEARS)
+    )
+    return "garbled" if garbled.fullmatch(text) and not meant.fullmatch(text) else "rough", {}
+
+
 def _habits(table: EncodedTable, column: str) -> Iterator[str]:
     stray = np.flatnonzero(table.states[:, table.features_of[column][0]] == int(State.STRAY))
     for text, rows in table.by_text(column, stray):
         is_words = not any(map(str.isdigit, text))
-        if is_words and len(rows) >= max(_HABIT_ROWS, _HABIT_SHARE * len(table)):
+        if is_words and len(rows) >= habit_rows(len(table)):
             yield text.strip()

@@ -8,7 +8,9 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import names_coordinate
 from backcheck.parts import Floats, Ints, Mask, Part, lazy, require
+from backcheck.table.names import header_words
 from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _LEAST_ROWS, _LEAST_VALUES = 30, 8  # fewer have no range to speak of
@@ -20,6 +22,10 @@ _EXPLAINED = 0.7  # of the group's rows
 _NEAR_ZERO = 0.25  # of the median
 _FAR_OFF = 6.0  # standard errors; values that miss a power of ten by more are in no other unit
 _MOST_POWER = 12  # no unit lies further from another
+_NARROW = 0.16  # of the logs: two values in three lie within a factor of 1.45 of the median
+_NO_AMOUNT = 0.04  # and within a tenth, as heights do. Amounts vary more, and have refunds
+_SLACK = 1.3  # a ratio, since the values that slipped are missing from the range
+_FEW = 3
 _MOST_GAP = 2.5  # nats, or twelve spreads; further is no surer, and may be a placeholder
 
 
@@ -115,6 +121,12 @@ def _report(slip: Slip, value: float, rows: Ints) -> Suspects:
         if slip.factor < 0
         else f"{size} times too {'large' if slip.factor > 1 else 'small'}"
     )
+    is_back = slip.low / _SLACK <= value / slip.factor <= slip.high * _SLACK
+    # A tenfold can be true. So can a year before Christ, and a lone 1 among larger counts.
+    is_gross = not 0.05 < slip.factor < 50 and "year" not in header_words(slip.column)
+    is_gross &= not (
+        0 < slip.factor < 1 and slip.slipped <= _FEW and float(f"{value:.0e}") == value
+    )
     return Suspects(
         rows,
         slip.column,
@@ -124,14 +136,21 @@ def _report(slip: Slip, value: float, rows: Ints) -> Suspects:
             f"{how if slip.factor > 0 else 'like a wrong sign'}; "
             f"{slip.cells:,} other values are {words.span(*words.widened(slip.low, slip.high))}"
         ),
-        measures=slip.measures,
+        measures=slip.measures
+        | {
+            "narrowness": -math.log(max(math.log10(slip.high / slip.low), 0.1)),
+            "is_back_in_range": is_back,
+            "is_coordinate": names_coordinate(slip.column),
+        },
+        sort="sign" if slip.factor < 0 else "gross" if is_gross else "slight",
         expected=words.number(words.rounded(value / slip.factor, 10)),
         peers=slip.cells,
         matches=slip.cells,
         alike=slip.slipped,
         low=slip.low,
         high=slip.high,
-    )
+        is_notable=is_back and is_gross,
+    ).clear_if(is_back and is_gross and bool(slip.measures.get("is_narrow")))
 
 
 def _holds(slip: Slip, values: Floats) -> Mask:
@@ -180,6 +199,8 @@ def _slips(column: str, usual: Usual, values: Floats, counts: Ints) -> Iterator[
                 ),
                 "on_a_power": -(miss**2) / 4,
                 "variety": math.log(min(is_apart.sum(), 20)),  # one value that repeats is a level
+                "seldom": math.log(is_apart.sum() / len(side)),
+                "is_narrow": float(usual.spread <= _NARROW),
             }
             if miss < _FAR_OFF:
                 yield Slip(column, 10.0**power, *right, measures, len(side))
@@ -187,7 +208,13 @@ def _slips(column: str, usual: Usual, values: Floats, counts: Ints) -> Iterator[
     if 0 < negative <= max(_MOST_NEGATIVE * usual.cells, 1) and usual.spread < 1:
         # Values that reach down to zero may well cross it.
         clearance = math.log(max(usual.low / 10**usual.middle, 0.01) * 5)
-        yield Slip(column, -1.0, *right, {"is_sign": 1.0, "clearance": clearance}, negative)
+        yield Slip(
+            column,
+            -1.0,
+            *right,
+            {"clearance": clearance, "is_narrow": float(usual.spread <= _NO_AMOUNT)},
+            negative,
+        )
 
 
 def _is_explained(table: EncodedTable, slip: Slip) -> bool:

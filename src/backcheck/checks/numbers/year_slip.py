@@ -13,6 +13,8 @@ from backcheck.table.schema.encoded import Bounds, EncodedTable
 
 _LEAST_GAP = 50  # years with no value at all; an old building or book can lie nearly as far out
 _EARLIEST = 1400  # a table of recent years seldom reaches further back than printing
+_RECENT = 1850
+_LONGEST_TERM = 100  # years, of a bond or a lease
 
 
 class Years(NamedTuple):
@@ -58,8 +60,12 @@ class YearSlip(Part, tag="year", frozen=True):
                     matches=cells,
                     low=low,
                     high=high,
-                    measures={"is_no_year": not _EARLIEST <= year <= YEARS[1]},
-                )
+                    is_notable=True,
+                    measures={
+                        "is_no_year": not _EARLIEST <= year <= YEARS[1],
+                        "is_among_recent": low >= _RECENT and year > 0,  # below are codes, or BC
+                    },
+                ).clear_if(year > max(YEARS[1], high + _LONGEST_TERM))
 
     @lazy
     def _bounds(self) -> Bounds:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.evidence.suspects import Suspects
+from backcheck.regularities.habits import habit_rows
 from backcheck.table.formats.damage import Damage, Fault
 from backcheck.table.names import workable
 from backcheck.table.parse.sheet_errors import SHEET_ERROR
@@ -27,8 +28,7 @@ _CAUSES = {
     Fault.ERROR_CELL: "{} holds a spreadsheet's error",
     Fault.UNCALCULATED: "{} holds a formula that was never calculated",
 }
-# Nobody makes the same slip this often: as for stray text, or else in a quarter of a short file.
-_HABIT_ROWS, _HABIT_SHARE, _SHORT_FILE_SHARE = 10, 0.02, 0.25
+_SHORT_FILE_SHARE = 0.25  # of a short file's rows make a habit too
 _EXCEPTIONS = 0.1  # rows that go against a habit, such as those added by hand
 
 
@@ -106,9 +106,7 @@ class Survey(NamedTuple):
 
 
 def _is_habit(count: int, rows: int) -> bool:
-    return count >= max(_HABIT_ROWS, _HABIT_SHARE * rows) or count >= max(
-        2, _SHORT_FILE_SHARE * rows
-    )
+    return count >= min(habit_rows(rows), max(2, _SHORT_FILE_SHARE * rows))
 
 
 def _leaves_out_empty_ends(short: list[Damage], padded: int, rows: int) -> bool:

@@ -1,6 +1,7 @@
 """An identifier that two different rows share."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Self
@@ -10,6 +11,7 @@ import polars as pl
 
 from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import names_key, names_own_key, names_part, names_shared_code
 from backcheck.parts import Part
 from backcheck.regularities.repeats import NOTHING, Hashed, by_original, hashes_of, repeats, whole
 from backcheck.regularities.shapes import learn_patterns
@@ -26,9 +28,12 @@ _LEAST_UNIQUE = 0.7
 _SHORT_UNIQUE = (
     0.9  # a short code that repeats more often refers to something, as a customer's does
 )
+_FIRMLY_UNIQUE = 100  # different values for each repeat
+_SELDOM_BLANK = 0.95
 _SHORT_MARGIN = 3  # different values for each repeat, in the whole table
 _COUNTER_RANGE = 1.4  # times the number of different values
 _LONG_CODE = 24  # characters; a code this long was made to be unique
+_MEASURE = re.compile(r"\W*\d+(?:[.,:\xb1]\d+){1,3}\W*")  # or a time
 
 
 class RepeatedKey(Part, tag="repeated_key", frozen=True):
@@ -36,12 +41,13 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
 
         invoice is also that of line 14, a different row; 1,990 of 2,000 values are different
 
-    The first row keeps the key, and the later ones are named. Names and measurements are no keys.
+    The first row keeps the key, and the later ones are named. Names, measurements, postal codes and
+    telephone numbers are no keys. A column other than the table's own key may refer to something
+    else, and counts for less.
     """
 
-    keys: dict[
-        str, bool
-    ]  # by column: whether it was made to be unique, as a counter or a long code is
+    keys: dict[str, bool]  # by column: whether it was made to be unique, as a counter is
+    own_key: str | None = None  # the likeliest to name the rows; empty if no one column does
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
@@ -51,12 +57,22 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
             column.name: _is_made_unique(table, column.name)
             for column in table.columns
             if column.kind in ("identifier", "category", "number")
+            and not names_shared_code(column.name)
             and column.distinct >= max(_LEAST_UNIQUE * len(table), _LEAST_ROWS)
         }
         keys = sorted(
             ((c, own) for c, own in made.items() if own is not None), key=lambda pair: -pair[1]
         )
-        return cls(dict(keys[:_MOST_KEYS])) if keys else None
+        if not keys:
+            return None
+        rivals = (
+            c for c in table.columns if c.kind == "identifier" or made.get(c.name) is not None
+        )
+        own = max(
+            rivals, key=lambda c: (names_own_key(c.name), names_key(c.name), c.distinct, c.name)
+        )
+        has_parts = any(names_part(column.name) for column in table.columns)
+        return cls(dict(keys[:_MOST_KEYS]), "" if has_parts else own.name)
 
     def summarise(self, table: EncodedTable, places: Places) -> list[Hashed]:
         hashes = {column: hashes_of(table, [column]) for column in self.keys}
@@ -75,7 +91,13 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
             rows, originals = repeats(hashes)
             differs = ~np.isin(rows, copies)
             share = max(unique, 1) / max(differs.sum(), 1)
-            measures = {"unique": math.log(share), "is_made_unique": is_made_unique}
+            is_own = self.own_key in (None, column)
+            measures = {
+                "unique": min(math.log(share), 6),
+                "is_made_unique": is_made_unique,
+                "is_named_as_key": names_key(column),
+                "is_seldom_blank": filled >= _SELDOM_BLANK * len(hashes),
+            }
             for place, own in by_original(summary, rows[differs], originals[differs]):
                 yield Suspects(
                     own,
@@ -87,7 +109,8 @@ class RepeatedKey(Part, tag="repeated_key", frozen=True):
                     matches=unique,
                     usual="are different",
                     measures=measures,
-                )
+                    sort="" if is_own else "further",
+                ).clear_if(is_own and names_key(column) and share >= _FIRMLY_UNIQUE)
 
 
 def _counts(hashes: np.ndarray) -> tuple[int, int]:
@@ -123,4 +146,4 @@ def _is_counter(values: np.ndarray) -> bool:
 
 
 def _is_code(text: str) -> bool:
-    return " " not in text and any(map(str.isdigit, text))
+    return " " not in text and any(map(str.isdigit, text)) and not _MEASURE.fullmatch(text)

@@ -38,7 +38,9 @@ class RepeatedRow(Part, tag="repeated_row", frozen=True):
         if _MOST_LOADS * rows < len(table):
             return None
         unique = [c for c in columns if c.distinct >= _NEARLY_UNIQUE * rows >= _LEAST_ROWS]
-        return cls(any(c.kind != "number" for c in unique)) if unique and len(columns) > 1 else None
+        # In two columns, equal rows may well be two people's answers to one question.
+        has_identifier = len(columns) > 2 and any(c.kind != "number" for c in unique)
+        return cls(has_identifier) if unique and len(columns) > 1 else None
 
     def summarise(self, table: EncodedTable, places: Places) -> list[Hashed]:
         return [Hashed(places, {"": hashes_of(table, [column.name for column in table.columns])})]
@@ -49,5 +51,4 @@ class RepeatedRow(Part, tag="repeated_row", frozen=True):
     def conclude(self, summary: list[Hashed]) -> Iterator[Suspects]:
         for place, rows in by_original(summary, *repeats(whole(summary, ""))):
             reason = f"the row repeats {place} in every cell"
-            measures = {"has_identifier": self.has_identifier}
-            yield Suspects(rows, None, "the row is repeated", reason, measures)
+            yield Suspects(rows, None, "the row is repeated", reason).clear_if(self.has_identifier)

@@ -61,4 +61,6 @@ def _report(column: str, text: str) -> Suspects | None:
         return None
     meant = None if "\ufffd" in mended else mended
     reason = f"{column} is {words.text(text)}, which {fault}"
-    return Suspects(None, column, f"{column} {fault}", reason, expected=meant, proposal=meant)
+    return Suspects(
+        None, column, f"{column} {fault}", reason, expected=meant, proposal=meant, is_of_form=True
+    )

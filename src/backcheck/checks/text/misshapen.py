@@ -12,8 +12,8 @@ from rapidfuzz.distance import OSA
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, lazy, require
-from backcheck.regularities.shapes import ANY_WIDTH, Pattern, learn_patterns, mask, matcher
-from backcheck.regularities.texts import column_texts, columns_of
+from backcheck.regularities.shapes import ANY_WIDTH, Pattern, learn_patterns, mask, matcher, tidied
+from backcheck.regularities.texts import column_texts, columns_of, format_in
 from backcheck.table.schema.encoded import EncodedTable
 
 _LEARNED_TEXTS = 5000  # a pattern shows in far fewer, and each is cut up in Python
@@ -21,7 +21,15 @@ _KEPT_MASKS = 1000  # rarer ones count as seen once
 _NEAR_MASKS = 40  # of the usual ones, that a text is compared with
 _NEAR_EDITS = 2  # a slip of the hand, and not another kind of value
 _MOST_FIXED = 16  # characters in the same place in every value; more say no more
-_NEARLY_ALL = 0.9  # of a column's codes hold a digit, and of its addresses an @
+_ALL_BUT_SLIPS = 0.98
+_NEARLY_ALL = 0.9  # of a column's codes hold a digit
+
+_MARK, _LIKE_DIGITS = re.compile(r"[\W_]"), re.compile(r"(?<=\d)[OolI]|[OolI](?=\d)")
+_PADDED = re.compile(r"(?<![\d.,:])0\d{3}")
+_SUFFIX = re.compile(
+    r"(?<=\d)[ .-]?(?:[A-Za-z]|bis)$|[-./]\d\d?$|[*?]$"
+)  # as in 24a, which is a code of its own
+_AMOUNT = re.compile(r"\W?[-+]?\d+(?:[.,]\d+)?(?:\xb1[\d.]+)?\W?(?<![-.,])")
 
 
 class Shape(Part, tag="shape", frozen=True):
@@ -73,13 +81,42 @@ class Shape(Part, tag="shape", frozen=True):
         return cls(tuple(patterns), examples, cells, fitting, masks, kept, conformity)
 
     def measures(self, text: str) -> dict[str, float]:
+        own, runs = mask(text), [run for pattern in self.patterns for run in pattern]
         fixed = max(sum(run.least for run in one if run.least == run.most) for one in self.patterns)
+        # Names within codes, and amounts, vary by nature.
+        is_rigid = not any(run.most == ANY_WIDTH and not run.alphabet.isdigit() for run in runs)
+        is_rigid &= not any(_AMOUNT.fullmatch(one) for one in self.examples)
+        is_near = _is_near(own, self.usual_masks, self.patterns)
+        is_extended = bool(self.matcher.fullmatch(_SUFFIX.sub("", text)))
+        has_its_letters = _MARK.sub("", own) in {_MARK.sub("", one) for one in self.usual_masks}
         return {
-            "conformity": self.conformity,
-            "fixed_characters": min(fixed, _MOST_FIXED) / 4,
-            "is_near": _is_near(own := mask(text), self.usual_masks, self.patterns),
+            "conformity": min(self.conformity, 6),
+            "agreeing": min(math.log(self.fitting / (self.cells - self.fitting + 1)), 6),
+            "fixed_characters": min(fixed, _MOST_FIXED) / 4 * is_rigid,
+            "is_near": is_near and not is_extended,
+            "is_near_a_rigid_shape": is_near and is_rigid and not is_extended,
+            "has_other_marks": has_its_letters and is_rigid,
+            "has_loose_marks": self.meant(text) is not None and not _AMOUNT.fullmatch(text),
+            "has_letter_for_digit": is_rigid
+            and bool(self.matcher.fullmatch(_LIKE_DIGITS.sub("0", text))),
+            "is_no_mere_width": own.replace("9", "") not in self._without_digits,
             "seldom": -math.log(self.other_masks.get(own, 1)),
         }
+
+    def is_clearly_broken_by(self, measures: dict[str, float]) -> bool:
+        """Codes that were issued at one width, with zeros to fill it, all have that width."""
+        (pattern, *others), example = self.patterns, self.examples[0]
+        is_issued = not others and all(run.least == run.most for run in pattern)
+        is_slip = measures["is_near_a_rigid_shape"] and is_issued and _PADDED.search(example)
+        is_alone = self.fitting >= _ALL_BUT_SLIPS * self.cells and not measures["seldom"]
+        return bool(measures["has_letter_for_digit"] or is_slip) and is_alone
+
+    def meant(self, text: str) -> str | None:
+        return own if self.matcher.fullmatch(own := tidied(text)) else None
+
+    @lazy
+    def _without_digits(self) -> set[str]:
+        return {one.replace("9", "") for one in self.usual_masks}
 
     @lazy
     def matcher(self) -> re.Pattern[str]:
@@ -87,81 +124,57 @@ class Shape(Part, tag="shape", frozen=True):
 
 
 class Misshapen(Part, tag="misshapen", frozen=True):
-    """A code, identifier or email address is not laid out as the others are.
+    """A code or identifier is not laid out as the others are.
 
         order_id is A10O412; 99% of 5,000 values are shaped like A100001
 
     A shape is the order of digits, capitals, small letters and marks, with the widths that never
     vary. Names and free text have none. A shape that many cells share counts as deliberate.
+    A suffix is no error, and nor is another width, unless zeros fill all the others to one. A
+    column of a [known format](#invalid) has no shape.
     """
 
     rows: int
     shapes: dict[str, Shape]  # by column
-    addresses: dict[str, tuple[int, int]]  # by column: the cells with one @, and all filled ones
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
-        shapes, addresses = {}, {}
-        for column in columns_of(table):
-            counts = column_texts(table, column).counts
-            cells, marked = (
-                sum(counts.values()),
-                sum(n for t, n in counts.items() if _is_address(t)),
-            )
-            if marked > _NEARLY_ALL * cells:
-                addresses[column] = marked, cells
-            elif shape := Shape.learn(counts):
-                shapes[column] = shape
-        return cls(len(table), shapes, addresses) if shapes or addresses else None
+        shapes = {
+            column: shape
+            for column in columns_of(table)
+            if not format_in(table, column)
+            and (shape := Shape.learn(column_texts(table, column).counts))
+        }
+        return cls(len(table), shapes) if shapes else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         values = "sampled values" if self.rows < table.fitted_rows else "values"
         for column, shape in self.shapes.items():
-            fits, usual = (
-                shape.matcher.fullmatch,
-                f"are shaped like {words.listed(list(map(words.text, shape.examples)), 'or')}",
-            )
-            claim = shape.fitting, shape.cells, values, usual
+            own, fits = column_texts(table, column), shape.matcher.fullmatch
             reports = [
-                _report(column, text, *claim, shape.measures(text))
-                if text and not fits(text)
-                else None
-                for text in column_texts(table, column).texts
+                _report(column, text, shape, values) if text and not fits(text) else None
+                for text in own.texts
             ]
-            yield from column_texts(table, column).with_rows(reports)
-        for column, (marked, cells) in self.addresses.items():
-            claim = marked, cells, values, "are shaped like name@example.com"
-            reports = [
-                _report(column, text, *claim, {"is_no_address": True})
-                if text and not _is_address(text)
-                else None
-                for text in column_texts(table, column).texts
-            ]
-            yield from column_texts(table, column).with_rows(reports)
+            yield from own.with_rows(reports)
 
 
-def _report(
-    column: str,
-    text: str,
-    fitting: int,
-    cells: int,
-    values: str,
-    usual: str,
-    measures: dict[str, float],
-) -> Suspects:
+def _report(column: str, text: str, shape: Shape, values: str) -> Suspects:
+    def reason() -> str:
+        examples = words.listed(list(map(words.text, shape.examples)), "or")
+        most = f"{words.share(shape.fitting, shape.cells)} of {shape.cells:,} {values}"
+        return f"{column} is {words.text(text)}; {most} are shaped like {examples}"
+
+    measures = shape.measures(text)
     return Suspects(
         None,
         column,
         cause=f"{column} is misshapen",
-        reason=lambda: (
-            f"{column} is {words.text(text)}; "
-            f"{words.share(fitting, cells)} of {cells:,} {values} {usual}"
-        ),
-        peers=cells,
-        matches=fitting,
-        usual="have the usual shape",
+        reason=reason,
         measures=measures,
-    )
+        peers=shape.cells,
+        matches=shape.fitting,
+        usual="have the usual shape",
+    ).clear_if(shape.is_clearly_broken_by(measures))
 
 
 def _is_near(own: str, masks: tuple[str, ...], patterns: Sequence[Pattern]) -> bool:
@@ -174,8 +187,3 @@ def _is_phrase(pattern: Pattern) -> bool:
     """Several words of any length, as in a street address."""
     free = sum(run.most == ANY_WIDTH and run.alphabet[-1].isalpha() for run in pattern)
     return free > 1 and any(run.alphabet == " " for run in pattern)
-
-
-def _is_address(text: str) -> bool:
-    name, _, host = text.partition("@")
-    return bool(name) and "@" not in host and "." in host.strip(".") and " " not in text

@@ -1,5 +1,6 @@
 """A near copy of a commoner value, or of a commoner word."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +9,15 @@ from typing import Self
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import allows_any_spelling
 from backcheck.parts import Part, lazy
+from backcheck.regularities.differences import (
+    OTHER_WORD,
+    Speller,
+    changed_word,
+    form_measures,
+    stands_as_word,
+)
 from backcheck.regularities.near_copies import Lexicon, NearCopy
 from backcheck.regularities.texts import WORD, Texts, column_texts, columns_of, commonest_first
 from backcheck.table.schema.encoded import EncodedTable
@@ -21,6 +30,7 @@ _LEAST_USES = 3  # a word that is used less is too often a slip itself
 _SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip has a suggestion
 _REMEMBERED = 20_000  # texts of a column, as many as it can have levels
 _REMEMBERED_LENGTH = 100  # longer ones seldom come again
+_FEW_RARE = 20  # texts; among more, some lie near a common one by chance
 _SAFE_RATIO = 5  # a suggestion needs the right text to be this much commoner
 
 
@@ -29,10 +39,11 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 
         product is grindr; no other of 5,000 rows has that, and 440 have grinder
 
-    It also finds differences in punctuation. Changes that carry meaning count for nothing: digits,
-    signs, a label such as `B` or `II`, and a plural. Short codes are suspect only where many lie
-    around a few common ones. It suggests the commoner text, where no other is as near and it
-    leaves nothing doubtful in the cell.
+    It also finds differences in case, accents and punctuation. A word is looked up in the
+    dictionary of its column's language, and one that is in use in its own right is no typo. An
+    unknown word counts for little among names. Codes, addresses and changes that carry meaning,
+    such as a digit, a sign or a question mark, are errors only in a dirty table. It suggests the
+    commoner text, where no other is as near and it leaves nothing doubtful in the cell.
     """
 
     rows: int
@@ -55,7 +66,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
         return cls(len(table), values, wordings) if values or wordings else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
-        rows = self.rows, self.rows < table.fitted_rows
+        sampled = self.rows < table.fitted_rows
         for column, sound in self._sound.items():
             if sound.issuperset(table.distinct(column).texts):
                 continue
@@ -68,7 +79,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             for text, copy, slip in zip(own.texts, whole, self._slips(column, own), strict=False):
                 # A whole value is the better witness, unless a word is clearly the stronger.
                 if copy and (not slip or self._strength(column, copy, slip[1]) > -1):
-                    reports.append(_of_value(column, text, copy, self.values[column].prior, *rows))
+                    reports.append(self._of_value(column, text, copy, sampled))
                 else:
                     reports.append(self._of_word(column, text, *slip) if slip else None)
             pairs = islice(
@@ -91,10 +102,18 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             else []
         )
         copies = zip(used, self.wordings[column].near_copies(used) if used else (), strict=True)
-        slips = {word: one for word, one in copies if one and one.model.lower() != word.lower()}
+        slips = {
+            word: one
+            for word, one in copies
+            if one
+            and one.model.lower() != word.lower()
+            and not self._spellers[column].is_a_word(word, one.model)
+        }
         for text in own.texts:
             found = (
-                [(word, slips[word]) for word in own.words[text] if word in slips] if slips else []
+                [(w, slips[w]) for w in own.words[text] if w in slips and stands_as_word(w, text)]
+                if slips
+                else []
             )
             yield max(found, key=lambda pair: pair[1].nats, default=None)
 
@@ -122,11 +141,64 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                 f"{column} is {words.text(text)}; the word {word} is in {others}, "
                 f"and {copy.model} is in {copy.model_rows:,}"
             ),
-            measures=copy.measures | {"slip_share": lexicon.prior, "is_whole_text": is_whole},
+            measures=self._measures(column, copy, lexicon)
+            | self._spellers[column].measures(word, copy.model)
+            | {"is_whole_text": is_whole},
+            sort=self._spellers[column].sort_of(word, copy.model),
             expected=mended,
             proposal=mended if is_safe else None,
             instance=words.text(word),
         )
+
+    def _of_value(self, column: str, text: str, copy: NearCopy, sampled: bool) -> Suspects:
+        def reason() -> str:
+            of_all = words.rows(self.rows, sampled)
+            has = (
+                f"no other of {of_all} has" if copy.rows == 1 else f"{copy.rows:,} of {of_all} have"
+            )
+            others = f"{copy.model_rows:,} have {words.text(copy.model)}"
+            return f"{column} is {words.text(text)}; {has} that, and {others}"
+
+        sort, measures = "code", self._measures(column, copy, self.values[column])
+        if form := form_measures(text, copy.model):
+            sort, measures = "form", measures | form
+        elif pair := changed_word(text, copy.model):
+            speller = self._spellers[column]
+            sort = speller.sort_of(*pair)
+            measures |= speller.measures(*pair) | {"is_whole_text": True, "is_known_value": True}
+        if sort == OTHER_WORD:  # however rare and however near, as Iraq is to Iran
+            measures = {name: measures[name] for name in ("seldom", "is_no_remark")}
+        return Suspects(
+            None,
+            column,
+            cause=f"{column} is misspelt",
+            reason=reason,
+            measures=measures,
+            sort=sort,
+            is_of_form=sort == "form",
+            expected=copy.model,
+            proposal=copy.model if _is_safe(text, copy) else None,
+            instance=words.text(text),
+            peers=self.rows,
+            matches=copy.model_rows,
+            usual=f"are {copy.model}",
+        )
+
+    def _measures(self, column: str, copy: NearCopy, lexicon: Lexicon) -> dict[str, float]:
+        return copy.measures | {
+            "slip_share": lexicon.prior,
+            "few_rare": -math.log1p(lexicon.rare / _FEW_RARE),
+            "is_no_remark": not allows_any_spelling(column),
+            "is_among_repeats": column in self._repeating,
+        }
+
+    @lazy
+    def _spellers(self) -> dict[str, Speller]:
+        spellers = {column: Speller(list(own.counts)) for column, own in self.wordings.items()}
+        for column in self.values.keys() - spellers.keys():
+            used = WORD.findall(" ".join(self.values[column].counts))
+            spellers[column] = Speller(list(dict.fromkeys(used)))
+        return spellers
 
     @lazy
     def _repeating(self) -> set[str]:
@@ -136,31 +208,6 @@ class Misspelt(Part, tag="misspelt", frozen=True):
     def _sound(self) -> dict[str, set[str]]:
         """By column, texts that have passed before."""
         return {column: set() for column in sorted({*self.values, *self.wordings})}
-
-
-def _of_value(
-    column: str, text: str, copy: NearCopy, prior: float, rows: int, sampled: bool
-) -> Suspects:
-    def reason() -> str:
-        of_all = words.rows(rows, sampled)
-        has = f"no other of {of_all} has" if copy.rows == 1 else f"{copy.rows:,} of {of_all} have"
-        others = f"{copy.model_rows:,} have {words.text(copy.model)}"
-        return f"{column} is {words.text(text)}; {has} that, and {others}"
-
-    return Suspects(
-        None,
-        column,
-        cause=f"{column} is misspelt",
-        reason=reason,
-        measures=copy.measures
-        | {"slip_share": prior, "is_whole_text": True, "is_known_value": True},
-        expected=copy.model,
-        proposal=copy.model if _is_safe(text, copy) else None,
-        instance=words.text(text),
-        peers=rows,
-        matches=copy.model_rows,
-        usual=f"are {copy.model}",
-    )
 
 
 def _is_safe(text: str, copy: NearCopy) -> bool:

@@ -12,6 +12,10 @@ from backcheck.regularities.texts import column_texts, columns_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _SYMBOLS = re.compile(r"[*^~|\\`¬¦§¤]")
+# A grave for an apostrophe, a byte that was written out, and a sign among misread letters.
+_DAMAGE = re.compile(r"\w`|\\x[89a-f][0-9a-f]|[^\0-\x7f]¬|¬[^\0-\x7f]")
+_MARKDOWN = re.compile(r"(?<!\w)`[^`]+`")
+_LONGEST_NAME = 8  # words
 _USUAL_SHARE = 0.15  # of a column's cells make a symbol its own
 
 
@@ -20,7 +24,8 @@ class StraySymbol(Part, tag="symbol", frozen=True):
 
         city is Lyon**; 3 of 2,000 rows have a *
 
-    A star may mark a footnote, so it takes other signs or a dirty column to make an error.
+    A star may mark a footnote, so it takes other signs or a dirty table to make an error. A grave
+    accent in place of an apostrophe, or a byte that was written out, is one by itself.
     """
 
     rows: int
@@ -51,5 +56,11 @@ class StraySymbol(Part, tag="symbol", frozen=True):
             if (count := self.symbols[column].get(symbol, 0)) < _USUAL_SHARE * self.rows:
                 reason = f"{column} is {words.text(text)}; {words.have(count, rows)} a {symbol}"
                 cause = f"{column} holds a stray symbol"
-                return Suspects(None, column, cause, reason, peers=self.rows, matches=count)
+                measures = {
+                    "is_no_sentence": len(text.split()) <= _LONGEST_NAME,
+                    "is_doubled": 2 * symbol in text,
+                }
+                return Suspects(
+                    None, column, cause, reason, measures, peers=self.rows, matches=count
+                ).clear_if(bool(_DAMAGE.search(text)) and not _MARKDOWN.search(text))
         return None

@@ -8,7 +8,9 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import allows_any_spelling
 from backcheck.parts import Part
+from backcheck.regularities.differences import is_hexadecimal, is_tidier, may_be_two_symbols
 from backcheck.table.schema.encoded import EncodedTable, State, marked_columns
 from backcheck.table.schema.levels import folded
 
@@ -19,7 +21,7 @@ class Variant(Part, tag="variant", frozen=True):
         country is germany; 1,619 of 5,000 rows have Germany, give or take case and spaces
 
     The fix is the common spelling. Case can tell two codes or units apart, as with `mPa` and `MPa`,
-    so there it is only suggested, and for two letters it takes other evidence to make an error.
+    so there it is only suggested, and it takes other evidence to make an error.
     """
 
     @classmethod
@@ -38,6 +40,8 @@ class Variant(Part, tag="variant", frozen=True):
             for text, rows in table.by_text(column, np.flatnonzero(varies[:, at])):
                 code = int(table.values[rows[0], at])
                 level = feature.levels[code]
+                if is_tidier(text, level):
+                    continue
                 count = alike[folded(level)]
                 yield Suspects(
                     rows,
@@ -50,5 +54,13 @@ class Variant(Part, tag="variant", frozen=True):
                     peers=total,
                     matches=count,
                     usual=f"are {level}",
-                    measures={"is_long": not len(text) == len(level) <= 2},
+                    sort="code" if _may_be_meant(text, level) else "",
+                    is_of_form=True,
+                    measures={
+                        "is_no_remark": not allows_any_spelling(column),
+                    },
                 )
+
+
+def _may_be_meant(text: str, level: str) -> bool:
+    return may_be_two_symbols(text, level) or is_hexadecimal(text)

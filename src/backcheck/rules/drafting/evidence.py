@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.checks.learned import Checks
-from backcheck.evidence.decision import Severity, is_error
+from backcheck.evidence.decision import Severity
 from backcheck.parts import Mask, lazy
 from backcheck.rules.cells import Cells, Reader
 from backcheck.series.panel import Panel
@@ -28,11 +28,11 @@ class Proposal(NamedTuple):
 
 
 def wrong_cells(checks: Checks, table: EncodedTable) -> dict[str, Mask]:
-    """By column, the cells that the row checks call errors."""
+    """By column, the cells that the row checks find likelier wrong than not."""
     wrong = {column.name: np.zeros(len(table), np.bool_) for column in table.columns}
     for one in checks.suspects(table):
         for column in wrong if one.column is None else [one.column]:
-            wrong[column][one.rows] |= is_error(one)
+            wrong[column][one.rows] |= (one.probability or 0) > 0.5
     return wrong
 
 

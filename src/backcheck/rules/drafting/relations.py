@@ -1,6 +1,5 @@
 """Keys, and what the checks learned of how columns go together."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from backcheck import words
 from backcheck.checks.columns.broken_sum import BrokenSum
 from backcheck.checks.columns.out_of_order import OutOfOrder
-from backcheck.checks.columns.outvoted import Outvoted
+from backcheck.checks.columns.outvoted import BY_DEFINITION, Outvoted
 from backcheck.checks.rows.repeated_key import RepeatedKey
-from backcheck.evidence.decision import is_sure
 from backcheck.regularities.readings import column_of
 from backcheck.regularities.vocabulary import Vocabulary
 from backcheck.rules.cells import is_blank, is_null
@@ -27,7 +25,9 @@ _MOST_ORDERS = 6  # more would bury the other rules
 _MOST_GROUPS = 30  # of a dependency that is written out; a scan's own check takes the larger ones
 _LEAST_VOTES = 10  # in each group
 _SURE_VOTES = 100
-_LONE_DISSENT = {"margin": math.log(_SURE_VOTES / 4), "is_alone": True}
+# In nats, as the checks measure them. Chosen on the benchmark of rules.
+_SURE_EDGE = {False: 5.9, True: 3.0}  # by whether the order is of dates
+_SURELY_HOLDS = 5.4
 
 
 def keys(evidence: Evidence) -> Iterator[Proposal]:
@@ -81,7 +81,7 @@ def sums(evidence: Evidence) -> Iterator[Proposal]:
 
 def orders(evidence: Evidence) -> Iterator[Proposal]:
     found = [one for check in evidence.checks.of_kind(OutOfOrder) for one in check.orders]
-    sure = [one for one in found if is_sure("order", one.measures)]
+    sure = [one for one in found if one.edge >= _SURE_EDGE[one.usual_days is not None]]
     for one in sorted(sure, key=lambda one: -one.edge)[:_MOST_ORDERS]:
         first, second = (evidence.table.features[at] for at in one[:2])
         is_date, earlier = first.role == "moment", name_in_sql(first.column)
@@ -124,9 +124,10 @@ def dependencies(evidence: Evidence) -> Iterator[Proposal]:
                 f"so in {votes:,} of {size:,} {evidence.sampled}rows",
                 "error"
                 if votes >= _SURE_VOTES
-                and is_sure("outvoted", one.measures | _LONE_DISSENT)
+                and one.holds + one.measures["one_by_one"] / 2 >= _SURELY_HOLDS
                 and target.texts
                 else "odd",
+                slips=(size - votes) * (one.holds >= BY_DEFINITION),
                 blamed=target.column,
             )
 

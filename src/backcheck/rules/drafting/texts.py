@@ -7,8 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from backcheck import words
-from backcheck.checks.text.misshapen import Misshapen
+from backcheck.checks.text.invalid import Invalid
+from backcheck.checks.text.misshapen import Misshapen, Shape
 from backcheck.regularities.shapes import ANY_WIDTH, Run
+from backcheck.regularities.texts import column_texts
 from backcheck.rules.cells import is_blank
 from backcheck.rules.conditions import name_in_sql, text_in_sql
 from backcheck.rules.drafting.evidence import FILLED, LEAST_ROWS, Evidence, Proposal
@@ -64,27 +66,32 @@ def levels(evidence: Evidence) -> Iterator[Proposal]:
 
 
 def shapes(evidence: Evidence) -> Iterator[Proposal]:
-    for check in evidence.checks.of_kind(Misshapen):
-        for column, shape in check.shapes.items():
-            spelling = Spelling.of(evidence, column)
-            cells = spelling.values
-            if cells.n_unique() < _LEAST_CODES:
-                continue
-            patterns = "|".join("".join(map(_regex, pattern)) for pattern in shape.patterns)
-            regex = f"^({patterns})$" if shape.patterns[1:] else f"^{patterns}$"
-            is_fixed = all(run.most < ANY_WIDTH for pattern in shape.patterns for run in pattern)
-            real = {text.strip() for text in evidence.table.distinct(column).texts}
-            examples = [words.text(one) for own in shape.patterns if (one := made_up(own, real))]
-            like = f"like the made-up {words.listed(examples, 'or')}" if examples else "so"
-            yield Proposal(
-                f"{column} has its shape",
-                spelling.or_blank(f"{spelling.subject} ~ {text_in_sql(regex)}"),
-                f"{len(cells):,} {evidence.sampled}values are shaped {like}",
-                "error" if is_fixed and not shape.patterns[1:] else "odd",
-            )
-        for column, (marked, _) in check.addresses.items():
+    found = {c: one for own in evidence.checks.of_kind(Misshapen) for c, one in own.shapes.items()}
+    for column, usual in (
+        p for own in evidence.checks.of_kind(Invalid) for p in own.columns.items()
+    ):
+        if usual.format == "email":
             says = Spelling.of(evidence, column).or_blank(f"{name_in_sql(column)} LIKE '_%@_%._%'")
-            yield Proposal(f"{column} is an address", says, f"{marked:,} values are addresses")
+            yield Proposal(f"{column} is an address", says, f"{usual.valid:,} values are addresses")
+        elif shape := Shape.learn(column_texts(evidence.table, column).counts):
+            found[column] = shape
+    for column, shape in sorted(found.items()):
+        spelling = Spelling.of(evidence, column)
+        cells = spelling.values
+        if cells.n_unique() < _LEAST_CODES:
+            continue
+        patterns = "|".join("".join(map(_regex, pattern)) for pattern in shape.patterns)
+        regex = f"^({patterns})$" if shape.patterns[1:] else f"^{patterns}$"
+        is_fixed = all(run.most < ANY_WIDTH for pattern in shape.patterns for run in pattern)
+        real = {text.strip() for text in evidence.table.distinct(column).texts}
+        examples = [words.text(one) for own in shape.patterns if (one := made_up(own, real))]
+        like = f"like the made-up {words.listed(examples, 'or')}" if examples else "so"
+        yield Proposal(
+            f"{column} has its shape",
+            spelling.or_blank(f"{spelling.subject} ~ {text_in_sql(regex)}"),
+            f"{len(cells):,} {evidence.sampled}values are shaped {like}",
+            "error" if is_fixed and not shape.patterns[1:] else "odd",
+        )
 
 
 def required(evidence: Evidence) -> Iterator[Proposal]:

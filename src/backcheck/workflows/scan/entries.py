@@ -1,6 +1,6 @@
 """One batch's suspect cells, an entry each, and which of them count.
 
-An entry is `notable` if it is an error, comes from a table check, or its row is past the cut. The
+An entry is `notable` if it comes from a check, or its row is past the cut. The
 others only say why a row ranks where it does. A notable entry is `listed` unless its cause is
 `accepted`, or a verdict clears it, and `confirmed` if a verdict says that it is wrong. One
 entry `leads` each row and gives it its reason.
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from backcheck.checks.catalogue import ROW_KINDS
 from backcheck.checks.rows import damaged_file
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
@@ -90,7 +91,11 @@ def placed(
     """The entries with where their rows stand, in the file and in the ranking."""
     entries = suspects.entries
     at = entries["row"].to_numpy() - ranking.first_row
-    flagged = pl.col("listed").any().over("row") & pl.Series(ranking.past_cut[at] | flags_errors)
+    # What a row check only doubts is in the row's score already, so there the cut decides.
+    is_scored = entries["kind"].is_in(ROW_KINDS) & (entries["severity"] == "odd")
+    may_flag = ranking.past_cut[at] | (flags_errors & ~is_scored.to_numpy())
+    entries = entries.with_columns(flagged=entries["listed"] & pl.Series(may_flag))
+    flagged = pl.col("flagged").any().over("row")
     # A row that is not flagged keeps the reason that the model gives it.
     has_other = pl.col("accepted").any().over("row") & pl.col("listed").any().over("row")
     may_lead = pl.col("listed") | ~(flagged | has_other)
@@ -165,7 +170,7 @@ def _of_model(
         found = [one for cells in by_row for one in cells]
     cells = cell_table(found).with_columns(severity())
     at = rows[cells["row"].to_numpy()]
-    notable = _IS_ERROR | pl.Series(ranking.past_cut[at])
+    notable = pl.col("probability").is_not_null() | pl.Series(ranking.past_cut[at])
     return cells.with_columns(row=pl.Series(ranking.first_row + at), notable=notable)
 
 

@@ -102,7 +102,7 @@ def _rank(
     reports = [*Survey.merged([share.survey for share in shares]).conclude(), *reports]
     past_cut, ranks = scores > threshold, cuts.ranks(scores)
     explained = _first(ranks, int(past_cut.sum()) + NEXT_ODDEST)
-    explained |= np.concatenate([share.has_error for share in shares])
+    explained |= np.concatenate([share.is_suspect for share in shares])
     whole = Ranking(0, scores, ranks, past_cut, explained, EvidenceTable.of(reports), checking.dirt)
     edges = np.cumsum([0, *(len(share.scores) for share in shares)]).tolist()
     plotted = np.random.default_rng(0).choice(scores, min(len(scores), _PLOTTED_SCORES), False)

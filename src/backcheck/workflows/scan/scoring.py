@@ -9,7 +9,7 @@ import numpy as np
 from backcheck.checks.rows.damaged_file import Survey
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import BATCHES_AT_ONCE, Engine, Held
-from backcheck.evidence.decision import decide, is_error
+from backcheck.evidence.decision import decide
 from backcheck.evidence.protocols import Places
 from backcheck.kernels.threads import in_order
 from backcheck.parts import Floats, Mask
@@ -22,7 +22,7 @@ class Scores(NamedTuple):
     """Of one share."""
 
     scores: Floats
-    has_error: Mask
+    is_suspect: Mask  # to a row check
     summaries: list[Any]  # one for each table check, unless the share has no rows
     survey: Survey
 
@@ -63,9 +63,9 @@ def _score(
     def score(placed: tuple[int, Batch]) -> Scores:
         first, batch = placed
         encoded = fitted.schema.encode(batch.table)
-        reports, errors = fitted.checks.in_rows(encoded), np.zeros(len(batch), np.bool_)
+        reports, suspect = fitted.checks.in_rows(encoded), np.zeros(len(batch), np.bool_)
         for one in (found := decide(reports, checking.dirt)):
-            errors[one.rows] |= is_error(one)
+            suspect[one.rows] = True
         if checking.dirt != fitted.checks.dirt:  # a score rests on the model and the row alone
             found = decide(reports, fitted.checks.dirt)
         file = f" of {Path(batch.file).name}" * names_files
@@ -75,18 +75,18 @@ def _score(
             fitted.oddness(encoded, found)
             if known is None
             else known.take(np.arange(first, first + len(batch)), mode="clip"),
-            errors,
+            suspect,
             [check.summarise(encoded, places) for check in checks],
             Survey.of(batch, places.wording, fitted.schema),
         )
 
-    scores, errors = [np.empty(0)], [np.empty(0, np.bool_)]
+    scores, suspect = [np.empty(0)], [np.empty(0, np.bool_)]
     summaries: list[Any] = []
     survey = Survey.merged([])
     for own in in_order(score, with_first_rows(batches, start), BATCHES_AT_ONCE, ahead=1):
         scores.append(own.scores)
-        errors.append(own.has_error)
+        suspect.append(own.is_suspect)
         survey.extend(own.survey)
         both = zip(checks, summaries, own.summaries, strict=False)
         summaries = [check.merge(pair) for check, *pair in both] or own.summaries
-    return Scores(np.concatenate(scores), np.concatenate(errors), summaries, survey)
+    return Scores(np.concatenate(scores), np.concatenate(suspect), summaries, survey)
