@@ -1,7 +1,7 @@
 """Precision, recall and F1 over the cells that a scan calls errors, beside other tools."""
 
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -14,29 +14,24 @@ from benchmarks.peers.cell_detectors import CELL_PEERS
 from benchmarks.peers.raha_runner import RAHA, raha_cells
 
 
-def _on_real_tables(data: Path) -> None:
-    """A finding is right if most of its labelled cells are wrong."""
-    said = Counter[str]()
-    for path in sorted((data / "corrected").glob("*/labels.csv")):
-        labels = cells.read(path).cast({"row": pl.Int64})["row", "column", "label"]
-        errors = bc.scan(path.with_name("table.csv"), header_line=1).cells.filter(severity="error")
-        # All of a column's misspellings count as one finding, however their causes end.
-        findings = errors.join(labels, ["row", "column"], "left").group_by(
-            "kind", pl.col("cause").str.split(": ").list.first()
-        )
-        for share in findings.agg((pl.col("label") == "wrong").mean())["label"]:
-            said["unlabelled" if share is None else "right" if share > 0.5 else "false"] += 1
-    counts = [said[name] for name in ("right", "false", "unlabelled")]
-    print_table(["Error findings in corrected/: right", "False", "Unlabelled"], [counts])
+def _best_f1(found: list[tuple[pl.DataFrame, dict]]) -> float:
+    """Of one threshold on `probability` for all of a group's tables."""
+
+    def f1(own: pl.DataFrame, wrong: dict, least: float) -> float:
+        flagged = own.filter(pl.col("probability") >= least)["row", "column"].rows()
+        return cells.figures(set(flagged), wrong)[2]
+
+    return max(np.mean([f1(*one, least) for one in found]) for least in np.arange(0.3, 1, 0.05))
 
 
 def run(data: Path) -> None:
     warnings.simplefilter("ignore")
-    results = defaultdict(lambda: defaultdict(list))
+    results, suspects = defaultdict(lambda: defaultdict(list)), defaultdict(list)
     for group, folder in cells.folders(data):
         wrong = cells.wrong_cells(folder)
-        errors = bc.scan(folder / "dirty.csv", header_line=1).cells.filter(severity="error")
-        own = cells.figures(set(errors.drop_nulls("column")["row", "column"].rows()), wrong)
+        found = bc.scan(folder / "dirty.csv", header_line=1).cells.drop_nulls("column")
+        suspects[group].append((found, wrong))
+        own = cells.figures(set(found.filter(severity="error")["row", "column"].rows()), wrong)
         results["backcheck"][group].append(own)
         if folder.name.startswith(cells.HELD_OUT):
             results["backcheck, held-out publishers"][group].append(own)
@@ -53,5 +48,5 @@ def run(data: Path) -> None:
         [name, *(shown(*np.mean(own[group], axis=0)) if own[group] else "" for group in groups)]
         for name, own in results.items()
     ]
+    lines.insert(1, ["Its best F1", *(f"{_best_f1(suspects[group]):.2f}" for group in groups)])
     print_table(["Precision / recall / F1", *groups], lines)
-    _on_real_tables(data)
