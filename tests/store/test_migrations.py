@@ -87,3 +87,14 @@ def test_settings_that_matter_only_to_fitting_can_change(script, monkeypatch):
     }.items():
         monkeypatch.setattr(f"backcheck.detect.{name}", value)
     assert script.answers(bc.load(path)) == before
+
+
+def test_format_2_s_email_addresses_are_still_checked(script, monkeypatch):
+    path = SAVED / "format-2-checks" / "every_check.bck"
+    manifest, arrays = archive.read(path)
+    (shapes,) = (one for one in records(manifest) if one["type"] == "misshapen")
+    shapes["addresses"] = {"street": [590, 600]}
+    monkeypatch.setattr(archive, "read", lambda _: (manifest, arrays))
+    fitted = bc.load(path).fitted_
+    reports = fitted.checks.in_rows(fitted.schema.encode(script.read_rows(path.parent)))
+    assert {one.cause for one in reports if one.kind == "invalid"} == {"street is misshapen"}
