@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from backcheck.evidence.decision import decide
+from backcheck.evidence.decision import decide, severity
 from backcheck.evidence.suspects import cell_table
 from backcheck.evidence.weights import Weights
 from benchmarks.common.findings import PRECISION, findings, labelled, precision, recall
@@ -22,10 +22,7 @@ EDGES = [0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 
 def _cells(example: Example, weights: Weights) -> pl.DataFrame:
     cells = cell_table(decide(example.reports, example.dirt(weights), weights))
-    is_error = pl.col("probability") >= ERROR_FROM
-    return cells.with_columns(
-        severity=pl.when(is_error).then(pl.lit("error")).otherwise(pl.lit("odd"))
-    )
+    return cells.with_columns(severity())
 
 
 def _calibration(cells: pl.DataFrame, least: float) -> None:
@@ -44,7 +41,9 @@ def _calibration(cells: pl.DataFrame, least: float) -> None:
     axes.figure.savefig(CURVE, metadata={"Date": None})
 
 
-def report(known: list[Example], data: Path) -> None:
+def run(data: Path) -> None:
+    warnings.simplefilter("ignore")
+    known = list(examples(data))
     fit, by_name = Fit(known), {one.name: one for one in known}
     tables = [one for one in real_tables(data) if f"{one.use}/{one.name}" in by_name]
     # Each fold has one publisher of corrected/, and its share of the others.
@@ -71,8 +70,3 @@ def report(known: list[Example], data: Path) -> None:
         ],
     )
     _calibration(cells, fit.weights.odd_from)
-
-
-def run(data: Path) -> None:
-    warnings.simplefilter("ignore")
-    report(list(examples(data)), data)

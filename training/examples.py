@@ -16,8 +16,8 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.evidence.weights import Weights
 from backcheck.table.schema.schema import Schema
 from benchmarks.common import cells
-from benchmarks.common.real import AUDIT, JUDGED, RealTable, read, real_tables
-from training.planting import SPIKE, Cell, made_columns, planted
+from benchmarks.common.real import AUDIT, JUDGED, Cell, RealTable, read, real_tables
+from training.planting import SPIKE, made_columns, planted
 
 COPIES = 2  # of each curated table, each with other slips
 
@@ -30,7 +30,7 @@ class Example(NamedTuple):
     labels: dict[Cell, bool]  # whether a cell, or with no column a row, is wrong
     others: bool | None  # what holds of the cells that have no label, if that is known
     publisher: str | None = None  # of a real table with labels
-    unread: frozenset[Cell] = frozenset()  # labelled by a correction, and not for being reported
+    corrected: frozenset[Cell] = frozenset()  # labelled by a correction, and not for being reported
 
     def dirt(self, weights: Weights) -> dict[str, float]:
         of_rows = [one for one in self.reports if not one.compares_rows]
@@ -51,8 +51,8 @@ def real_example(one: RealTable) -> Example:
     table = read(one.path)
     labels = one.labels(table.columns)
     found = example(f"{one.use}/{one.name}", table, {c: own[0] for c, own in labels.items()}, None)
-    unread = frozenset(cell for cell, own in labels.items() if own.basis != JUDGED)
-    return found._replace(publisher=one.publisher, unread=unread)
+    corrected = frozenset(cell for cell, own in labels.items() if own.basis != JUDGED)
+    return found._replace(publisher=one.publisher, corrected=corrected)
 
 
 def example(

@@ -17,7 +17,7 @@ from training.examples import Example
 # With publishers held out of the weights, this gives about 19 right errors in 20.
 ERROR_FROM, ODD_FROM = 0.8, 0.3
 
-# These were chosen on the benchmark of real tables, and the cells raised until planted F1 held.
+# These were chosen on the benchmark of real tables. More planted cells cost real precision.
 _MOST_FINDINGS = 30  # a real table counts by its findings, up to this many of one sort
 # The faintest findings were never read. Left out, they would make their sorts seem too sure.
 _UNREAD_ARE_WRONG, _AN_UNREAD = 0.05, 0.3
@@ -164,7 +164,7 @@ def _by_finding(
     The cells that were read stand for their finding, and one that was corrected for itself.
     """
     findings = [(one.weighed_as, one.cause, one.instance) for _, one in lines]
-    is_corrected = [(row, one.column) in example.unread for row, one in lines]
+    is_corrected = [(row, one.column) in example.corrected for row, one in lines]
     was_read = ~np.isnan(labels) & ~np.array(is_corrected)
     sizes, read = Counter(findings), Counter(compress(findings, was_read))
     of_sort = Counter((own[0], own in read) for own in sizes)

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from backcheck.table.schema.schema import Schema
+from benchmarks.common.real import Cell
 
-Cell = tuple[int, str | None]
 Random = np.random.Generator
 Slip = Callable[[str, Random], str]
 

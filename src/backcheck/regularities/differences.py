@@ -3,15 +3,15 @@
 import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rapidfuzz.distance import OSA, Postfix, Prefix
+from rapidfuzz.distance import OSA
 
 from backcheck.evidence.form import keeps_meaning
 from backcheck.knowledge.dictionary import language_of, zipf
 from backcheck.parts import lazy
+from backcheck.regularities.near_copies import difference
 from backcheck.regularities.texts import FIRST_IDEOGRAPH
 
 OTHER_WORD = "other word"
@@ -39,7 +39,6 @@ _SURELY_A_WORD, _NEARLY_AS_USED = 2.0, 1.8
 
 def form_measures(text: str, model: str) -> dict[str, float] | None:
     """None unless they differ only in case, accents, spaces and marks that mean nothing."""
-    changed = (Counter(text) - Counter(model)) + (Counter(model) - Counter(text))
     if (
         _bare(text) != _bare(model)
         or _has_more_accents(text, model)
@@ -47,7 +46,7 @@ def form_measures(text: str, model: str) -> dict[str, float] | None:
         or is_hexadecimal(text)
         or _ADDRESS.search(text)
         or may_be_two_symbols(text, model)
-        or not _MEANINGFUL.isdisjoint(changed)
+        or any(text.count(mark) != model.count(mark) for mark in _MEANINGFUL)
         or len(_MINUS.findall(text)) != len(_MINUS.findall(model))
         or _DIGITS.findall(text) != _DIGITS.findall(model)
     ):
@@ -122,9 +121,7 @@ class Speller:
     def measures(self, word: str, meant: str) -> dict[str, float]:
         own, other = zipf(word, self._language), zipf(meant, self._language)
         is_far_rarer, old, new = other - own > _FAR_RARER, word.casefold(), meant.casefold()
-        start = Prefix.similarity(old, new)
-        end = Postfix.similarity(old[start:], new[start:])
-        added, lost = old[start : len(old) - end], new[start : len(new) - end]
+        start, end, added, lost = difference(old, new)
         return {
             "little_used": -own,
             "meant_is_used": min(other, 5),

@@ -159,11 +159,16 @@ def _crowding(counts: dict[str, int]) -> float:
     return crowded / (len(common) + _SLIP_TEXTS)
 
 
-def _nats(text: str, model: str) -> float:
-    """How unlikely a value of its own would be to lie this near. None if the change has meaning."""
+def difference(text: str, model: str) -> tuple[int, int, str, str]:
+    """How much they share at the start and at the end, and what each has in between."""
     start = Prefix.similarity(text, model)
     end = Postfix.similarity(text[start:], model[start:])
-    added, lost = text[start : len(text) - end], model[start : len(model) - end]
+    return start, end, text[start : len(text) - end], model[start : len(model) - end]
+
+
+def _nats(text: str, model: str) -> float:
+    """How unlikely a value of its own would be to lie this near. None if the change has meaning."""
+    start, end, added, lost = difference(text, model)
     # A capital after a small letter starts a word too, as in FuseA.
     is_new_word = model[:start][-1:].islower() and (added[:1] + lost[:1]).isupper()
     before = "" if is_new_word else _BREAK.split(model[:start])[-1]

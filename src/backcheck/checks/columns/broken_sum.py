@@ -1,12 +1,12 @@
 """A number that is not the exact sum or product that it is in most rows."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from backcheck import words
+from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import names_total
 from backcheck.parts import Floats, Mask, Part, require
@@ -96,7 +96,7 @@ def _report(one: Identity, row: int, values: Floats) -> Suspects:
         relies_on=others,
         is_notable=True,
         measures={
-            "agreeing": min(math.log(one.kept / (one.filled - one.kept + 1)), 5),
+            "agreeing": agreeing(one.kept, one.filled, 5),
             "is_named_as_total": names_total(one.columns[0]),
         },
     ).clear_if(one.kept >= _FIRM_SHARE * one.filled)

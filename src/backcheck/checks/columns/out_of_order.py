@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from backcheck import words
+from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import name_a_span
 from backcheck.parts import Floats, Part, require
@@ -38,7 +39,7 @@ class Order(NamedTuple):
     def measures(self) -> dict[str, float]:
         return {
             "edge": min(self.edge, 5),
-            "agreeing": min(math.log(self.kept / (self.filled - self.kept + 1)), 6),
+            "agreeing": agreeing(self.kept, self.filled, 6),
             "is_of_dates": self.usual_days is not None,
         }
 
@@ -154,6 +155,7 @@ def _order(table: EncodedTable, first: int, second: int) -> Order | None:
     by_day = role == "moment" and any(np.mean(table.tally(at)[0] % 1 == 0) > 0.9 for at in pair)
     gaps = _gaps(table.values, first, second, by_day)
     both = np.isfinite(gaps)
+    in_order = both & (gaps >= 0)
     gaps = np.sort(gaps[both])
     breaches = int(gaps.searchsorted(0))
     if len(gaps) < _LEAST_ROWS or breaches > _MOST_BREACHES * len(gaps) or np.mean(gaps == 0) > 0.9:
@@ -168,6 +170,6 @@ def _order(table: EncodedTable, first: int, second: int) -> Order | None:
         return None
     low, high = gaps[len(gaps) // 100], gaps[-1 - len(gaps) // 100]
     usual = (float(low), float(high)) if role == "moment" else None
-    kept = table.values[:, pair][both & (_gaps(table.values, first, second, by_day) >= 0)]
+    kept = table.values[:, pair][in_order]
     ranges = tuple(zip(kept.min(axis=0).tolist(), kept.max(axis=0).tolist(), strict=True))
     return Order(first, second, bool(by_day), len(kept), len(gaps), math.log(edge), usual, ranges)

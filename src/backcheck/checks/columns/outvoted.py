@@ -177,7 +177,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
 
         own = target.written(code) if code >= 0 else table.written(rows[0], target.column)
         own = "" if code == BLANK else (own or "").strip()
-        is_told = len(dissents) > 1 or _is_respelling(own, usual)
+        is_respelling = _is_respelling(own, usual)
+        is_told = len(dissents) > 1 or is_respelling
         is_mutual = (one.key, one.target) in self._mutual
         # Each of the two cells is then as much against the other.
         doubt = f", so it or {keys[0].column} is wrong" * (is_mutual and code >= 0 and not is_told)
@@ -199,7 +200,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
                 "is_told_from_its_key": not doubt,
                 "is_named_as_its_key": any(name_one_thing(k.column, target.column) for k in keys),
                 "is_seen_nowhere_else": code == OTHER,
-                "is_respelling": bool(target.texts) and _is_respelling(own, usual),
+                "is_respelling": bool(target.texts) and is_respelling,
             }
         )
         return Suspects(

@@ -1,6 +1,5 @@
 """A number with another currency or unit than its column's."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Self
@@ -8,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from backcheck import words
+from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, require
 from backcheck.regularities.texts import column_texts
@@ -70,5 +70,5 @@ def _report(column: str, text: str, unit: str, own: int, cells: int) -> Suspects
         peers=cells,
         matches=own,
         usual=f"have {unit}",
-        measures={"agreeing": math.log(own / (cells - own + 1))},
+        measures={"agreeing": agreeing(own, cells)},
     )

@@ -67,11 +67,9 @@ class Placeholder(Part, tag="placeholder", frozen=True):
                 common = counts > np.where(values == 0, _COMMON_ZERO, _COMMON_CODE) * counts.sum()
                 usual[column] = Usual(low, high, inside, tuple(values[common].tolist()))
                 own = values[np.isin(values, _CANDIDATES)].tolist()
-                columns.update(value for value in own if _is_suspect(value, usual[column]))
-                often = values[counts >= habit_rows(len(table))].tolist()
-                habits.update(
-                    code for code in often if code in own and _is_suspect(code, usual[column])
-                )
+                codes = {value for value in own if _is_suspect(value, usual[column])}
+                columns.update(codes)
+                habits |= codes.intersection(values[counts >= habit_rows(len(table))].tolist())
         spread = sorted(habits.union(code for code, n in columns.items() if n >= _CONVENTION))
         return cls(usual, tuple(spread)) if usual else None
 

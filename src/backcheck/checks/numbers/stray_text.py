@@ -66,9 +66,13 @@ class StrayText(Part, tag="stray", frozen=True):
             for text, some in table.by_text(column, rows):
                 if text.strip() in self.habits.get(column, ()):
                     continue
-                sort, measures = _weighed(text.strip(), holds == "number", column, table)
-                if any(text.strip() in own for own in self.habits.values()):
-                    sort, measures = "rough", {}  # a marker that another column has by habit
+                # A marker that another column has by habit is as likely to be meant here.
+                is_marker = any(text.strip() in own for own in self.habits.values())
+                sort, measures = (
+                    ("rough", {})
+                    if is_marker
+                    else _weighed(text.strip(), holds == "number", column, table)
+                )
                 yield Suspects(
                     some,
                     column,
@@ -90,8 +94,7 @@ def _weighed(
     text: str, of_numbers: bool, column: str, table: EncodedTable
 ) -> tuple[str, dict[str, float]]:
     """Its sort, and its measurements."""
-    is_mistyped = parse_number(_LIKE_DIGITS.sub("0", text)) is not None
-    if (is_mistyped or _NUMBER_WORD.fullmatch(text)) if of_numbers else _WHOLE_DATE.match(text):
+    if _is_surely_a_number(text) if of_numbers else _WHOLE_DATE.match(text):
         return CLEAR, {}
     if not any(map(str.isdigit, text)):
         # The columns beside it are where a cell that slipped sideways comes from.
@@ -105,6 +108,11 @@ def _weighed(
         (_GARBLED_NUMBER, _RANGE_OR_LIST) if of_numbers else (_GARBLED_DATE, _TWO_YEARS)
     )
     return "garbled" if garbled.fullmatch(text) and not meant.fullmatch(text) else "rough", {}
+
+
+def _is_surely_a_number(text: str) -> bool:
+    is_mistyped = parse_number(_LIKE_DIGITS.sub("0", text)) is not None
+    return is_mistyped or bool(_NUMBER_WORD.fullmatch(text))
 
 
 def _habits(table: EncodedTable, column: str) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """A number with far more decimals than its column is measured to."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from backcheck import words
+from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Mask, Part, lazy, require
 from backcheck.table.schema.encoded import EncodedTable, marked_columns
@@ -72,7 +72,7 @@ class TooPrecise(Part, tag="precision", frozen=True):
                     low=usual.low,
                     high=usual.high,
                     measures={
-                        "agreeing": math.log(usual.cells / (usual.filled - usual.cells + 1)),
+                        "agreeing": agreeing(usual.cells, usual.filled),
                         "is_outside": not usual.low <= value <= usual.high,
                     },
                 )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from backcheck import words
+from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.formats import FAILS_CHECK, FORMATS, Format
 from backcheck.parts import Part, require
@@ -75,7 +76,7 @@ def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:
     is_meant = meant is not None or (known.sign.search(text) and not _REMARK.search(text))
     measures = {"seldom": -math.log(usual.repeated.get(text, 1))}
     if is_meant and not is_laid_out:
-        measures["agreeing"] = min(math.log(usual.valid / (usual.filled - usual.valid + 1)), 5)
+        measures["agreeing"] = agreeing(usual.valid, usual.filled, 5)
         measures["is_mended_by_marks"] = meant is not None
     return Suspects(
         None,

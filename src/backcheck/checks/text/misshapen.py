@@ -10,6 +10,7 @@ from typing import Self
 from rapidfuzz.distance import OSA
 
 from backcheck import words
+from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, lazy, require
 from backcheck.regularities.shapes import ANY_WIDTH, Pattern, learn_patterns, mask, matcher, tidied
@@ -26,9 +27,8 @@ _NEARLY_ALL = 0.9  # of a column's codes hold a digit
 
 _MARK, _LIKE_DIGITS = re.compile(r"[\W_]"), re.compile(r"(?<=\d)[OolI]|[OolI](?=\d)")
 _PADDED = re.compile(r"(?<![\d.,:])0\d{3}")
-_SUFFIX = re.compile(
-    r"(?<=\d)[ .-]?(?:[A-Za-z]|bis)$|[-./]\d\d?$|[*?]$"
-)  # as in 24a, which is a code of its own
+# As in 24a, which is a code of its own.
+_SUFFIX = re.compile(r"(?<=\d)[ .-]?(?:[A-Za-z]|bis)$|[-./]\d\d?$|[*?]$")
 _AMOUNT = re.compile(r"\W?[-+]?\d+(?:[.,]\d+)?(?:\xb1[\d.]+)?\W?(?<![-.,])")
 
 
@@ -81,22 +81,18 @@ class Shape(Part, tag="shape", frozen=True):
         return cls(tuple(patterns), examples, cells, fitting, masks, kept, conformity)
 
     def measures(self, text: str) -> dict[str, float]:
-        own, runs = mask(text), [run for pattern in self.patterns for run in pattern]
-        fixed = max(sum(run.least for run in one if run.least == run.most) for one in self.patterns)
-        # Names within codes, and amounts, vary by nature.
-        is_rigid = not any(run.most == ANY_WIDTH and not run.alphabet.isdigit() for run in runs)
-        is_rigid &= not any(_AMOUNT.fullmatch(one) for one in self.examples)
+        own, is_rigid = mask(text), self._is_rigid
         is_near = _is_near(own, self.usual_masks, self.patterns)
         is_extended = bool(self.matcher.fullmatch(_SUFFIX.sub("", text)))
-        has_its_letters = _MARK.sub("", own) in {_MARK.sub("", one) for one in self.usual_masks}
+        is_untidy = bool(self.matcher.fullmatch(tidied(text)))
         return {
             "conformity": min(self.conformity, 6),
-            "agreeing": min(math.log(self.fitting / (self.cells - self.fitting + 1)), 6),
-            "fixed_characters": min(fixed, _MOST_FIXED) / 4 * is_rigid,
+            "agreeing": agreeing(self.fitting, self.cells, 6),
+            "fixed_characters": min(self._fixed, _MOST_FIXED) / 4 * is_rigid,
             "is_near": is_near and not is_extended,
             "is_near_a_rigid_shape": is_near and is_rigid and not is_extended,
-            "has_other_marks": has_its_letters and is_rigid,
-            "has_loose_marks": self.meant(text) is not None and not _AMOUNT.fullmatch(text),
+            "has_other_marks": _MARK.sub("", own) in self._without_marks and is_rigid,
+            "has_loose_marks": is_untidy and not _AMOUNT.fullmatch(text),
             "has_letter_for_digit": is_rigid
             and bool(self.matcher.fullmatch(_LIKE_DIGITS.sub("0", text))),
             "is_no_mere_width": own.replace("9", "") not in self._without_digits,
@@ -111,8 +107,20 @@ class Shape(Part, tag="shape", frozen=True):
         is_alone = self.fitting >= _ALL_BUT_SLIPS * self.cells and not measures["seldom"]
         return bool(measures["has_letter_for_digit"] or is_slip) and is_alone
 
-    def meant(self, text: str) -> str | None:
-        return own if self.matcher.fullmatch(own := tidied(text)) else None
+    @lazy
+    def _is_rigid(self) -> bool:
+        """Names within codes, and amounts, vary by nature."""
+        runs = (run for pattern in self.patterns for run in pattern)
+        has_name = any(run.most == ANY_WIDTH and not run.alphabet.isdigit() for run in runs)
+        return not has_name and not any(map(_AMOUNT.fullmatch, self.examples))
+
+    @lazy
+    def _fixed(self) -> int:
+        return max(sum(run.least for run in one if run.least == run.most) for one in self.patterns)
+
+    @lazy
+    def _without_marks(self) -> set[str]:
+        return {_MARK.sub("", one) for one in self.usual_masks}
 
     @lazy
     def _without_digits(self) -> set[str]:

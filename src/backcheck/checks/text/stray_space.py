@@ -1,11 +1,11 @@
 """Spaces that the rest of a column does not have."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import Self
 
 from backcheck import words
+from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import allows_any_spelling
 from backcheck.parts import Part, require
@@ -77,7 +77,7 @@ def _report(column: str, text: str, bare: int, filled: int, values: str) -> Susp
         cause=f"{column} has spaces around it",
         reason=f"{column} is {words.text(text)}, with a space at its {end}; "
         f"{bare:,} of {filled:,} {values} have none at either end",
-        measures={} if is_indented else {"agreeing": min(math.log(bare / (filled - bare + 1)), 5)},
+        measures={} if is_indented else {"agreeing": agreeing(bare, filled, 5)},
         is_of_form=True,
         expected=meant,
         proposal=None if is_indented else meant,

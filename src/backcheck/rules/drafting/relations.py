@@ -25,7 +25,7 @@ _MOST_ORDERS = 6  # more would bury the other rules
 _MOST_GROUPS = 30  # of a dependency that is written out; a scan's own check takes the larger ones
 _LEAST_VOTES = 10  # in each group
 _SURE_VOTES = 100
-# In nats, as the checks measure them. Chosen on the benchmark of rules.
+# In nats, as the checks measure them. From about here, a breach in planted tables was an error.
 _SURE_EDGE = {False: 5.9, True: 3.0}  # by whether the order is of dates
 _SURELY_HOLDS = 5.4
 
