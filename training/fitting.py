@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import compress
+from itertools import compress, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import optimize, sparse, special
 from backcheck.evidence import decision
 from backcheck.evidence.suspects import Suspects
 from backcheck.evidence.table import EvidenceTable
-from backcheck.evidence.weights import BASE, DIRT, Weights, is_fact
+from backcheck.evidence.weights import BASE, DIRT, Weights, is_fact, untrained_base
 from training.examples import Example
 
 # With publishers held out of the weights, this gives about 19 right errors in 20.
@@ -29,6 +29,7 @@ _PLANTED = "planted"
 # In nats: where a weight is expected to lie before any label, and how far from there.
 _OF_DIRT, _OF_A_FACT = 0.5, 0.6
 _SPREAD, _SPREADS = 1.2, {BASE: 4.0, DIRT: 1.0, _PLANTED: 1.5}
+_SPREAD_IF_CLEAR = 1.0
 # Planted cells would have more. On real tables, two checks often see the same rare, true value.
 _MOST_SUPPORT = 0.35
 _FOLDS = 5
@@ -199,9 +200,18 @@ def _joined(parts: Sequence[Lines]) -> Lines:
 
 def _centres(names: list[Name]) -> np.ndarray:
     """What is expected of each weight before any label. The last value is the support."""
-    return np.array(
-        [*(_OF_DIRT if name == DIRT else _OF_A_FACT * is_fact(name) for _, name in names), 0.0]
-    )
+
+    def centre(sort: str, name: str) -> float:
+        return {BASE: untrained_base(sort), DIRT: _OF_DIRT}.get(name, _OF_A_FACT * is_fact(name))
+
+    return np.array([*starmap(centre, names), 0.0])
+
+
+def _spreads(names: list[Name]) -> np.ndarray:
+    def spread(sort: str, name: str) -> float:
+        return _SPREAD_IF_CLEAR if untrained_base(sort) else _SPREADS.get(name, _SPREAD)
+
+    return np.array([*starmap(spread, names), _SPREAD])
 
 
 def _weights(names: list[Name], values: np.ndarray, excess: float = 0.0) -> Weights:
@@ -213,8 +223,7 @@ def _weights(names: list[Name], values: np.ndarray, excess: float = 0.0) -> Weig
 
 
 def _likeliest(lines: Lines, names: list[Name], start: np.ndarray) -> np.ndarray:
-    centres = _centres(names)
-    spreads = np.array([*(_SPREADS.get(name, _SPREAD) for _, name in names), _SPREAD])
+    centres, spreads = _centres(names), _spreads(names)
     _, firsts, of_line = np.unique(lines.cells, return_index=True, return_inverse=True)
     is_wrong, counts_for = lines.is_wrong[firsts], np.zeros(len(firsts))
     np.maximum.at(counts_for, of_line, lines.counts_for)

@@ -6,9 +6,12 @@ from datetime import date, timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
+
 from backcheck.parts import Floats
 
 _LONGEST_TEXT = 60  # so that a sentence with two cells in it fits on a few lines
+_MOST_SPELLINGS = 5
 _EPOCH = date(1970, 1, 1)
 _TRIMS = (0.01, 0.025, 0.05, 0.1)  # from each end, so that a range holds a round 98% to 80%
 
@@ -113,6 +116,24 @@ def text(cell: str | None) -> str:
         cell = cell[: _LONGEST_TEXT - 1] + "…"
     unclear = cell != cell.strip() or cell == "blank" or any(mark in cell for mark in (", ", ";"))
     return f'"{cell}"' if unclear else cell
+
+
+def excerpt(cell: str, at: int) -> str:
+    """Of a long cell, the part about this place."""
+    start = max(at - _LONGEST_TEXT // 2, 0) * (len(cell) > _LONGEST_TEXT)
+    return text("…" * bool(start) + cell[start:])
+
+
+def spellings(counts: dict[str, int]) -> str:
+    """
+    >>> spellings({"EA": 2, "Each": 1200})
+    'one thing is spelt in 2 ways: Each (1,200) and EA (2)'
+    """
+    commonest = sorted(counts, key=lambda one: (-counts[one], one))
+    shared = Prefix.similarity(min(counts), max(counts))
+    shown = [f"{excerpt(one, shared)} ({counts[one]:,})" for one in commonest[:_MOST_SPELLINGS]]
+    more = [f"{len(counts) - len(shown):,} more"] * (len(counts) > len(shown))
+    return f"one thing is spelt in {len(counts):,} ways: {listed(shown + more)}"
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:

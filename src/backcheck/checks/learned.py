@@ -10,6 +10,8 @@ from backcheck.evidence.decision import decide, dirt_in
 from backcheck.evidence.protocols import Check, Places, RowCheck, TableCheck
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, require, tag_of
+from backcheck.regularities.free_text import is_freely_worded, is_survey
+from backcheck.regularities.texts import columns_of
 from backcheck.table.schema.encoded import EncodedTable
 
 Kind = TypeVar("Kind")
@@ -21,6 +23,8 @@ class Checks(Part, tag="checks", frozen=True):
     of_table: tuple[TableCheck, ...]
     of_batch: tuple[TableCheck, ...]  # for a table that is not the one that they were learned from
     dirt: dict[str, float]
+    free: tuple[str, ...]  # columns whose cells are each writer's own words
+    is_survey: bool
 
     def __post_init__(self) -> None:
         require(all(0 <= own < 100 for own in self.dirt.values()), "the dirt is out of range")
@@ -34,7 +38,9 @@ class Checks(Part, tag="checks", frozen=True):
 
     @classmethod
     def of_rows_alone(cls, table: EncodedTable, kinds: Sequence[type[Check]]) -> "Checks":
-        return cls(_learned(RowCheck, table, kinds), (), (), {}).for_dirt_in(table)
+        free = tuple(column for column in columns_of(table) if is_freely_worded(table, column))
+        own = cls(_learned(RowCheck, table, kinds), (), (), {}, free, is_survey(table))
+        return own.for_dirt_in(table)
 
     def for_dirt_in(self, table: EncodedTable) -> "Checks":
         columns = [column.name for column in table.columns if column.kind != "ignored"]
@@ -46,7 +52,15 @@ class Checks(Part, tag="checks", frozen=True):
 
     def in_rows(self, table: EncodedTable) -> list[Suspects]:
         """What the row checks report."""
-        return [one for check in self.of_rows for one in credited(check, check.find(table))]
+        reports = [one for check in self.of_rows for one in credited(check, check.find(table))]
+        for one in reports:
+            if one.is_of_wording:
+                one.measures = {
+                    **one.measures,
+                    "is_no_free_text": one.column not in self.free,
+                    "is_no_answer": not self.is_survey,
+                }
+        return reports
 
     def in_table(self, table: EncodedTable, places: Places) -> list[Suspects]:
         """What the row and table checks report of a table that is all in one batch."""

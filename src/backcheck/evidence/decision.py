@@ -136,13 +136,14 @@ def by_cell(cells: Ints, odds: Floats, support: float) -> tuple[Ints, Ints, Floa
 
 
 def is_explained(evidence: EvidenceTable, odds: Floats, weights: Weights) -> Mask:
-    """By line: whether a sure fault of its whole row, or of a cell that it relies on, explains it.
+    """By line: whether a sure fault explains it.
 
+    That may be of its whole row, of a cell that it relies on, or its own cell's named cause.
     Where two reports rely on each other's cells, the stronger stands.
     """
     explained, reports = np.zeros(len(odds), np.bool_), evidence.reports
     relied_on = {column for one in reports for column in one.relies_on}
-    if not relied_on and not any(one.covers_row for one in reports):
+    if not relied_on and not any(one.covers_row or one.names_cause for one in reports):
         return explained
 
     def lines(wanted: Sequence[bool]) -> Mask:
@@ -154,6 +155,8 @@ def is_explained(evidence: EvidenceTable, odds: Floats, weights: Weights) -> Mas
     )
     of_cell = lines([one.column is not None for one in reports])
     explained |= of_cell & np.isin(evidence.rows, evidence.rows[sure & covers])
+    names = lines([one.names_cause for one in reports])
+    explained |= ~names & np.isin(evidence.cells, evidence.cells[sure & names])
     strength = np.where(lines([bool(one.relies_on) for one in reports]), odds, np.inf)
     for column in relied_on:
         faults = sure & lines([one.column == column for one in reports])

@@ -19,10 +19,11 @@ MISREAD = re.compile(
     f"[\xc2-\xc5]{_TRAILING}|[\xe2\xef]{_TRAILING}{{2}}|\xf0{_TRAILING}{{3}}"
     f"|(?:[\xc6-\xf0]{_TRAILING}{{1,3}}){{2,}}"
 )
-# A word in capitals may end in such a letter before a closing mark, and a unit may take a power.
+# A word in capitals may end in such a letter before a closing mark, and a unit may take a power,
+# as a vowel does its tones.
 _MEANT = re.compile(
     r"(?<![a-z])[\xc3-\xc5][\u2019\u201c\u201d\xab\xbb\u2026\u2013\u2014\xa0\xb2\xb3\xae\u2122]"
-    r"(?![^\W\d])|(?<=[A-Z])[\xc3-\xc5][\u2019\xa0]"
+    r"(?![^\W\d])|(?<=[A-Z])[\xc3-\xc5][\u2019\xa0]|[\xe2\xef][\xb2\xb3\xb9]{2}"
 )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from backcheck.evidence.weights import trained
+from backcheck.evidence.weights import CLEAR, trained
 from backcheck.parts import Ints
 from backcheck.table.text import printable
 
@@ -15,9 +15,6 @@ WHOLE_TABLE = -1  # in place of a row
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
 RULE = "rule"  # the kind of a breach of a rule that the user stated
 VERDICT = "verdict"  # and of a cell that only verdicts speak against
-# The sort of a report with no innocent reading, such as a failed check digit. Each check has too
-# few of these to learn from, so those of all the checks are weighed as one.
-CLEAR = "clear"
 
 _FIELDS = pl.Schema(
     dict.fromkeys(["column", "expected", "kind", "where"], pl.String())
@@ -57,9 +54,13 @@ class Suspects:
     relies_on: Sequence[str] = ()  # other columns; if one of them is wrong, that explains this
     alike: int = 0  # fitted rows with the same fault, where a check counts them
     is_of_form: bool = False  # untidiness, which says nothing of the table's other values
+    is_of_wording: bool = False  # it holds only where cells should be worded alike
     is_notable: bool = False  # an analyst would want to know, even if it is likely to be true
     covers_row: bool = False  # it explains whatever else is found of the row's cells
+    names_cause: bool = False  # it says what befell the cell, where others only see it to be odd
     role: str | None = None  # the one feature of a date that is at fault, unless all are
+
+    former: str | None = None  # the cause that users' files from earlier releases have for it
 
     # No check sets these.
     kind: str = ""  # the check's tag
@@ -69,7 +70,7 @@ class Suspects:
 
     @property
     def weighed_as(self) -> str:
-        return CLEAR if self.sort == CLEAR else f"{self.kind}, {self.sort}".removesuffix(", ")
+        return f"{self.kind}, {self.sort}".removesuffix(", ")
 
     def clear_if(self, is_clear: bool) -> "Suspects":
         return replace(self, sort=CLEAR, measures={}) if is_clear else self

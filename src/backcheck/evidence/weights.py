@@ -11,6 +11,9 @@ BASE, DIRT = "base", "dirt"  # every check has these two besides its own measure
 # In log odds, for a fact that no labelled table has shown yet. It takes even odds to 20 to 1,
 # so a new check's findings are odd unless it reports one.
 UNTRAINED_FACT = 3.0
+# The sort of a report with no innocent reading, such as a failed check digit. Its log odds start
+# from those that all checks' such reports had together on the real tables.
+CLEAR, CLEAR_ODDS = "clear", 2.8
 
 
 class Weights(msgspec.Struct, frozen=True):
@@ -26,10 +29,14 @@ class Weights(msgspec.Struct, frozen=True):
             own.get(name, UNTRAINED_FACT * is_fact(name)) * value
             for name, value in measures.items()
         )
-        return own.get(BASE, 0.0) + self.of_dirt(kind) * dirt + math.fsum(terms)
+        return own.get(BASE, untrained_base(kind)) + self.of_dirt(kind) * dirt + math.fsum(terms)
 
     def of_dirt(self, kind: str) -> float:
         return self.checks.get(kind, {}).get(DIRT, 0.0)
+
+
+def untrained_base(kind: str) -> float:
+    return CLEAR_ODDS * kind.endswith(f", {CLEAR}")
 
 
 def is_fact(measure: str) -> bool:

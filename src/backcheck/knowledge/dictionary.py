@@ -4,18 +4,23 @@ The lists are read as files, since importing wordfreq takes longer than checking
 """
 
 import gzip
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from string import ascii_lowercase
 
-import msgspec
+import msgpack
 
 ENGLISH = "en"
+LEAST_ZIPF = 1.5  # rarer words are half of each list, and are as often slips as words
 
 _UNSPACED = {"ja", "ko", "zh"}  # their words cannot be told by the spaces between them
 _KNOWN_ZIPF, _KNOWN_SHARE = 3.0, 0.6  # so many of an English column's words are this common
 _PROBED_WORDS = 200
+_TELLING_ZIPF = 3.7  # about 10,000 words of each language, which are enough to tell it
+_WELL_KNOWN, _FAR_COMMONER = 3.0, 1.8  # on the Zipf scale; spellings of two countries lie nearer
+_VOWELS = "aeiou"
 _LEAD = 1.15  # another language must fit by this factor better, as every list has English words
 
 
@@ -26,7 +31,32 @@ def zipf(word: str, language: str = ENGLISH) -> float:
     True
     """
     word = word.casefold()
-    return max(_zipfs(own).get(word, 0.0) for own in (ENGLISH, language))
+    own = _zipfs(ENGLISH).get(word, 0.0)
+    return own if language == ENGLISH else max(own, _zipfs(language).get(word, 0.0))
+
+
+def meant_words(word: str) -> list[str]:
+    """The well-known English words that one slip of the hand makes into this one, likeliest first.
+
+    >>> meant_words("uknown"), meant_words("colour")
+    (['unknown'], [])
+    """
+    zipfs = _zipfs(ENGLISH)
+    own = zipfs.get(word, 0.0)
+    cuts = [(word[:at], word[at:]) for at in range(1, len(word) - 1)]  # an ending may be grammar
+    near = {start + rest[1:] for start, rest in cuts}
+    near |= {start + rest[1] + rest[0] + rest[2:] for start, rest in cuts}
+    near |= {
+        start + letter + rest
+        for start, rest in [*cuts, (word[:-1], word[-1])]
+        for letter in ascii_lowercase
+    }
+    near |= {
+        start + one + rest[1:] for start, rest in cuts if rest[0] in _VOWELS for one in _VOWELS
+    }
+    least = max(_WELL_KNOWN, own + _FAR_COMMONER)
+    found = [one for one in near & zipfs.keys() if zipfs[one] >= least and len(one) > 5]
+    return sorted(found, key=lambda one: (-zipfs[one], one))
 
 
 def language_of(words: Sequence[str]) -> str:
@@ -35,25 +65,37 @@ def language_of(words: Sequence[str]) -> str:
     if sum(zipf(word) >= _KNOWN_ZIPF for word in some) >= _KNOWN_SHARE * len(some):
         return ENGLISH
     languages = {path.name.split(".")[0][6:] for path in _folder().glob("small_*")} - _UNSPACED
-    fits = {
-        own: sum(_zipfs(own, "small").get(word, 0.0) for word in sorted(some))
-        for own in sorted(languages)
-    }
+    fits = {own: _fit(some, own) for own in sorted(languages)}
     best = max(fits, key=fits.__getitem__)
     return best if fits[best] > _LEAD * fits[ENGLISH] else ENGLISH
 
 
+def _fit(words: set[str], language: str) -> float:
+    return sum(own * len(words.intersection(some)) for own, some in _commonest(language))
+
+
 @cache
-def _zipfs(language: str, size: str = "large") -> dict[str, float]:
-    """A file has a header, and then a list of words for each centibel below a frequency of 1."""
-    path = _folder() / f"{size}_{language}.msgpack.gz"
-    if not path.exists():
-        return _zipfs(language, "small")
+def _commonest(language: str) -> list[tuple[float, list[str]]]:
+    return list(_lists(_folder() / f"small_{language}.msgpack.gz", _TELLING_ZIPF))
+
+
+@cache
+def _zipfs(language: str) -> dict[str, float]:
+    paths = (_folder() / f"{size}_{language}.msgpack.gz" for size in ("large", "small"))
     found: dict[str, float] = {}
-    _, *lists = msgspec.msgpack.decode(gzip.decompress(path.read_bytes()))
-    for centibels, words in enumerate(lists):
-        found.update(dict.fromkeys(words, 9 - centibels / 100))
+    for own, words in _lists(next(filter(Path.exists, paths)), LEAST_ZIPF):
+        found.update(dict.fromkeys(words, own))
     return found
+
+
+def _lists(path: Path, least: float) -> Iterator[tuple[float, list[str]]]:
+    """A file has a header, and then a list of words for each centibel below a frequency of 1."""
+    with gzip.open(path) as file:
+        lists = msgpack.Unpacker(file, read_size=2**14)
+        count = lists.read_array_header() - 1
+        lists.skip()
+        for centibels in range(min(count, round(100 * (9 - least)) + 1)):
+            yield 9 - centibels / 100, lists.unpack()
 
 
 @cache

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from backcheck.knowledge.headers import names_postal_code
+from backcheck.knowledge.countries import is_country_code, is_currency_code
+from backcheck.knowledge.headers import names_currency, names_postal_code
 
 FAILS_CHECK = "fails its check digit"
 
 _LISTING = re.compile(r"\s*[,;|]\s*|\s+(?:and|or|/)\s+|\s+")
 _HOST = r"(?:[\w-]+\.)+[^\W\d_][\w-]+"
-_PROBED_TEXTS, _LEAST_TEXTS = 60, 6
+_PROBED_TEXTS = 60
 
 
 class Format(NamedTuple):
@@ -21,6 +22,10 @@ class Format(NamedTuple):
     proof: Callable[[str], bool] | None = None  # of a text that has the layout
     disproof: str = FAILS_CHECK
     least_share: float = 0.7  # of a column's texts, for it to be a column of these
+    least_texts: int = 6
+    # Of the header and some texts, where the layout alone could be anything.
+    condition: Callable[[str, Sequence[str]], bool] = lambda column, texts: True
+    tail: re.Pattern[str] | None = None  # what gets pasted along with one
 
     def items(self, text: str) -> list[str] | None:
         """One, or a list of them. None if the text is not laid out as either."""
@@ -31,18 +36,12 @@ class Format(NamedTuple):
 
     def is_valid(self, text: str) -> bool:
         items = self.items(text)
-        return items is not None and all(map(self.proof or bool, items))
+        has_tail = self.tail and self.tail.search(text)
+        return items is not None and not has_tail and all(map(self.proof or bool, items))
 
 
 def _checked_by(module: str) -> Callable[[str], bool]:
     return lambda text: import_module(f"stdnum.{module}").is_valid(text)
-
-
-def _is_country(code: str) -> bool:
-    from langcodes import tag_is_valid
-    from langcodes.data_dicts import TERRITORY_REPLACEMENTS
-
-    return tag_is_valid(f"und-{code}") if len(code) == 2 else code.lower() in TERRITORY_REPLACEMENTS
 
 
 def _format(called: str, layout: str, sign: str, **rest: Any) -> Format:
@@ -58,7 +57,12 @@ _EMAIL = rf"[^@\s,;<>]+@{_HOST}"
 # The keys are saved with models. The first that fits a column is its format.
 FORMATS = {
     "email": _format("an email address", rf"{_EMAIL}|[^@<>]*<{_EMAIL}>", r"@|^[\w.]+\.[a-z]+$"),
-    "doi": _format("a DOI", r"10\.\d{4,9}(?:\.\d+)*/\S*[^\s.,;]", r"10\.\d|^[\d.]+/"),
+    "doi": _format(
+        "a DOI",
+        r"10\.\d{4,9}(?:\.\d+)*/\S*[^\s.,;]",
+        r"10\.\d|^[\d.]+/",
+        tail=re.compile(r"(?:/(?:full|abstract|e?pdf|meta|html)|\.pdf|\.R\d|\?\w+=.*)$"),
+    ),
     "url": _format(
         "a web address",
         rf"(?:[a-z][a-z\d+]*://(?!https?:)[^\s/?#,;]+|www\.{_HOST}\.?(?::\d+)?)(?:[/?#].*)?",
@@ -89,25 +93,40 @@ FORMATS = {
         proof=_checked_by("iban"),
     ),
     "uuid": _format("a UUID", r"\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?", r"-[\da-f]{4}-"),
-    "colour": _format("a colour", r"#(?:[\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})", r"^#|^[\da-f]{6}$"),
+    "colour": _format(
+        "a colour",
+        r"#(?:[\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})",
+        r"^#|^[\da-f]{6}$",
+        condition=lambda _, texts: 3 * sum(not text[1:].isdigit() for text in texts) > len(texts),
+    ),
     # Any other layout may be another country's.
     "postal": _format(
-        "a postal code", r"\d{5}(?:-\d{4})?", r"^\W*\d{5}(?:-\d{0,3}|\W*)$", least_share=0.9
+        "a postal code",
+        r"\d{5}(?:-\d{4})?",
+        r"^\W*\d{5}(?:-\d{0,3}|\W*)$",
+        least_share=0.9,
+        condition=lambda column, _: names_postal_code(column),
+    ),
+    "currency": _format(
+        "a currency's code",
+        "(?-i:[A-Z]{3})",
+        r"^\W*[a-z]{3}\W*$",
+        proof=is_currency_code,
+        disproof="is no currency's code today",
+        least_share=0.6,
+        least_texts=2,
+        condition=lambda column, _: names_currency(column),
     ),
     # The codes of sport and of older standards agree with these for up to four countries in five.
     "country": _format(
         "a country's code",
         "(?-i:[A-Z]{2,3})",
         r"^\W*[a-z]{2,3}\W*$",
-        proof=_is_country,
+        proof=is_country_code,
         disproof="is no country's code",
         least_share=0.95,
+        least_texts=18,  # a few codes of two letters are often all countries by chance
     ),
-}
-# Digits alone could be anything.
-_CONDITIONS: dict[str, Callable[[str, Sequence[str]], bool]] = {
-    "postal": lambda column, _: names_postal_code(column),
-    "colour": lambda _, texts: 3 * sum(not text[1:].isdigit() for text in texts) > len(texts),
 }
 
 
@@ -119,10 +138,9 @@ def format_of(column: str, texts: Sequence[str]) -> str | None:
     """
     some = texts[:: len(texts) // _PROBED_TEXTS + 1]
     for name, one in FORMATS.items():
-        if not _CONDITIONS.get(name, lambda *_: True)(column, some):
+        if not one.condition(column, some):
             continue
-        # A few codes of two letters are often all countries by chance.
-        least = max(one.least_share * len(some), _LEAST_TEXTS * (3 if name == "country" else 1))
+        least = max(one.least_share * len(some), one.least_texts)
         laid_out = list(filter(one.items, some))
         if len(laid_out) >= least and sum(map(one.is_valid, laid_out)) >= least:
             return name

@@ -1,5 +1,7 @@
 """What the words of a header say about its column, in whatever table they stand."""
 
+import re
+
 from backcheck.table.names import header_words
 
 _REMARKS = {"note", "notes", "comment", "comments", "comm", "remark", "remarks"}
@@ -9,7 +11,9 @@ _PARTS = {"line", "version", "revision", "seq", "sequence"}
 _POSTAL = {"zip", "zipcode", "postal", "postcode", "plz"}
 _PHONES = {"phone", "tel", "telephone", "fax", "mobile", "dial"}
 _TOTALS = {"total", "sum", "gross"}
-_COORDINATES = {"lat", "latitude", "lon", "long", "lng", "longitude"}
+_RUNNING = {"cum", "cumul", "cumulative", "cumulated", "accumulated", "acumulado", "acumulados"}
+_BIRTHS = {"birth", "born", "dob", "birthday", "birthdate", "naissance", "nacimiento"}
+_QUESTION_WORDS, _QUESTION = 7, re.compile(r"[Qq]_?\d|Q(?!u|ty)[a-z]{2}")
 _BOUNDS = {"min", "minimum", "low", "lower"}, {"max", "maximum", "high", "upper"}
 _TIMES = (
     {"start", "begin", "from", "first", "initial", "birth"},
@@ -50,12 +54,26 @@ def names_shared_code(name: str) -> bool:
     return names_postal_code(name) or _noun(name) in _PHONES
 
 
+def names_currency(name: str) -> bool:
+    return not {"currency", "ccy", "curr"}.isdisjoint(header_words(name))
+
+
 def names_total(name: str) -> bool:
     return not _TOTALS.isdisjoint(header_words(name))
 
 
-def names_coordinate(name: str) -> bool:
-    return not _COORDINATES.isdisjoint(header_words(name))
+def names_running_total(name: str) -> bool:
+    words = header_words(name)
+    return not _RUNNING.isdisjoint(words) or words[:2] == ["running", "total"]
+
+
+def names_birth(name: str) -> bool:
+    return not _BIRTHS.isdisjoint(header_words(name))
+
+
+def asks_question(name: str) -> bool:
+    """Or is numbered or marked as one, as Q12 and Qage are."""
+    return "?" in name or len(name.split()) >= _QUESTION_WORDS or bool(_QUESTION.match(name))
 
 
 def name_a_span(earlier: str, later: str, are_times: bool) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,6 +30,10 @@ _DOUBLED = re.compile(r"(.)\1")
 _ADDRESS = re.compile(r"://|www\.|@\w|10\.\d{4,}/|^\S*/\S*/\S*$")
 _TYPESET = str.maketrans("_\u2010\u2011\u2013\u2018\u2019`\xb4\u201c\u201d-", "    ''''\"\" ")
 
+_NO_MARKS = dict.fromkeys(
+    code for code in range(128) if unicodedata.category(chr(code))[0] in "PZC" or chr(code) == "`"
+)
+
 _SHORTEST_WORD, _EVERYDAY = 4, 5.3  # a shorter one is a code, unless it is as common as `yes`
 _PROBED_WORDS = 200
 # On the Zipf scale, and chosen on the real tables. Common misspellings are in the lists.
@@ -40,9 +45,8 @@ _SURELY_A_WORD, _NEARLY_AS_USED = 2.0, 1.8
 def form_measures(text: str, model: str) -> dict[str, float] | None:
     """None unless they differ only in case, accents, spaces and marks that mean nothing."""
     if (
-        _bare(text) != _bare(model)
-        or _has_more_accents(text, model)
-        or is_tidier(text, model)
+        bare(text) != bare(model)
+        or _has_other_accents(text, model)
         or is_hexadecimal(text)
         or _ADDRESS.search(text)
         or may_be_two_symbols(text, model)
@@ -57,12 +61,18 @@ def form_measures(text: str, model: str) -> dict[str, float] | None:
         "is_recased": " ".join(old).casefold() == " ".join(new).casefold(),
         "is_same_to_all": keeps_meaning(text, model),
         "is_no_code": not any(map(str.isdigit, text)) or " " in text,
+        "has_same_accents": accents_in(text) == accents_in(model),
+        "length": math.log(min(len(model), 20) / 8),
     }
 
 
 def is_tidier(text: str, model: str) -> bool:
     """Then the commoner text is the spoilt one."""
-    return bool(_UNTIDY.search(model)) and not _UNTIDY.search(text)
+    return is_untidy(model) and not is_untidy(text)
+
+
+def is_untidy(text: str) -> bool:
+    return bool(_UNTIDY.search(text))
 
 
 def is_hexadecimal(text: str) -> bool:
@@ -107,8 +117,8 @@ class Speller:
         """In its own right, however near it lies to the other."""
         own, other = zipf(word, self._language), zipf(meant, self._language)
         is_used = own >= _SURELY_A_WORD and other - own < _NEARLY_AS_USED
-        if _bare(word) == _bare(meant):
-            return _has_more_accents(word, meant)
+        if bare(word) == bare(meant):
+            return accents_in(word) > accents_in(meant)
         return is_used or bool(_BRAND.fullmatch(word))
 
     def sort_of(self, word: str, meant: str) -> str:
@@ -120,26 +130,15 @@ class Speller:
 
     def measures(self, word: str, meant: str) -> dict[str, float]:
         own, other = zipf(word, self._language), zipf(meant, self._language)
-        is_far_rarer, old, new = other - own > _FAR_RARER, word.casefold(), meant.casefold()
-        start, end, added, lost = difference(old, new)
-        return {
-            "little_used": -own,
-            "meant_is_used": min(other, 5),
-            "is_far_rarer": is_far_rarer,
-            "is_unknown": not own,
-            # An unknown word says little among names, and much where all the others are known.
-            "others_are_known": self._surprise * (own < _UNKNOWN or is_far_rarer),
-            "is_one_edit": OSA.distance(old, new) == 1,
-            "is_swap": sorted(added) == sorted(lost),
-            "is_no_other_letter": not added or not lost,
-            "is_doubling": _DOUBLED.sub(r"\1", old) == _DOUBLED.sub(r"\1", new),
-            "is_accent": _bare(word) == _bare(meant),
-            "is_past_the_start": start > 0,
-            "is_before_the_end": end > 0,
-            "is_no_brand": word.islower() or word.isupper() or word.istitle(),
-            "is_no_name": word.islower(),
-            "length": math.log(min(len(meant), 10) / 6),
-        }
+        # An unknown word says little among names, and much where all the others are known.
+        is_doubtful = own < _UNKNOWN or other - own > _FAR_RARER
+        measures = slip_measures(word, meant, own, other)
+        return measures | {"others_are_known": self._surprise * is_doubtful}
+
+    def surprise_among(self, words: Sequence[str]) -> float:
+        """In nats, that one of these is unknown."""
+        unknown = sum(zipf(word, self._language) < _UNKNOWN for word in words)
+        return min(-math.log((unknown + 1) / (len(words) + 2)), 3.0)
 
     @lazy
     def _language(self) -> str:
@@ -147,20 +146,47 @@ class Speller:
 
     @lazy
     def _surprise(self) -> float:
-        """In nats, that one of the column's rarer words is unknown."""
-        rarer = self.words[-_PROBED_WORDS:]
-        unknown = sum(zipf(word, self._language) < _UNKNOWN for word in rarer)
-        return min(-math.log((unknown + 1) / (len(rarer) + 2)), 3.0)
+        return self.surprise_among(self.words[-_PROBED_WORDS:])
 
 
-def _has_more_accents(text: str, model: str) -> bool:
-    """Accents are often lost, and seldom gained."""
-    own, other = (
-        _ACCENTS.findall(unicodedata.normalize("NFD", one.lower())) for one in (text, model)
+def slip_measures(word: str, meant: str, own: float, other: float) -> dict[str, float]:
+    """From the two words, and how much each is used."""
+    old, new = word.casefold(), meant.casefold()
+    start, end, added, lost = difference(old, new)
+    return {
+        "little_used": -own,
+        "meant_is_used": min(other, 5),
+        "is_far_rarer": other - own > _FAR_RARER,
+        "is_unknown": own < _UNKNOWN,
+        "is_one_edit": OSA.distance(old, new) == 1,
+        "is_swap": sorted(added) == sorted(lost),
+        "is_no_other_letter": not added or not lost,
+        "is_doubling": _DOUBLED.sub(r"\1", old) == _DOUBLED.sub(r"\1", new),
+        "is_accent": bare(word) == bare(meant),
+        "is_past_the_start": start > 0,
+        "is_before_the_end": end > 0,
+        "is_no_brand": word.islower() or word.isupper() or word.istitle(),
+        "is_no_name": word.islower(),
+        "length": math.log(min(len(meant), 10) / 6),
+    }
+
+
+def accents_in(text: str) -> int:
+    """They are often lost, and seldom gained."""
+    return (
+        0 if text.isascii() else len(_ACCENTS.findall(unicodedata.normalize("NFD", text.lower())))
     )
-    return len(own) > len(other)
 
 
-def _bare(text: str) -> str:
+def _has_other_accents(text: str, model: str) -> bool:
+    """Those make other words, or other sounds. One of the two may only have lost some."""
+    own, other = (Counter(unicodedata.normalize("NFD", one.lower())) for one in (text, model))
+    return all(any(map(unicodedata.combining, more)) for more in (own - other, other - own))
+
+
+def bare(text: str) -> str:
+    """Without case, accents, spaces and punctuation."""
+    if text.isascii():
+        return text.lower().translate(_NO_MARKS)
     letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.translate(_TYPESET).casefold()))
     return "".join(one for one in letters if unicodedata.category(one)[0] not in "PZC")

@@ -16,7 +16,7 @@ _MOST_TRIED = 100  # from each probe; small counts add up by chance in many ways
 _LEAST_ROWS = 20
 _LEAST_VALUES = 8  # different totals among the rows that keep it
 _LEAST_TELLING = 8  # rows in which no term is the total itself
-_ROUNDING = 1e-9
+_ROUNDING, _HALF_A_CENT = 1e-9, 0.00500001
 
 
 class Candidate(NamedTuple):
@@ -29,7 +29,7 @@ class Candidate(NamedTuple):
         return terms.prod(axis=1) if self.is_product else terms.sum(axis=1)
 
     def holds(self, values: Floats) -> Mask:
-        return np.isclose(values[:, self.total], self.results(values), _ROUNDING, 0)
+        return _is_near(values[:, self.total], self.results(values), self.is_product)
 
     def share(self, values: Floats) -> float:
         """Of the rows that have all its cells. Nothing if too few, or too alike, bear it out."""
@@ -68,6 +68,14 @@ def identities(values: Floats) -> Iterator[Candidate]:
             yield one
 
 
+def _is_near(totals: Floats, results: Floats, is_product: bool) -> Mask:
+    """A price times a weight is rounded to cents."""
+    is_exact = np.isclose(totals, results, _ROUNDING, 0)
+    if not is_product:
+        return is_exact
+    return is_exact | ((np.abs(totals - results) <= _HALF_A_CENT) & (np.abs(totals) >= 1))
+
+
 def _sums(mixed: Floats) -> list[Candidate]:
     """Of up to five terms, met in the middle. `mixed` is a random mix of a few rows."""
     usable = np.flatnonzero(np.isfinite(mixed) & (mixed != 0)).tolist()
@@ -89,7 +97,7 @@ def _sums(mixed: Floats) -> list[Candidate]:
 
 def _products(rows: Floats) -> list[Candidate]:
     products = rows[:, None, :, None] * rows[:, None, None, :]
-    holds = np.isclose(rows[:, :, None, None], products, _ROUNDING, 0).all(axis=0)
+    holds = _is_near(rows[:, :, None, None], products, is_product=True).all(axis=0)
     holds &= (rows != 0).any(axis=0)[:, None, None]
     found = (Candidate(total, (a, b), True) for total, a, b in np.argwhere(holds).tolist())
     return [one for one in found if one.terms[0] < one.terms[1] and one.total not in one.terms][

@@ -65,3 +65,14 @@ def lasting_hashes(table: EncodedTable, columns: Iterable[str]) -> np.ndarray:
         hashes = (hashes ^ bits) * _MIXER
         hashes ^= hashes >> np.uint64(29)
     return hashes
+
+
+def date_columns(table: EncodedTable) -> list[str]:
+    """Not those that hold a time of day alone."""
+    return [feature.column for feature in table.features if feature.role == "moment"]
+
+
+def last_place(values: Floats) -> float:
+    """What the last digit of nearly all these numbers is worth, or next to nothing."""
+    places = (n for n in range(7) if np.mean(np.abs(values.round(n) - values) < 1e-12) > 0.9)
+    return 10.0 ** -next(places, 300)

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,11 @@ from backcheck.table.parse.values import BLANKS_AND_NA, texts_of
 from backcheck.table.schema.encoded import EncodedTable
 
 NOTHING = 0  # the hash of a row whose cells are all blank, which repeats no other
+
+
+class Placed(Protocol):
+    @property
+    def places(self) -> Places: ...
 
 
 class Hashed(NamedTuple):
@@ -61,7 +66,7 @@ def by_original(
         yield place_of(batches, original), own
 
 
-def place_of(batches: Sequence[Hashed], row: int) -> str:
+def place_of(batches: Sequence[Placed], row: int) -> str:
     return batches[bisect(batches, row, key=lambda one: one.places.first_row) - 1].places.of(row)
 
 

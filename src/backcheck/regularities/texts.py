@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.formats import format_of
 from backcheck.parts import lazy
 from backcheck.table.parse.values import is_gap
-from backcheck.table.schema.encoded import Distinct, EncodedTable
+from backcheck.table.schema.encoded import Distinct, EncodedTable, suits_polars
 
 WORDS = ("category", "identifier", "text")  # the kinds of column that are read as they are written
 WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
 FIRST_IDEOGRAPH = "\u2e80"  # from here on a character is a word or a syllable, and no letter
+_MANY_TEXTS = 300  # from here polars searches them sooner than Python does
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,29 @@ class Texts:
     def words(self) -> dict[str, list[str]]:
         return {text: WORD.findall(text) for text in self.texts}
 
+    def matching(self, pattern: re.Pattern[str]) -> list[int]:
+        """The places of the texts that hold it. Polars must read the pattern as Python does."""
+        if len(self.texts) < _MANY_TEXTS or not suits_polars(len(self.texts)):
+            return [at for at, text in enumerate(self.texts) if pattern.search(text)]
+        near = self._series.str.contains(pattern.pattern).arg_true()
+        return [at for at in near if pattern.search(self.texts[at])]
+
+    def reported(
+        self, places: Iterable[int], report: Callable[[str], Suspects | None]
+    ) -> Iterator[Suspects]:
+        """What `report` says of the texts at these places, with their rows."""
+        return self._with_rows({at: one for at in places if (one := report(self.texts[at]))})
+
     def with_rows(self, reports: Sequence[Suspects | None]) -> Iterator[Suspects]:
         """`reports` are on the different texts, in their order."""
-        if found := {at: one for at, one in enumerate(reports) if one}:
+        return self._with_rows({at: one for at, one in enumerate(reports) if one})
+
+    @lazy
+    def _series(self) -> pl.Series:
+        return pl.Series(self.texts, dtype=pl.String)
+
+    def _with_rows(self, found: dict[int, Suspects]) -> Iterator[Suspects]:
+        if found:
             for one, rows in zip(found.values(), self.written.rows_of(found), strict=True):
                 one.rows = rows
                 yield one

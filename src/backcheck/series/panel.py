@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.parts import Floats, Ints
-from backcheck.series.clock import Clock, is_steady
+from backcheck.series.clock import Clock, is_steady, plain_clocks
 from backcheck.series.points import SHORTEST
 from backcheck.table.names import calendar_word
 from backcheck.table.schema.encoded import EncodedTable
@@ -27,6 +27,13 @@ _LEAST_TIMES = {False: 30, True: SHORTEST}  # by whether there are several serie
 class Panel(NamedTuple):
     clock: Clock
     by: tuple[str, ...]
+
+
+def plain_panel(table: EncodedTable) -> Panel | None:
+    """With nothing said of it."""
+    if plain_panel not in table.shared:
+        table.shared[plain_panel] = find_panel(table, list(plain_clocks(table)))
+    return table.shared[plain_panel]
 
 
 def find_panel(

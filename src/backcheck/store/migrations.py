@@ -125,10 +125,12 @@ def _from_2_to_3(manifest: Record, arrays: Arrays) -> Record:
             own = explainer and explainer.pop("checks")
             old["checks"] = own and {
                 "type": "checks",
-                "of_rows": [new for one in own["checks"] for new in _with_formats_apart(one)],
+                "of_rows": [new for one in own["checks"] for new in _apart(one)],
                 "of_table": old.pop("table_checks", []),
                 "of_batch": old.pop("batch_checks", []),
                 "dirt": own["weighing"]["dirt"],
+                "free": [],
+                "is_survey": False,
             }
         return _with_measures(old, arrays)
 
@@ -140,6 +142,8 @@ def _with_measures(old: Record, arrays: Arrays) -> Record:
     match old["type"]:
         case "lexicon":
             old["rare"] = 0
+        case "misspelt":
+            old["surprise"] = {}
         case "placeholder":
             old["spread"] = []
         case "variant":
@@ -174,12 +178,19 @@ def _with_measures(old: Record, arrays: Arrays) -> Record:
     return old
 
 
-def _with_formats_apart(check: Record) -> list[Record]:
-    """In format 2 the check of shapes also knew email addresses."""
+def _apart(check: Record) -> list[Record]:
+    """In format 2 the check of shapes also knew email addresses, and that of typos spellings."""
+    if check["type"] == "misspelt":
+        spelt = {"type": "spelt_column", "witnessed": {}}
+        columns = {
+            column: spelt | {"counts": own, "is_repeating": 2 * sum(own.values()) >= check["rows"]}
+            for column, own in ((c, one["counts"]) for c, one in check["values"].items())
+        }
+        return [{"type": "spelling", "columns": columns}, check]
     if not (addresses := check.pop("addresses", None)):
         return [check]
-    columns: Record = {column: ["email", *counts, {}] for column, counts in addresses.items()}
-    return [check, {"type": "invalid", "rows": check["rows"], "columns": columns}]
+    emails: Record = {column: ["email", *counts, {}] for column, counts in addresses.items()}
+    return [check, {"type": "invalid", "rows": check["rows"], "columns": emails}]
 
 
 def _of_slip(factor: float, odds: float) -> dict[str, float]:

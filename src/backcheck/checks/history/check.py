@@ -18,7 +18,7 @@ from backcheck.regularities.readings import lasting_hashes, numbers_in
 from backcheck.regularities.texts import column_texts
 from backcheck.series.clock import Clock, named_clock, plain_clocks
 from backcheck.series.expectation import expect
-from backcheck.series.panel import Panel, find_panel
+from backcheck.series.panel import Panel, find_panel, plain_panel
 from backcheck.series.points import EARLIER, ID, SHORTEST, Gathered, Order, Points, Series
 from backcheck.table.names import calendar_word
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
@@ -62,7 +62,7 @@ class History(Part, tag="history", frozen=True):
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
-        panel = suits_polars(len(table)) and find_panel(table, list(plain_clocks(table)))
+        panel = suits_polars(len(table)) and plain_panel(table)
         return cls._of(table, panel) if panel else None
 
     @classmethod

@@ -1,7 +1,6 @@
 """A number that stands for "unknown"."""
 
 import math
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -12,15 +11,9 @@ from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, lazy, require
 from backcheck.regularities.habits import habit_rows
+from backcheck.regularities.placeholders import CANDIDATES, CODES
 from backcheck.table.schema.encoded import Bounds, EncodedTable
 
-_NINES = [10.0**digits - end for digits in range(2, 11) for end in (1, 0.1, 0.01)]
-# The largest numbers of single and double precision, which maps hold where they have no data.
-_LARGEST = [3.402823e38, 3.4028235e38, 3.4028234663852886e38, 1.79769e308, sys.float_info.max]
-_OFTEN_REAL = {99.0, 99.9, 99.99, 1900.0, 0.0, -1.0}
-_CODES = {sign * code for code in (*_NINES, *_LARGEST) for sign in (1, -1)} - _OFTEN_REAL
-_CODES |= {-9.0, -888.0, -8888.0}
-_CANDIDATES = np.array(sorted(_CODES | _OFTEN_REAL))
 # Of the other values' range. Nearer is one of them, and further says no more.
 _LEAST_GAP, _MOST_GAP = 0.05, 4.0
 _LEAST_VALUES = 3  # different ones; fewer have no range to speak of
@@ -60,13 +53,13 @@ class Placeholder(Part, tag="placeholder", frozen=True):
         usual, columns, habits = {}, Counter[float](), set[float]()
         for column, at in table.numbers.items():
             values, counts = table.tally(at)
-            plain = values[~np.isin(values, _CANDIDATES)]
+            plain = values[~np.isin(values, CANDIDATES)]
             if len(plain) >= _LEAST_VALUES:
                 low, high = plain[[0, -1]].tolist()
                 inside = int(counts[(values >= low) & (values <= high)].sum())
                 common = counts > np.where(values == 0, _COMMON_ZERO, _COMMON_CODE) * counts.sum()
                 usual[column] = Usual(low, high, inside, tuple(values[common].tolist()))
-                own = values[np.isin(values, _CANDIDATES)].tolist()
+                own = values[np.isin(values, CANDIDATES)].tolist()
                 codes = {value for value in own if _is_suspect(value, usual[column])}
                 columns.update(codes)
                 habits |= codes.intersection(values[counts >= habit_rows(len(table))].tolist())
@@ -77,7 +70,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
         for column, at, outside in table.outside(self._bounds):
             usual = self.usual[column]
             span = words.span(*words.widened(usual.low, usual.high))
-            outside[outside] = np.isin(table.values[outside, at], _CANDIDATES)
+            outside[outside] = np.isin(table.values[outside, at], CANDIDATES)
             for value, rows in table.by_value(at, outside):
                 if _is_suspect(value, usual):
                     yield Suspects(
@@ -92,7 +85,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
                         high=usual.high,
                         measures=_measures(value, usual),
                         sort="convention" if value in self.spread else "",
-                        is_notable=value in _CODES,
+                        is_notable=value in CODES,
                     ).clear_if(value not in self.spread and _is_clear(value, usual))
 
     @lazy
@@ -102,7 +95,7 @@ class Placeholder(Part, tag="placeholder", frozen=True):
 
 def _unsuspected(usual: Usual) -> tuple[float, float]:
     """The usual range, widened to just short of the nearest values that would be findings."""
-    suspect = [value for value in _CANDIDATES.tolist() if _is_suspect(value, usual)]
+    suspect = [value for value in CANDIDATES.tolist() if _is_suspect(value, usual)]
     low = max((value for value in suspect if value < usual.low), default=-math.inf)
     high = min((value for value in suspect if value > usual.high), default=math.inf)
     return math.nextafter(low, math.inf), math.nextafter(high, -math.inf)
@@ -113,7 +106,7 @@ def _is_suspect(value: float, usual: Usual) -> bool:
 
 
 def _is_clear(value: float, usual: Usual) -> bool:
-    return value in _CODES and (value < 0 <= usual.low or _gap(value, usual) >= 1)
+    return value in CODES and (value < 0 <= usual.low or _gap(value, usual) >= 1)
 
 
 def _gap(value: float, usual: Usual) -> float:
@@ -123,6 +116,6 @@ def _gap(value: float, usual: Usual) -> float:
 def _measures(value: float, usual: Usual) -> dict[str, float]:
     return {
         "distance": math.log(min(max(_gap(value, usual), _LEAST_GAP), _MOST_GAP)),
-        "is_code": value in _CODES,
+        "is_code": value in CODES,
         "has_wrong_sign": value < 0 <= usual.low,
     }

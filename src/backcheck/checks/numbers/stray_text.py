@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.suspects import CLEAR, Suspects
+from backcheck.evidence.suspects import Suspects
+from backcheck.evidence.weights import CLEAR
 from backcheck.parts import Part, require_positive
 from backcheck.regularities.habits import habit_rows
 from backcheck.table.parse.numbers import parse_number
@@ -18,6 +19,8 @@ _REACH, _USUAL_LEVELS = 3, 50  # columns on each side, and the commonest levels 
 _NUMBER_WORD = re.compile(
     r"(?i)zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 )
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}  # a small m may be metres
+_SHORTENED = re.compile(rf"(\d{{1,9}}(?:\.\d+)?) ?({'|'.join(_MULTIPLES)})")
 _LIKE_DIGITS = re.compile(r"(?<=\d)[Oo](?![a-z])|[OolI](?=[.,]?\d)")
 # But for the years 1300 to 1499, which are the present in the Persian and Islamic calendars.
 _WHOLE_DATE = re.compile(r"(?!.*\b1[34]\d\d\b)\d+([-/.])\d+\1\d+(?:$|[ T]\d)")
@@ -82,6 +85,7 @@ class StrayText(Part, tag="stray", frozen=True):
                     measures=measures,
                     sort=sort,
                     is_notable=True,
+                    proposal=_in_full(text.strip()) if holds == "number" else None,
                     # A word may be meant.
                     instance=None if any(map(str.isdigit, text)) else words.text(text.strip()),
                     peers=self.rows,
@@ -108,6 +112,15 @@ def _weighed(
         (_GARBLED_NUMBER, _RANGE_OR_LIST) if of_numbers else (_GARBLED_DATE, _TWO_YEARS)
     )
     return "garbled" if garbled.fullmatch(text) and not meant.fullmatch(text) else "rough", {}
+
+
+def _in_full(text: str) -> str | None:
+    """
+    >>> _in_full("42k"), _in_full("1.5M"), _in_full("3m")
+    ('42000', '1500000', None)
+    """
+    found = _SHORTENED.fullmatch(text)
+    return found and words.number(words.rounded(float(found[1]) * _MULTIPLES[found[2]], 12))
 
 
 def _is_surely_a_number(text: str) -> bool:

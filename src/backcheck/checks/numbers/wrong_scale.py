@@ -8,7 +8,7 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
-from backcheck.knowledge.headers import names_coordinate
+from backcheck.knowledge.quantities import names_coordinate
 from backcheck.parts import Floats, Ints, Mask, Part, lazy, require
 from backcheck.table.names import header_words
 from backcheck.table.schema.encoded import Bounds, EncodedTable

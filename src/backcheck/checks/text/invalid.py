@@ -32,9 +32,9 @@ class Invalid(Part, tag="invalid", frozen=True):
         issn is 2045-2323, which fails its check digit; 1,990 of 2,000 values are valid
 
     It knows email and web addresses, DOIs, ISSNs, ISBNs, barcodes, CAS numbers, ORCIDs, ISINs,
-    IBANs, UUIDs, colours, postal codes of five digits, and the codes of countries. A column is
-    known by its values. Any valid layout is right, however rare, and so is a list of valid values.
-    A remark, or a code of another sort, is odd at most.
+    IBANs, UUIDs, colours, postal codes of five digits, and the codes of countries and currencies.
+    Any valid layout is right, however rare, and so is a list of valid values. A remark, or a code
+    of another sort, is odd at most.
     """
 
     rows: int
@@ -71,13 +71,19 @@ class Invalid(Part, tag="invalid", frozen=True):
 
 def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:
     known = FORMATS[usual.format]
-    is_laid_out, meant = known.items(text) is not None, _meant(text, known)
+    tail = known.tail and known.tail.search(text)
+    is_laid_out, meant = known.items(text) is not None and not tail, _meant(text, known)
     fault = known.disproof if is_laid_out else f"is not {known.called}"
+    if tail and meant:
+        fault = f"is {known.called} with {tail[0]} after it"
     is_meant = meant is not None or (known.sign.search(text) and not _REMARK.search(text))
     measures = {"seldom": -math.log(usual.repeated.get(text, 1))}
     if is_meant and not is_laid_out:
         measures["agreeing"] = agreeing(usual.valid, usual.filled, 5)
         measures["is_mended_by_marks"] = meant is not None
+    elif is_laid_out and known.disproof != FAILS_CHECK:
+        measures["is_a_swap_from_one"] = meant is not None
+        measures["agreeing"] = agreeing(usual.valid, usual.filled, 5)
     return Suspects(
         None,
         column,
@@ -95,6 +101,10 @@ def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:
 
 
 def _meant(text: str, known: Format) -> str | None:
+    if known.layout.fullmatch(text) and known.proof and len(text) == 3:
+        swaps = filter(known.proof, {text[1] + text[0] + text[2], text[0] + text[2] + text[1]})
+        return found[0] if len(found := list(swaps)) == 1 else None
+    text = known.tail.sub("", text) if known.tail else text
     candidates = tidied(text), tidied(text).replace(" ", "")
     return next(
         (one for one in candidates if known.layout.fullmatch(one) and known.is_valid(one)), None

@@ -23,6 +23,7 @@ _NEAR_MASKS = 40  # of the usual ones, that a text is compared with
 _NEAR_EDITS = 2  # a slip of the hand, and not another kind of value
 _MOST_FIXED = 16  # characters in the same place in every value; more say no more
 _ALL_BUT_SLIPS = 0.98
+_MANY_CODES = 50
 _NEARLY_ALL = 0.9  # of a column's codes hold a digit
 
 _MARK, _LIKE_DIGITS = re.compile(r"[\W_]"), re.compile(r"(?<=\d)[OolI]|[OolI](?=\d)")
@@ -60,7 +61,8 @@ class Shape(Part, tag="shape", frozen=True):
         some = dict(islice(counts.items(), 0, None, len(counts) // _LEARNED_TEXTS + 1))
         patterns = learn_patterns(some) if some else []
         with_digits = sum("9" in mask(text) for text in some)
-        if not patterns or any(map(_is_phrase, patterns)) or with_digits <= _NEARLY_ALL * len(some):
+        is_coded = with_digits > _NEARLY_ALL * len(some) or _are_initials(patterns, len(some))
+        if not patterns or any(map(_is_phrase, patterns)) or not is_coded:
             return None
         fits = matcher(patterns).fullmatch
         usual = [text for text in counts if fits(text)]
@@ -189,6 +191,12 @@ def _is_near(own: str, masks: tuple[str, ...], patterns: Sequence[Pattern]) -> b
     if any(run.alphabet[:1] == "0" and len(run.alphabet) > 10 for run in patterns[0]):
         own, masks = re.sub("[Aa]", "9", own), tuple(re.sub("[Aa]", "9", one) for one in masks)
     return any(OSA.distance(own, one, score_cutoff=_NEAR_EDITS) <= _NEAR_EDITS for one in masks)
+
+
+def _are_initials(patterns: Sequence[Pattern], texts: int) -> bool:
+    """Many codes of so many letters each, as airports have."""
+    runs = [run for pattern in patterns for run in pattern]
+    return texts >= _MANY_CODES and len(runs) == 1 and runs[0].least == runs[0].most <= 4
 
 
 def _is_phrase(pattern: Pattern) -> bool:

@@ -9,7 +9,6 @@ from typing import Self
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
-from backcheck.knowledge.headers import allows_any_spelling
 from backcheck.parts import Part, lazy
 from backcheck.regularities.differences import (
     OTHER_WORD,
@@ -26,6 +25,8 @@ _PIECE, _CODE_LETTERS = re.compile(r"[^\W_]+"), 2
 _LEAST_VALUES = 20  # with fewer, the whole values say all that their words could
 # Among so many values, with none this common, repeats are chance and searching them is very slow.
 _MANY_VALUES, _COMMON = 20_000, 10
+_PROBED_WORDS = 200
+_USUAL_SURPRISE = 2.0  # nats, for a column with too few rare words to tell
 _LEAST_USES = 3  # a word that is used less is too often a slip itself
 _SAFE_WORD_NATS = 4.5  # a rare word may be a name, so only a long or plain slip has a suggestion
 _REMEMBERED = 20_000  # texts of a column, as many as it can have levels
@@ -39,7 +40,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 
         product is grindr; no other of 5,000 rows has that, and 440 have grinder
 
-    It also finds differences in case, accents and punctuation. A word is looked up in the
+    A word is looked up in the
     dictionary of its column's language, and one that is in use in its own right is no typo. An
     unknown word counts for little among names. Codes, addresses and changes that carry meaning,
     such as a digit, a sign or a question mark, are errors only in a dirty table. It suggests the
@@ -49,10 +50,12 @@ class Misspelt(Part, tag="misspelt", frozen=True):
     rows: int
     values: dict[str, Lexicon]  # by column
     wordings: dict[str, Lexicon]  # of the words in a column
+    # By column, in nats: that one of its other rare words is unknown. Among names it is little.
+    surprise: dict[str, float]
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
-        values, wordings = {}, {}
+        values, wordings, surprise = {}, {}, {}
         for column in columns_of(table):
             counts = (own := column_texts(table, column)).counts
             is_serial = len(counts) > _MANY_VALUES and next(iter(counts.values())) < _COMMON
@@ -63,7 +66,12 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                 used.update(dict.fromkeys(own.words[text], count))
             if lexicon := Lexicon.learn(commonest_first(used), _LEAST_USES):
                 wordings[column] = lexicon
-        return cls(len(table), values, wordings) if values or wordings else None
+                rare = sorted(word for word, count in used.items() if count < _LEAST_USES)
+                some = rare[:: len(rare) // _PROBED_WORDS + 1]
+                pairs = zip(some, lexicon.near_copies(some), strict=True)
+                if len(others := [word for word, copy in pairs if not copy]) >= _LEAST_VALUES:
+                    surprise[column] = Speller(list(lexicon.counts)).surprise_among(others)
+        return cls(len(table), values, wordings, surprise) if values or wordings else None
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         sampled = self.rows < table.fitted_rows
@@ -77,6 +85,8 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                 else repeat(None)
             )
             for text, copy, slip in zip(own.texts, whole, self._slips(column, own), strict=False):
+                if copy and form_measures(text, copy.model):  # for the check of spellings
+                    copy = None
                 # A whole value is the better witness, unless a word is clearly the stronger.
                 if copy and (not slip or self._strength(column, copy, slip[1]) > -1):
                     reports.append(self._of_value(column, text, copy, sampled))
@@ -148,6 +158,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             expected=mended,
             proposal=mended if is_safe else None,
             instance=words.text(word),
+            is_of_wording=True,
         )
 
     def _of_value(self, column: str, text: str, copy: NearCopy, sampled: bool) -> Suspects:
@@ -160,14 +171,12 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             return f"{column} is {words.text(text)}; {has} that, and {others}"
 
         sort, measures = "code", self._measures(column, copy, self.values[column])
-        if form := form_measures(text, copy.model):
-            sort, measures = "form", measures | form
-        elif pair := changed_word(text, copy.model):
+        if pair := changed_word(text, copy.model):
             speller = self._spellers[column]
             sort = speller.sort_of(*pair)
             measures |= speller.measures(*pair) | {"is_whole_text": True, "is_known_value": True}
         if sort == OTHER_WORD:  # however rare and however near, as Iraq is to Iran
-            measures = {name: measures[name] for name in ("seldom", "is_no_remark")}
+            measures = {"seldom": measures["seldom"]}
         return Suspects(
             None,
             column,
@@ -175,7 +184,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             reason=reason,
             measures=measures,
             sort=sort,
-            is_of_form=sort == "form",
+            is_of_wording=True,
             expected=copy.model,
             proposal=copy.model if _is_safe(text, copy) else None,
             instance=words.text(text),
@@ -188,7 +197,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
         return copy.measures | {
             "slip_share": lexicon.prior,
             "few_rare": -math.log1p(lexicon.rare / _FEW_RARE),
-            "is_no_remark": not allows_any_spelling(column),
+            "rare_words_are_known": self.surprise.get(column, _USUAL_SURPRISE) - _USUAL_SURPRISE,
             "is_among_repeats": column in self._repeating,
         }
 

@@ -79,6 +79,7 @@ def _report(column: str, text: str, bare: int, filled: int, values: str) -> Susp
         f"{bare:,} of {filled:,} {values} have none at either end",
         measures={} if is_indented else {"agreeing": agreeing(bare, filled, 5)},
         is_of_form=True,
+        is_of_wording=True,
         expected=meant,
         proposal=None if is_indented else meant,
         sort="indent" if is_indented else "",

@@ -13,7 +13,9 @@ from backcheck.table.schema.encoded import EncodedTable
 
 _SYMBOLS = re.compile(r"[*^~|\\`¬¦§¤]")
 # A grave for an apostrophe, a byte that was written out, and a sign among misread letters.
-_DAMAGE = re.compile(r"\w`|\\x[89a-f][0-9a-f]|[^\0-\x7f]¬|¬[^\0-\x7f]")
+_DAMAGE = re.compile(
+    r"\w`(?:s|t|ll|re|ve)?(?!\w)|\b[dDlLO]`\w|\\x[89a-f][0-9a-f]|[^\0-\x7f]¬|¬[^\0-\x7f]"
+)
 _MARKDOWN = re.compile(r"(?<!\w)`[^`]+`")
 _LONGEST_NAME = 8  # words
 _USUAL_SHARE = 0.15  # of a column's cells make a symbol its own

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from backcheck import words
+from backcheck.evidence.measures import few
 from backcheck.evidence.suspects import Suspects
-from backcheck.knowledge.headers import allows_any_spelling
 from backcheck.parts import Part
 from backcheck.regularities.differences import is_hexadecimal, is_tidier, may_be_two_symbols
 from backcheck.table.schema.encoded import EncodedTable, State, marked_columns
@@ -37,6 +37,7 @@ class Variant(Part, tag="variant", frozen=True):
             alike: Counter[str] = Counter()
             for level, count in zip(feature.levels, feature.counts, strict=True):
                 alike[folded(level)] += count
+            groups = len(feature.levels) - len(alike)
             for text, rows in table.by_text(column, np.flatnonzero(varies[:, at])):
                 code = int(table.values[rows[0], at])
                 level = feature.levels[code]
@@ -56,8 +57,10 @@ class Variant(Part, tag="variant", frozen=True):
                     usual=f"are {level}",
                     sort="code" if _may_be_meant(text, level) else "",
                     is_of_form=True,
+                    is_of_wording=True,
                     measures={
-                        "is_no_remark": not allows_any_spelling(column),
+                        "few_groups": few(groups),
+                        "is_no_code": not any(map(str.isdigit, text)),
                     },
                 )
 

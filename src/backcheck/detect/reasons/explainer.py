@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from backcheck.checks.columns.broken_sum import BrokenSum
 from backcheck.checks.learned import Checks
+from backcheck.checks.totals.broken_sum import BrokenSum
 from backcheck.detect.peers.model import CellModel
 from backcheck.detect.reasons.blame import Blame
 from backcheck.detect.reasons.choice import ReasonChooser

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from backcheck import words
-from backcheck.checks.columns.broken_sum import BrokenSum
 from backcheck.checks.columns.out_of_order import OutOfOrder
 from backcheck.checks.columns.outvoted import BY_DEFINITION, Outvoted
 from backcheck.checks.rows.repeated_key import RepeatedKey
+from backcheck.checks.totals.broken_sum import BrokenSum
 from backcheck.regularities.readings import column_of
 from backcheck.regularities.vocabulary import Vocabulary
 from backcheck.rules.cells import is_blank, is_null

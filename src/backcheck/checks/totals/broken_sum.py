@@ -11,11 +11,13 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import names_total
 from backcheck.parts import Floats, Mask, Part, require
 from backcheck.regularities.identities import LEAST_SHARE, Candidate, identities
+from backcheck.regularities.readings import last_place
 from backcheck.table.schema.encoded import EncodedTable
 
 _MOST_COLUMNS = 40  # every three of them are added up
 _LARGEST = 1e100  # so that a product is finite
 _FIRM_SHARE = 0.99  # a sum that more rows break may lack a term that the table does not have
+_SELDOM_ROUNDED = 0.05  # of the rows; two rounded terms miss their rounded total in a quarter
 _FAR_OUT = 1.0  # in widths of its usual range; a term this far out takes the blame from the total
 
 
@@ -99,17 +101,19 @@ def _report(one: Identity, row: int, values: Floats) -> Suspects:
             "agreeing": agreeing(one.kept, one.filled, 5),
             "is_named_as_total": names_total(one.columns[0]),
         },
-    ).clear_if(one.kept >= _FIRM_SHARE * one.filled)
+    ).clear_if(one.kept >= _FIRM_SHARE * one.filled and (one.slack > 0 or abs(total - result) > 1))
 
 
 def _identity(table: EncodedTable, found: Candidate, names: list[str]) -> Identity:
     columns = tuple(names[at] for at in (found.total, *found.terms))
     values = _values(table, columns)
     values = values[~np.isnan(values).any(axis=1)]
-    totals = values[:, 0]
-    places = (n for n in range(7) if np.mean(np.abs(totals.round(n) - totals) < 1e-12) > 0.9)
-    last_place = 10.0 ** -next(places, 300)
-    slack = last_place * len(columns) / 2 * 0.99
+    slack = last_place(values[:, 0]) * len(columns) / 2 * 0.99
+    # Counts are not rounded, so among them a total that is off by one is off.
+    is_exact = ~_is_broken(values, found.is_product, 0.0)
+    is_rounded = ~is_exact & ~_is_broken(values, found.is_product, slack)
+    if not found.is_product and not np.any(values % 1) and is_rounded.mean() <= _SELDOM_ROUNDED:
+        slack = 0.0
     kept = values[~_is_broken(values, found.is_product, slack)]
     ranges = tuple(zip(*np.quantile(kept, [0.01, 0.99], axis=0).tolist(), strict=True))
     return Identity(columns, found.is_product, slack, len(kept), len(values), ranges)

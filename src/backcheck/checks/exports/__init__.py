@@ -1,0 +1,1 @@
+"""Checks on what a spreadsheet or an export did to a table."""

@@ -1,0 +1,148 @@
+"""A group of numbers in a rival unit, or that lost their minus."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from backcheck import words
+from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.quantities import Conversion, conversions_of, names_coordinate, names_unit
+from backcheck.parts import Floats, Ints, Mask, Part, require
+from backcheck.regularities.placeholders import CANDIDATES
+from backcheck.table.schema.encoded import EncodedTable
+
+_SIGN = Conversion("", "", -1.0)
+_LEAST_ROWS, _LEAST_VALUES = 30, 8
+_MOST_SHARE = 0.3  # with more, nothing says which of the two groups is the right one
+_TRIM, _SPARE = 0.02, 0.25  # the usual range, and how far past it a mended value may lie
+_LEAST_GAP, _WIDE_GAP = 0.5, 1.5  # in widths of that range
+_RETURNING = 0.8  # of the values that lie so far out come back once they are mended
+_LEAST_GROUP = 3  # different values; a lone one fits some conversion by chance
+
+
+class Group(NamedTuple):
+    column: str
+    conversion: Conversion
+    low: float  # of the other values
+    high: float
+    others: int
+    cells: int
+    values: int  # different ones
+    gap: float
+    is_in_place: bool  # the other coordinate of these rows is as usual
+
+    def holds(self, values: Floats) -> Mask:
+        spare, mended = _SPARE * (self.high - self.low), self.conversion.undone(values)
+        is_back = (mended >= self.low - spare) & (mended <= self.high + spare)
+        return is_back & (_distance(values, self.low, self.high) >= _LEAST_GAP)
+
+
+class Unconverted(Part, tag="unconverted", frozen=True):
+    """Some numbers stand apart, and would fit in with a minus, or out of °F, pounds or inches.
+
+        temp_c is 98.6, which looks like °F among °C; 40 values do, and 960 are 35.8 to 39.4
+
+    Units are tried where the header names a temperature, a weight or a length.
+    """
+
+    groups: tuple[Group, ...]
+
+    def __post_init__(self) -> None:
+        for one in self.groups:
+            require(one.conversion.factor and one.low < one.high, "a bad range")
+            require(one.gap > 0 < one.values, "a count is out of range")
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        has_units = any(names_unit(column.name) for column in table.columns)
+        groups = []
+        for column, at in table.numbers.items():
+            values = table.tally(at)[0]
+            conversions = [] if has_units else conversions_of(column)
+            # Negative values among positive amounts are for the check of scale.
+            if len(values) >= _LEAST_VALUES and values[len(values) // 2] < 0 < values[-1]:
+                conversions.append(_SIGN)
+            found = filter(None, (_group(table, column, one) for one in conversions))
+            groups += sorted(found, key=lambda one: -one.cells)[:1]
+        return cls(tuple(groups)) if groups else None
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        for group in self.groups:
+            if (at := table.numbers.get(group.column)) is not None:
+                for value, rows in table.by_value(at, group.holds(table.values[:, at])):
+                    yield _report(group, value, rows)
+
+
+def _report(group: Group, value: float, rows: Ints) -> Suspects:
+    column, conversion = group.column, group.conversion
+    is_sign = conversion == _SIGN
+    fault = (
+        "has lost its minus" if is_sign else f"is in {conversion.other} among {conversion.usual}"
+    )
+    mended = words.number(-value if is_sign else words.rounded(conversion.undone(value), 4))
+    is_sure = group.is_in_place if is_sign else group.values >= _LEAST_GROUP and conversion.offset
+    return Suspects(
+        rows,
+        column,
+        cause=f"{column} {fault}",
+        reason=f"{column} is {words.number(value)}, which would fit as {mended}; it looks as if it "
+        f"{fault}, since {group.others:,} other values are "
+        f"{words.span(*words.widened(group.low, group.high))}",
+        measures={"gap": min(math.log(group.gap), 2), "variety": math.log(min(group.values, 10))},
+        sort="sign" if is_sign else "",
+        expected=mended,
+        proposal=mended,
+        peers=group.others,
+        matches=group.others,
+        low=group.low,
+        high=group.high,
+        alike=group.cells,
+        is_notable=is_sign or group.values >= _LEAST_GROUP,
+        names_cause=True,
+    ).clear_if(bool(is_sure) and group.gap >= _WIDE_GAP)
+
+
+def _distance(values: Floats, low: float, high: float) -> Floats:
+    return np.maximum(low - values, values - high) / (high - low)
+
+
+def _group(table: EncodedTable, column: str, conversion: Conversion) -> Group | None:
+    cells = table.values[:, table.numbers[column]]
+    values = cells[np.isfinite(cells) & ~np.isin(cells, CANDIDATES)]
+    if len(values) < _LEAST_ROWS:
+        return None
+    middle = np.median(values)
+    is_usual = np.abs(values - middle) <= np.abs(conversion.undone(values) - middle)
+    usual, apart = values[is_usual], values[~is_usual]
+    if not 0 < len(apart) <= _MOST_SHARE * len(values) or len(np.unique(usual)) < _LEAST_VALUES:
+        return None
+    low, high = np.quantile(usual, [_TRIM, 1 - _TRIM], method="nearest").tolist()
+    if low == high:
+        return None
+    others = int(np.sum((usual >= low) & (usual <= high)))
+    group = Group(column, conversion, low, high, others, 0, 0, 0.0, False)
+    own = apart[group.holds(apart)]
+    if len(own) < _RETURNING * len(apart):
+        return None
+    gap = float(_distance(own, low, high).min())
+    is_in_place = names_coordinate(column) and _is_in_place(table, column, group.holds(cells))
+    return group._replace(
+        cells=len(own), values=len(np.unique(own)), gap=gap, is_in_place=is_in_place
+    )
+
+
+def _is_in_place(table: EncodedTable, column: str, rows: Mask) -> bool:
+    """Or else the rows may truly lie across the world."""
+    for other in table.numbers:
+        if other != column and names_coordinate(other):
+            values = table.values[:, table.numbers[other]]
+            usual = values[~rows & np.isfinite(values)]
+            if (
+                len(usual)
+                and np.ptp(usual)
+                and _distance(values[rows], usual.min(), usual.max()).max() <= _SPARE
+            ):
+                return True
+    return False

@@ -1,0 +1,145 @@
+"""One thing that a column spells in several ways."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from backcheck import words
+from backcheck.evidence.measures import few
+from backcheck.evidence.suspects import Suspects
+from backcheck.parts import Part, lazy, require
+from backcheck.regularities.spelling_groups import (
+    Spelling,
+    by_key,
+    keys_of,
+    short_forms,
+    spelling_of,
+)
+from backcheck.regularities.texts import column_texts, columns_of
+from backcheck.regularities.witnesses import Witnesses
+from backcheck.table.schema.encoded import EncodedTable, State
+
+_MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
+_MOST_GROUPS = 2000  # for which other columns are asked
+_REMEMBERED = 200_000
+
+
+class Column(Part, tag="spelt_column", frozen=True):
+    counts: dict[str, int]  # of the texts that repeat or have a rival, commonest first
+    witnessed: dict[
+        str, int
+    ]  # by text: 1 if other columns tie it to its leader, -1 if they part them
+    is_repeating: bool
+
+    def __post_init__(self) -> None:
+        require(all(0 < count < 2**62 for count in self.counts.values()), "a count is out of range")
+
+    def spelling(self, text: str) -> Spelling | None:
+        if text not in self._known:
+            if len(self._known) >= _REMEMBERED:
+                self._known.clear()
+            rivals = (one for key in keys_of(text) for one in self._by_key.get(key, ()))
+            own = spelling_of(text, rivals, self.counts)
+            short = self._short_forms.get(own.leader if own else text)
+            self._known[text] = short or own
+        return self._known[text]
+
+    @lazy
+    def groups(self) -> dict[str, list[str]]:
+        """By leader, its other spellings."""
+        found = defaultdict(list)
+        for text in self.counts:
+            if own := self.spelling(text):
+                found[own.leader].append(text)
+        return found
+
+    @lazy
+    def _by_key(self) -> dict[str, list[str]]:
+        return by_key(self.counts)
+
+    @lazy
+    def _short_forms(self) -> dict[str, Spelling]:
+        return short_forms(self.counts) if self.is_repeating else {}
+
+    @lazy
+    def _known(self) -> dict[str, Spelling | None]:
+        return {}
+
+
+class Spellings(Part, tag="spelling", frozen=True):
+    """Texts differ only in case, accents, marks or the order of words, or one abbreviates another.
+
+        country is US; one thing is spelt in 3 ways: UNITED STATES (79), United States of America
+        (9) and US (5)
+
+    Each group is one finding, also where no spelling dominates. The tidiest and commonest is
+    suggested.
+    """
+
+    columns: dict[str, Column]
+
+    @classmethod
+    def learn(cls, table: EncodedTable) -> Self | None:
+        columns = {name: one for name in columns_of(table) if (one := _column(table, name))}
+        return cls(columns) if columns else None
+
+    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+        for name, column in self.columns.items():
+            own = column_texts(table, name)
+            places = {at for at, text in enumerate(own.texts) if column.spelling(text)}
+            # Where the schema reads a text as a far commoner level, the check of variants says so.
+            for at in table.features_of.get(name, ()) if places else ():
+                places -= set(own.written.codes[table.states[:, at] == int(State.VARIANT)].tolist())
+            yield from own.reported(sorted(places), partial(_report, name, column))
+
+
+def _column(table: EncodedTable, name: str) -> Column | None:
+    counts = dict(islice(column_texts(table, name).counts.items(), 2 * _MOST_TEXTS))
+    rivalled = {text for texts in by_key(counts).values() if len(texts) > 1 for text in texts}
+    is_repeating = 2 * sum(count for count in counts.values() if count > 1) >= sum(counts.values())
+    is_kept = (
+        pair for pair in counts.items() if is_repeating or pair[1] > 1 or pair[0] in rivalled
+    )
+    if not (kept := dict(islice(is_kept, _MOST_TEXTS))):
+        return None
+    groups, witnesses = Column(kept, {}, is_repeating).groups, Witnesses(table, name)
+    pairs = islice(((text, leader) for leader, own in groups.items() for text in own), _MOST_GROUPS)
+    said = {text: int(np.sign(witnesses.tie(text, leader))) for text, leader in pairs}
+    return Column(kept, {text: own for text, own in said.items() if own}, is_repeating)
+
+
+def _report(name: str, column: Column, text: str) -> Suspects | None:
+    if not (own := column.spelling(text)):
+        return None
+    leader, counts = own.leader, {text: 1} | column.counts
+    group = {one: counts[one] for one in (leader, *column.groups.get(leader, ()), text)}
+    witnessed = column.witnessed.get(text, 0)
+    return Suspects(
+        None,
+        name,
+        cause=f"{name} is a variant of {words.text(leader)}",
+        reason=f"{name} is {words.text(text)}; {words.spellings(group)}",
+        measures=own.measures
+        | {
+            "outnumbered": min(max(math.log(counts[leader] / counts[text]), -1), 3),
+            "few_groups": few(len(column.groups)),
+            "is_among_repeats": column.is_repeating,
+            "is_tied_by_others": witnessed > 0,
+            "is_not_parted_by_others": witnessed >= 0,
+        },
+        sort=own.sort,
+        is_notable=own.sort in ("short", "country") and witnessed >= 0,
+        expected=leader,
+        proposal=leader,
+        peers=sum(group.values()),
+        matches=counts[leader],
+        usual=f"are {leader}",
+        is_of_form=True,
+        is_of_wording=True,
+        former=f"{name} is misspelt",
+    )

@@ -1,0 +1,1 @@
+"""Checks on what should add up."""

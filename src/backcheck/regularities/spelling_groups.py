@@ -1,0 +1,98 @@
+"""Which of a column's texts name one thing, and which of them is its best spelling."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from backcheck.knowledge.countries import country_of
+from backcheck.regularities.differences import accents_in, bare, form_measures, is_untidy
+
+_PIECE = re.compile(r"[^\W_]+")
+_SHORT_FORM = re.compile(r"(?:[^\W\d_]\.?){2,4}")
+_NAME = re.compile(r"[^\W\d_]{3,},?(?: [^\W\d_]{3,})+")  # with no `v` or `to` between two sides
+_MOST_WORDS = 3
+_MINOR = {"of", "the", "and", "de", "la", "for"}
+_MOST_LEVELS, _FEW_LEVELS = 60, 12  # among more, some text starts with any two letters
+_FEW_COUNTRIES = 0.6  # of the texts, for it to be a column of countries
+_LONGEST = 200  # characters
+
+
+class Spelling(NamedTuple):
+    """How a text stands to the best spelling of its group."""
+
+    leader: str
+    sort: str
+    measures: dict[str, float]
+
+
+def keys_of(text: str) -> list[str]:
+    """Texts that share one have the same letters, or the same words in another order."""
+    if len(text) > _LONGEST or not _PIECE.search(letters := bare(text)):
+        return []
+    pieces = sorted(map(bare, text.split()))
+    is_name = 1 < len(pieces) <= _MOST_WORDS and _NAME.fullmatch(text)
+    return [letters, " ".join(pieces)] if is_name else [letters]
+
+
+def by_key(texts: Iterable[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for text in texts:
+        for key in keys_of(text):
+            found[key].append(text)
+    return found
+
+
+def spelling_of(text: str, rivals: Iterable[str], counts: dict[str, int]) -> Spelling | None:
+    """None if the text is the best of those that may mean the same."""
+
+    def merit(one: str) -> tuple[bool, int, int, bool, str]:
+        is_mixed = not one.islower() and not one.isupper()
+        return not is_untidy(one), accents_in(one), counts.get(one, 1), is_mixed, one
+
+    for leader in sorted(set(rivals), key=merit, reverse=True):
+        if merit(leader) <= merit(text):
+            break
+        if form := form_measures(text, leader):
+            return Spelling(leader, "", form)
+        # With a comma in both they are lists, whose order may matter.
+        if bare(text) != bare(leader) and (commas := (text + leader).count(",")) < 2:
+            return Spelling(leader, "order", {"is_inverted": commas == 1})
+    return None
+
+
+def short_forms(counts: dict[str, int]) -> dict[str, Spelling]:
+    """Abbreviations and their long forms. The commonest of each group leads it."""
+    found: dict[str, Spelling] = {}
+    for sort, group in _same_things(list(counts)):
+        leader = max(group, key=lambda text: (counts[text], len(text), text))
+        others = (text for text in group if bare(text) != bare(leader))
+        found |= dict.fromkeys(others, Spelling(leader, sort, {}))
+    return found
+
+
+def _same_things(texts: list[str]) -> Iterator[tuple[str, list[str]]]:
+    if len(texts) > 20 * _MOST_LEVELS or not any(len(text) > 3 for text in texts):
+        return
+    short = [text for text in texts if _SHORT_FORM.fullmatch(text)]
+    countries = defaultdict(list)
+    for text in texts:
+        countries[country_of(text)].append(text)
+    others = countries.pop(None, [])
+    if len(others) <= (1 - _FEW_COUNTRIES) * len(texts) and len(countries) > 1:
+        yield from (("country", group) for group in countries.values() if len(group) > 1)
+    elif len(texts) <= _MOST_LEVELS:
+        longer = {text: [one for one in texts if _abbreviates(text, one)] for text in short}
+        groups = [[text, *own] for text, own in longer.items() if len(set(map(bare, own))) == 1]
+        is_habit = len(texts) <= _FEW_LEVELS or (len(groups) > 1 and 2 * len(groups) > len(short))
+        yield from (("short", group) for group in groups if is_habit or " " in group[1])
+
+
+def _abbreviates(short: str, text: str) -> bool:
+    letters, pieces = bare(short), _PIECE.findall(text.casefold())
+    if len(pieces) == 1:
+        is_marked = short.isupper() or short.endswith(".")
+        is_word = text.isalpha() and len(text) >= len(letters) + 2 and not text.isupper()
+        return is_marked and is_word and bare(text).startswith(letters)
+    initials = "".join(piece[0] for piece in pieces if piece not in _MINOR)
+    return short.isupper() and initials == letters and " " in text
