@@ -15,6 +15,8 @@ WHOLE_TABLE = -1  # in place of a row
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
 RULE = "rule"  # the kind of a breach of a rule that the user stated
 VERDICT = "verdict"  # and of a cell that only verdicts speak against
+VARIANT = "is a variant"  # after a column's name, the family of all its groups of spellings
+_SPELLINGS = ["spelling", "variant"]  # the kinds that name such groups
 
 _FIELDS = pl.Schema(
     dict.fromkeys(["column", "expected", "kind", "where"], pl.String())
@@ -60,7 +62,7 @@ class Suspects:
     names_cause: bool = False  # it says what befell the cell, where others only see it to be odd
     role: str | None = None  # the one feature of a date that is at fault, unless all are
 
-    former: str | None = None  # the cause that users' files from earlier releases have for it
+    former: str | None = None  # its family in earlier releases, which the cell's text ended
 
     # No check sets these.
     kind: str = ""  # the check's tag
@@ -72,6 +74,16 @@ class Suspects:
     def weighed_as(self) -> str:
         return f"{self.kind}, {self.sort}".removesuffix(", ")
 
+    @property
+    def full_cause(self) -> str:
+        return self.cause + (f": {self.instance}" if self.instance else "")
+
+    @property
+    def family(self) -> str:
+        """Its cause without the ending that tells it from others which ask the same question."""
+        is_group = self.kind in _SPELLINGS and not self.instance
+        return f"{self.column} {VARIANT}" if is_group else self.cause
+
     def clear_if(self, is_clear: bool) -> "Suspects":
         return replace(self, sort=CLEAR, measures={}) if is_clear else self
 
@@ -81,8 +93,8 @@ def described(found: Sequence[Suspects]) -> pl.DataFrame:
     columns = {name: [getattr(one, name) for one in found] for name in _FIELDS}
     words = {
         "reason": [one.reason() if callable(one.reason) else one.reason for one in found],
-        "cause": [one.cause + (f": {one.instance}" if one.instance else "") for one in found],
-        "family": [one.cause for one in found],
+        "cause": [one.full_cause for one in found],
+        "family": [one.family for one in found],
     }
     return pl.DataFrame(columns | words, {**_FIELDS, **dict.fromkeys(words, pl.String())})
 
@@ -122,6 +134,11 @@ def is_plain() -> pl.Expr:
     return pl.col("kind").is_in(["rare", "blank"]) & pl.col("where").is_null()
 
 
+def is_spelling() -> pl.Expr:
+    """A cell whose cause names its group of spellings, which its `expected` leads."""
+    return pl.col("kind").is_in(_SPELLINGS) & (pl.col("cause") != pl.col("family"))
+
+
 def worst_first(cells: pl.DataFrame) -> pl.DataFrame:
     """Errors, what a check doubts by its probability, the odd, and last the merely rare or blank.
 
@@ -139,7 +156,7 @@ def worst_first(cells: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def findings(cells: pl.DataFrame, by: Literal["cause", "family"] = "cause") -> pl.DataFrame:
+def findings(cells: pl.DataFrame, by: Literal["cause", "topic"] = "cause") -> pl.DataFrame:
     """Each cause's worst cell, with the sum of their `count`. So findings merge into findings."""
     counted = worst_first(cells).with_columns(pl.col("count").sum().over(by))
     return counted.unique(by, keep="first", maintain_order=True)

@@ -6,8 +6,9 @@ others only say why a row ranks where it does. A notable entry is `listed` unles
 entry `leads` each row and gives it its reason.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch
 from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.rows import Rows
+from backcheck.workflows.scan.named_causes import NamedCauses
 from backcheck.workflows.scan.ranking import Ranking
 from backcheck.workflows.shown_cells import without_ignored
 
@@ -53,7 +55,8 @@ def judged_cells(written: pl.DataFrame, schema: Schema) -> pl.DataFrame:
 
 def found_rows(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> Rows:
     written = judged_cells(batch.written, fitted.schema)
-    return Rows.of(written, ranking.first_row, _found_in(batch, ranking, fitted))
+    found = _found_in(batch, ranking, fitted, partial(_reports, batch, ranking, fitted))
+    return Rows.of(written, ranking.first_row, found)
 
 
 def suspect_cells(
@@ -63,14 +66,12 @@ def suspect_cells(
     judgement: Judgement,
     accepted: frozenset[str],
 ) -> SuspectCells:
-    found = _found_in(batch, ranking, fitted)
+    reports = cache(partial(_reports, batch, ranking, fitted))
+    found = _found_in(batch, ranking, fitted, reports)
     some = Rows.of(judged_cells(batch.written, fitted.schema), ranking.first_row, found)
-    entries = _with_accepted(found, accepted)
-    if accepted:  # a cell stays accepted when a check comes to speak for it in the model's place
-        unchecked = _with_accepted(_of_model(batch, ranking, fitted, []), accepted)
-        earlier = unchecked.filter("accepted").join(entries, ["row", "column"], "semi")
-        entries = pl.concat([entries, earlier])
-    entries = _one_for_each_cell(entries)
+    if named := NamedCauses(accepted, judgement.on_causes):
+        found = named.applied(found, reports(), _of_model(batch, ranking, fitted, []), some)
+    entries = _one_for_each_cell(_with_accepted(found, accepted))
     entries = with_severity(
         _in_notation(entries, fitted.schema).with_columns(some.values(entries), confirmed=False)
     )
@@ -126,11 +127,13 @@ def table_entries(checked: pl.DataFrame, accepted: Collection[str]) -> pl.DataFr
     return _with_accepted(entries, accepted)
 
 
-def _found_in(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> pl.DataFrame:
+def _found_in(
+    batch: Batch, ranking: Ranking, fitted: FittedDetector, reports: Callable[[], list[Suspects]]
+) -> pl.DataFrame:
     """What the checks and the model say, the strongest first."""
     known = {} if ranking.entries is None else ranking.entries
     if ranking.first_row not in known:
-        found = _decided(batch, ranking, fitted)
+        found = decide(reports(), ranking.dirt)
         checked = cell_table([one for one in found if one.compares_rows])
         checked = checked.with_columns(pl.col("row") + ranking.first_row, severity(), notable=True)
         of_model = _of_model(
@@ -149,11 +152,11 @@ def _without_shifts_of_damage(entries: pl.DataFrame) -> pl.DataFrame:
     return entries.filter(~((pl.col("kind") == "shifted") & is_damaged.any().over("row")))
 
 
-def _decided(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> list[Suspects]:
-    """From all the evidence on the rows that may be shown. Rows count from the batch's first."""
+def _reports(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> list[Suspects]:
+    """All the evidence on the rows that may be shown. Rows count from the batch's first."""
     rows = np.union1d(np.flatnonzero(ranking.explained), ranking.reported.rows - ranking.first_row)
     reports = fitted.checks.in_rows(fitted.schema.encode(batch.table[rows])) if len(rows) else []
-    found = decide([*ranking.reported.among(rows + ranking.first_row), *reports], ranking.dirt)
+    found = [*ranking.reported.among(rows + ranking.first_row), *reports]
     return [replace(one, rows=rows[one.rows]) for one in found]
 
 
