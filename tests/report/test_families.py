@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import backcheck as bc
+from backcheck.cli.findings import show_scan
 from backcheck.workflows.scan import digest
 
 FAMILY = "city is misspelt"
@@ -19,9 +20,23 @@ def test_the_terminal_counts_a_family_once_and_names_only_what_it_shows(run, mem
     assert {f"{FAMILY}: {slip}" for slip in SLIPS} <= set(causes)
     assert f"in {causes.str.replace(': .*', '').n_unique()} findings" in said
     shown = re.findall(rf"cause: ({FAMILY}.*?) *$", said, re.M)
-    lines = re.findall(r"line (\d+)", re.search(r"6 rows: .*", said)[0])
+    lines = re.findall(rf"line (\d+).*\n *cause: {FAMILY}", said)
+    assert "city has 4 misspellings, in 6 rows" in said
+    assert len(shown) == 3
     cities = pl.read_csv(members, infer_schema=False)["city"]
     assert set(shown) == {f"{FAMILY}: {cities[int(line) - 2]}" for line in lines}
+
+
+def test_a_familys_errors_are_shown_apart_from_its_odd_cells(scan_view, capsys):
+    causes = scan_view(flagged=5).findings.with_columns(
+        column=pl.lit("city"),
+        family=pl.lit(FAMILY),
+        severity=pl.Series(["error"] * 2 + ["odd"] * 3),
+    )
+    show_scan(found := scan_view(flagged=5, findings=causes))
+    titles = re.findall(r"(\w+) +city has (\d) misspellings", capsys.readouterr().out)
+    assert titles == [("error", "2"), ("odd", "3")]
+    assert "in 2 findings" in found.headline
 
 
 def test_a_large_family_leaves_the_others_their_examples(members, monkeypatch):
@@ -34,7 +49,7 @@ def test_a_large_family_leaves_the_others_their_examples(members, monkeypatch):
 @pytest.mark.browser
 def test_fine_on_a_whole_family_hides_no_later_misspelling(review, members, members_page):
     reviewer = review(None, name=members_page)
-    reviewer.open(FAMILY)
+    reviewer.open("city has 4 misspellings")
     reviewer.press("f")
     assert {one["was"] for one in reviewer.download()} == SLIPS
     later = pl.read_csv(members, infer_schema=False)

@@ -1,6 +1,5 @@
 """Judging a scan's findings in a real Chromium."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,6 @@ import pytest
 import backcheck as bc
 
 pytestmark = pytest.mark.browser
-
-# Two checks see the zero-width space, and the trained weights say which of them names it.
-INVISIBLE = re.compile("invisible character|plan is misspelt")
 
 
 @pytest.fixture
@@ -52,7 +48,7 @@ def test_the_page_says_what_wrong_will_do_and_fix_does_just_that(reviewer):
 
 
 def test_a_value_is_typed_for_one_text_or_one_cell_and_never_for_several_texts(reviewer):
-    reviewer.open("city is misspelt")
+    reviewer.open("city has 4 misspellings")
     reviewer.press("e")
     assert "4 different texts" in reviewer.said
     assert not reviewer.page.locator(".editor").count()
@@ -94,13 +90,15 @@ def test_a_part_of_a_finding_that_is_fine_can_be_taken_back(reviewer):
     reviewer.open("a variant of Senior")
     before = changes_in(reviewer, "plan")
     reviewer.open("a variant of Senior")
-    reviewer.click("All 4 cells", "Fine")
-    assert [one["cause"] for one in reviewer.download()] == ["plan is a variant of Senior"]
-    reviewer.click("SENIOR", "Fine")
-    assert changes_in(reviewer, "plan") == [one for one in before if one[0] != "Senior "]
-    assert [(one["row"], one["verdict"]) for one in reviewer.download()] == [("40", "fine")]
+    reviewer.click("SENIOR", "Keep apart")
+    assert {one["cause"] for one in reviewer.download()} == {"plan is a variant of Senior"}
+    reviewer.click("SENIOR", "cells")
+    reviewer.page.locator(".cells .item", has_text="3 cells").locator(".fine").click()
+    changed = {old for old, _ in changes_in(reviewer, "plan")}
+    assert changed & {"SENIOR", "Senior "} == {"SENIOR"}
     reviewer.show("verdicts")
-    reviewer.page.get_by_role("button", name="Take back").click()
+    for _ in reviewer.download():
+        reviewer.page.get_by_role("button", name="Take back").first.click()
     assert changes_in(reviewer, "plan") == before
 
 
@@ -129,9 +127,8 @@ def test_what_differs_is_marked_in_view_and_all_can_be_reached_on_a_phone(review
     assert is_in_view(".judged del")
     page.locator(".judged .gap").first.click()
     assert page.inner_text(".judged .old").count("direct debit") == 3
-    reviewer.open(INVISIBLE)
-    assert page.inner_text(".judged del") == "U+200B"
     reviewer.open("a variant of Senior")
+    assert "U+200B" in page.locator(".judged del").all_inner_texts()
     assert is_in_view(".judged del .space")
     for part in ("about", "verdicts", "rows", "changes"):
         reviewer.show(part)

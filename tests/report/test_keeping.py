@@ -14,9 +14,6 @@ from backcheck.report import script_data
 
 pytestmark = pytest.mark.browser
 
-# Two checks see the zero-width space, and the trained weights say which of them names it.
-INVISIBLE = re.compile("invisible character|plan is misspelt")
-
 HEADER = "cause,row,column,was,verdict,value\n"
 
 
@@ -28,7 +25,7 @@ def test_verdicts_belong_to_the_contents_and_not_to_the_name(review, members):
     table = pl.read_csv(members, infer_schema=False)
     table.write_csv("members.csv")
     first = review("members.csv")
-    first.open("city is misspelt")
+    first.open("city has 4 misspellings")
     first.press("w")
     planned = without_lines(first.changes())
     assert len(planned) == 6
@@ -45,7 +42,7 @@ def test_verdicts_belong_to_the_contents_and_not_to_the_name(review, members):
 
 def test_the_next_page_has_the_scans_verdicts_to_keep_or_take_back(review, members, members_page):
     first = review(None, name=members_page)
-    first.open(INVISIBLE)
+    first.open("HTML entity")
     first.press("f")
     first.open("nation disagrees")
     first.press("w")
@@ -59,17 +56,17 @@ def test_the_next_page_has_the_scans_verdicts_to_keep_or_take_back(review, membe
     second = review(None, name="next", accept_downloads=True)
     assert "1 verdict found nothing" in second.page.inner_text("header")
     assert second.progress.startswith("2 of")
-    second.open("city is misspelt")
+    second.open("city has 4 misspellings")
     second.press("f")
     again = second.download()
     assert [one for one in again if not one["cause"]] == earlier
     causes = {one["cause"].partition(": ")[0] for one in again}
     assert causes == {"", "a cause that is gone", "city is misspelt"}
-    for cause in (INVISIBLE, "nation disagrees"):
+    for cause in ("HTML entity", "nation disagrees"):
         second.open(cause)
         second.press("x")
     changes = second.changes()
-    assert (43, "plan", "Sen\u200bior", "Senior") in changes
+    assert ("plan", "Family &amp; Friends", "Family & Friends") in {one[1:] for one in changes}
     assert without_lines(changes) == []
     assert len(second.download()) == 1 + 4  # the one that is gone, and each misspelling
 

@@ -81,7 +81,7 @@ def test_an_ignored_column_is_not_on_the_page(members_page):
 @pytest.mark.parametrize("limit", ["MOST_VALUES", "MOST_CELLS"])
 def test_what_the_page_cannot_hold_is_still_counted(members, monkeypatch, limit):
     monkeypatch.setattr(docket, limit, 4)
-    cells = bc.scan(members)._summary.cells
+    cells = bc.scan(members)._summary.cells.with_columns(topic="family")
     families = cells["family"].unique(maintain_order=True).to_list()
     none = cells.clear().with_columns(kind=pl.lit(""))
     held = docket.Docket.of(cells, none, families[1:], [], [], 1)

@@ -2,16 +2,19 @@
 
 from collections import Counter
 
+from rich.console import Group
 from rich.text import Text
 
 from backcheck.cli.terminal import grid, heading, plain, show
 from backcheck.evidence.suspects import VERDICT, as_listed, is_plain
 from backcheck.report.scan import Record, ScanSummary
-from backcheck.report.wording import clipped
+from backcheck.report.topics import title_of
+from backcheck.report.wording import clipped, counted
 
 COLUMNS = 40  # about a screen; --json has the rest
 FINDINGS = 20  # as many as a person reads at a sitting
 PLAIN_FINDINGS = 3  # blanks and rare levels; more would bury the rest
+CAUSES = 3  # beneath a finding that has several
 ODDEST_ROWS = 10  # something to look at when nothing stands out
 NEXT_ODDEST_ROWS = 3  # enough to show how near the cut came
 _LONGEST_REASON = 600  # only very long names and levels make one longer
@@ -51,10 +54,7 @@ def _show_findings(found: ScanSummary) -> None:
     lines, spared = [], is_plain() & (is_plain().cum_sum() > PLAIN_FINDINGS)
     worthwhile, rest = found.families.filter(~spared), found.families.filter(spared)
     for number, finding in enumerate(worthwhile.head(FINDINGS).to_dicts(), 1):
-        examples = found.examples(finding)
-        entry = _entry(found, examples, finding["count"])
-        for cause in _causes(examples):
-            entry.append("\n").append(plain(f"cause: {cause}", "dim"))
+        entry = (_several if finding["causes"] > 1 else _one)(found, finding)
         severity = plain(finding["severity"], "bold red" * (finding["severity"] == "error"))
         lines.append((f"{number:>2}", severity, entry))
     aside = f"the worst {FINDINGS}; --json lists them all" * (len(worthwhile) > FINDINGS)
@@ -65,11 +65,29 @@ def _show_findings(found: ScanSummary) -> None:
     show(heading("Findings", aside or "worst first"), grid(["", "", ""], lines))
 
 
-def _causes(examples: list[Record]) -> list[str]:
-    """To be pasted into `--accepted`, where a bare family would hide its other values too."""
-    narrow = [one for one in examples if one["cause"] != one["family"]]
-    causes = dict.fromkeys(one["cause"] for one in narrow or examples)
-    return [clipped(as_listed(cause), _LONGEST_REASON) for cause in causes]
+def _several(found: ScanSummary, finding: Record) -> Group:
+    rows = counted(finding["count"], "row")
+    title = plain(f"{clipped(title_of(finding), _LONGEST_REASON)}, in {rows}")
+    first = [("-", _part(found, one)) for one in found.causes_in(finding, CAUSES)]
+    more = finding["causes"] - len(first)
+    rest = plain(f"and {more:,} more; --report shows them, and --json lists them", "dim")
+    return Group(title, grid(["", ""], [*first, *[("", rest)] * bool(more)]))
+
+
+def _part(found: ScanSummary, finding: Record) -> Text:
+    """A bare family is not offered as a cause, since it would accept the other parts too."""
+    entry = _entry(found, [finding], finding["count"])
+    return entry if finding["cause"] == finding["family"] else _with_cause(entry, finding)
+
+
+def _one(found: ScanSummary, finding: Record) -> Text:
+    return _with_cause(_entry(found, found.examples(finding), finding["count"]), finding)
+
+
+def _with_cause(entry: Text, finding: Record) -> Text:
+    """To be pasted into `--accepted`."""
+    cause = clipped(as_listed(finding["cause"]), _LONGEST_REASON)
+    return Text.assemble(entry, "\n", plain(f"cause: {cause}", "dim"))
 
 
 def _entry(found: ScanSummary, rows: list[Record], count: int) -> Text:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import msgspec
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -59,7 +59,7 @@ def grid(
             max_width=None if position == len(headers) else 28,
         )
     for row in rows:
-        table.add_row(*map(plain, row))
+        table.add_row(*(one if isinstance(one, Group) else plain(one) for one in row))
     return Padding(table, (0, 0, 0, 2), expand=False)
 
 

@@ -1,4 +1,4 @@
-"""What a scan's page puts up for a verdict: each family's cells, gathered by what they hold."""
+"""What a scan's page puts up for a verdict: each topic's cells, gathered by what they hold."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -17,7 +17,7 @@ MOST_CELLS = 10_000  # each by its row and fingerprint
 _EXAMPLES = 2  # of a value whose cells are past that
 _MOST_BESIDE = 30_000  # further cells in rows that the page holds, which cost only a number each
 
-_ALIKE = ["family", "cause", "column", "value", "fix", "suggestion", "expected"]
+_ALIKE = ["topic", "cause", "column", "value", "fix", "suggestion", "expected"]
 _PLACE = ["row", "line", "file", "fingerprint"]
 
 Record = dict[str, Any]
@@ -47,7 +47,7 @@ class Rest(NamedTuple):
 
 
 class Docket(NamedTuple):
-    values: dict[str, list[Value]]  # by family, the commonest first
+    values: dict[str, list[Value]]  # by topic, the commonest first
     omitted: dict[str | None, Rest]  # None has those of all the findings that are not shown
 
     @classmethod
@@ -55,14 +55,14 @@ class Docket(NamedTuple):
         cls,
         cells: pl.DataFrame,
         cleared: pl.DataFrame,
-        families: Sequence[str],
+        topics: Sequence[str],
         verdicts: Sequence[Verdict],
         rows: Sequence[int],
         share: float,
     ) -> "Docket":
         """`rows` are those that the page holds whole. `share` scales the limits."""
         cells = _with_cleared(cells.drop_nulls("row"), cleared, verdicts)
-        is_shown = pl.col("family").is_in(pl.Series(families, dtype=pl.String).implode())
+        is_shown = pl.col("topic").is_in(pl.Series(topics, dtype=pl.String).implode())
         groups = _in_turn(cells.filter(is_shown))
         held = _within_size(groups.head(int(share * MOST_VALUES)).to_dicts(), share * MOST_BYTES)
         kept = pl.col("group").is_in(
@@ -70,15 +70,15 @@ class Docket(NamedTuple):
         )
         counts = _shares([one["count"] for one in held], int(share * MOST_CELLS))
         beside = _in_judged_rows(cells.filter(kept), rows, int(share * _MOST_BESIDE))
-        values: dict[str, list[Value]] = {family: [] for family in families}
+        values: dict[str, list[Value]] = {topic: [] for topic in topics}
         for group, count in zip(held, counts, strict=True):
             own = sorted({*group["at"][:count], *beside.get(group["group"], ())})
-            values[group["family"]].append(_value(group, cells[own]))
+            values[group["topic"]].append(_value(group, cells[own]))
         left = cells.filter(~kept, ~pl.col("is_named"))
-        omitted = left.group_by(pl.when(is_shown).then("family")).agg(
+        omitted = left.group_by(pl.when(is_shown).then("topic")).agg(
             pl.len(), pl.col("fix", "suggestion").count()
         )
-        return cls(values, {family: Rest(*counts) for family, *counts in omitted.rows()})
+        return cls(values, {topic: Rest(*counts) for topic, *counts in omitted.rows()})
 
 
 def cleared_by(verdicts: Sequence[Verdict], entries: pl.DataFrame) -> pl.Series:
@@ -102,7 +102,7 @@ def _with_cleared(
     cells: pl.DataFrame, cleared: pl.DataFrame, verdicts: Sequence[Verdict]
 ) -> pl.DataFrame:
     """`is_named` cells have a verdict to themselves, which tells the page what becomes of them."""
-    cleared = public_cells(cleared).hstack(cleared["file", "line", "family", "confirmed"])
+    cleared = public_cells(cleared).hstack(cleared["file", "line", "topic", "confirmed"])
     both = [cells.with_columns(is_settled="confirmed"), cleared.with_columns(is_settled=True)]
     types = {"row": pl.Int64, "column": pl.String}
     named = pl.DataFrame([_subject(one) for one in verdicts if not one.cause], types, orient="row")
@@ -134,7 +134,7 @@ def _in_turn(cells: pl.DataFrame) -> pl.DataFrame:
     trimmed = pl.col("value").fill_null("").str.strip_chars().str.replace_all("\xa0", " ")
     groups = groups.with_columns(is_shared=pl.len().over("cause", trimmed) > 1)
     groups = groups.sort("is_settled", "count", descending=[False, True], maintain_order=True)
-    turn = pl.int_range(pl.len()).over("family")
+    turn = pl.int_range(pl.len()).over("topic")
     # A verdict on a cause or a text does not say how many cells it changes, so its value must.
     can_wait = pl.col("is_settled") & ~(pl.col("confirmed") & (pl.col("unnamed") > 0))
     return groups.sort(can_wait & (turn > 0), turn, maintain_order=True)

@@ -49,13 +49,13 @@ class Review(NamedTuple):
     ) -> "Review":
         columns = _columns(entries, [name for name in written.columns if name not in ignored])
         most_rows = math.ceil(share * min(MOST_ROWS, MOST_CELLS // max(len(columns), 1)))
-        places = {one["family"]: at for at, one in enumerate(findings)}
+        places = {one["topic"]: at for at, one in enumerate(findings)}
         chosen = _chosen(entries.with_row_index("at"), most_rows).with_columns(
             blamed=blamed_column()
         )
         groups = [own.to_dicts() for own in chosen.partition_by("row")]
         rows = [
-            own[0] | {"entries": [one | {"finding": places.get(one["family"])} for one in own]}
+            own[0] | {"entries": [one | {"finding": places.get(one["topic"])} for one in own]}
             for own in groups
         ]
         _add_cells(

@@ -9,13 +9,14 @@ from typing import Any
 import polars as pl
 
 from backcheck.evidence.decision import Severity
-from backcheck.evidence.suspects import VERDICT, findings, public_cells
+from backcheck.evidence.suspects import VERDICT, public_cells
 from backcheck.parts import Floats, lazy
 from backcheck.report.docket import Docket, cleared_by
 from backcheck.report.next_steps import NextSteps, next_steps
 from backcheck.report.page import Page, json_values
 from backcheck.report.review import Offered, Review
-from backcheck.report.script_data import script_data
+from backcheck.report.script_data import Group, script_data
+from backcheck.report.topics import by_topic, title_of, topic_among
 from backcheck.report.wording import clipped, counted, shortened
 from backcheck.verdicts.file import Verdict
 
@@ -59,6 +60,7 @@ class ScanSummary(Page):
     lost: Sequence[Verdict]  # and those that found nothing
     contents: str  # stands for the table's cells, in whatever order its rows are
     command: str  # the `backcheck fix` that reads the table as this scan did
+    groups: Sequence[Group] = ()  # of spellings, if a page may be wanted
     has_detector: bool = True  # without one, a score says only that a check found something
     share: float = 1  # of its usual limits, that the page may fill
 
@@ -74,8 +76,12 @@ class ScanSummary(Page):
 
     @lazy
     def families(self) -> pl.DataFrame:
-        """The findings as people are shown them: causes that differ only in an ending are one."""
-        return findings(self.findings, "family")
+        """The findings as people are shown them: one for each topic."""
+        return by_topic(self.findings.with_columns(self._topic))
+
+    def causes_in(self, finding: Record, most: int) -> list[Record]:
+        """The worst of those that are shown as this one finding."""
+        return self.findings.filter(self._topic == finding["topic"]).head(most).to_dicts()
 
     @property
     def left_out(self) -> int:
@@ -95,7 +101,7 @@ class ScanSummary(Page):
         return f"{file}{self.unit} {entry['line']}{index}{identifier}"
 
     def examples(self, finding: Record) -> list[Record]:
-        own = self.entries.filter("listed", family=finding["family"]).head(ROWS_PER_FINDING)
+        own = self.entries.filter("listed", cause=finding["cause"]).head(ROWS_PER_FINDING)
         return own.to_dicts() or [finding]
 
     @property
@@ -131,23 +137,26 @@ class ScanSummary(Page):
     @lazy
     def shown_findings(self) -> list[Record]:
         """Those that wait for a verdict, and then those that this scan's verdicts settled."""
-        cleared = self._cleared.filter(~pl.col("family").is_in(self.families["family"].implode()))
-        settled = findings(cleared.with_columns(count=1), "family")
+        cleared = self._cleared.filter(~pl.col("topic").is_in(self.families["topic"].implode()))
+        settled = by_topic(cleared.with_columns(count=1))
         settled = settled.with_columns(severity=pl.lit("fine"))
-        waiting = set(self.cells.filter(~pl.col("confirmed"))["family"].unique())
+        waiting = set(self._cells.filter(~pl.col("confirmed"))["topic"].unique())
         every = pl.concat([self.families, settled], how="diagonal_relaxed")
-        is_waiting = pl.col("family").is_in(pl.Series(list(waiting), dtype=pl.String).implode())
+        is_waiting = pl.col("topic").is_in(pl.Series(list(waiting), dtype=pl.String).implode())
         is_taught = is_waiting & (pl.col("kind") == VERDICT)
         every = every.with_columns(taught=is_taught).sort(
             is_taught, is_waiting, descending=True, maintain_order=True
         )
         found = every.head(int(self.share * MOST_FINDINGS)).to_dicts()
-        return [one | {"number": _number_in_range(one), "at": at} for at, one in enumerate(found)]
+        return [
+            one | {"number": _number_in_range(one), "at": at, "title": title_of(one)}
+            for at, one in enumerate(found)
+        ]
 
     @lazy
     def review(self) -> Review:
         is_held = ~self.entries["accepted"] | self._is_cleared
-        shown = self.entries.filter(is_held), self.written.filter(is_held), self.shown_findings
+        shown = self._entries.filter(is_held), self.written.filter(is_held), self.shown_findings
         return Review.of(*shown, self.offer, self.values, self.ignored, self.share)
 
     @lazy
@@ -158,14 +167,14 @@ class ScanSummary(Page):
 
     @lazy
     def docket(self) -> Docket:
-        families = [one["family"] for one in self.shown_findings]
+        topics = [one["topic"] for one in self.shown_findings]
         rows = [row["row"] for row in (*self.review.rows, *self.review.further)]
-        return Docket.of(self.cells, self._cleared, families, self.verdicts, rows, self.share)
+        return Docket.of(self._cells, self._cleared, topics, self.verdicts, rows, self.share)
 
     @property
     def for_script(self) -> str:
         about = {"contents": self.contents, "unit": self.unit, "hasFiles": self.files > 1}
-        shown = self.docket, self.review, self.shown_findings
+        shown = self.docket, self.review, self.shown_findings, self.groups
         return script_data(about, *shown, self.written.schema, self.verdicts, self.lost)
 
     @property
@@ -176,7 +185,7 @@ class ScanSummary(Page):
     @lazy
     def glance(self) -> Review:
         """For a notebook, which has no controls."""
-        return Review.of(self.entries, self.written, [], None, self.values, self.ignored)
+        return Review.of(self._entries, self.written, [], None, self.values, self.ignored)
 
     @lazy
     def ignored(self) -> set[str]:
@@ -188,7 +197,19 @@ class ScanSummary(Page):
 
     @property
     def _cleared(self) -> pl.DataFrame:
-        return self.entries.filter(self._is_cleared)
+        return self._entries.filter(self._is_cleared)
+
+    @lazy
+    def _topic(self) -> pl.Expr:
+        return topic_among(self.findings)
+
+    @lazy
+    def _entries(self) -> pl.DataFrame:
+        return self.entries.with_columns(self._topic)
+
+    @lazy
+    def _cells(self) -> pl.DataFrame:
+        return self.cells.with_columns(self._topic)
 
     @lazy
     def blamed_columns(self) -> list[str]:

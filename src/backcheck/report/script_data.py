@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -16,8 +16,15 @@ from backcheck.table import fingerprints
 from backcheck.verdicts.file import Verdict
 
 # Their shares of a page of 5 MB.
-ROW_BYTES, VERDICT_BYTES = 500_000, 700_000
+ROW_BYTES, VERDICT_BYTES, GROUP_BYTES = 500_000, 700_000, 400_000
 _LONGEST_CELL = 2000  # characters, of one that is not suspect
+
+
+class Group(NamedTuple):
+    """The ways in which a column spells one thing."""
+
+    cause: str
+    spellings: list[tuple[str, int]]  # each with its count, the leader first
 
 
 def script_data(
@@ -25,6 +32,7 @@ def script_data(
     docket: Docket,
     review: Review,
     findings: Sequence[Record],
+    groups: Sequence[Group],
     types: Mapping[str, pl.DataType],
     verdicts: Sequence[Verdict],
     lost: Sequence[Verdict],
@@ -39,6 +47,7 @@ def script_data(
     files = {name: at for at, name in enumerate(dict.fromkeys(x[1] for x in places.values()))}
     given = _verdicts(verdicts, lost)
     held = _fitting(given, VERDICT_BYTES)
+    causes = {one.cause for one in values}
     data = about | {
         "files": [shortened(Path(name or "").name, 60) for name in files],
         "columns": [
@@ -50,6 +59,7 @@ def script_data(
         ],
         "rows": _fitting(map(_row, rows), ROW_BYTES),
         "findings": [_finding(one, docket, columns) for one in findings],
+        "groups": _fitting((list(one) for one in groups if one.cause in causes), GROUP_BYTES),
         "rest": docket.omitted.get(None, Rest()),
         "verdicts": held,
         "unheld": sum(len(one[-1]) for one in given) - sum(len(one[-1]) for one in held),
@@ -78,8 +88,8 @@ def _row(row: Record) -> list[Any]:
 
 
 def _finding(finding: Record, docket: Docket, columns: Mapping[str, int]) -> Record:
-    family = finding["family"]
-    values = docket.values[family]
+    family, topic = finding["family"], finding["topic"]
+    values = docket.values[topic]
     # Stray text with a digit has the bare family as its cause, which would also accept any word.
     is_by_value = finding["kind"] == "stray" or finding["cause"] != family
     return {
@@ -92,7 +102,7 @@ def _finding(finding: Record, docket: Docket, columns: Mapping[str, int]) -> Rec
         and not finding["taught"],
         "drops": finding["kind"] == "repeated_row",
         "values": [_value(one, family, columns) for one in values],
-        "rest": docket.omitted.get(family, Rest()),
+        "rest": docket.omitted.get(topic, Rest()),
     }
 
 

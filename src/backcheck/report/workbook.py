@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from backcheck.report.scan import ScanSummary
+from backcheck.report.topics import title_of
 from backcheck.report.wording import clipped
 from backcheck.table.parse.dates import parse_date
 from backcheck.table.parse.moments import moment_of
@@ -87,8 +88,8 @@ def _write_findings(sheet: SheetWriter, found: ScanSummary) -> None:
     findings = found.families.head(_MOST_FINDINGS).to_dicts()
     for row, one in enumerate(findings, 1):
         sheet.cell(row, 0, one["severity"], {"bg_color": _COLOURS[one["severity"]]})
-        names = "column", "family", "reason", "cause"
-        *words, cause = (clipped(one[name], _LONGEST_REASON) for name in names)
+        texts = one["column"], title_of(one), one["reason"], one["cause"]
+        *words, cause = (clipped(text, _LONGEST_REASON) for text in texts)
         example = None if one["row"] is None else one["row"] + 2
         for place, value in enumerate([one["count"], *words, example, cause], 1):
             sheet.cell(row, place, value)

@@ -11,11 +11,19 @@ import polars as pl
 
 from backcheck import words
 from backcheck.evidence.decision import severity
-from backcheck.evidence.suspects import RULE, VERDICT, as_listed, blamed_column, listed_each
+from backcheck.evidence.suspects import (
+    RULE,
+    VERDICT,
+    as_listed,
+    blamed_column,
+    is_spelling,
+    listed_each,
+)
 from backcheck.evidence.weights import trained
 from backcheck.parts import lazy
 from backcheck.verdicts.file import Verdict
 from backcheck.verdicts.lessons import Lessons
+from backcheck.verdicts.merges import is_merge, merged_cells
 from backcheck.verdicts.rows import Rows
 
 _CELL = ["row", "blamed"]
@@ -33,6 +41,11 @@ class Judgement:
     def __bool__(self) -> bool:
         return bool(self.on_rows or self.on_causes)
 
+    @lazy
+    def reaches_any_row(self) -> bool:
+        """Even one in which nothing was found."""
+        return bool(self.on_rows) or any(map(is_merge, self.on_causes))
+
     def applied(
         self, entries: pl.DataFrame, some: Rows, accepted: frozenset[str]
     ) -> tuple[pl.DataFrame, set[int]]:
@@ -40,7 +53,9 @@ class Judgement:
 
         A verdict on the cell comes before one on its row, its text, and last its cause.
         """
-        own = self._on_cells(some)
+        merged = merged_cells(self.on_causes, some).with_columns(wrong=True)
+        own = self._on_cells(some).with_columns(said=pl.lit("was marked wrong"))
+        own = pl.concat([own, merged[own.columns]]).unique(_CELL, keep="first", maintain_order=True)
         learned = self.lessons.revisions(some).rename({"column": "blamed"})
         learned = learned.join(own, _CELL, "anti", maintain_order="left")
         entries = entries.with_columns(blamed_column().alias("blamed"), is_lesson=False)
@@ -53,8 +68,8 @@ class Judgement:
         # An entry that is not notable only says why its row ranks where it does.
         hidden = entries.filter(~pl.col("notable")).join(added, _CELL, "anti", nulls_equal=True)
         entries = pl.concat([order.to_frame(), added, notable, hidden], how="diagonal_relaxed")
-        entries = self._with_verdicts(entries, own)
-        met = set(entries["met"].explode(empty_as_null=False).drop_nulls())
+        entries = self._with_verdicts(entries, own.drop("said"))
+        met = set(entries["met"].explode(empty_as_null=False).drop_nulls()) | set(merged["at"])
         entries = _with_lessons(_lesson_or_check(_as_judged(entries)), learned).with_columns(
             severity()
         )
@@ -126,7 +141,7 @@ class Judgement:
 
 def _marked(cells: pl.DataFrame, some: Rows) -> pl.DataFrame:
     """Entries for the cells and rows that only their own verdict speaks against."""
-    cells = cells.select(*_CELL, said=pl.lit("was marked wrong"), probability=pl.lit(1.0))
+    cells = cells.select(*_CELL, "said", probability=pl.lit(1.0))
     return _new_entries(cells, some).with_columns(accepted=False, listed=True, is_lesson=False)
 
 
@@ -134,12 +149,12 @@ def _alike(
     learned: pl.DataFrame, notable: pl.DataFrame, some: Rows, accepted: frozenset[str]
 ) -> pl.DataFrame:
     """Entries for the cells that a lesson alone suspects, or for which it has a better value."""
-    checked = notable.select(*_CELL, "listed", "fix", "probability", known="suggestion")
+    # A commoner spelling is no rival to a correction, since it may need the same one.
+    known = pl.when(~is_spelling()).then("suggestion")
+    checked = notable.select(*_CELL, "listed", "fix", "probability", known=known, own="suggestion")
     cells = learned.filter("wrong").join(checked, _CELL, "left", maintain_order="left")
     is_better = pl.col("known").is_null() | pl.col("is_backed")
-    is_better &= pl.col("suggestion").is_not_null() & pl.col("suggestion").ne_missing(
-        pl.col("known")
-    )
+    is_better &= pl.col("suggestion").is_not_null() & pl.col("suggestion").ne_missing(pl.col("own"))
     cells = cells.filter(
         pl.col("listed").is_null() | (pl.col("listed") & is_better & pl.col("fix").is_null())
     )

@@ -67,7 +67,8 @@ def _trimmed(entries: pl.DataFrame, written: pl.DataFrame) -> tuple[pl.DataFrame
     entries = entries.with_columns(nth=pl.col("family").is_first_distinct().cum_sum())
     entries = entries.with_columns(turn=turns_by_value(entries))
     finding = pl.col("nth").first().over("family")
-    illustrates = (finding <= MOST_FINDINGS) & (place.over("family") < ROWS_PER_FINDING)
+    is_example = place.over("family", "severity") < ROWS_PER_FINDING
+    illustrates = (finding <= MOST_FINDINGS) & is_example
     illustrates |= (finding <= OPENED_FINDINGS) & (pl.col("turn") < OPENED_ROWS)
     is_oddest = pl.struct("rank", "row").rank("dense") <= ODDEST_ROWS
     is_next = ~listed & pl.col("leads")

@@ -15,6 +15,7 @@ from backcheck.errors import warn
 from backcheck.evidence.suspects import as_listed
 from backcheck.report.review import Offered
 from backcheck.report.scan import ScanSummary
+from backcheck.report.script_data import Group
 from backcheck.report.wording import shortened
 from backcheck.table.schema.columns import ignored_names
 from backcheck.table.schema.schema import Schema
@@ -28,6 +29,7 @@ from backcheck.workflows.scan.listing import Listed, Plan, list_cells
 from backcheck.workflows.scan.ranking import Ranked
 from backcheck.workflows.scan.result import ScanResult
 from backcheck.workflows.scan.review import TO_CHOOSE_FROM, Pool, stride_for
+from backcheck.workflows.scan.spellings import known_texts, spelling_groups
 from backcheck.workflows.scan.verdicts import locate_verdicts
 
 CLEARED = "(cells that verdicts show to be fine)"
@@ -53,7 +55,8 @@ class Judged:
         plan = replace(self.plan, outputs=outputs, accepted=accepted, judgement=judgement)
         if outputs.in_memory or (outputs.report and not outputs.is_workbook):
             size = ranked.overview.rows, len(engine.source.names)
-            plan = replace(plan, stride=stride_for(*size, TO_CHOOSE_FROM))
+            to_count = known_texts(self.detector.fitted_)
+            plan = replace(plan, stride=stride_for(*size, TO_CHOOSE_FROM), to_count=to_count)
         listed = list_cells(engine, ranked, plan, targets)
         again = None if self.run.scheduler else self._with_verdicts  # the client is about to close
         summary = self._summary(listed, judgement, lost + _unmet(judgement, listed.met))
@@ -95,7 +98,15 @@ class Judged:
             lost=[one.verdict for one in lost],
             contents=f"{listed.contents:016x}",
             command=self.command,
+            groups=self._groups(listed),
         )
+
+    def _groups(self, listed: Listed) -> list[Group]:
+        if not listed.pool:  # there will be no page
+            return []
+        cleared = listed.digest.entries.filter("accepted")
+        cells = pl.concat([listed.cells, cleared], how="diagonal_relaxed")
+        return spelling_groups(cells, listed.counts, self.detector.fitted_)
 
 
 def _unmet(judgement: Judgement, met: set[int]) -> list[Lost]:

@@ -26,6 +26,7 @@ from backcheck.workflows.scan.digest import Digest
 from backcheck.workflows.scan.entries import placed, suspect_cells, table_entries
 from backcheck.workflows.scan.ranking import Ranked, Ranking, check_unchanged
 from backcheck.workflows.scan.review import Pool
+from backcheck.workflows.scan.spellings import Counts, counts_in
 
 _WORDS = ("column", "reason", "expected", "cause")
 _PLACE = ["file", "line", "family", "confirmed", "own_fix", "own_suggestion"]
@@ -44,6 +45,7 @@ class Plan:
     judgement: Judgement
     index: Index | None
     stride: int = 0  # every so many rows are kept, to choose rows for review from
+    to_count: dict[str, pl.Series] = field(default_factory=dict)  # texts by column, for a page
 
 
 class Listed(NamedTuple):
@@ -53,6 +55,7 @@ class Listed(NamedTuple):
     pool: Pool | None
     met: set[int]  # the places of the verdicts on causes that met a cell
     contents: int  # stands for the table's cells, in whatever order its rows are
+    counts: Counts
 
 
 @dataclass
@@ -65,6 +68,7 @@ class _Share:
     pools: list[Pool] = field(default_factory=list)
     met: set[int] = field(default_factory=set)
     contents: int = 0
+    counts: Counts = field(default_factory=Counts)
 
     def add(self, other: "_Share") -> None:
         digests = self.digests + other.digests
@@ -74,6 +78,7 @@ class _Share:
         self.pools += other.pools
         self.met |= other.met
         self.contents += other.contents
+        self.counts.update(other.counts)
 
 
 def plan_listing(source: Source, fitted: FittedDetector, run: RunOptions) -> Plan:
@@ -121,6 +126,7 @@ def list_cells(
         Pool.merged(whole.pools) if plan.stride else None,
         whole.met,
         whole.contents % 2**64,
+        whole.counts,
     )
 
 
@@ -136,7 +142,8 @@ def _list(
         start, batch = at
         part = ranking.part(start, start + len(batch))
         check_unchanged(len(batch), len(part.scores))
-        if part.explained.any() or part.reported.reports or plan.stride or plan.judgement.on_rows:
+        is_wanted = plan.stride or plan.judgement.reaches_any_row
+        if is_wanted or part.explained.any() or part.reported.reports:
             return batch, part, _explained(batch, part, fitted, plan, flags_errors)
         return batch, part, _Share(reasons=[_NO_REASONS])
 
@@ -167,6 +174,7 @@ def _explained(
         [_kept(entries)] if plan.outputs.keeps_cells else [],
         [entries.filter("leads").select(_NO_REASONS.columns)],
         met=suspects.met,
+        counts=counts_in(written, plan.to_count),
     )
     if plan.stride:
         own.pools = [Pool.of(batch, suspects.some, plan.stride)]

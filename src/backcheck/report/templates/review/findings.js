@@ -36,7 +36,10 @@ class FindingsView {
 
   #stateOf(finding) {
     const spots = this.desk.judging.judgeable(finding);
-    return this.desk.judging.stateOf(spots.length ? spots : finding.spots);
+    const state = this.desk.judging.stateOf(spots.length ? spots : finding.spots);
+    // The spelling that a merge keeps is fine, but its group was not.
+    const merged = state ? finding.groups.filter((group) => mergedInto(this.desk.judging, group) !== null) : [];
+    return merged.length ? (merged.length === finding.groups.length ? "wrong" : "mixed") : state;
   }
 
   #isOpen(finding) {
@@ -68,11 +71,16 @@ class FindingsView {
       link.tabIndex = own === at ? 0 : -1;
     });
     find(".all-findings").textContent = `Finding ${at + 1} of ${this.findings.length}`;
-    const draw = (value) => make("li", new Item(this.desk, value.spots, this.#whereIs(value)).draw());
+    const grouped = new Set(finding.groups.flatMap((group) => group.values));
+    const lines = [...finding.groups, ...finding.values.filter((value) => !grouped.has(value))];
+    const draw = (one) => {
+      const where = whereAre(this.desk.table, one.spots);
+      return make("li", (one.spellings ? new GroupItem(this.desk, one, where) : new Item(this.desk, one.spots, where)).draw());
+    };
     // One value is judged as itself, so that `fine` does not also accept all others in later files.
-    const hasAll = finding.values.length > 1 || (finding.rest && this.desk.judging.judgeable(finding).length > 0);
+    const hasAll = lines.length > 1 || (finding.rest && this.desk.judging.judgeable(finding).length > 0);
     const all = hasAll && new FindingItem(this.desk, finding).draw();
-    card.append(make("div.judged", this.#restOf(finding), all, longList(finding.values, draw)));
+    card.append(make("div.judged", this.#restOf(finding), all, longList(lines, draw)));
     const items = Item.within(card);
     const first = (byValue && items.find((item) => item.isOpen && !(item instanceof FindingItem))) || items[0];
     if (moves && card.getBoundingClientRect().top < find(".bar").offsetHeight) this.scope.scrollIntoView();
@@ -80,10 +88,6 @@ class FindingsView {
     const list = find(".finding-list");
     list.scrollTop = this.links[at].offsetTop - list.clientHeight / 2;
     this.draw();
-  }
-
-  #whereIs({ spots }) {
-    return spots.length > 1 ? counted(cellsIn(spots), "cell") : this.desk.table.placeOf(spots[0].row);
   }
 
   #restOf({ rest, isOfTable, isByValue, drops }) {
@@ -130,15 +134,16 @@ class FindingsView {
       this.links[at].title = `${this.links[at].dataset.severity}, ${state ? "judged" : "not yet judged"}`;
     });
     if (this.#at < 0) return;
-    const { values, name, isByValue, isOfVerdicts } = this.findings[this.#at];
+    const { values, groups, name, isByValue, isOfVerdicts } = this.findings[this.#at];
     const isFineLater = (line) => Boolean(line?.cause) && line.verdict === "fine";
     const isAccepted = isByValue
       ? values.length > 0 && values.every(({ spots }) => isFineLater(this.desk.verdicts.on(spots.at(-1))))
       : isFineLater(this.desk.verdicts.lines.get(nameOf.cause(name)));
     find(".accept").textContent = `Accept this ${isByValue ? "value" : "finding"}, in later files too`;
-    find(".accept").hidden = isAccepted || isOfVerdicts || Boolean(find(".item.all"));
-    const done = values.filter((value) => judging.stateOf(value.spots)).length;
-    find(".onward span").textContent = values.length > 1 ? `${commas(done)} of ${counted(values.length, "value")} judged` : isAccepted ? "Accepted, in later files too" : "";
+    find(".accept").hidden = isAccepted || isOfVerdicts || Boolean(find(".item:is(.all, .group)"));
+    const [parts, noun] = groups.length ? [groups, "group"] : [values, "value"];
+    const done = parts.filter(({ spots }) => judging.stateOf(spots)).length;
+    find(".onward span").textContent = parts.length > 1 ? `${commas(done)} of ${counted(parts.length, noun)} judged` : isAccepted && !groups.length ? "Accepted, in later files too" : "";
     find(".onward span").hidden = !find(".onward span").textContent;
     find(".next").textContent = this.judged < this.findings.length ? "Next to judge" : "See the changes";
     find(".next").classList.toggle("primary", !this.#isOpen(this.findings[this.#at]));

@@ -2,6 +2,8 @@
 
 const STATE_SIGNS = { fine: "✓", wrong: "✕", mixed: "●", "": "" };
 
+const whereAre = (table, spots) => (spots.length > 1 || spots[0].row === null ? counted(cellsIn(spots), "cell") : table.placeOf(spots[0].row));
+
 class Item {
   static #byElement = new WeakMap();
   static of = (element) => Item.#byElement.get(element?.closest(".item"));
@@ -25,7 +27,7 @@ class Item {
       cells: button(label, () => this.showCells(), ".link"),
     };
     const { fine, wrong, type, take, cells } = this.buttons;
-    const where = spots.length > 1 ? cells : make("span.where", label);
+    const where = this.opens ? cells : make("span.where", label);
     cells.setAttribute("aria-expanded", false);
     this.element = make(
       "div.item",
@@ -42,6 +44,19 @@ class Item {
     return this.judging.open(this.spots).length > 0;
   }
 
+  get state() {
+    return this.judging.stateOf(this.spots);
+  }
+
+  isSaid(verdict) {
+    return this.state === verdict;
+  }
+
+  // Whether it has `parts` to judge one by one.
+  get opens() {
+    return this.spots.length > 1;
+  }
+
   // Why no value can be typed for all of it, if none can.
   get objection() {
     if (this.first.column === null) return "A value belongs to a cell, and this is a whole row.";
@@ -56,10 +71,10 @@ class Item {
   }
 
   draw() {
-    const state = this.judging.stateOf(this.spots);
+    const { state } = this;
     this.element.dataset.state = state;
     this.mark.textContent = STATE_SIGNS[state];
-    for (const verdict of ["fine", "wrong"]) this.buttons[verdict].setAttribute("aria-pressed", state === verdict);
+    for (const verdict of ["fine", "wrong"]) this.buttons[verdict].setAttribute("aria-pressed", this.isSaid(verdict));
     this.buttons.type.hidden = Boolean(this.objection);
     this.describe(state);
     this.element.setAttribute("aria-label", `${this.what.textContent.slice(0, 200)}. ${this.effect.textContent}`);
@@ -111,18 +126,22 @@ class Item {
 
   judge(verdict, value = null) {
     // To say `wrong` once more must not lose a value that was typed.
-    if (value === null && this.judging.stateOf(this.spots) === verdict) return;
+    if (value === null && this.isSaid(verdict)) return;
     this.desk.edit(this.linesFor(verdict, value), `Marked ${verdict}.`, this);
   }
 
+  linesToTakeBack() {
+    return this.judging.linesToTakeBack(this.spots);
+  }
+
   takeBack() {
-    const lines = this.judging.linesToTakeBack(this.spots);
+    const lines = this.linesToTakeBack();
     if (lines.length) this.desk.edit(lines, "Taken back.", this);
     else say("This has no verdict to take back.");
   }
 
   #toggle(verdict) {
-    if (this.judging.stateOf(this.spots) === verdict) this.takeBack();
+    if (this.isSaid(verdict)) this.takeBack();
     else this.judge(verdict);
   }
 
@@ -158,17 +177,21 @@ class Item {
   }
 
   showCells(isShown = !this.#cells) {
-    if (this.spots.length < 2 || isShown === Boolean(this.#cells)) return;
+    if (!this.opens || isShown === Boolean(this.#cells)) return;
     this.#cells?.remove();
     this.#cells = null;
     this.buttons.cells.setAttribute("aria-expanded", isShown);
     if (!isShown) return;
+    this.#cells = make("div.cells", this.parts());
+    this.element.after(this.#cells);
+  }
+
+  parts() {
     const held = this.spots.filter((spot) => spot.row !== null);
     const more = cellsIn(this.spots) - held.length;
     const draw = (spot) => make("li", new Item(this.desk, [spot], this.desk.table.placeOf(spot.row)).draw());
     const note = more > 0 && make("p.note", `The page cannot list the other ${commas(more)}.`);
-    this.#cells = make("div.cells", longList(held, draw), note);
-    this.element.after(this.#cells);
+    return [longList(held, draw), note];
   }
 }
 
@@ -201,13 +224,15 @@ class FindingItem extends Item {
     fill(this.what, make("b", isOfTable ? "The whole table" : all));
     const offered = cellsIn(targets.filter((spot) => offerFor(spot) !== null));
     const changes = offered === cellsIn(targets) ? "makes the changes below" : `changes ${commas(offered)} of them, as below`;
-    const wrong = drops ? "drops these rows" : offered ? changes : "changes nothing";
+    const isMerge = this.finding.groups.length > 0;
+    const label = isTaught ? "Confirm" : isMerge ? "Merge all" : "Wrong";
+    const wrong = isMerge ? "keeps the chosen spelling of each" : drops ? "drops these rows" : offered ? changes : "changes nothing";
     const changed = cellsIn(this.spots.filter((spot) => this.judging.outcomeOf(spot) !== null || this.judging.isDropped(spot.row)));
     const result = changed ? `Judged: ${counted(changed, noun)} will be ${drops ? "dropped" : "changed"}` : "Judged: nothing will change";
     const areSafe = targets.every((spot) => spot.fix !== null);
-    const prospect = areSafe ? "Safe fixes: made unless you mark them fine" : `${isTaught ? "Confirm" : "Wrong"} ${wrong}`;
+    const prospect = areSafe ? "Safe fixes: made unless you mark them fine" : `${label} ${wrong}`;
     this.effect.textContent = state ? result : `${prospect}. Fine holds for ${isByValue ? "these values in " : ""}later files too`;
-    this.buttons.wrong.textContent = isTaught ? "Confirm" : "Wrong";
+    this.buttons.wrong.textContent = label;
     const takers = cellsIn(this.#takers);
     this.buttons.take.hidden = !takers;
     this.buttons.take.textContent = `Use the expected value in ${counted(takers, "cell")}`;
@@ -224,7 +249,13 @@ class FindingItem extends Item {
   }
 
   linesFor(verdict, value) {
-    return verdict === "fine" ? this.judging.linesForFine(this.finding) : this.judging.linesFor(this.#targets, verdict, value);
+    if (verdict === "fine") return this.judging.linesForFine(this.finding);
+    // A group that is still whole is merged, into the spelling that is chosen in it.
+    const targets = new Set(this.#targets);
+    const groups = this.finding.groups.filter(({ spots }) => spots.every((spot) => targets.has(spot)));
+    const merges = groups.flatMap((group) => linesToMerge(this.judging, group, value ?? keptIn(this.judging, group)));
+    for (const { spots } of groups) for (const spot of spots) targets.delete(spot);
+    return [...merges, ...this.judging.linesFor([...targets], verdict, value)];
   }
 
   take() {

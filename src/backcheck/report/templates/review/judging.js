@@ -65,9 +65,10 @@ class Judging {
     return [...own, ...(open.length ? open : finding.values).map(lineFor)];
   }
 
-  // A broader verdict that covers these spots is broken up, so that the others keep it.
-  linesToTakeBack(spots) {
-    const [freed, gone] = [new Set(spots), new Set(spots.flatMap((spot) => this.verdicts.allOn(spot)))];
+  // A broader verdict that covers these spots is broken up, so that the others keep it,
+  // unless they go `along`.
+  linesToTakeBack(spots, along = []) {
+    const [freed, gone] = [new Set([...spots, ...along]), new Set(spots.flatMap((spot) => this.verdicts.allOn(spot)))];
     const freedTexts = new Set(spots.filter((spot) => spot.value).map((spot) => nameOf.text(spot.name, spot.listed)));
     const canBeNamed = (spot) => spot.row !== null || (spot.value && !freedTexts.has(nameOf.text(spot.name, spot.listed)));
     const others = this.table.spots.filter((spot) => !freed.has(spot) && gone.has(this.verdicts.on(spot)) && canBeNamed(spot));

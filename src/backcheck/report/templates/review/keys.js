@@ -43,7 +43,7 @@ function enableKeys(desk) {
   });
 
   const actionFor = ({ key, target, ctrlKey, metaKey, altKey, shiftKey }) => {
-    if (altKey || help.open || target.closest("input, textarea, select, .editor")) return null;
+    if (altKey || help.open || target.closest("input:not([type=radio]), textarea, select, .editor")) return null;
     const letter = key.toLowerCase();
     if (ctrlKey || metaKey) return letter === "z" && (shiftKey ? desk.redo : desk.undo);
     const hasItem = desk.inHand?.scope.contains(desk.current?.element ?? null);

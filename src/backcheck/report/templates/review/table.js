@@ -2,7 +2,8 @@
 //
 // A finding has values, and a value has spots. A spot is what a verdict lands on: a cell, a whole
 // row, or, with no row, all those cells of a value or a finding that do not fit on the page.
-// A finding's cause is a family, to which each value may add an ending of its own.
+// A finding's cause is a family, to which each value may add an ending of its own. Values that are
+// spellings of one thing share that ending, and are a group.
 
 const FITS = {
   "whole numbers": /^\s*([-+]?\d+(\.0*)?\s*)?$/,
@@ -15,6 +16,7 @@ const NO_OFFER = { fix: null, suggestion: null, expected: null };
 
 class Table {
   #suspects = new Map(); // by row
+  #groups = new Map(); // by column and text
 
   constructor(data) {
     this.data = data;
@@ -23,6 +25,42 @@ class Table {
     this.rows = new Map(data.rows);
     this.findings = data.findings.map((one) => this.#finding(one));
     this.spots = this.findings.flatMap((finding) => finding.spots);
+    this.#addGroups(new Map(data.groups));
+  }
+
+  #addGroups(spelt) {
+    const keyOf = ({ column, text }) => JSON.stringify([column, text]);
+    const held = new Map(groupsOf(this.spots, keyOf).map((spots) => [keyOf(spots[0]), cellsIn(spots)]));
+    for (const finding of this.findings) {
+      const byCause = groupsOf(finding.values, (value) => value.cause).filter(([{ cause }]) => spelt.has(cause));
+      finding.groups = byCause.map((values) => this.#group(values, spelt.get(values[0].cause)));
+      // Cells that are not suspect, such as the leader's, are there for a merge to change.
+      for (const group of finding.groups) {
+        for (const spelling of group.spellings) {
+          const count = spelling.count - (held.get(keyOf(spelling)) ?? 0);
+          held.set(keyOf(spelling), spelling.count);
+          if (count > 0) this.spots.push({ ...spelling, count, value: spelling });
+        }
+      }
+    }
+    for (const spot of this.spots) {
+      for (const group of this.groupsWith(spot.column, spot.listed)) if (!group.values.includes(spot.value)) group.others.push(spot);
+    }
+  }
+
+  #group(values, counts) {
+    const [{ finding, cause, name, column }] = values;
+    const common = { ...NO_OFFER, finding, cause, name, column, row: null };
+    const spellings = counts.map(([text, count]) => ({ ...common, text, listed: asListed(text), count }));
+    const group = { cause, name, column, values, spellings, spots: values.flatMap((value) => value.spots), others: [], kept: null };
+    for (const listed of new Set(spellings.map((one) => one.listed))) {
+      this.#groups.set(`${listed}\n${column}`, [...this.groupsWith(column, listed), group]);
+    }
+    return group;
+  }
+
+  groupsWith(column, listed) {
+    return this.#groups.get(`${listed}\n${column}`) ?? [];
   }
 
   #finding({ values, rest: [cells, fixes, suggestions], ...own }) {

@@ -46,12 +46,14 @@ class Verdicts extends EventTarget {
     return this.allOn(spot)[0];
   }
 
-  allOn({ row, column, name, finding, listed }) {
+  allOn({ row, column, name, finding, text, listed }) {
     const ofRow = row === null ? undefined : this.lines.get(nameOf.cell(row, null));
     const names = finding ? [name, finding.name] : [];
+    const merges = this.#table.groupsWith(column, listed).map((group) => this.lines.get(nameOf.text(group.name, listed)));
     const lines = [
       row !== null && column !== null && this.lines.get(nameOf.cell(row, column)),
       (column === null || ofRow?.verdict === "fine") && ofRow,
+      ...merges.filter((line) => line && line.was === listed && line.value !== null && line.value !== text),
       ...names.map((one) => listed !== undefined && this.lines.get(nameOf.text(one, listed))),
       ...names.map((one) => this.lines.get(nameOf.cause(one))),
     ];
