@@ -23,6 +23,7 @@ from backcheck.checks.exports.dragged import Dragged
 from backcheck.checks.exports.repeated_header import RepeatedHeader
 from backcheck.checks.history.check import History
 from backcheck.checks.numbers.impossible import Impossible
+from backcheck.checks.numbers.notation import Notation
 from backcheck.checks.numbers.off_constant import OffConstant
 from backcheck.checks.numbers.other_unit import OtherUnit
 from backcheck.checks.numbers.placeholder import Placeholder
@@ -70,6 +71,7 @@ CHECKS: list[type[Check]] = [
     StraySpace,
     Punctuation,
     OtherUnit,
+    Notation,
     StraySymbol,
     Placeholder,
     Unconverted,

@@ -167,7 +167,7 @@ def slip_measures(word: str, meant: str, own: float, other: float) -> dict[str, 
         "is_before_the_end": end > 0,
         "is_no_brand": word.islower() or word.isupper() or word.istitle(),
         "is_no_name": word.islower(),
-        "length": math.log(min(len(meant), 10) / 6),
+        "length": math.log(min(len(meant), 12) / 6),
     }
 
 

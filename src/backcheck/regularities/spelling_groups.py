@@ -10,8 +10,8 @@ from backcheck.regularities.differences import accents_in, bare, form_measures, 
 
 _PIECE = re.compile(r"[^\W_]+")
 _SHORT_FORM = re.compile(r"(?:[^\W\d_]\.?){2,4}")
-_NAME = re.compile(r"[^\W\d_]{3,},?(?: [^\W\d_]{3,})+")  # with no `v` or `to` between two sides
-_MOST_WORDS = 3
+# Two or three words, with no `v` or `to` that would make them two sides.
+_NAME = re.compile(r"[^\W\d_]{3,}+,?(?: [^\W\d_]{3,}+){1,2}")
 _MINOR = {"of", "the", "and", "de", "la", "for"}
 _MOST_LEVELS, _FEW_LEVELS = 60, 12  # among more, some text starts with any two letters
 _FEW_COUNTRIES = 0.6  # of the texts, for it to be a column of countries
@@ -30,9 +30,9 @@ def keys_of(text: str) -> list[str]:
     """Texts that share one have the same letters, or the same words in another order."""
     if len(text) > _LONGEST or not _PIECE.search(letters := bare(text)):
         return []
-    pieces = sorted(map(bare, text.split()))
-    is_name = 1 < len(pieces) <= _MOST_WORDS and _NAME.fullmatch(text)
-    return [letters, " ".join(pieces)] if is_name else [letters]
+    if _NAME.fullmatch(text):
+        return [letters, " ".join(sorted(map(bare, text.split())))]
+    return [letters]
 
 
 def by_key(texts: Iterable[str]) -> dict[str, list[str]]:
@@ -46,9 +46,11 @@ def by_key(texts: Iterable[str]) -> dict[str, list[str]]:
 def spelling_of(text: str, rivals: Iterable[str], counts: dict[str, int]) -> Spelling | None:
     """None if the text is the best of those that may mean the same."""
 
-    def merit(one: str) -> tuple[bool, int, int, bool, str]:
-        is_mixed = not one.islower() and not one.isupper()
-        return not is_untidy(one), accents_in(one), counts.get(one, 1), is_mixed, one
+    def merit(one: str) -> tuple[bool | int | str, ...]:
+        is_tidy = not is_untidy(one) and one[-1] not in ",;"
+        is_mixed = one[0].isupper() and not one.isupper()
+        plainness = is_mixed, not one.islower(), one.count(" "), -len(one)
+        return is_tidy, accents_in(one), counts.get(one, 1), *plainness, one
 
     for leader in sorted(set(rivals), key=merit, reverse=True):
         if merit(leader) <= merit(text):

@@ -16,11 +16,11 @@ from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
 _MOST_COLUMNS = 4
-_LEAST_DATES = 20
+_LEAST_DATES, _PROBED_DATES = 20, 500
 _IN_ORDER = 0.8  # of the steps; a table of many series starts again with each
 _LONGEST_CHAIN = 31  # a month of dates with last year's number
 _USUAL_STEPS, _SPARE_DAYS = 4, 3  # how far a mended date may lie from its neighbours
-_BY_CHANCE, _OFTEN_BY_CHANCE = 0.05, 1.0  # of the column's breaks that a mend would fit anyway
+_BY_CHANCE, _OFTEN_BY_CHANCE = 0.05, 0.5  # of the column's breaks that a mend would fit anyway
 
 
 def _swapped(days: Floats, _: Floats) -> Floats:
@@ -99,9 +99,12 @@ class DateSequence(Part, OnFirstRows, tag="sequence", frozen=True):
     ) -> Iterator[Suspects]:
         before, after = runs[slip.start - 1], runs[slip.start + len(slip.meant)]
         meant, room = slip.meant[at - slip.start], (after - before + 1) / len(slip.meant)
-        chance = (breaks + 1) * room / YEAR_DAYS
+        # Where dates keep to one day of the year, nearly any of them would fit.
+        others = slip.mend.undone(runs[:: len(runs) // _PROBED_DATES + 1], np.array([before]))
+        fitting = np.mean((others >= before) & (others <= before + room))
+        chance = (breaks + 1) * max(room / YEAR_DAYS, float(fitting))
         texts = rows.texts(f"{column} text")[own].to_numpy()
-        for text in dict.fromkeys(texts) if chance <= _OFTEN_BY_CHANCE else ():
+        for text in dict.fromkeys(texts) if chance < _OFTEN_BY_CHANCE else ():
             yield Suspects(
                 np.sort(own[texts == text]),
                 column,

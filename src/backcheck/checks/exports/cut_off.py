@@ -19,7 +19,7 @@ _CEILINGS |= {-(2**15): "16", -(2**31): "32"}
 _LONG_CEILING = str(2**31 - 1)  # as long as a telephone number, and so found among codes too
 _LEAST_VALUES = 8
 _LEAST_WIDTH, _LEAST_CUT = 12, 5
-_BELOW, _PILE = 5, 4.0  # so many times the texts of each of the widths just below
+_BELOW, _PILE = 5, 3.0  # so many times the texts of each of the widths just below
 _MOST_CUT = 0.5  # with more, the texts were made to that width
 _A_WORD = 2.5  # on the Zipf scale
 _ENDINGS = ".!?)]\"'"
@@ -79,7 +79,7 @@ def _width(texts: list[str]) -> Width | None:
     counts = np.bincount(np.fromiter(map(len, texts), np.int64, len(texts)), minlength=1)
     most, cut, shorter = len(counts) - 1, int(counts[-1]), int(counts[-1 - _BELOW : -1].sum())
     is_piled = _LEAST_CUT <= cut <= _MOST_CUT * len(texts) and cut >= _PILE * (shorter + 1) / _BELOW
-    if most < _LEAST_WIDTH or not is_piled or np.count_nonzero(counts) < 2 * _BELOW:
+    if most < _LEAST_WIDTH or not is_piled or np.count_nonzero(counts) <= _BELOW:
         return None
     longest = [text for text in texts if len(text) == most]
     is_broken = sum(map(_stops_short, longest)) >= max(len(longest) / 4, 3)
@@ -89,7 +89,8 @@ def _width(texts: list[str]) -> Width | None:
 def _stops_short(text: str) -> bool:
     last = text.rsplit(maxsplit=1)[-1]
     is_worded = " " in text and WORD.search(text) and last.isalpha()
-    return bool(is_worded) and (len(last) <= 2 or zipf(last) < _A_WORD)
+    is_stump = len(last) <= 2 and (text.isupper() or not last.isupper())  # and no label, as B is
+    return bool(is_worded) and (zipf(last) < _A_WORD or is_stump)
 
 
 def _cut(column: str, width: Width, text: str) -> Suspects | None:

@@ -59,7 +59,10 @@ class Dragged(Part, OnFirstRows, tag="dragged", frozen=True):
                 continue
             steps, dragged = _steps(values), sum(last - first for first, last in runs)
             others, same = int(np.sum(steps == 1)) - dragged, int(np.sum(steps == 0))
-            for first, last in runs if others <= _MOST_COUNTING * dragged else ():
+            for first, last in runs:
+                returns = values[first] in values[last + 1 : last + 2]
+                if not returns and others > _MOST_COUNTING * dragged + 1:
+                    continue
                 meant = words.number(values[first]) if column in self.numbers else None
                 yield Suspects(
                     np.arange(first + 1, last + 1),

@@ -62,8 +62,8 @@ class Unconverted(Part, tag="unconverted", frozen=True):
             values = table.tally(at)[0]
             conversions = [] if has_units else conversions_of(column)
             # Negative values among positive amounts are for the check of scale.
-            if len(values) >= _LEAST_VALUES and values[len(values) // 2] < 0 < values[-1]:
-                conversions.append(_SIGN)
+            if len(values) >= _LEAST_VALUES and values[0] < 0 < values[-1]:
+                conversions += [_SIGN] * bool(np.median(values) < 0 or names_coordinate(column))
             found = filter(None, (_group(table, column, one) for one in conversions))
             groups += sorted(found, key=lambda one: -one.cells)[:1]
         return cls(tuple(groups)) if groups else None
@@ -78,9 +78,9 @@ class Unconverted(Part, tag="unconverted", frozen=True):
 def _report(group: Group, value: float, rows: Ints) -> Suspects:
     column, conversion = group.column, group.conversion
     is_sign = conversion == _SIGN
-    fault = (
-        "has lost its minus" if is_sign else f"is in {conversion.other} among {conversion.usual}"
-    )
+    fault = f"is in {conversion.other} among {conversion.usual}"
+    if is_sign:
+        fault = "has lost its minus" if value > 0 else "has a minus too many"
     mended = words.number(-value if is_sign else words.rounded(conversion.undone(value), 4))
     is_sure = group.is_in_place if is_sign else group.values >= _LEAST_GROUP and conversion.offset
     return Suspects(
@@ -128,6 +128,8 @@ def _group(table: EncodedTable, column: str, conversion: Conversion) -> Group | 
         return None
     gap = float(_distance(own, low, high).min())
     is_in_place = names_coordinate(column) and _is_in_place(table, column, group.holds(cells))
+    if names_coordinate(column) and not is_in_place:
+        return None
     return group._replace(
         cells=len(own), values=len(np.unique(own)), gap=gap, is_in_place=is_in_place
     )

@@ -82,7 +82,6 @@ def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:
         measures["agreeing"] = agreeing(usual.valid, usual.filled, 5)
         measures["is_mended_by_marks"] = meant is not None
     elif is_laid_out and known.disproof != FAILS_CHECK:
-        measures["is_a_swap_from_one"] = meant is not None
         measures["agreeing"] = agreeing(usual.valid, usual.filled, 5)
     return Suspects(
         None,
@@ -97,7 +96,7 @@ def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:
         peers=usual.filled,
         matches=usual.valid,
         usual="are valid",
-    ).clear_if(fault == FAILS_CHECK)
+    ).clear_if(fault == FAILS_CHECK or (is_laid_out and meant is not None))
 
 
 def _meant(text: str, known: Format) -> str | None:

@@ -69,7 +69,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                 rare = sorted(word for word, count in used.items() if count < _LEAST_USES)
                 some = rare[:: len(rare) // _PROBED_WORDS + 1]
                 pairs = zip(some, lexicon.near_copies(some), strict=True)
-                if len(others := [word for word, copy in pairs if not copy]) >= _LEAST_VALUES:
+                if _LEAST_VALUES <= len(others := [w for w, copy in pairs if not copy]) < len(some):
                     surprise[column] = Speller(list(lexicon.counts)).surprise_among(others)
         return cls(len(table), values, wordings, surprise) if values or wordings else None
 

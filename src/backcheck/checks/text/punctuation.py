@@ -74,6 +74,9 @@ _FAULTS = {
         "[a-zA-Z][\u0410-\u044f]|[\u0410-\u044f][a-zA-Z]|[\u3078-\u307a][\u30a1-\u30fa]",
         _in_one_script,
     ),
+    "private": _fault(
+        "holds a character that only one font has", "[\ue000-\uf8ff]", lambda _: None
+    ),
     "break": _fault(
         "has a line break or a tab inside it", r"[\n\r\t]", _replacing(r"\s*[\n\r\t]\s*", " ")
     ),
@@ -90,8 +93,8 @@ _FAULTS = {
     ),
     "loose mark": _fault(
         "starts or ends with a separator",
-        r"^[,;]|[,;]$",
-        _replacing(r"^[,;]\s*(?=\w)|(?<=[\w.)])\s*[,;]$", ""),
+        "^[,;]|[,;\u3001]$",
+        _replacing(r"^[,;]\s*(?=\w)|(?<=[\w.)])\s*[,;\u3001]$", ""),
     ),
     "early space": _fault(
         "has a space before a comma", r"\w ,", _replacing(r"(?<=\w) +, ?(?=\w)", ", ")

@@ -26,7 +26,7 @@ from backcheck.table.schema.encoded import EncodedTable, State
 
 _MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
 _MOST_GROUPS = 2000  # for which other columns are asked
-_REMEMBERED = 200_000
+_MOST_RIVALS = 20  # of one text, as marks alone may tell thousands apart
 
 
 class Column(Part, tag="spelt_column", frozen=True):
@@ -40,23 +40,31 @@ class Column(Part, tag="spelt_column", frozen=True):
         require(all(0 < count < 2**62 for count in self.counts.values()), "a count is out of range")
 
     def spelling(self, text: str) -> Spelling | None:
-        if text not in self._known:
-            if len(self._known) >= _REMEMBERED:
-                self._known.clear()
-            rivals = (one for key in keys_of(text) for one in self._by_key.get(key, ()))
-            own = spelling_of(text, rivals, self.counts)
-            short = self._short_forms.get(own.leader if own else text)
-            self._known[text] = short or own
-        return self._known[text]
+        if text in self.counts:
+            return self._spellings.get(text)
+        return self._among(
+            [one for key in keys_of(text) for one in self._by_key.get(key, [])[:_MOST_RIVALS]], text
+        )
 
     @lazy
     def groups(self) -> dict[str, list[str]]:
         """By leader, its other spellings."""
         found = defaultdict(list)
-        for text in self.counts:
-            if own := self.spelling(text):
-                found[own.leader].append(text)
+        for text, own in self._spellings.items():
+            found[own.leader].append(text)
         return found
+
+    def _among(self, rivals: list[str], text: str) -> Spelling | None:
+        own = spelling_of(text, rivals, self.counts) if rivals else None
+        return self._short_forms.get(own.leader if own else text) or own
+
+    @lazy
+    def _spellings(self) -> dict[str, Spelling]:
+        rivals: dict[str, list[str]] = {text: [] for text in self._short_forms}
+        for texts in self._by_key.values():
+            for text in texts if len(texts) > 1 else ():
+                rivals[text] = rivals.get(text, []) + texts[:_MOST_RIVALS]
+        return {text: one for text, own in rivals.items() if (one := self._among(own, text))}
 
     @lazy
     def _by_key(self) -> dict[str, list[str]]:
@@ -65,10 +73,6 @@ class Column(Part, tag="spelt_column", frozen=True):
     @lazy
     def _short_forms(self) -> dict[str, Spelling]:
         return short_forms(self.counts) if self.is_repeating else {}
-
-    @lazy
-    def _known(self) -> dict[str, Spelling | None]:
-        return {}
 
 
 class Spellings(Part, tag="spelling", frozen=True):
@@ -107,17 +111,21 @@ def _column(table: EncodedTable, name: str) -> Column | None:
     )
     if not (kept := dict(islice(is_kept, _MOST_TEXTS))):
         return None
-    groups, witnesses = Column(kept, {}, is_repeating).groups, Witnesses(table, name)
+    column, witnesses = Column(kept, {}, is_repeating), Witnesses(table, name)
+    groups = column.groups
     pairs = islice(((text, leader) for leader, own in groups.items() for text in own), _MOST_GROUPS)
     said = {text: int(np.sign(witnesses.tie(text, leader))) for text, leader in pairs}
-    return Column(kept, {text: own for text, own in said.items() if own}, is_repeating)
+    column.witnessed.update((text, own) for text, own in said.items() if own)
+    return column
 
 
 def _report(name: str, column: Column, text: str) -> Suspects | None:
     if not (own := column.spelling(text)):
         return None
-    leader, counts = own.leader, {text: 1} | column.counts
-    group = {one: counts[one] for one in (leader, *column.groups.get(leader, ()), text)}
+    leader = own.leader
+    group = {
+        one: column.counts.get(one, 1) for one in (leader, *column.groups.get(leader, ()), text)
+    }
     witnessed = column.witnessed.get(text, 0)
     return Suspects(
         None,
@@ -126,7 +134,7 @@ def _report(name: str, column: Column, text: str) -> Suspects | None:
         reason=f"{name} is {words.text(text)}; {words.spellings(group)}",
         measures=own.measures
         | {
-            "outnumbered": min(max(math.log(counts[leader] / counts[text]), -1), 3),
+            "outnumbered": min(max(math.log(group[leader] / group[text]), -1), 3),
             "few_groups": few(len(column.groups)),
             "is_among_repeats": column.is_repeating,
             "is_tied_by_others": witnessed > 0,
@@ -137,9 +145,9 @@ def _report(name: str, column: Column, text: str) -> Suspects | None:
         expected=leader,
         proposal=leader,
         peers=sum(group.values()),
-        matches=counts[leader],
+        matches=group[leader],
         usual=f"are {leader}",
         is_of_form=True,
         is_of_wording=True,
-        former=f"{name} is misspelt",
+        former=None if own.sort else f"{name} is misspelt",
     )

@@ -137,6 +137,13 @@ def _heads_a_later_table(rows: Sequence[Row], first: int, place: int, usual: int
 def _is_header(row: Row, below: Sequence[Row], otherwise: bool, strictly: bool = False) -> bool:
     """Names stand over numbers, and do not come again in their own columns."""
     words = values = recurring = alone = 0
+    # Files that were pasted together repeat the whole header, with numbers between.
+    if (
+        len(row) > 1
+        and not any(map(is_value, row))
+        and any(map(is_value, below[0] if below else ()))
+    ):
+        below = [other for other in below if other != row]
     for place, cell in enumerate(row[:_MOST_COLUMNS]):
         column = _column(below, place)
         if not _tells(cell) or not column:
