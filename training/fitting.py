@@ -29,7 +29,7 @@ _PLANTED = "planted"
 # In nats: where a weight is expected to lie before any label, and how far from there.
 _OF_DIRT, _OF_A_FACT = 0.5, 0.6
 _SPREAD, _SPREADS = 1.2, {BASE: 4.0, DIRT: 1.0, _PLANTED: 1.5}
-_SPREAD_IF_CLEAR = 1.0
+_SPREAD_IF_CLEAR = 0.7
 # Planted cells would have more. On real tables, two checks often see the same rare, true value.
 _MOST_SUPPORT = 0.35
 _FOLDS = 5

@@ -127,13 +127,13 @@ def excerpt(cell: str, at: int) -> str:
 def spellings(counts: dict[str, int]) -> str:
     """
     >>> spellings({"EA": 2, "Each": 1200})
-    'one thing is spelt in 2 ways: Each (1,200) and EA (2)'
+    'one thing seems to be spelt in 2 ways: Each (1,200) and EA (2)'
     """
     commonest = sorted(counts, key=lambda one: (-counts[one], one))
     shared = Prefix.similarity(min(counts), max(counts))
     shown = [f"{excerpt(one, shared)} ({counts[one]:,})" for one in commonest[:_MOST_SPELLINGS]]
     more = [f"{len(counts) - len(shown):,} more"] * (len(counts) > len(shown))
-    return f"one thing is spelt in {len(counts):,} ways: {listed(shown + more)}"
+    return f"one thing seems to be spelt in {len(counts):,} ways: {listed(shown + more)}"
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:

@@ -211,7 +211,7 @@ def cut_off():
         {"firm": firms, "staff": counts(1, 99)},
         "cut_off",
         {(row, "firm"): None for row, firm in enumerate(firms) if len(firm) >= 26},
-        f"{sum(len(one) == 26 for one in cut)} different values have 26 characters, and none has",
+        f"{sum(len(one) == 26 for one in cut)} different values have 26 characters, the most",
         None,
     )
 
@@ -261,7 +261,7 @@ def misspelt_country():
         sales | {"country": cycled([*COUNTRIES, "Macau", "Kosovo", "England"])},
         "unknown_word",
         {(row, "country"): "Philippines" for row in range(7, ROWS, 8)},
-        "country is Phillipines, which is no country, and Philippines is",
+        "country is Phillipines, and the country is spelt Philippines",
     )
 
 
@@ -438,7 +438,7 @@ def abbreviation():
         changed(stock, sold_by=dict.fromkeys(range(0, 90, 3), "KG")),
         "spelling",
         {(row, "sold_by"): "Each" for row in range(0, 90, 3)},
-        "sold_by is EA; one thing is spelt in 2 ways: Each (50) and EA (30)",
+        "sold_by is EA; one thing seems to be spelt in 2 ways: Each (50) and EA (30)",
         None,
     )
 

@@ -1,6 +1,8 @@
 """Each check finds its fault, says what is true of the table, and does so however it is run."""
 
 import re
+import runpy
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
@@ -15,7 +17,9 @@ from backcheck.engines import base
 from backcheck.evidence.protocols import RowCheck, TableCheck
 from backcheck.parts import tag_of
 
-KINDS = [tag_of(check) for check in CHECKS if tag_of(check) != "history"]  # which needs a panel
+# The other checks need tables of their own, which are in mishaps.py and test_history.py.
+LEDGER = runpy.run_path(str(Path(__file__).with_name("ledger.py")))
+KINDS = [*LEDGER["FAULTS"], "shifted", "repeated_row", "symbol"]
 TABLE_KINDS = [tag_of(check) for check in CHECKS if issubclass(check, TableCheck)]
 N = r"([\d,]+)"
 

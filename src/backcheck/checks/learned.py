@@ -10,8 +10,7 @@ from backcheck.evidence.decision import decide, dirt_in
 from backcheck.evidence.protocols import Check, Places, RowCheck, TableCheck
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part, require, tag_of
-from backcheck.regularities.free_text import is_freely_worded, is_survey
-from backcheck.regularities.texts import columns_of
+from backcheck.regularities.upkeep import Upkeep
 from backcheck.table.schema.encoded import EncodedTable
 
 Kind = TypeVar("Kind")
@@ -23,8 +22,7 @@ class Checks(Part, tag="checks", frozen=True):
     of_table: tuple[TableCheck, ...]
     of_batch: tuple[TableCheck, ...]  # for a table that is not the one that they were learned from
     dirt: dict[str, float]
-    free: tuple[str, ...]  # columns whose cells are each writer's own words
-    is_survey: bool
+    upkeep: Upkeep
 
     def __post_init__(self) -> None:
         require(all(0 <= own < 100 for own in self.dirt.values()), "the dirt is out of range")
@@ -38,8 +36,7 @@ class Checks(Part, tag="checks", frozen=True):
 
     @classmethod
     def of_rows_alone(cls, table: EncodedTable, kinds: Sequence[type[Check]]) -> "Checks":
-        free = tuple(column for column in columns_of(table) if is_freely_worded(table, column))
-        own = cls(_learned(RowCheck, table, kinds), (), (), {}, free, is_survey(table))
+        own = cls(_learned(RowCheck, table, kinds), (), (), {}, Upkeep.learn(table))
         return own.for_dirt_in(table)
 
     def for_dirt_in(self, table: EncodedTable) -> "Checks":
@@ -54,12 +51,9 @@ class Checks(Part, tag="checks", frozen=True):
         """What the row checks report."""
         reports = [one for check in self.of_rows for one in credited(check, check.find(table))]
         for one in reports:
-            if one.is_of_wording:
-                one.measures = {
-                    **one.measures,
-                    "is_no_free_text": one.column not in self.free,
-                    "is_no_answer": not self.is_survey,
-                }
+            if one.is_of_wording and one.column:
+                one.measures = {**one.measures, **self.upkeep.measures(one.column)}
+                one.ceiling = self.upkeep.ceiling(one.column)
         return reports
 
     def in_table(self, table: EncodedTable, places: Places) -> list[Suspects]:

@@ -42,7 +42,8 @@ def decide(
         stands = ~is_explained(evidence, odds, weights)
         evidence, odds = evidence.only(stands), odds[stands]
         leaders, cell_of_line, joint = by_cell(evidence.cells, odds, weights.support)
-        probability = _probability(joint - weights.excess).round(3)
+        ceilings = np.array([one.ceiling for one in evidence.reports])[evidence.owners[leaders]]
+        probability = np.minimum(_probability(joint - weights.excess), ceilings).round(3)
 
         def has_any(wanted: Sequence[bool]) -> Mask:
             return np.bincount(cell_of_line, np.array(wanted, np.bool_)[evidence.owners]) > 0

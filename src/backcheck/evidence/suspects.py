@@ -68,6 +68,7 @@ class Suspects:
     kind: str = ""  # the check's tag
     compares_rows: bool = False  # it rests on the other rows, so no score can show it
     probability: float | None = None  # that the owner would change these cells
+    ceiling: float = 1.0  # of that probability
     is_stated: bool = False  # its probability holds by definition, as a rule's does
 
     @property

@@ -11,6 +11,8 @@ _PARTS = {"line", "version", "revision", "seq", "sequence"}
 _POSTAL = {"zip", "zipcode", "postal", "postcode", "plz"}
 _PHONES = {"phone", "tel", "telephone", "fax", "mobile", "dial"}
 _TOTALS = {"total", "sum", "gross"}
+_DIRECTIONS = {"from", "to", "src", "dst", "source", "target", "origin", "destination", "dest"}
+_DIRECTIONS |= {"debit", "credit", "home", "away", "sender", "receiver", "buyer", "seller"}
 _RUNNING = {"cum", "cumul", "cumulative", "cumulated", "accumulated", "acumulado", "acumulados"}
 _BIRTHS = {"birth", "born", "dob", "birthday", "birthdate", "naissance", "nacimiento"}
 _QUESTION_WORDS, _QUESTION = 7, re.compile(r"[Qq]_?\d|Q(?!u|ty)[a-z]{2}")
@@ -52,6 +54,15 @@ def names_postal_code(name: str) -> bool:
 def names_shared_code(name: str) -> bool:
     """Neighbours share these, however seldom they do in one table."""
     return names_postal_code(name) or _noun(name) in _PHONES
+
+
+def names_country(name: str) -> bool:
+    return not {"country", "countries", "nation", "nationality"}.isdisjoint(header_words(name))
+
+
+def names_direction(name: str) -> bool:
+    """What usually goes one way between two such columns may well go back."""
+    return not _DIRECTIONS.isdisjoint(header_words(name))
 
 
 def names_currency(name: str) -> bool:

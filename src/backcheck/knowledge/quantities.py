@@ -1,6 +1,9 @@
 """Quantities that a header names: the values that they can have, and their rival units."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from backcheck.parts import Floats
 from backcheck.table.names import header_words
@@ -79,6 +82,14 @@ def range_of(name: str) -> Range | None:
     return next(known, _BY_WHOLE_NAME.get("".join(words)))
 
 
+def is_as_named(name: str, values: Floats, names: Iterable[str]) -> bool:
+    """Short words mean other things too: lat a latency, and PH a country."""
+    own, words = range_of(name), set(header_words(name))
+    if own in (LATITUDE, LONGITUDE) and words.isdisjoint(["latitude", "longitude"]):
+        return {LATITUDE, LONGITUDE} <= set(map(range_of, names))
+    return words != {"ph"} or bool(np.any(values % 1))
+
+
 def names_coordinate(name: str) -> bool:
     return range_of(name) in (LATITUDE, LONGITUDE)
 
@@ -89,4 +100,4 @@ def conversions_of(name: str) -> list[Conversion]:
 
 
 def names_unit(name: str) -> bool:
-    return not {"unit", "units", "uom"}.isdisjoint(header_words(name))
+    return not {"unit", "units", "uom", "scale"}.isdisjoint(header_words(name))

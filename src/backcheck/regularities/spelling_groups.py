@@ -14,7 +14,6 @@ _SHORT_FORM = re.compile(r"(?:[^\W\d_]\.?){2,4}")
 _NAME = re.compile(r"[^\W\d_]{3,}+,?(?: [^\W\d_]{3,}+){1,2}")
 _MINOR = {"of", "the", "and", "de", "la", "for"}
 _MOST_LEVELS, _FEW_LEVELS = 60, 12  # among more, some text starts with any two letters
-_FEW_COUNTRIES = 0.6  # of the texts, for it to be a column of countries
 _LONGEST = 200  # characters
 
 
@@ -63,27 +62,26 @@ def spelling_of(text: str, rivals: Iterable[str], counts: dict[str, int]) -> Spe
     return None
 
 
-def short_forms(counts: dict[str, int]) -> dict[str, Spelling]:
+def short_forms(counts: dict[str, int], is_of_countries: bool) -> dict[str, Spelling]:
     """Abbreviations and their long forms. The commonest of each group leads it."""
     found: dict[str, Spelling] = {}
-    for sort, group in _same_things(list(counts)):
+    for sort, group in _same_things(list(counts), is_of_countries):
         leader = max(group, key=lambda text: (counts[text], len(text), text))
         others = (text for text in group if bare(text) != bare(leader))
         found |= dict.fromkeys(others, Spelling(leader, sort, {}))
     return found
 
 
-def _same_things(texts: list[str]) -> Iterator[tuple[str, list[str]]]:
+def _same_things(texts: list[str], is_of_countries: bool) -> Iterator[tuple[str, list[str]]]:
     if len(texts) > 20 * _MOST_LEVELS or not any(len(text) > 3 for text in texts):
         return
-    short = [text for text in texts if _SHORT_FORM.fullmatch(text)]
-    countries = defaultdict(list)
-    for text in texts:
-        countries[country_of(text)].append(text)
-    others = countries.pop(None, [])
-    if len(others) <= (1 - _FEW_COUNTRIES) * len(texts) and len(countries) > 1:
-        yield from (("country", group) for group in countries.values() if len(group) > 1)
+    if is_of_countries:
+        countries = defaultdict(list)
+        for text in texts:
+            countries[country_of(text)].append(text)
+        yield from (("country", own) for code, own in countries.items() if code and len(own) > 1)
     elif len(texts) <= _MOST_LEVELS:
+        short = [text for text in texts if _SHORT_FORM.fullmatch(text)]
         longer = {text: [one for one in texts if _abbreviates(text, one)] for text in short}
         groups = [[text, *own] for text, own in longer.items() if len(set(map(bare, own))) == 1]
         is_habit = len(texts) <= _FEW_LEVELS or (len(groups) > 1 and 2 * len(groups) > len(short))

@@ -129,8 +129,7 @@ def _from_2_to_3(manifest: Record, arrays: Arrays) -> Record:
                 "of_table": old.pop("table_checks", []),
                 "of_batch": old.pop("batch_checks", []),
                 "dirt": own["weighing"]["dirt"],
-                "free": [],
-                "is_survey": False,
+                "upkeep": {"type": "upkeep", "columns": {}, "mixed": 0.0, "is_survey": False},
             }
         return _with_measures(old, arrays)
 
@@ -181,7 +180,7 @@ def _with_measures(old: Record, arrays: Arrays) -> Record:
 def _apart(check: Record) -> list[Record]:
     """In format 2 the check of shapes also knew email addresses, and that of typos spellings."""
     if check["type"] == "misspelt":
-        spelt = {"type": "spelt_column", "witnessed": {}}
+        spelt = {"type": "spelt_column", "witnessed": {}, "is_of_countries": False}
         columns = {
             column: spelt | {"counts": own, "is_repeating": 2 * sum(own.values()) >= check["rows"]}
             for column, own in ((c, one["counts"]) for c, one in check["values"].items())

@@ -9,6 +9,7 @@ import numpy as np
 from backcheck import words
 from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import names_direction
 from backcheck.knowledge.quantities import names_coordinate
 from backcheck.parts import Floats, Mask, Part, require
 from backcheck.regularities.texts import column_texts
@@ -79,7 +80,7 @@ def _reports(table: EncodedTable, pair: Pair, row: int) -> Iterator[Suspects]:
     texts = [table.written(row, column) for column in columns]
     cells = [f"{column} is {words.text(text)}" for column, text in zip(columns, texts, strict=True)]
     is_sure = all(map(names_coordinate, columns)) or (
-        pair.halves <= _FEW_HALVES * pair.swapped and (not pair.sides[0].span or pair.swapped > 2)
+        pair.halves <= _FEW_HALVES * pair.swapped and pair.swapped > 2
     )
     for column, meant in zip(columns, texts[::-1], strict=True):
         yield Suspects(
@@ -88,8 +89,8 @@ def _reports(table: EncodedTable, pair: Pair, row: int) -> Iterator[Suspects]:
             cause=f"{words.listed(sorted(columns))} are swapped",
             reason=f"{words.listed(cells)}, which look swapped; {pair.kept:,} rows have such "
             "values the other way round",
+            is_notable=pair.halves <= _FEW_HALVES * pair.swapped,
             measures={
-                "agreeing": agreeing(pair.kept, pair.kept + pair.swapped, 5),
                 "both_astray": agreeing(pair.swapped + 1, pair.swapped + pair.halves + 1, 2),
             },
             expected=meant,
@@ -100,6 +101,8 @@ def _reports(table: EncodedTable, pair: Pair, row: int) -> Iterator[Suspects]:
 
 
 def _pair(table: EncodedTable, first: str, second: str) -> Pair | None:
+    if names_direction(first) and names_direction(second):
+        return None
     numeric = (first in table.numbers) + (second in table.numbers)
     if numeric == 1 or not (sides := (_spans if numeric else _levels)(table, first, second)):
         return None

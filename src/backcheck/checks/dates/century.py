@@ -20,6 +20,7 @@ _LEAST_GAP = 15 * YEAR_DAYS  # with no date at all
 _NEAR = 5 * YEAR_DAYS  # to the others, once they are moved
 _FAR = 3.0  # times the others' span
 _LEAST_PIVOTED = 3  # different dates that carry on where the others start or end
+_PIVOTS = 1930, 1950, 1969, 1970  # of spreadsheets, of databases, and of C, Python and R
 _FULL_YEAR = re.compile(r"\d{4}")
 
 
@@ -88,8 +89,10 @@ def _astray(column: str, days: Floats) -> Astray | None:
     if len(days) < _LEAST_DATES or (gap := np.diff(days).max()) < _LEAST_GAP:
         return None
     early, late = np.split(days, [np.diff(days).argmax() + 1])
-    # Nobody was born later than the rest by decades, however many seem so.
-    is_late = len(late) < len(early) or (names_birth(column) and len(early) >= _LEAST_DATES)
+    # A program reads two digits as one of the hundred years from its pivot.
+    pivot = fields(days[:1])[0].item()
+    is_at_pivot = pivot in _PIVOTS
+    is_late = len(late) < len(early) or (is_at_pivot and names_birth(column))
     own, others, years = (late, early, -100) if is_late else (early, late, 100)
     (first, last), (low, high) = own[[0, -1]] + years * YEAR_DAYS, others[[0, -1]]
     _, month, day = fields(own)
@@ -101,7 +104,7 @@ def _astray(column: str, days: Floats) -> Astray | None:
     is_far = gap >= _FAR * (high - low) and first >= low - _NEAR and last <= high + _NEAR
     if not is_pivoted and not is_far:
         return None
-    is_sure = is_far or (is_late and names_birth(column))
+    is_sure = is_pivoted and is_at_pivot and (names_birth(column) or not is_late)
     return Astray(
         years, float(own[0]), float(own[-1]), float(low), float(high), len(others), bool(is_sure)
     )

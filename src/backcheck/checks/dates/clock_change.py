@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Ints, Mask, Part
-from backcheck.regularities.calendar import fields, weekdays
 from backcheck.regularities.first_rows import Cells, KeptRows, OnFirstRows
 from backcheck.regularities.readings import date_columns, days_in
 from backcheck.table.names import header_words
@@ -20,7 +20,7 @@ _MOST_COLUMNS = 2
 _HOUR = 3600
 _LEAST_TIMES = 100
 _STEADY = 0.98  # of the steps; with more gaps, one falls on that night by chance
-_SUNDAY, _MONTHS, _LAST_HOUR = 6, [3, 4, 9, 10, 11], 4  # when clocks change, north and south
+_ZONES, _LAST_HOUR = ("Europe/Berlin", "America/New_York", "Australia/Sydney"), 4
 _UNIVERSAL = re.compile(r"(?i)(?:z|utc|gmt|\+00:?00)$")
 _OFFSET = re.compile(r"(?i):\d\d(?:\.\d+)? ?(?:[+-]\d\d(?::?\d\d)?|[a-z]{3,4})$")
 
@@ -87,6 +87,12 @@ def _changes(times: Ints, counts: Ints) -> Iterator[tuple[int, str]]:
 
 
 def _is_changing(times: Ints) -> Mask:
-    days = times / DAY
-    is_night = (weekdays(days) == _SUNDAY) & (times % DAY <= _LAST_HOUR * _HOUR)
-    return is_night & np.isin(fields(days)[1], _MONTHS)
+    noons = pl.from_epoch(pl.Series(times // DAY * DAY + DAY // 2), "s").dt.replace_time_zone("UTC")
+    changes = np.zeros(len(times), np.bool_)
+    for zone in _ZONES:
+        before, after = (
+            own.dt.convert_time_zone(zone).dt.dst_offset()
+            for own in (noons.dt.offset_by("-1d"), noons)
+        )
+        changes |= (before != after).to_numpy()
+    return changes & (times % DAY <= _LAST_HOUR * _HOUR)

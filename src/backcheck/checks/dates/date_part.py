@@ -15,6 +15,7 @@ from backcheck.parts import Floats, Ints, Part, require
 from backcheck.regularities.calendar import fields, weekdays
 from backcheck.regularities.readings import date_columns, days_in
 from backcheck.regularities.texts import column_texts
+from backcheck.table.names import header_words
 from backcheck.table.parse.dates import WEEKDAYS
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -26,6 +27,7 @@ _AGREEING = 0.95  # a season or a financial year strays from its dates more ofte
 _FIRM = 0.99
 # A night's work, or a month's or a year's, may be booked to the one before or after.
 _EDGE_DAYS: dict[Unit, int] = {"weekday": 1, "day": 1, "month": 10, "year": 120}
+_DAY_WORDS = {"day", "weekday", "dow", "wday", "dayofweek"}
 _SHORT_NAMES = {name[:3].lower(): at for at, name in enumerate(WEEKDAYS)}
 
 
@@ -85,6 +87,10 @@ def _report(table: EncodedTable, link: Link, row: int, day: float, said: int) ->
     }.get(unit, f"on day {true}")
     around = _parts(np.arange(day - _EDGE_DAYS[unit], day + _EDGE_DAYS[unit] + 0.5), unit)
     is_clear_of_edge = said not in around
+    # A timetable may say Sunday of a holiday.
+    is_weekday = unit == "weekday" and (
+        column == date or not _DAY_WORDS.isdisjoint(header_words(column))
+    )
     return Suspects(
         [row],
         column,
@@ -101,7 +107,7 @@ def _report(table: EncodedTable, link: Link, row: int, day: float, said: int) ->
         usual="agree",
         relies_on=(date,) * (column != date),
         is_notable=True,
-    ).clear_if(kept >= _FIRM * filled and unit == "weekday" and (is_clear_of_edge or not day % 1))
+    ).clear_if(kept >= _FIRM * filled and is_weekday and (is_clear_of_edge or not day % 1))
 
 
 def _parts(days: Floats, unit: Unit) -> Ints:

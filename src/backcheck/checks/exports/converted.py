@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from backcheck import words
 from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.dictionary import zipf
 from backcheck.knowledge.headers import names_postal_code
 from backcheck.parts import Part, require
 from backcheck.regularities.texts import column_texts, columns_of
@@ -18,7 +19,8 @@ _MONTH = f"({'|'.join(_MONTHS)})"
 _SHORT_DATE = re.compile(rf"^(?:(\d\d?)-{_MONTH}|{_MONTH}-(\d\d))$")
 _FULL_DATE = re.compile(r"^(?:\d\d?/\d\d?/(?:19|20)\d\d|(?:19|20)\d\d-\d\d-\d\d)$")
 _DATE_LIKE = re.compile(rf"(?i)\b{_MONTH}|\b(?:19|20)\d\d\b|\d/\d\d?/\d")
-_PAIR = re.compile(r"\d\d? ?[-/] ?\d\d?")  # a range, a score or a fraction
+_CODE = re.compile(r"(?=.*\d)[\w-]{3,}")
+_PAIR = re.compile(r"(\d\d?) ?[-/] ?(\d\d?)")  # a range, a score or a fraction
 _SCIENTIFIC = re.compile(r"^\d[.,]\d+E\+\d\d+$")
 _DIGITS = re.compile(r"^[1-9][0-9]*$")
 _LOST_LETTER = re.compile(r"[^\W\d_]\?+[a-z]")
@@ -26,6 +28,7 @@ _ADDRESS_OR_CODE = re.compile(r"[/=&\\]|www")
 _ANY = re.compile("|".join(one.pattern for one in (_SHORT_DATE, _SCIENTIFIC, _LOST_LETTER)))
 
 _PROBED_TEXTS = 2000
+_COMMON_WORD = 4.0  # on the Zipf scale
 _MOST_DATED = 0.1  # of the other texts; with more, the column is one of rough dates
 _PAIRS = 0.6  # of them
 _LEAST_CODES, _LEAST_WIDTH, _MOST_LOST = 20, 4, 2
@@ -35,6 +38,7 @@ _POSTAL_WIDTH, _AT_WIDTH = 5, 0.7
 class Usual(NamedTuple):
     is_undated: bool  # its texts are no dates
     has_pairs: bool
+    are_ranges: bool  # its pairs ascend, so their order is known
     is_of_codes: bool
 
 
@@ -82,9 +86,15 @@ def _usual(texts: list[str]) -> Usual:
     some = texts[:: len(texts) // _PROBED_TEXTS + 1]
     some = [text for text in some if not _ANY.search(text) and not _FULL_DATE.match(text)]
     dated, pairs = (sum(map(bool, map(f, some))) for f in (_DATE_LIKE.search, _PAIR.fullmatch))
-    codes = sum(" " not in text and "." not in text for text in some)
+    codes = sum(bool(_CODE.fullmatch(text)) for text in some)
+    ends = [list(map(int, found.groups())) for found in map(_PAIR.fullmatch, some) if found]
     is_undated = len(some) > 1 and dated <= _MOST_DATED * len(some)
-    return Usual(is_undated, is_undated and pairs >= _PAIRS * len(some), 2 * codes > len(some))
+    return Usual(
+        is_undated,
+        is_undated and pairs >= _PAIRS * len(some),
+        all(a < b for a, b in ends),
+        2 * codes > len(some),
+    )
 
 
 def _width(column: str, counts: dict[str, int]) -> Width | None:
@@ -108,12 +118,15 @@ def _changed(column: str, usual: Usual, text: str) -> Suspects | None:
     elif _LOST_LETTER.search(text):
         if _ADDRESS_OR_CODE.search(text) or text.endswith("?"):
             return None
-        fault, is_clear = "has ? for a letter", True
+        fault, is_clear = "has ? for a letter", not _is_question(text)
         how = "which has ? for a character that the export's encoding lacked"
     elif usual.is_undated:
-        fault, is_clear = "was turned into a date", usual.has_pairs or usual.is_of_codes
+        fault, is_clear = (
+            "was turned into a date",
+            usual.has_pairs or (usual.is_of_codes and text[0].isdigit()),
+        )
         how = "a date that a spreadsheet made of the text; import the column as text"
-        if usual.has_pairs and (found := _SHORT_DATE.match(text)):
+        if usual.has_pairs and usual.are_ranges and (found := _SHORT_DATE.match(text)):
             ends = int(found[1] or found[4]), _MONTHS.index(found[2] or found[3]) + 1
             meant = f"{min(ends)}-{max(ends)}"
     else:
@@ -130,6 +143,12 @@ def _changed(column: str, usual: Usual, text: str) -> Suspects | None:
         is_notable=True,
         names_cause=True,
     ).clear_if(is_clear)
+
+
+def _is_question(text: str) -> bool:
+    """Whether its mark only lacks the space after it."""
+    found = re.search(r"([^\W\d_]{3,})\?([a-z]{3,})", text)
+    return found is not None and min(map(zipf, found.groups())) >= _COMMON_WORD
 
 
 def _shortened(column: str, width: Width, text: str) -> Suspects | None:

@@ -12,6 +12,7 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.dictionary import zipf
 from backcheck.parts import Part, require
 from backcheck.regularities.texts import WORD, column_texts, columns_of
+from backcheck.table.names import header_words
 from backcheck.table.schema.encoded import EncodedTable
 
 _CEILINGS = {2**15 - 1: "16", 2**16 - 1: "16", 2**31 - 1: "32", 2**32 - 1: "32"}  # in bits
@@ -35,7 +36,7 @@ class CutOff(Part, tag="cut_off", frozen=True):
     """Texts pile up at one width and stop in mid-word, or numbers stick at a type's limit.
 
     employer is Royal Institute of Technol, which looks cut off; 41 different values have
-    26 characters, and none has more
+    26 characters, the most of any
     """
 
     widths: dict[str, Width]
@@ -51,7 +52,8 @@ class CutOff(Part, tag="cut_off", frozen=True):
         widths = {c: _width(list(column_texts(table, c).counts)) for c in columns_of(table)}
         ceilings = {}
         for column, at in table.numbers.items():
-            if len(values := table.tally(at)[0]) >= _LEAST_VALUES and not np.any(values % 1):
+            values, is_port = table.tally(at)[0], "port" in header_words(column)
+            if len(values) >= _LEAST_VALUES and not np.any(values % 1) and not is_port:
                 ceilings[column] = tuple(
                     float(one) for one in _CEILINGS if one in values[[0, -1]] or abs(one) > 2**16
                 )
@@ -101,7 +103,7 @@ def _cut(column: str, width: Width, text: str) -> Suspects | None:
         column,
         cause=f"{column} is cut off",
         reason=f"{column} is {words.text(text)}, which looks cut off by the width of a field; "
-        f"{width.texts:,} different values have {width.characters:,} characters, and none has more",
+        f"{width.texts:,} different values have {width.characters:,} characters, the most of any",
         measures={
             "pile": min(math.log(width.texts * _BELOW / (width.shorter + 1)), 4),
             "is_in_mid_word": _stops_short(text),
@@ -118,7 +120,7 @@ def _stuck(column: str, text: str, rows: np.ndarray | None = None) -> Suspects:
         column,
         cause=f"{column} is stuck at {text}",
         reason=f"{column} is {text}, the limit of a whole number of {_CEILINGS[int(text)]} bits, "
-        "so the true value did not fit its type",
+        "so the true value may not have fitted its type",
         is_notable=True,
         names_cause=True,
-    ).clear_if(True)
+    ).clear_if(abs(int(text)) > 2**16)

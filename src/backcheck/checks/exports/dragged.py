@@ -105,7 +105,8 @@ def _runs(values: Floats) -> Iterator[tuple[int, int]]:
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     for first, last in edges.tolist():
         copies = counts[places[first : last + 1]]
-        # A counter goes on from where it was.
+        # A counter goes on from where it was, or starts again from nothing.
         goes_on = last + 1 < len(values) and 0 <= values[last + 1] - values[last] <= 2
-        if copies[0] >= _LEAST_COPIES and np.mean(copies[1:] == 1) >= _OWN_VALUES and not goes_on:
+        counts_up = goes_on or values[first] in (0, 1)
+        if copies[0] >= _LEAST_COPIES and np.mean(copies[1:] == 1) >= _OWN_VALUES and not counts_up:
             yield first, last

@@ -10,7 +10,7 @@ from backcheck.parts import Ints, Part
 from backcheck.regularities.texts import WORDS
 from backcheck.table.schema.encoded import EncodedTable, State
 
-_NAMED, _LEAST_NAMED = 0.7, 2  # of the columns; a repeated or empty name was changed in reading
+_NAMED, _LEAST_NAMED = 0.85, 2  # of the columns; a repeated or empty name was changed in reading
 _PROBED_COLUMNS = 2
 
 

@@ -14,7 +14,8 @@ from backcheck.series.points import EARLIER, Series
 _USUAL_PAUSES = 0.015  # of the steps; a pause that comes so often, as a weekend does, is no gap
 _LEAST_PAUSES = 4  # and it must come at that many different times
 _LONGER = 1.5  # than the usual pause, which spares a long weekend
-_MOST_FINDINGS = 10  # with more, the series are ragged, which is one finding
+# Stretches that all series lack, and others. With more they are ragged, which is one finding.
+_MOST_FINDINGS, _MOST_OWN = 10, 3
 
 
 class Gap(NamedTuple):
@@ -59,7 +60,7 @@ def missing(found: Sequence[Gap], clock: Clock, series_count: int) -> Iterator[S
     )
     shared = [own for own in widest_first if len(own) == series_count][:_MOST_FINDINGS]
     others = [own for own in widest_first if own not in shared]
-    is_ragged = len(widest_first) > _MOST_FINDINGS
+    is_ragged = len(widest_first) > _MOST_FINDINGS or len(others) > _MOST_OWN
     for own in shared if is_ragged else widest_first:
         is_shared = len(own) == series_count
         cause = _no_rows(clock, own[0].last, own[0].next)

@@ -17,6 +17,7 @@ _SPREADS, _RATIO = 4.5, 1.5
 _SHORT_SIDES = 1.7  # times both, where the level on each side comes from very few values
 _AT_ONCE = 0.6  # of the move comes from one value to the next
 _MOST_STEPS = 3  # a series with more moves that way
+_COUNT_SPREADS = 3.0  # of a Poisson count
 _HABIT = 0.3  # of a column's series step, each at a time of its own
 
 _FIRM_SIDE = 5  # values
@@ -76,6 +77,10 @@ def _lasts(some: Series, at: int, expected: Expectation) -> bool:
     sign, edge = np.sign(np.median(near[1]) - np.median(near[0])), 0.25 * bool(expected.season)
     before, after = (sign * own for own in _sides(some, some.values, at, neighbours))
     if np.quantile(before, 1 - edge) >= np.quantile(after, edge):
+        return False
+    # Small counts jump by chance.
+    both, move = np.append(before, after), np.median(after) - np.median(before)
+    if not np.any(both % 1) and move**2 < _COUNT_SPREADS**2 * np.abs(both).mean():
         return False
     lower, upper = sorted(near, key=np.median)
     middle = (lower.max() + upper.min()) / 2

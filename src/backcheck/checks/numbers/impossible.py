@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from backcheck import words
-from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
-from backcheck.knowledge.quantities import range_of
+from backcheck.knowledge.quantities import PERCENTAGE, is_as_named, range_of
 from backcheck.parts import Ints, Part, lazy, require
 from backcheck.regularities.placeholders import CANDIDATES
 from backcheck.table.schema.encoded import Bounds, EncodedTable
@@ -43,8 +42,8 @@ class Impossible(Part, tag="impossible", frozen=True):
     def learn(cls, table: EncodedTable) -> Self | None:
         columns = {}
         for column, at in table.numbers.items():
-            if known := range_of(column):
-                values, counts = table.tally(at)
+            values, counts = table.tally(at)
+            if (known := range_of(column)) and is_as_named(column, values, table.numbers):
                 beyond = abs(2 * values - known.low - known.high) / (known.high - known.low)
                 within, filled = int(counts[beyond <= 1].sum()), int(counts.sum())
                 if within >= max(_WITHIN * filled, _LEAST_ROWS):
@@ -74,10 +73,11 @@ def _report(column: str, value: float, rows: Ints, limits: Limits) -> Suspects:
         cause=f"{column} cannot be {limits.called}",
         reason=f"{column} is {words.number(value)}, and {limits.called} is {span}, as "
         f"{limits.within:,} of {limits.filled:,} values are",
-        measures={"agreeing": agreeing(limits.within, limits.filled, 6), "is_far": is_far},
         peers=limits.filled,
         matches=limits.within,
         low=limits.low,
         high=limits.high,
         is_notable=True,
-    ).clear_if(limits.is_strict or (is_far and limits.is_alone))
+    ).clear_if(
+        limits.is_strict or (is_far and limits.is_alone and limits.called == PERCENTAGE.called)
+    )

@@ -1,87 +1,90 @@
 """A number with a comma, in a column whose other numbers have none."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
-from typing import Self
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from backcheck import words
 from backcheck.evidence.measures import agreeing
+from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
-from backcheck.parts import Ints, Part, require
-from backcheck.regularities.readings import column_of
+from backcheck.parts import Part
+from backcheck.regularities.readings import cells_of, column_of
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
 _LEAST_PEERS = 20
 _MOST_SHARE = 0.2  # of the numbers that could have one; with more, the column has both habits
+_MOST_CELLS = 10_000  # and so it has with this many
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DECIMAL = re.compile(r"-?\d+,\d+")
+
+
+class Tally(NamedTuple):
+    long: int  # of the numbers with no comma, those of four digits or more
+    broken: int  # and those with decimals
+    others: list[tuple[int, str]]  # the first cells with a comma, by row
 
 
 class Notation(Part, tag="notation", frozen=True):
     """A number has a comma where the others have none, so most programs read the column as text.
 
-    pupils is 1,701; 95 numbers of four digits or more have no comma
+        pupils is 1,701; 95 numbers of four digits or more have no comma
+
+    A file that has commas throughout is no finding.
     """
 
-    # By column: its plain numbers that are long, those with decimals, and the cells with a comma.
-    columns: dict[str, tuple[int, int, int]]
-
-    def __post_init__(self) -> None:
-        require(all(0 <= n < 2**62 for own in self.columns.values() for n in own), "a bad count")
+    columns: tuple[str, ...]
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
-        columns = {}
-        for column, at in table.numbers.items():
-            if column_of(table, column).decimal == "." and table.is_text(column):
-                rows = _with_comma(table, column)
-                values = np.delete(table.values[:, at], rows)
-                values = values[np.isfinite(values)]
-                own = int(np.sum(np.abs(values) >= 1000)), int(np.sum(values % 1 != 0)), len(rows)
-                if max(own[:2]) >= _LEAST_PEERS and len(rows) <= _MOST_SHARE * max(own[:2]):
-                    columns[column] = own
-        return cls(columns) if columns else None
+        own = [c for c in table.numbers if column_of(table, c).decimal == "." and table.is_text(c)]
+        return cls(tuple(own)) if own and suits_polars(len(table)) else None
 
-    def find(self, table: EncodedTable) -> Iterator[Suspects]:
+    def summarise(self, table: EncodedTable, places: Places) -> dict[str, Tally]:
+        summary = {}
         for column in filter(table.is_text, self.columns):
-            rows = _with_comma(table, column)
-            # A later file may be in another notation throughout.
-            if len(rows) <= max(_MOST_SHARE * len(table), 1):
-                report = partial(_report, column, *self.columns[column])
-                yield from filter(None, (report(*pair) for pair in table.by_text(column, rows)))
+            cells = cells_of(table, column).cast(pl.String)
+            rows = cells.str.contains(",", literal=True).arg_true()
+            plain = np.delete(table.numbers_of([column])[:, 0], rows)
+            counts = np.sum(np.abs(plain) >= 1000), np.sum(plain > np.floor(plain))
+            rows = rows[:_MOST_CELLS]
+            others = zip(rows.cast(pl.Int64) + places.first_row, cells[rows], strict=True)
+            summary[column] = Tally(int(counts[0]), int(counts[1]), list(others))
+        return summary
+
+    def merge(self, summaries: Sequence[dict[str, Tally]]) -> dict[str, Tally]:
+        merged: dict[str, Tally] = {}
+        for column, one in (pair for summary in summaries for pair in summary.items()):
+            long, broken, others = merged.get(column, (0, 0, []))
+            others = (others + one.others)[:_MOST_CELLS]
+            merged[column] = Tally(long + one.long, broken + one.broken, others)
+        return merged
+
+    def conclude(self, summary: dict[str, Tally]) -> Iterator[Suspects]:
+        for column, tally in summary.items():
+            if len(tally.others) < _MOST_CELLS:
+                reports = (_report(column, tally, row, text.strip()) for row, text in tally.others)
+                yield from filter(None, reports)
 
 
-def _with_comma(table: EncodedTable, column: str) -> Ints:
-    cells = table.given(column)
-    if isinstance(cells, pl.Series) and table.positions is None and suits_polars(len(table)):
-        has_comma = cells.alias("").cast(pl.String).str.contains(",", literal=True)
-        return has_comma.arg_true().to_numpy().astype(np.int64)
-    found = table.distinct(column)
-    return np.flatnonzero(np.array(["," in text for text in found.texts], np.bool_)[found.codes])
-
-
-def _report(
-    column: str, long: int, broken: int, others: int, text: str, rows: Ints
-) -> Suspects | None:
-    if _GROUPED.fullmatch(text := text.strip()):
-        peers, meant, have = long, text.replace(",", ""), "of four digits or more have no comma"
-    elif _DECIMAL.fullmatch(text):
-        peers, meant, have = broken, text.replace(",", "."), "with decimals have a point"
+def _report(column: str, tally: Tally, row: int, text: str) -> Suspects | None:
+    if is_grouped := _GROUPED.fullmatch(text):
+        peers, meant = tally.long, text.replace(",", "")
     else:
+        peers, meant = tally.broken * bool(_DECIMAL.fullmatch(text)), text.replace(",", ".")
+    if peers < max(_LEAST_PEERS, len(tally.others) / _MOST_SHARE):
         return None
-    if peers < _LEAST_PEERS:
-        return None
+    have = "of four digits or more have no comma" if is_grouped else "with decimals have a point"
     return Suspects(
-        rows,
+        [row],
         column,
         cause=f"{column} has a comma",
         reason=f"{column} is {words.text(text)}; {peers:,} numbers {have}",
-        measures={"agreeing": agreeing(peers, peers + others, 5)},
-        sort="" if _GROUPED.fullmatch(text) else "decimal",
+        measures={"agreeing": agreeing(peers, peers + len(tally.others), 5)},
+        sort="" if is_grouped else "decimal",
         expected=meant,
         proposal=meant,
         is_of_form=True,

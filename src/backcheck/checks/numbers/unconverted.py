@@ -1,6 +1,5 @@
 """A group of numbers in a rival unit, or that lost their minus."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -10,6 +9,7 @@ from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.quantities import Conversion, conversions_of, names_coordinate, names_unit
 from backcheck.parts import Floats, Ints, Mask, Part, require
+from backcheck.regularities.groups import is_set_apart
 from backcheck.regularities.placeholders import CANDIDATES
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -17,7 +17,9 @@ _SIGN = Conversion("", "", -1.0)
 _LEAST_ROWS, _LEAST_VALUES = 30, 8
 _MOST_SHARE = 0.3  # with more, nothing says which of the two groups is the right one
 _TRIM, _SPARE = 0.02, 0.25  # the usual range, and how far past it a mended value may lie
-_LEAST_GAP, _WIDE_GAP = 0.5, 1.5  # in widths of that range
+# In widths of that range. The southern hemisphere mirrors the northern, so a sign needs more.
+_LEAST_GAP, _WIDE_GAP, _MIRRORED_GAP = 0.5, 1.5, 3.0
+_OFF_THE_LINE = 2.0  # degrees; nearer places may well lie across the equator or the meridian
 _RETURNING = 0.8  # of the values that lie so far out come back once they are mended
 _LEAST_GROUP = 3  # different values; a lone one fits some conversion by chance
 
@@ -30,8 +32,7 @@ class Group(NamedTuple):
     others: int
     cells: int
     values: int  # different ones
-    gap: float
-    is_in_place: bool  # the other coordinate of these rows is as usual
+    is_sure: bool
 
     def holds(self, values: Floats) -> Mask:
         spare, mended = _SPARE * (self.high - self.low), self.conversion.undone(values)
@@ -52,7 +53,7 @@ class Unconverted(Part, tag="unconverted", frozen=True):
     def __post_init__(self) -> None:
         for one in self.groups:
             require(one.conversion.factor and one.low < one.high, "a bad range")
-            require(one.gap > 0 < one.values, "a count is out of range")
+            require(one.values > 0, "a count is out of range")
 
     @classmethod
     def learn(cls, table: EncodedTable) -> Self | None:
@@ -82,16 +83,13 @@ def _report(group: Group, value: float, rows: Ints) -> Suspects:
     if is_sign:
         fault = "has lost its minus" if value > 0 else "has a minus too many"
     mended = words.number(-value if is_sign else words.rounded(conversion.undone(value), 4))
-    is_sure = group.is_in_place if is_sign else group.values >= _LEAST_GROUP and conversion.offset
     return Suspects(
         rows,
         column,
         cause=f"{column} {fault}",
         reason=f"{column} is {words.number(value)}, which would fit as {mended}; it looks as if it "
-        f"{fault}, since {group.others:,} other values are "
+        f"{fault}, since {group.others:,} values are "
         f"{words.span(*words.widened(group.low, group.high))}",
-        measures={"gap": min(math.log(group.gap), 2), "variety": math.log(min(group.values, 10))},
-        sort="sign" if is_sign else "",
         expected=mended,
         proposal=mended,
         peers=group.others,
@@ -101,11 +99,12 @@ def _report(group: Group, value: float, rows: Ints) -> Suspects:
         alike=group.cells,
         is_notable=is_sign or group.values >= _LEAST_GROUP,
         names_cause=True,
-    ).clear_if(bool(is_sure) and group.gap >= _WIDE_GAP)
+    ).clear_if(group.is_sure)
 
 
 def _distance(values: Floats, low: float, high: float) -> Floats:
-    return np.maximum(low - values, values - high) / (high - low)
+    with np.errstate(over="ignore"):
+        return np.maximum(low - values, values - high) / (high - low)
 
 
 def _group(table: EncodedTable, column: str, conversion: Conversion) -> Group | None:
@@ -122,17 +121,21 @@ def _group(table: EncodedTable, column: str, conversion: Conversion) -> Group | 
     if low == high:
         return None
     others = int(np.sum((usual >= low) & (usual <= high)))
-    group = Group(column, conversion, low, high, others, 0, 0, 0.0, False)
+    group = Group(column, conversion, low, high, others, 0, 0, False)
     own = apart[group.holds(apart)]
     if len(own) < _RETURNING * len(apart):
         return None
-    gap = float(_distance(own, low, high).min())
-    is_in_place = names_coordinate(column) and _is_in_place(table, column, group.holds(cells))
-    if names_coordinate(column) and not is_in_place:
-        return None
-    return group._replace(
-        cells=len(own), values=len(np.unique(own)), gap=gap, is_in_place=is_in_place
-    )
+    gap, rows, count = _distance(own, low, high).min(), group.holds(cells), len(np.unique(own))
+    if conversion == _SIGN:
+        is_sure = names_coordinate(column)
+        is_mirrored = gap >= _MIRRORED_GAP and np.abs(own).min() >= _OFF_THE_LINE
+        if is_sure and not (is_mirrored and _is_in_place(table, column, rows)):
+            return None
+    else:
+        # A weight that is twice the others may be true, and so may the heat of another place.
+        is_sure = bool(conversion.offset and gap >= _WIDE_GAP and count >= _LEAST_GROUP)
+        is_sure &= not is_set_apart(table, table.numbers[column], rows, by_size=False)
+    return group._replace(cells=len(own), values=count, is_sure=is_sure)
 
 
 def _is_in_place(table: EncodedTable, column: str, rows: Mask) -> bool:

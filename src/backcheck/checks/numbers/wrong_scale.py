@@ -10,6 +10,7 @@ from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.quantities import names_coordinate
 from backcheck.parts import Floats, Ints, Mask, Part, lazy, require
+from backcheck.regularities.groups import is_set_apart
 from backcheck.table.names import header_words
 from backcheck.table.schema.encoded import Bounds, EncodedTable
 
@@ -17,15 +18,13 @@ _LEAST_ROWS, _LEAST_VALUES = 30, 8  # fewer have no range to speak of
 _MOST_SHARE = 0.3  # with more, nothing says which of the two groups is the right one
 _MOST_NEGATIVE = 0.02  # with more, they are refunds or losses
 _LEAST_GAP = 0.5  # in powers of ten
-_MOST_RIVALS = 200  # other columns that are asked whether they explain a group
-_EXPLAINED = 0.7  # of the group's rows
 _NEAR_ZERO = 0.25  # of the median
 _FAR_OFF = 6.0  # standard errors; values that miss a power of ten by more are in no other unit
 _MOST_POWER = 12  # no unit lies further from another
 _NARROW = 0.16  # of the logs: two values in three lie within a factor of 1.45 of the median
 _NO_AMOUNT = 0.04  # and within a tenth, as heights do. Amounts vary more, and have refunds
 _SLACK = 1.3  # a ratio, since the values that slipped are missing from the range
-_FEW = 3
+_FEW = math.log(4)  # different values
 _MOST_GAP = 2.5  # nats, or twelve spreads; further is no surer, and may be a placeholder
 
 
@@ -124,9 +123,8 @@ def _report(slip: Slip, value: float, rows: Ints) -> Suspects:
     is_back = slip.low / _SLACK <= value / slip.factor <= slip.high * _SLACK
     # A tenfold can be true. So can a year before Christ, and a lone 1 among larger counts.
     is_gross = not 0.05 < slip.factor < 50 and "year" not in header_words(slip.column)
-    is_gross &= not (
-        0 < slip.factor < 1 and slip.slipped <= _FEW and float(f"{value:.0e}") == value
-    )
+    is_round = float(f"{value:.0e}") == value
+    is_gross &= not (0 < slip.factor < 1 and is_round and slip.measures.get("variety", 0) < _FEW)
     return Suspects(
         rows,
         slip.column,
@@ -218,21 +216,6 @@ def _slips(column: str, usual: Usual, values: Floats, counts: Ints) -> Iterator[
 
 
 def _is_explained(table: EncodedTable, slip: Slip) -> bool:
-    """Whether another column sets the same rows apart, by its levels or by its size."""
     own = table.numbers[slip.column]
-    if not (group := _holds(slip, table.values[:, own])).any():
-        return True
-    for at, feature in enumerate(table.features[:_MOST_RIVALS]):
-        if at == own:
-            continue
-        values = np.nan_to_num(table.values[:, at], nan=-np.inf)
-        if feature.is_coded:
-            codes = values.astype(np.int64) + 1
-            theirs, sizes = np.bincount(codes, group)[codes], np.bincount(codes)[codes]
-            apart = ((theirs >= sizes / 2) & (sizes > 1))[group].mean()
-        else:
-            low, high = np.quantile(values[~group], [0.02, 0.98], method="nearest")
-            apart = max((values[group] < low).mean(), (values[group] > high).mean())
-        if apart >= _EXPLAINED:
-            return True
-    return False
+    group = _holds(slip, table.values[:, own])
+    return not group.any() or is_set_apart(table, own, group, by_size=True)

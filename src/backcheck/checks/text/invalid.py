@@ -16,6 +16,7 @@ from backcheck.regularities.texts import column_texts, columns_of, format_in
 from backcheck.table.schema.encoded import EncodedTable
 
 _KEPT_HABITS = 20
+_ALL_BUT_SLIPS = 0.98  # among more unknown codes, one is a swap from a known one by chance
 _REMARK = re.compile(r"[^\W\d_]{3} [^\W\d_]{2}|\)$")
 
 
@@ -77,6 +78,7 @@ def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:
     if tail and meant:
         fault = f"is {known.called} with {tail[0]} after it"
     is_meant = meant is not None or (known.sign.search(text) and not _REMARK.search(text))
+    is_alone = usual.valid >= _ALL_BUT_SLIPS * usual.filled
     measures = {"seldom": -math.log(usual.repeated.get(text, 1))}
     if is_meant and not is_laid_out:
         measures["agreeing"] = agreeing(usual.valid, usual.filled, 5)
@@ -96,7 +98,7 @@ def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:
         peers=usual.filled,
         matches=usual.valid,
         usual="are valid",
-    ).clear_if(fault == FAILS_CHECK or (is_laid_out and meant is not None))
+    ).clear_if(fault == FAILS_CHECK or (is_laid_out and meant is not None and is_alone))
 
 
 def _meant(text: str, known: Format) -> str | None:

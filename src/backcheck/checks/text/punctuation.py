@@ -46,7 +46,8 @@ def _balanced(text: str) -> str | None:
 
 def _in_one_script(text: str) -> str:
     def mended(word: re.Match[str]) -> str:
-        options = [word[0].translate(one) for one in (_AS_LATIN, _AS_CYRILLIC, _AS_KATAKANA)]
+        options = [word[0].translate(one) for one in (_AS_LATIN, _AS_CYRILLIC)]
+        options.append(word[0][0].translate(_AS_KATAKANA) + word[0][1:])  # later, it is a particle
         pure = (one for one in (word[0], *options) if len(_scripts(one)) == 1)
         return next(pure, word[0])
 
@@ -88,8 +89,8 @@ _FAULTS = {
     ),
     "doubled word": _fault(
         "has a doubled word",
-        r"the the|of of|to to|in in|and and|for for|a a|on on|with with|by by",
-        _replacing(r"\b(the|of|to|in|and|for|a|on|with|by) \1\b(?!-)", r"\1"),
+        r"the the|of of|and and|for for|with with",
+        _replacing(r"\b(the|of|and|for|with) \1\b(?!-)", r"\1"),
     ),
     "loose mark": _fault(
         "starts or ends with a separator",

@@ -10,9 +10,10 @@ from typing import Self
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.measures import few
 from backcheck.evidence.suspects import Suspects
+from backcheck.knowledge.headers import names_country
 from backcheck.parts import Part, lazy, require
+from backcheck.regularities.readings import column_of
 from backcheck.regularities.spelling_groups import (
     Spelling,
     by_key,
@@ -30,11 +31,12 @@ _MOST_RIVALS = 20  # of one text, as marks alone may tell thousands apart
 
 
 class Column(Part, tag="spelt_column", frozen=True):
-    counts: dict[str, int]  # of the texts that repeat or have a rival, commonest first
+    counts: dict[str, int]  # commonest first
     witnessed: dict[
         str, int
     ]  # by text: 1 if other columns tie it to its leader, -1 if they part them
     is_repeating: bool
+    is_of_countries: bool  # by its header, since CA and IN are also states
 
     def __post_init__(self) -> None:
         require(all(0 < count < 2**62 for count in self.counts.values()), "a count is out of range")
@@ -72,14 +74,13 @@ class Column(Part, tag="spelt_column", frozen=True):
 
     @lazy
     def _short_forms(self) -> dict[str, Spelling]:
-        return short_forms(self.counts) if self.is_repeating else {}
+        return short_forms(self.counts, self.is_of_countries) if self.is_repeating else {}
 
 
 class Spellings(Part, tag="spelling", frozen=True):
     """Texts differ only in case, accents, marks or the order of words, or one abbreviates another.
 
-        country is US; one thing is spelt in 3 ways: UNITED STATES (79), United States of America
-        (9) and US (5)
+        country is US; one thing seems to be spelt in 2 ways: UNITED STATES (79) and US (5)
 
     Each group is one finding, also where no spelling dominates. The tidiest and commonest is
     suggested.
@@ -103,15 +104,13 @@ class Spellings(Part, tag="spelling", frozen=True):
 
 
 def _column(table: EncodedTable, name: str) -> Column | None:
-    counts = dict(islice(column_texts(table, name).counts.items(), 2 * _MOST_TEXTS))
-    rivalled = {text for texts in by_key(counts).values() if len(texts) > 1 for text in texts}
+    counts = column_texts(table, name).counts
     is_repeating = 2 * sum(count for count in counts.values() if count > 1) >= sum(counts.values())
-    is_kept = (
-        pair for pair in counts.items() if is_repeating or pair[1] > 1 or pair[0] in rivalled
-    )
-    if not (kept := dict(islice(is_kept, _MOST_TEXTS))):
+    # A model keeps no text that stands once, such as a name, unless the schema has it as a level.
+    least = 1 if column_of(table, name).kind == "category" else 2
+    if not (kept := dict(islice(((t, n) for t, n in counts.items() if n >= least), _MOST_TEXTS))):
         return None
-    column, witnesses = Column(kept, {}, is_repeating), Witnesses(table, name)
+    column, witnesses = Column(kept, {}, is_repeating, names_country(name)), Witnesses(table, name)
     groups = column.groups
     pairs = islice(((text, leader) for leader, own in groups.items() for text in own), _MOST_GROUPS)
     said = {text: int(np.sign(witnesses.tie(text, leader))) for text, leader in pairs}
@@ -135,7 +134,6 @@ def _report(name: str, column: Column, text: str) -> Suspects | None:
         measures=own.measures
         | {
             "outnumbered": min(max(math.log(group[leader] / group[text]), -1), 3),
-            "few_groups": few(len(column.groups)),
             "is_among_repeats": column.is_repeating,
             "is_tied_by_others": witnessed > 0,
             "is_not_parted_by_others": witnessed >= 0,

@@ -63,6 +63,13 @@ class StraySymbol(Part, tag="symbol", frozen=True):
                     "is_doubled": 2 * symbol in text,
                 }
                 return Suspects(
-                    None, column, cause, reason, measures, peers=self.rows, matches=count
+                    None,
+                    column,
+                    cause,
+                    reason,
+                    measures,
+                    peers=self.rows,
+                    matches=count,
+                    is_of_wording=True,
                 ).clear_if(bool(_DAMAGE.search(text)) and not _MARKDOWN.search(text))
         return None

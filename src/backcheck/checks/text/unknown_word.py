@@ -28,6 +28,7 @@ _ENGLISH, _RARE = 3.0, 2.8
 _OF_ENGLISH, _OF_KNOWN = 0.5, 0.8  # of a column's different words
 _OF_COUNTRIES, _LEAST_COUNTRIES = 0.7, 5
 _NEARLY_AS_USED = 1.0  # as Macau is to Macao
+_ALL_KNOWN = 2.0  # nats, or seven words in eight
 _REMEMBERED = 200_000
 
 
@@ -97,6 +98,7 @@ class UnknownWord(Part, tag="unknown_word", frozen=True):
             proposal=None if rivals else mended,
             instance=words.text(word),
             is_of_wording=True,
+            is_notable=word == text and not zipf(word) and wording.surprise >= _ALL_KNOWN,
         )
 
     def _meant(self, word: str) -> list[str]:
@@ -156,7 +158,7 @@ def _of_country(column: str, text: str) -> Suspects | None:
         None,
         column,
         cause=f"{column} is misspelt",
-        reason=f"{column} is {words.text(text)}, which is no country, and {mended} is",
+        reason=f"{column} is {words.text(text)}, and the country is spelt {mended}",
         expected=mended,
         proposal=mended,
         instance=words.text(text),

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.measures import few
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Part
 from backcheck.regularities.differences import is_hexadecimal, is_tidier, may_be_two_symbols
@@ -37,7 +36,6 @@ class Variant(Part, tag="variant", frozen=True):
             alike: Counter[str] = Counter()
             for level, count in zip(feature.levels, feature.counts, strict=True):
                 alike[folded(level)] += count
-            groups = len(feature.levels) - len(alike)
             for text, rows in table.by_text(column, np.flatnonzero(varies[:, at])):
                 code = int(table.values[rows[0], at])
                 level = feature.levels[code]
@@ -58,10 +56,7 @@ class Variant(Part, tag="variant", frozen=True):
                     sort="code" if _may_be_meant(text, level) else "",
                     is_of_form=True,
                     is_of_wording=True,
-                    measures={
-                        "few_groups": few(groups),
-                        "is_no_code": not any(map(str.isdigit, text)),
-                    },
+                    measures={"is_no_code": not any(map(str.isdigit, text))},
                 )
 
 

@@ -24,6 +24,7 @@ _LEAST_RISES = 30
 # Falls for each rise, by whether the header says so. Prices and populations mostly rise too.
 _MOST_FALLS = {True: 0.05, False: 0.01}
 _FIRM = 0.01
+_RESET = 0.5  # of its height; a total that stays below this has started again
 
 
 class RunningTotal(Part, OnFirstRows, tag="running_total", frozen=True):
@@ -57,7 +58,7 @@ class RunningTotal(Part, OnFirstRows, tag="running_total", frozen=True):
         series = np.asarray(cells["series"])
         order = np.lexsort((np.asarray(cells["time"]), series))
         rising = (
-            c for c in columns if _counted(c, *_steps(numbers_in(table, c)[0], order, series))
+            c for c in columns if _counted(c, _steps(numbers_in(table, c)[0], order, series)[1])
         )
         own = tuple(rising)[:_MOST_COLUMNS]
         return cls(clock, by, own) if own else None
@@ -74,20 +75,22 @@ class RunningTotal(Part, OnFirstRows, tag="running_total", frozen=True):
         for column in self.columns:
             values = rows.array(f"{column} value")
             own, steps = _steps(values, order, series)
-            if counts := _counted(column, own, steps):
+            if counts := _counted(column, steps):
                 around = np.pad(steps, 1, constant_values=np.nan)
                 for at in np.flatnonzero(steps < 0).tolist():
-                    yield _report(column, values, own[at : at + 2], around[at : at + 3], *counts)
+                    pair, near = own[at : at + 2], around[at : at + 3]
+                    yield from filter(None, [_report(column, values, pair, near, *counts)])
 
 
 def _steps(values: Floats, order: Ints, series: np.ndarray) -> tuple[Ints, Floats]:
     """The filled rows in order, and the step to each next one, or NaN where a series ends."""
     rows = order[np.isfinite(values[order])]
     is_same: Mask = series[rows[1:]] == series[rows[:-1]]
-    return rows, np.where(is_same, np.diff(values[rows]), np.nan)
+    with np.errstate(over="ignore"):
+        return rows, np.where(is_same, np.diff(values[rows]), np.nan)
 
 
-def _counted(column: str, _: Ints, steps: Floats) -> tuple[int, int] | None:
+def _counted(column: str, steps: Floats) -> tuple[int, int] | None:
     """Its rises and falls, if it is a running total. A counter always rises by as much."""
     rises, falls = steps[steps > 0], int(np.sum(steps < 0))
     is_rising = len(rises) >= _LEAST_RISES and len(np.unique(rises)) > 3
@@ -97,7 +100,7 @@ def _counted(column: str, _: Ints, steps: Floats) -> tuple[int, int] | None:
 
 def _report(
     column: str, values: Floats, pair: Ints, steps: Floats, rises: int, falls: int
-) -> Suspects:
+) -> Suspects | None:
     """`steps` lead to the pair, within it, and on from it."""
     into, fall, onward = steps.tolist()
     high, low = values[pair].tolist()
@@ -106,17 +109,20 @@ def _report(
     shown = [high - into, high, low] if is_first else [high, low, low + onward]
     before, value, after = (words.number(words.rounded(one, 10)) for one in shown)
     is_lone, is_named = is_peak != is_dip, names_running_total(column)
+    if not is_lone and low < _RESET * high:
+        return None
+    measures = {
+        "agreeing": agreeing(rises, rises + falls, 6),
+        "is_named": is_named,
+        "depth": max(math.log(-fall / max(abs(high), abs(low))), -5),
+    }
     return Suspects(
         [pair[0 if is_first else 1]],
         column,
         cause=f"{column} falls, though it is a running total",
         reason=f"{column} is {value}, after {before}{f' and before {after}' * is_lone} in its "
         f"series; it rises in {rises:,} steps and falls in {falls:,}",
-        measures={
-            "agreeing": agreeing(rises, rises + falls, 6),
-            "is_named": is_named,
-            "depth": max(math.log(-fall / max(abs(high), abs(low))), -5),
-        },
+        measures=measures if is_lone else {},
         sort="" if is_lone else "lasting",
         is_notable=is_named or is_lone,
     ).clear_if(is_named and is_lone and falls <= _FIRM * rises)

@@ -57,8 +57,12 @@ class Shares(Part, tag="shares", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for one in self.wholes:
             values = table.numbers_of(one.columns)
-            for row in np.flatnonzero(_misses(values, one.total) > one.slack).tolist():
-                yield _report(one, row, values[row])
+            rows = np.flatnonzero(_misses(values, one.total) > one.slack)
+            rest = table.take(rows).numbers_of([c for c in table.numbers if c not in one.columns])
+            for row, others in zip(rows.tolist(), rest, strict=True):
+                # A share that is nearly always blank was not seen to be one.
+                if not np.any(np.abs(values[row].sum() + others - one.total) <= one.slack):
+                    yield _report(one, row, values[row])
 
 
 def _report(one: Whole, row: int, values: Floats) -> Suspects:
