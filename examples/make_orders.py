@@ -4,7 +4,7 @@ python examples/make_orders.py orders.csv [--rows 5000] [--seed 0] [--clean]
 """
 
 import argparse
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -94,13 +94,28 @@ def with_slips(orders: pl.DataFrame, seed: int) -> pl.DataFrame:
     return orders
 
 
-def make_orders(rows: int = 5000, seed: int = 0, clean: bool = False) -> pl.DataFrame:
+def with_mishaps(orders: pl.DataFrame) -> pl.DataFrame:
+    """What a merge of two exports leaves: other spellings, other dates and swapped columns."""
+    orders = orders.clone()
+
+    def rows(wanted: pl.Expr, count: int) -> pl.Series:
+        return orders.select(wanted).to_series().arg_true()[40 : 40 + count]
+
+    orders[rows(pl.col("country") == "United States", 4), "country"] = "USA"
+    for row in rows(pl.col("placed").dt.date() > date(2026, 3, 3), 2):
+        placed = orders[row, "placed"]
+        orders[row, "placed"] = placed.replace(month=placed.day, day=placed.month)
+    for row in rows(pl.col("product") == "mug", 3):
+        orders[row, "product"], orders[row, "channel"] = orders[row, "channel"], "mug"
+    return orders
+
+
+def write_orders(
+    path: Path, rows: int = 5000, seed: int = 0, clean: bool = False, mishaps: bool = True
+) -> None:
     orders = ordinary_orders(rows, seed)
-    return orders if clean else with_slips(orders, seed)
-
-
-def write_orders(path: Path, rows: int = 5000, seed: int = 0, clean: bool = False) -> None:
-    orders = make_orders(rows, seed, clean)
+    if not clean:
+        orders = with_slips(with_mishaps(orders) if mishaps else orders, seed)
     orders.write_csv(path, datetime_format="%Y-%m-%d %H:%M", float_precision=2)
 
 

@@ -1,4 +1,5 @@
 import runpy
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ def compiled_kernels():
 
 @pytest.fixture(scope="session")
 def write_orders():
-    return runpy.run_path(str(EXAMPLE))["write_orders"]
+    """With single slips alone, unless a test asks for the whole example."""
+    return partial(runpy.run_path(str(EXAMPLE))["write_orders"], mishaps=False)
 
 
 @pytest.fixture(scope="session")

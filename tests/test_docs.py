@@ -26,7 +26,7 @@ def name(page):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name)
 def test_the_examples_run(page, write_orders, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_orders(tmp_path / "orders.csv")
+    write_orders(tmp_path / "orders.csv", mishaps=True)
     namespace = {}
     for example in examples(page):
         exec(compile(example, name(page), "exec"), namespace)
@@ -41,7 +41,7 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_readme_s_findings_are_those_of_the_demo(run, write_orders, tmp_path):
-    write_orders(tmp_path / "orders.csv")
+    write_orders(tmp_path / "orders.csv", mishaps=True)
     printed = " ".join(run("scan", "orders.csv").stdout.split())
     (shown,) = re.findall(
         r"^```text\n(.*?)^```", PAGES[0].read_text("utf-8"), re.DOTALL | re.MULTILINE

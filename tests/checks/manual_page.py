@@ -1,33 +1,73 @@
 """Writes the manual's page of checks from their docstrings: python tests/checks/manual_page.py"""
 
 import inspect
-import re
-import textwrap
+from itertools import groupby
 from pathlib import Path
 
 from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
-from backcheck.evidence.protocols import RowCheck, TableCheck
+from backcheck.evidence.protocols import TableCheck
 from backcheck.parts import tag_of
+from backcheck.regularities.first_rows import OnFirstRows
 
 PAGE = Path(__file__).parents[2] / "docs" / "checks.md"
-_FIRST_GROUP = "## Row checks"
+_GROUPS = {  # by folder
+    "text": "Words and codes",
+    "exports": "What a spreadsheet or an export did",
+    "numbers": "Numbers",
+    "dates": "Dates",
+    "totals": "Totals",
+    "columns": "Columns against each other",
+    "rows": "Rows",
+    "history": "Series",
+    "batch": "Batch checks",
+}
 
 
-def _section(check):
-    text = re.sub(r"(?m)(^    .*\n)+", _as_example, inspect.getdoc(check) + "\n")
-    return f"### `{tag_of(check)}`\n\n{text}"
+def _folder(check):
+    return check.__module__.split(".")[2]
 
 
-def _as_example(block):
-    return f"```text\n{textwrap.dedent(block[0])}```\n"
+def _paragraphs(check):
+    """What it finds, an example, and its limits."""
+    finds, example, *limits = (" ".join(one.split()) for one in inspect.getdoc(check).split("\n\n"))
+    return finds, example, " ".join(limits)
+
+
+def _section(folder, checks):
+    lines, notes = (
+        [f"## {_GROUPS[folder]}", "", "| Kind | Finds | For example |", "|---|---|---|"],
+        [],
+    )
+    for check in checks:
+        finds, example, limits = _paragraphs(check)
+        mark = (
+            "‡"
+            if issubclass(check, OnFirstRows)
+            else "†" * (check in CHECKS and issubclass(check, TableCheck))
+        )
+        cells = f"`{tag_of(check)}`{mark}", finds, f"`{example}`"
+        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+        notes += [f"- `{tag_of(check)}`: {limits}"] * bool(limits)
+    if notes:
+        lines += [
+            "",
+            "<details><summary>What they leave alone</summary>",
+            "",
+            *notes,
+            "",
+            "</details>",
+        ]
+    return "\n".join(lines) + "\n"
 
 
 def page():
-    """The page's own introduction, and then every check."""
-    parts = [PAGE.read_text("utf-8").split(_FIRST_GROUP)[0].rstrip() + "\n"]
-    for title, protocol in ((_FIRST_GROUP, RowCheck), ("## Table checks", TableCheck)):
-        parts += [f"{title}\n", *(_section(one) for one in CHECKS if issubclass(one, protocol))]
-    return "\n".join([*parts, "## Batch checks\n", *map(_section, BATCH_CHECKS)])
+    """The page's own introduction, every check, and its own last part."""
+    text, order = PAGE.read_text("utf-8"), list(_GROUPS)
+    first, last = text.split(f"## {_GROUPS[order[0]]}")[0], text[text.index("## The weights") :]
+    checks = sorted([*CHECKS, *BATCH_CHECKS], key=lambda one: order.index(_folder(one)))
+    return "\n".join(
+        [first.rstrip() + "\n", *(_section(*one) for one in groupby(checks, _folder)), last]
+    )
 
 
 if __name__ == "__main__":

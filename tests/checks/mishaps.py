@@ -12,9 +12,11 @@ GIVEN = (
     "Anna Boris Clara David Elena Felix Greta Henry Irene Jonas Karen Louis Maria Nolan Olga Peter"
 )
 FAMILY = (
-    "Abbott Becker Castro Dalton Evans Fischer Gordon Hughes Ibarra Jensen Keller Larsen Moreno"
+    "Abbott Becker Castro Dalton Everett Fischer Gordon Hughes Ibarra Jensen Keller Larsen Moreno"
 )
-PEOPLE = [" ".join(name) for name in product(GIVEN.split(), [*FAMILY.split(), "Novak", "Osborne"])]
+PEOPLE = [
+    " ".join(name) for name in product(GIVEN.split(), [*FAMILY.split(), "Nowicki", "Osborne"])
+]
 COUNTRIES = ["France", "Germany", "Japan", "Brazil", "Canada", "Kenya", "Norway", "Philippines"]
 
 
@@ -478,7 +480,7 @@ def open_bracket():
     staff = {"name": PEOPLE, "years": counts(0, 30)}
     return Mishap(
         changed(staff, name={9: "Anna Jensen (retired"}),
-        changed(staff, name={9: "Anna Jensen (retired)", 19: "a) Boris Evans"}),
+        changed(staff, name={9: "Anna Jensen (retired)", 19: "a) Boris Everett"}),
         "punctuation",
         {(9, "name"): None},
         "which has a bracket without its partner; 239 of 240 values do not",

@@ -17,6 +17,7 @@ EXAMPLES = {
     "uuid": ("f81d4fae-7dec-11d0-a765-00a0c91e6bf6", "f81d4fae-7dec-11d0-a765-00a0c91e6bf"),
     "colour": ("#0aF", "#0aG"),
     "postal": ("20500-0003", "20500-"),
+    "currency": ("CAD", "CDA"),
     "country": ("KHM", "KMH"),
 }
 
@@ -25,7 +26,7 @@ EXAMPLES = {
 def test_a_valid_value_passes_and_a_slip_does_not(name):
     valid, slip = EXAMPLES[name]
     assert (FORMATS[name].is_valid(valid), FORMATS[name].is_valid(slip)) == (True, False)
-    assert format_of("zip" if name == "postal" else "a", [valid] * 30) == name
+    assert format_of({"postal": "zip", "currency": name}.get(name, "a"), [valid] * 30) == name
 
 
 @pytest.mark.parametrize(

@@ -129,6 +129,16 @@ def checking_models():
     return {"every_check": bc.Detector().fit(ledger()), "panel": bc.Detector().fit(panel)}
 
 
+def mishaps():
+    """Side by side, the tables of the checks that the ledger gives nothing to learn."""
+    made = runpy.run_path(str(Path(__file__).parents[1] / "checks" / "mishaps.py"))["MISHAPS"]
+    names = "near_repeat century clock_change weekday overlap dragged lost_minus total_row shares"
+    tables = [made[name]().table() for name in [*names.split(), "running_total"]]
+    return pl.DataFrame(
+        [one.alias(f"{one.name} {at}") for at, own in enumerate(tables) for one in own]
+    )
+
+
 def noted(rows, seed):
     """Sales with a note in free text that tells their item."""
     table, random = sales(rows, seed), np.random.default_rng(seed)
@@ -211,3 +221,7 @@ if __name__ == "__main__":
     write(Path(sys.argv[1]), models, spoilt_rows())
     write(Path(f"{sys.argv[1]}-checks"), checking_models, checked_rows())
     write(Path(f"{sys.argv[1]}-texts"), text_models, noted_rows())
+    mishap_rows = mishaps()[:60:3].to_dicts()
+    write(
+        Path(f"{sys.argv[1]}-mishaps"), lambda: {"wide": bc.Detector().fit(mishaps())}, mishap_rows
+    )

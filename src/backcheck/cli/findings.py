@@ -92,10 +92,11 @@ def _with_cause(entry: Text, finding: Record) -> Text:
 
 def _entry(found: ScanSummary, rows: list[Record], count: int) -> Text:
     """A reason, and under it where its rows are and what was expected of the first."""
-    first, places = rows[0], ", ".join(map(found.place, rows))
+    first, places = rows[0], ", ".join(dict.fromkeys(map(found.place, rows)))
     if count > 1 and first["row"] is not None:
         is_taught = first["kind"] == VERDICT and not first["confirmed"]
-        what = "more cells like this" if is_taught else "rows"
+        is_of_pairs = len({one["column"] for one in rows}) > 1
+        what = "more cells like this" if is_taught else "cells" if is_of_pairs else "rows"
         places = f"{count:,} {what}: {places}{', ...' * (count > len(rows))}"
     offers = ("fix", "suggestion", "expected")
     facts = [f"{name} {clipped(first[name])}" for name in offers if first[name]][:1]

@@ -18,8 +18,9 @@ _PROBED_TEXTS, _LEAST_TEXTS = 5000, 20
 _LEAST_QUESTIONS = 3
 # On the real tables, errors of wording begin to be false from here.
 _MIXED, _FEW_GROUPS = 0.02, 10
-# Past either, and in surveys, about this share of the surest slips were judged worth mending.
-_MOSTLY_MIXED, _MANY_GROUPS, _MENDED = 0.2, 40, 0.6
+# Groups of spellings, by whether the column's case is often mixed. Past these, and in surveys,
+# about so many of the surest slips were judged worth mending.
+_OFTEN_MIXED, _MANY_GROUPS, _MENDED = 0.05, {True: 15, False: 40}, 0.6
 
 
 class Upkeep(Part, tag="upkeep", frozen=True):
@@ -45,7 +46,7 @@ class Upkeep(Part, tag="upkeep", frozen=True):
     def ceiling(self, column: str) -> float:
         """The most that the probability of a slip of wording can be, however plain the slip."""
         mixed, twins = self.columns.get(column, (0.0, 0))
-        return _MENDED if self.is_survey or mixed > _MOSTLY_MIXED or twins > _MANY_GROUPS else 1.0
+        return _MENDED if self.is_survey or twins > _MANY_GROUPS[mixed > _OFTEN_MIXED] else 1.0
 
     def measures(self, column: str) -> dict[str, float]:
         mixed, twins = self.columns.get(column, (0.0, 0))

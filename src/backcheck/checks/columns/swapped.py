@@ -48,8 +48,8 @@ class Pair(NamedTuple):
 class Swapped(Part, tag="swapped", frozen=True):
     """Two columns have no values in common, and in this row each has one of the other's.
 
-        latitude is -97.74 and longitude is 30.27, which look swapped; in 960 rows each has values
-        that the other never has
+        latitude is -97.74 and longitude is 30.27, which look swapped; 960 rows have such values
+        the other way round
 
     Columns that stand side by side are compared, and coordinates.
     """

@@ -28,7 +28,8 @@ _OFFSET = re.compile(r"(?i):\d\d(?:\.\d+)? ?(?:[+-]\d\d(?::?\d\d)?|[a-z]{3,4})$"
 class ClockChange(Part, OnFirstRows, tag="clock_change", frozen=True):
     """Times at a steady step skip or repeat an hour, on a night when clocks change.
 
-        time_utc repeats 2021-10-31 02:00, a Sunday night when clocks change, so it is local time
+        time_utc repeats 2021-10-31 02:00, on a Sunday night when clocks change, so it is local
+        time, and not UTC
 
     It is an error where the header or the cells say UTC.
     """

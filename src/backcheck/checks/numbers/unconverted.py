@@ -43,7 +43,7 @@ class Group(NamedTuple):
 class Unconverted(Part, tag="unconverted", frozen=True):
     """Some numbers stand apart, and would fit in with a minus, or out of °F, pounds or inches.
 
-        temp_c is 98.6, which looks like °F among °C; 40 values do, and 960 are 35.8 to 39.4
+        temp_c is 98.6, which would fit as 37; it looks as if it is in °F among °C
 
     Units are tried where the header names a temperature, a weight or a length.
     """

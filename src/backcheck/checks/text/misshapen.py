@@ -141,7 +141,7 @@ class Misshapen(Part, tag="misshapen", frozen=True):
     A shape is the order of digits, capitals, small letters and marks, with the widths that never
     vary. Names and free text have none. A shape that many cells share counts as deliberate.
     A suffix is no error, and nor is another width, unless zeros fill all the others to one. A
-    column of a [known format](#invalid) has no shape.
+    column of a known format has no shape.
     """
 
     rows: int

@@ -115,7 +115,7 @@ class Counts(NamedTuple):
 class Punctuation(Part, tag="punctuation", frozen=True):
     """A text has a slip of form that its column seldom has.
 
-        name is Bank (UK Ltd, which has a bracket without its partner; 1 of 2,000 values has
+        name is Bank (UK Ltd, which has a bracket without its partner; 1,999 of 2,000 values do not
 
     Such are a line break, a doubled space, mark or word, a stray separator, an open bracket, a
     small first letter, and a Cyrillic letter in a Latin word.
