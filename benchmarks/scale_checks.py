@@ -16,7 +16,7 @@ from backcheck.parts import tag_of
 from backcheck.table.schema.schema import Schema
 from benchmarks.common.markdown import print_table
 
-ROWS, BATCH_ROWS, STRETCH, REPEATS = 20_000, 20_000, 1000, 2
+ROWS, BATCH_ROWS, REPEATS = 30_000, 30_000, 2
 LEAST_SECONDS = 0.002  # a shorter time is mostly noise
 TESTS = Path(__file__).parents[1] / "tests" / "checks"
 WORDS = ["Amber", "Birch", "Cedar", "Delta", "Ember", "Fjord", "Grove", "Haven", "Inlet", "Jetty"]
@@ -39,8 +39,9 @@ def mixed_log(rows: int) -> pl.DataFrame:
         end=start + pl.duration(days=700 + 9 * is_slip.cast(pl.Int64)),
         part=pl.Series(["North", "South", "Coast", "Total"]).gather(at % 4),
         amount=pl.Series(amounts.ravel()) + is_slip,
-        cumulative=pl.Series(random.integers(1, 90, rows).cumsum()),
-        season=at // 1000 + 1990,
+        cumulative=pl.Series(random.integers(1, 90, rows).cumsum() + 10**8 + 0.5),
+        season=at // 1000 % 30 + 1990,
+        born=pl.from_epoch(at % 9000 + 36_525 * is_slip.cast(pl.Int64), "d"),
         yes=pl.Series(yes),
         no=pl.Series(100 - yes) + 9 * is_slip.cast(pl.Int64),
         lat=pl.Series(random.uniform(30, 31, rows).round(4)),
@@ -48,11 +49,7 @@ def mixed_log(rows: int) -> pl.DataFrame:
     ).cast(pl.String)
 
 
-def _seconds(table: pl.DataFrame) -> Iterator[tuple[str, float]]:
-    # Whole stretches, so that a check of order or of groups learns the same at either size.
-    sample = table.filter(pl.int_range(len(table)) // STRETCH % (len(table) // ROWS) == 0)
-    schema = Schema.infer(sample)
-    checks = Checks.learn(schema.encode(sample))
+def _seconds(table: pl.DataFrame, schema: Schema, checks: Checks) -> Iterator[tuple[str, float]]:
     starts = range(0, len(table), BATCH_ROWS)
     for check in (*checks.of_rows, *checks.of_table):
         times = []
@@ -79,7 +76,9 @@ def run(data: Path) -> None:
     seconds: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for make in makers:
         table = make(10 * ROWS)
-        small, large = dict(_seconds(table[:ROWS])), dict(_seconds(table))
+        schema = Schema.infer(table[:ROWS])
+        checks = Checks.learn(schema.encode(table[:ROWS]))
+        small, large = (dict(_seconds(own, schema, checks)) for own in (table[:ROWS], table))
         for kind in small:
             seconds[kind].append((small[kind], large[kind]))
     lines = []

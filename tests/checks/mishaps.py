@@ -205,7 +205,7 @@ def lost_zeros():
 
 
 def cut_off():
-    trades = ["Ltd", "and Sons", "Bakery", "Engineering", "Telecommunications", "Pharmaceuticals"]
+    trades = ["Ltd", "and Sons", "Bakery", "Engineering", *["Telecommunications"] * 2]
     firms = [f"{name} {trade}" for name, trade in zip(PEOPLE, cycled(trades), strict=True)]
     cut = [firm[:26] for firm in firms]
     return Mishap(

@@ -230,7 +230,7 @@ def test_a_rare_level_of_its_own_is_no_misspelling(random, errors_in, common, ra
 def test_short_codes_are_misspelt_only_where_slips_surround_them(random, errors_in):
     slips = ["TU", "UTr", "kUT", "UjT", "U", "UTT", "uUT", "U.T", "aUT", "UqT", "T"]
     cells = bc.scan(pl.DataFrame(filler(random, 200) | {"state": slips + ["UT"] * 189})).cells
-    assert cells.filter(kind="misspelt")["value"].to_list() == slips
+    assert cells.filter(expected="UT")["value"].to_list() == slips
     assert errors_in(filler(random, 200) | {"state": ["VT"] + ["UT"] * 199}).is_empty()
 
 

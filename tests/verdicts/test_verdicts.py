@@ -300,11 +300,13 @@ def test_a_few_rows_for_review_mend_the_whole_table_however_it_is_run(beers, mon
     assert len(set(asked)) == 8
     assert set(bc.fix(dirty, verdicts=lines(*said)).log["row"]) <= set(asked)
     verdicts = confirmed(bc.scan(dirty, verdicts=lines(*said)), said)
-    assert_frame_equal(bc.fix(dirty, verdicts=verdicts).table, clean)
+    mended = bc.fix(dirty, verdicts=verdicts).table
+    # A correction of 19.2 ounce does not say whether 12.0 ounce is 12 or 12.0.
+    assert_frame_equal(*(one.cast({"ounces": pl.Float64}) for one in (mended, clean)))
     on_dask = bc.fix(dd.from_pandas(dirty.to_pandas(), npartitions=3), verdicts=verdicts)
-    assert on_dask.table.to_numpy().tolist() == list(map(list, clean.rows()))
+    assert on_dask.table.to_numpy().tolist() == list(map(list, mended.rows()))
     monkeypatch.setattr(base, "BATCH_ROWS", 70)
-    assert_frame_equal(bc.fix(dirty, verdicts=verdicts).table, clean)
+    assert_frame_equal(bc.fix(dirty, verdicts=verdicts).table, mended)
 
 
 def test_rows_for_review_are_as_many_as_asked_and_there_are(beers):

@@ -59,6 +59,7 @@ class Suspects:
     is_of_wording: bool = False  # it holds only where cells should be worded alike
     is_notable: bool = False  # an analyst would want to know, even if it is likely to be true
     covers_row: bool = False  # it explains whatever else is found of the row's cells
+    ceiling: float = 1.0  # of its probability, where nothing can rule out an innocent reading
     names_cause: bool = False  # it says what befell the cell, where others only see it to be odd
     role: str | None = None  # the one feature of a date that is at fault, unless all are
 
@@ -68,7 +69,6 @@ class Suspects:
     kind: str = ""  # the check's tag
     compares_rows: bool = False  # it rests on the other rows, so no score can show it
     probability: float | None = None  # that the owner would change these cells
-    ceiling: float = 1.0  # of that probability
     is_stated: bool = False  # its probability holds by definition, as a rule's does
 
     @property

@@ -4,9 +4,11 @@ The lists are read as files, since importing wordfreq takes longer than checking
 """
 
 import gzip
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
+from itertools import repeat
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -18,7 +20,7 @@ LEAST_ZIPF = 1.5  # rarer words are half of each list, and are as often slips as
 _UNSPACED = {"ja", "ko", "zh"}  # their words cannot be told by the spaces between them
 _KNOWN_ZIPF, _KNOWN_SHARE = 3.0, 0.6  # so many of an English column's words are this common
 _PROBED_WORDS = 200
-_TELLING_ZIPF = 3.7  # about 10,000 words of each language, which are enough to tell it
+_TELLING_ZIPF = 4.2  # about 4,000 words of each language, which are enough to tell it
 _WELL_KNOWN, _FAR_COMMONER = 3.0, 1.8  # on the Zipf scale; spellings of two countries lie nearer
 _VOWELS = "aeiou"
 _LEAD = 1.15  # another language must fit by this factor better, as every list has English words
@@ -71,27 +73,23 @@ def language_of(words: Sequence[str]) -> str:
 
 
 def _fit(words: set[str], language: str) -> float:
-    return sum(own * len(words.intersection(some)) for own, some in _commonest(language))
+    zipfs = _zipfs(language, _TELLING_ZIPF)
+    return math.fsum(map(zipfs.__getitem__, zipfs.keys() & words))
 
 
 @cache
-def _commonest(language: str) -> list[tuple[float, list[str]]]:
-    return list(_lists(_folder() / f"small_{language}.msgpack.gz", _TELLING_ZIPF))
-
-
-@cache
-def _zipfs(language: str) -> dict[str, float]:
+def _zipfs(language: str, least: float = LEAST_ZIPF) -> dict[str, float]:
     paths = (_folder() / f"{size}_{language}.msgpack.gz" for size in ("large", "small"))
     found: dict[str, float] = {}
-    for own, words in _lists(next(filter(Path.exists, paths)), LEAST_ZIPF):
-        found.update(dict.fromkeys(words, own))
+    for own, words in _lists(next(filter(Path.exists, paths)), least):
+        found.update(zip(words, repeat(own)))
     return found
 
 
 def _lists(path: Path, least: float) -> Iterator[tuple[float, list[str]]]:
     """A file has a header, and then a list of words for each centibel below a frequency of 1."""
     with gzip.open(path) as file:
-        lists = msgpack.Unpacker(file, read_size=2**14)
+        lists = msgpack.Unpacker(file, read_size=2**15)
         count = lists.read_array_header() - 1
         lists.skip()
         for centibels in range(min(count, round(100 * (9 - least)) + 1)):

@@ -30,6 +30,7 @@ _REMEMBERED = 200_000  # verdicts, so that each batch need not search again
 
 # These were chosen on the development tables of the benchmark of cells.
 _SLIP_SHARE, _SLIP_TEXTS = 0.1, 3.0  # the belief that the share of slips starts from
+_MANY_RARE = 8
 _NATS_A_LETTER = 1.2
 _MOST_NATS = 8.0
 _SAME_LETTERS_NATS = 5.0  # at most, as people differ on case and punctuation without erring
@@ -80,6 +81,11 @@ class Lexicon(Part, tag="lexicon", frozen=True):
             slips = (1 / (1 + (1 - share) / share * np.exp(-nats))).sum()
             share = (slips + _SLIP_SHARE * _SLIP_TEXTS) / (len(rare) + _SLIP_TEXTS)
         return cls(repeated, lexicon.crowding, min(math.log(share / (1 - share)), 0.0), len(rare))
+
+    @property
+    def is_beset(self) -> bool:
+        """Its rare texts are many, and mostly near copies, as slips around a short code are."""
+        return self.rare >= _MANY_RARE and self.prior == 0
 
     def near_copies(self, texts: Sequence[str]) -> list[NearCopy | None]:
         known = self._known

@@ -131,6 +131,8 @@ def _group(table: EncodedTable, column: str, conversion: Conversion) -> Group | 
         is_mirrored = gap >= _MIRRORED_GAP and np.abs(own).min() >= _OFF_THE_LINE
         if is_sure and not (is_mirrored and _is_in_place(table, column, rows)):
             return None
+    elif count < _LEAST_GROUP and not conversion.offset:
+        return None
     else:
         # A weight that is twice the others may be true, and so may the heat of another place.
         is_sure = bool(conversion.offset and gap >= _WIDE_GAP and count >= _LEAST_GROUP)

@@ -185,6 +185,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             measures=measures,
             sort=sort,
             is_of_wording=True,
+            is_notable=self.values[column].is_beset and len(copy.model) <= _CODE_LETTERS,
             expected=copy.model,
             proposal=copy.model if _is_safe(text, copy) else None,
             instance=words.text(text),

@@ -44,7 +44,8 @@ class _Sums(NamedTuple):
 class TotalRow(Part, OnFirstRows, tag="total_row", frozen=True):
     """A row of totals stands among its parts, which is odd, or differs from them, which is wrong.
 
-        votes is 1250, but its parts, in 4 rows, add up to 1205; 38 of 39 totals that party marks agree
+        votes is 1250, but its parts, in 4 rows, add up to 1205; 38 of 39 totals that party
+        marks agree
 
     The parts are the rows above it, those below, or those that share its other labels.
     """
