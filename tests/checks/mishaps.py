@@ -205,15 +205,18 @@ def lost_zeros():
 
 
 def cut_off():
-    trades = ["Ltd", "and Sons", "Bakery", "Engineering", *["Telecommunications"] * 2]
-    firms = [f"{name} {trade}" for name, trade in zip(PEOPLE, cycled(trades), strict=True)]
-    cut = [firm[:26] for firm in firms]
+    trades = cycled(["Ltd", "and Sons", "Bakery", "Engineering", "Tax and Law"])
+    trades = [
+        "Car and Van Upholstery" if len(n) == 11 else t for n, t in zip(PEOPLE, trades, strict=True)
+    ]
+    firms = [f"{name} {trade}" for name, trade in zip(PEOPLE, trades, strict=True)]
+    cut = [firm[:29] for firm in firms]
     return Mishap(
         {"firm": cut, "staff": counts(1, 99)},
         {"firm": firms, "staff": counts(1, 99)},
         "cut_off",
-        {(row, "firm"): None for row, firm in enumerate(firms) if len(firm) >= 26},
-        f"{sum(len(one) == 26 for one in cut)} different values have 26 characters, the most",
+        {(row, "firm"): None for row, firm in enumerate(firms) if len(firm) >= 29},
+        f"{sum(len(one) == 29 for one in cut)} different values have 29 characters, the most",
         None,
     )
 

@@ -3,6 +3,7 @@
 import runpy
 from functools import cache
 from pathlib import Path
+from zipfile import ZipFile
 
 import dask.dataframe as dd
 import polars as pl
@@ -90,3 +91,47 @@ def test_rows_past_the_limit_are_left_alone(scanned, monkeypatch):
     assert bc.scan(scanned("swapped_dates")[0]).cells.filter(kind="sequence")["row"].to_list() == [
         62
     ]
+
+
+def test_a_spelling_that_does_not_dominate_is_never_put_in_unasked():
+    titles = ["Journal of dairy science"] * 9 + ["Journal of Dairy Science"] * 2
+    table = pl.DataFrame({"journal": [*titles, *["Nature", "Science", "The Lancet"] * 60]})
+    cells = bc.scan(table).cells.filter(kind="spelling")
+    assert set(cells["severity", "fix", "suggestion"].rows()) == {("error", None, titles[0])}
+
+
+def test_a_slip_in_gathered_text_is_odd_at_most():
+    towns = ["Leeds ", *["Leeds", "York", "Derby"] * 60]
+    kept = pl.DataFrame(dict.fromkeys(["town", "office", "depot"], towns))
+    asked = kept.rename(lambda name: f"Which {name} is nearest?")
+    found = [bc.scan(one).cells.filter(row=0)["severity"].to_list() for one in (kept, asked)]
+    assert found == [["error"] * 3, ["odd"] * 3]
+
+
+def test_a_model_keeps_no_name_that_stands_once(tmp_path):
+    names = [f"Zed Quux{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"] * 2
+    names += [f"Person {at}" for at in range(2000)] + ["Ann Onceonly", "ANN ONCEONLY"]
+    table = pl.DataFrame({"name": names, "size": [len(name) for name in names]})
+    bc.save(bc.Detector().fit(table), tmp_path / "model.bck")
+    manifest = ZipFile(tmp_path / "model.bck").read("manifest.json").decode()
+    assert "Zed Quuxa" in manifest
+    assert "Onceonly" not in manifest
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"cumulative_rain": [*range(0, 840, 7), *(at * at for at in range(120))]},
+        {"from": ["Depot"] * 239 + ["Shop"], "to": ["Shop"] * 239 + ["Depot"]},
+        {"days_overdue": [0] * 100 + list(range(1, 13)) + [0] * 128},
+        {"titre": ["ND", "TNTC", "6.37E+07"] * 80},
+        {"to_port": [*range(1, 59_250, 250), 65_535, 65_535, 65_535]},
+        {"p99_lat_ms": [*range(20, 80)] * 4 + [120, 131]},
+        {"state": ["CA", "IN", "PA", "MA", "CO", "DE", "Canada", "India"] * 30},
+        {"amount": [*range(-1100, -863), 1000, 1010, 950]},
+        {"shop": ["Tokyo", "Osaka"] * 120 + ["ホテルへチェックイン"]},
+    ],
+    ids=lambda columns: next(iter(columns)),
+)
+def test_resets_reversals_and_other_meanings_of_a_header_are_no_errors(errors_in, columns):
+    assert errors_in(columns)["reason"].to_list() == []

@@ -181,7 +181,7 @@ def test_a_spike_in_a_series_is_odd(random):
 
 def test_what_a_check_doubts_comes_before_what_is_merely_rare(orders):
     table = pl.read_csv(orders, infer_schema=False)
-    table[0, "channel"], table[1, "product"] = "shop?", "grinder (used"
+    table[0, "channel"], table[1, "product"], table[2, "country"] = "shop?", "tea?", "France?"
     found = bc.scan(table)
     doubted = found.cells.filter(pl.col("probability") >= 0.3, severity="odd")
     first = doubted.sort("probability", descending=True)["cause"].unique(maintain_order=True)

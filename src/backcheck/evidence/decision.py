@@ -63,10 +63,10 @@ def with_severity(cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.join(
         pairs.with_columns(is_form=is_form), pairs.columns, "left", maintain_order="left"
     )
-    is_fix = pl.col("is_form").fill_null(False) & is_error
+    is_fix = pl.col("is_form").fill_null(False) & is_error & ~pl.col("is_choice")
     proposal = pl.when(pl.col("proposal").ne_missing(pl.col("value"))).then("proposal")
     offers = {"fix": pl.when(is_fix).then(proposal), "suggestion": pl.when(~is_fix).then(proposal)}
-    return cells.with_columns(severity(), **offers).drop("proposal", "is_form")
+    return cells.with_columns(severity(), **offers).drop("proposal", "is_choice", "is_form")
 
 
 def severity() -> pl.Expr:

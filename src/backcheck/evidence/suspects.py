@@ -12,6 +12,7 @@ from backcheck.parts import Ints
 from backcheck.table.text import printable
 
 WHOLE_TABLE = -1  # in place of a row
+ODD_AT_MOST = 0.75  # a ceiling for what has an innocent reading that nothing can rule out
 WHOLE_ROW = "whole"  # the kind of a row that is odd with no one cell to blame
 RULE = "rule"  # the kind of a breach of a rule that the user stated
 VERDICT = "verdict"  # and of a cell that only verdicts speak against
@@ -23,6 +24,7 @@ _FIELDS = pl.Schema(
     | dict.fromkeys(["peers", "matches"], pl.Int64())
     | dict.fromkeys(["number", "low", "high", "probability"], pl.Float64())
     | dict.fromkeys(["proposal", "usual", "trace"], pl.String())
+    | {"is_choice": pl.Boolean()}
 )
 
 
@@ -40,6 +42,7 @@ class Suspects:
     sort: str = ""  # where a check sees faults of several sorts, each has weights of its own
     expected: str | None = None
     proposal: str | None = None  # text to put in their place, which is never a mere estimate
+    is_choice: bool = False  # another text would serve as well, so it is never put in unasked
     instance: str | None = None  # ends the cause, so that accepting this one hides no other
 
     # The reason as data, for the page to draw: `matches` of `peers` rows do what `usual` says,
@@ -59,7 +62,7 @@ class Suspects:
     is_of_wording: bool = False  # it holds only where cells should be worded alike
     is_notable: bool = False  # an analyst would want to know, even if it is likely to be true
     covers_row: bool = False  # it explains whatever else is found of the row's cells
-    ceiling: float = 1.0  # of its probability, where nothing can rule out an innocent reading
+    ceiling: float = 1.0  # of its probability
     names_cause: bool = False  # it says what befell the cell, where others only see it to be odd
     role: str | None = None  # the one feature of a date that is at fault, unless all are
 

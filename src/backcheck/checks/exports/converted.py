@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from backcheck import words
 from backcheck.evidence.measures import agreeing
-from backcheck.evidence.suspects import Suspects
+from backcheck.evidence.suspects import ODD_AT_MOST, Suspects
 from backcheck.knowledge.dictionary import zipf
 from backcheck.knowledge.headers import names_postal_code
 from backcheck.parts import Part, require
@@ -113,7 +113,9 @@ def _width(column: str, counts: dict[str, int]) -> Width | None:
 def _changed(column: str, usual: Usual, text: str) -> Suspects | None:
     meant = None
     if _SCIENTIFIC.match(text):
-        fault, is_clear = "was turned into a number", usual.is_of_codes
+        if not usual.is_of_codes:
+            return None
+        fault, is_clear = "was turned into a number", True
         how = "a number that a spreadsheet made of a code, whose last digits are lost"
     elif _LOST_LETTER.search(text):
         if _ADDRESS_OR_CODE.search(text) or text.endswith("?"):
@@ -142,6 +144,7 @@ def _changed(column: str, usual: Usual, text: str) -> Suspects | None:
         is_of_form=True,
         is_notable=True,
         names_cause=True,
+        ceiling=1.0 if is_clear else ODD_AT_MOST,
     ).clear_if(is_clear)
 
 

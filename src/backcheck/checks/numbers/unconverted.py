@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.suspects import Suspects
+from backcheck.evidence.suspects import ODD_AT_MOST, Suspects
 from backcheck.knowledge.quantities import Conversion, conversions_of, names_coordinate, names_unit
 from backcheck.parts import Floats, Ints, Mask, Part, require
 from backcheck.regularities.groups import is_set_apart
@@ -99,6 +99,7 @@ def _report(group: Group, value: float, rows: Ints) -> Suspects:
         alike=group.cells,
         is_notable=is_sign or group.values >= _LEAST_GROUP,
         names_cause=True,
+        ceiling=1.0 if group.is_sure else ODD_AT_MOST,
     ).clear_if(group.is_sure)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from backcheck import words
-from backcheck.evidence.suspects import Suspects
+from backcheck.evidence.suspects import ODD_AT_MOST, Suspects
 from backcheck.knowledge.quantities import names_coordinate
 from backcheck.parts import Floats, Ints, Mask, Part, lazy, require
 from backcheck.regularities.groups import is_set_apart
@@ -24,7 +24,6 @@ _MOST_POWER = 12  # no unit lies further from another
 _NARROW = 0.16  # of the logs: two values in three lie within a factor of 1.45 of the median
 _NO_AMOUNT = 0.04  # and within a tenth, as heights do. Amounts vary more, and have refunds
 _SLACK = 1.3  # a ratio, since the values that slipped are missing from the range
-_SLIGHT = 0.75  # the most that the probability of a tenfold can be, as true spikes are as large
 _FEW = math.log(4)  # different values
 _MOST_GAP = 2.5  # nats, or twelve spreads; further is no surer, and may be a placeholder
 
@@ -149,7 +148,7 @@ def _report(slip: Slip, value: float, rows: Ints) -> Suspects:
         low=slip.low,
         high=slip.high,
         is_notable=is_back and is_gross,
-        ceiling=1.0 if is_gross else _SLIGHT,
+        ceiling=1.0 if is_gross else ODD_AT_MOST,
     ).clear_if(is_back and is_gross and bool(slip.measures.get("is_narrow")))
 
 

@@ -27,6 +27,7 @@ from backcheck.table.schema.encoded import EncodedTable, State
 
 _MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
 _MOST_GROUPS = 2000  # for which other columns are asked
+_DOMINANT = 5  # times; a less common leader is often the worse spelling
 _MOST_RIVALS = 20  # of one text, as marks alone may tell thousands apart
 
 
@@ -83,7 +84,7 @@ class Spellings(Part, tag="spelling", frozen=True):
         country is US; one thing seems to be spelt in 2 ways: UNITED STATES (79) and US (5)
 
     Each group is one finding, also where no spelling dominates. The tidiest and commonest is
-    suggested.
+    suggested, and is a fix only if it is five times commoner.
     """
 
     columns: dict[str, Column]
@@ -142,6 +143,7 @@ def _report(name: str, column: Column, text: str) -> Suspects | None:
         is_notable=own.sort in ("short", "country") and witnessed >= 0,
         expected=leader,
         proposal=leader,
+        is_choice=group[leader] < _DOMINANT * group[text],
         peers=sum(group.values()),
         matches=group[leader],
         usual=f"are {leader}",

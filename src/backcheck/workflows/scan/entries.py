@@ -121,7 +121,7 @@ def table_entries(checked: pl.DataFrame, accepted: Collection[str]) -> pl.DataFr
     names = ["value", "fix", "suggestion", "own_fix", "own_suggestion", "fingerprint"]
     lacking = dict.fromkeys(names, pl.lit(None, pl.String))
     checked = checked.unique("cause", keep="first", maintain_order=True)  # two may see one gap
-    entries = checked.drop("proposal").with_columns(
+    entries = checked.drop("proposal", "is_choice").with_columns(
         severity(), **lacking, notable=True, confirmed=False
     )
     return _with_accepted(entries, accepted)
