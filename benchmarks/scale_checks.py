@@ -1,10 +1,9 @@
 """What ten times the rows cost each check. It learns from a sample, so only its judging grows."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from runpy import run_path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,8 +15,7 @@ from backcheck.parts import tag_of
 from backcheck.table.schema.schema import Schema
 from benchmarks.common.markdown import print_table
 
-ROWS, BATCH_ROWS, REPEATS = 30_000, 30_000, 2
-LEAST_SECONDS = 0.002  # a shorter time is mostly noise
+ROWS, REPEATS = 20_000, 3
 TESTS = Path(__file__).parents[1] / "tests" / "checks"
 WORDS = ["Amber", "Birch", "Cedar", "Delta", "Ember", "Fjord", "Grove", "Haven", "Inlet", "Jetty"]
 
@@ -39,7 +37,6 @@ def mixed_log(rows: int) -> pl.DataFrame:
         end=start + pl.duration(days=700 + 9 * is_slip.cast(pl.Int64)),
         part=pl.Series(["North", "South", "Coast", "Total"]).gather(at % 4),
         amount=pl.Series(amounts.ravel()) + is_slip,
-        cumulative=pl.Series(random.integers(1, 90, rows).cumsum() + 10**8 + 0.5),
         season=at // 1000 % 30 + 1990,
         born=pl.from_epoch(at % 9000 + 36_525 * is_slip.cast(pl.Int64), "d"),
         yes=pl.Series(yes),
@@ -49,42 +46,46 @@ def mixed_log(rows: int) -> pl.DataFrame:
     ).cast(pl.String)
 
 
-def _seconds(table: pl.DataFrame, schema: Schema, checks: Checks) -> Iterator[tuple[str, float]]:
-    starts = range(0, len(table), BATCH_ROWS)
-    for check in (*checks.of_rows, *checks.of_table):
-        times = []
-        for _ in range(REPEATS):
-            batches = [(schema.encode(table[at : at + BATCH_ROWS]), at) for at in starts]
-            before = time.perf_counter()
-            if isinstance(check, RowCheck):
-                [list(check.find(batch)) for batch, _ in batches]
-            else:
-                places = (Places(at, range(len(table)), "line {}") for _, at in batches)
-                pairs = zip(batches, places, strict=True)
-                list(
-                    check.conclude(check.merge([check.summarise(b, own) for (b, _), own in pairs]))
-                )
-            times.append(time.perf_counter() - before)
-        yield tag_of(check), min(times)
+def running_sum(rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(0)
+    total = (
+        random.integers(1, 90, rows).cumsum() + 10**8 + 0.5 - 500 * (random.random(rows) < 0.001)
+    )
+    return pl.DataFrame({"cumulative": total}).cast(pl.String)
+
+
+def _seconds(check: Any, table: pl.DataFrame, schema: Schema) -> float:
+    starts = range(0, len(table), ROWS)
+    batches = [schema.encode(table[at : at + ROWS]) for at in starts]
+    places = [Places(at, range(len(table)), "line {}") for at in starts]
+    before = time.perf_counter()
+    if isinstance(check, RowCheck):
+        [list(check.find(batch)) for batch in batches]
+    else:
+        list(check.conclude(check.merge(list(map(check.summarise, batches, places)))))
+    return time.perf_counter() - before
+
+
+def _pair(check: Any, table: pl.DataFrame, schema: Schema) -> tuple[float, float]:
+    """In turns, and with as much work on each side, as the machine's speed drifts."""
+    small, large = [], []
+    for _ in range(REPEATS):
+        small.append(np.mean([_seconds(check, table[:ROWS], schema) for _ in range(10)]))
+        large.append(_seconds(check, table, schema))
+    return min(small), min(large)
 
 
 def run(data: Path) -> None:
-    makers: list[Callable[[int], pl.DataFrame]] = [
-        mixed_log,
-        run_path(TESTS / "ledger.py")["spoilt"],
-    ]
-    seconds: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for make in makers:
+    seconds: dict[str, tuple[float, float]] = {}
+    for make in (run_path(str(TESTS / "ledger.py"))["spoilt"], running_sum, mixed_log):
         table = make(10 * ROWS)
         schema = Schema.infer(table[:ROWS])
         checks = Checks.learn(schema.encode(table[:ROWS]))
-        small, large = (dict(_seconds(own, schema, checks)) for own in (table[:ROWS], table))
-        for kind in small:
-            seconds[kind].append((small[kind], large[kind]))
-    lines = []
-    for kind in map(tag_of, CHECKS):
-        small, large = max(seconds[kind], key=lambda pair: pair[1], default=(None, None))
-        lines.append([kind, small, large, small and large / max(small, LEAST_SECONDS)])
-    print_table(
-        ["Check", f"Seconds for {ROWS:,} rows", "For ten times as many", "Ratio"], lines, digits=3
-    )
+        for check in (*checks.of_rows, *checks.of_table):
+            if tag_of(check) not in seconds:
+                seconds[tag_of(check)] = _pair(check, table, schema)
+    lines = [
+        [kind, *seconds[kind], seconds[kind][1] / seconds[kind][0]] for kind in map(tag_of, CHECKS)
+    ]
+    headers = ["Check", f"Seconds for {ROWS:,} rows", "For ten times as many", "Ratio"]
+    print_table(headers, lines, digits=3)

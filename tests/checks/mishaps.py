@@ -206,9 +206,9 @@ def lost_zeros():
 
 def cut_off():
     trades = cycled(["Ltd", "and Sons", "Bakery", "Engineering", "Tax and Law"])
-    trades = [
-        "Car and Van Upholstery" if len(n) == 11 else t for n, t in zip(PEOPLE, trades, strict=True)
-    ]
+    # All are cut at one place, so that none is a near copy of another.
+    for row in range(0, ROWS, 3):
+        trades[row] = "Car and Van Upholstery" if len(PEOPLE[row]) == 12 else trades[row]
     firms = [f"{name} {trade}" for name, trade in zip(PEOPLE, trades, strict=True)]
     cut = [firm[:29] for firm in firms]
     return Mishap(

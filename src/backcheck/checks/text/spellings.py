@@ -33,9 +33,8 @@ _MOST_RIVALS = 20  # of one text, as marks alone may tell thousands apart
 
 class Column(Part, tag="spelt_column", frozen=True):
     counts: dict[str, int]  # commonest first
-    witnessed: dict[
-        str, int
-    ]  # by text: 1 if other columns tie it to its leader, -1 if they part them
+    # By text: 1 if other columns tie it to its leader, and -1 if they part the two.
+    witnessed: dict[str, int]
     is_repeating: bool
     is_of_countries: bool  # by its header, since CA and IN are also states
 
