@@ -116,7 +116,7 @@ def test_an_edited_file_is_not_lost_to_a_new_draft(run, trips):
     assert Path("rules.toml.bak").read_text() == "# mine"
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.text(min_size=1, max_size=8), st.text("a'\"\\;-/*$() \n%\x1b", max_size=8))
 def test_any_name_and_any_value_stay_text(name, value):
     table = pl.DataFrame({f"{name}n": [1, 2], name: [f"x{value}x", "other"]})

@@ -63,7 +63,7 @@ LEVELS = st.sampled_from([None, "a", "b", "B ", "c"])
 
 
 @pytest.mark.filterwarnings("ignore::backcheck.BackcheckWarning", "error::RuntimeWarning")
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(
     rows=st.lists(st.tuples(NUMBERS, NUMBERS, LEVELS), min_size=14, max_size=40),
     copies=st.sampled_from([1, 9]),

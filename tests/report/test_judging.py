@@ -73,16 +73,18 @@ def test_a_value_is_typed_for_one_text_or_one_cell_and_never_for_several_texts(r
 
 def test_one_key_for_each_finding_reviews_a_page_and_each_can_be_undone(reviewer):
     findings = reviewer.page.locator(".card").count()
-    for done in range(findings):
-        assert reviewer.progress == f"{done} of {findings} judged"
+    # The first is a merge, which also settles the one cell of a later finding.
+    keys = findings - 1
+    for done in range(keys):
+        assert reviewer.progress == f"{done + bool(done)} of {findings} judged"
         reviewer.press("wf"[done % 2])
     assert reviewer.progress == f"{findings} of {findings} judged"
     assert reviewer.page.locator("#changes pre:visible").count() == 1
     planned = reviewer.changes()
-    reviewer.press("u " * findings)
+    reviewer.press("u " * keys)
     assert reviewer.progress == f"0 of {findings} judged"
     assert reviewer.page.locator(".card").first.locator(".item:focus").count() == 1
-    reviewer.press("r " * findings)
+    reviewer.press("r " * keys)
     assert reviewer.changes() == planned
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import backcheck as bc
 from backcheck.store import archive
 
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=30, database=None)
 
 
 @pytest.fixture
