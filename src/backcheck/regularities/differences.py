@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from rapidfuzz.distance import OSA
 
 from backcheck.evidence.form import keeps_meaning
-from backcheck.knowledge.dictionary import language_of, zipf
+from backcheck.knowledge.dictionary import LEAST_ZIPF, language_of, zipf
 from backcheck.parts import lazy
 from backcheck.regularities.near_copies import difference
-from backcheck.regularities.texts import FIRST_IDEOGRAPH
+from backcheck.regularities.texts import FIRST_IDEOGRAPH, PIECE
 
 OTHER_WORD = "other word"
 
 _MEANINGFUL = frozenset("?*%#[]()!&@\\")  # a doubt, a footnote or a unit
 _MINUS = re.compile(r"(?<!\w)-(?=[\d.])|(?<=\w)-$")
 _ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
-_DIGITS, _RUN = re.compile(r"\d+"), re.compile(r"[^\W_]+")
+_DIGITS = re.compile(r"\d+")
 _HEXADECIMAL = re.compile(
     r"(?i)#[\da-f]+|(?=.*[a-f])(?=.*\d|f{3})[\da-f]{4,}|[\da-f]{8}-[\da-f-]{27}"
 )
@@ -37,7 +37,7 @@ _NO_MARKS = dict.fromkeys(
 _SHORTEST_WORD, _EVERYDAY = 4, 5.3  # a shorter one is a code, unless it is as common as `yes`
 _PROBED_WORDS = 200
 # On the Zipf scale, and chosen on the real tables. Common misspellings are in the lists.
-_UNKNOWN, _FAR_RARER = 1.5, 2.3
+_FAR_RARER = 2.3
 _WELL_KNOWN, _MOSTLY_KNOWN = 3.3, 1.2  # the second in nats: seven words in ten
 _SURELY_A_WORD, _NEARLY_AS_USED = 2.0, 1.8
 
@@ -93,7 +93,7 @@ def may_be_two_symbols(text: str, model: str) -> bool:
 
 def changed_word(text: str, model: str) -> tuple[str, str] | None:
     """The one word in which they differ, as each has it. None if that is part of a code."""
-    old, new = _RUN.findall(text), _RUN.findall(model)
+    old, new = PIECE.findall(text), PIECE.findall(model)
     pairs = [(a, b) for a, b in zip(old, new, strict=False) if a.casefold() != b.casefold()]
     if len(old) != len(new) or len(pairs) != 1 or not stands_as_word(pairs[0][0], text):
         return None
@@ -104,7 +104,7 @@ def changed_word(text: str, model: str) -> tuple[str, str] | None:
 
 def stands_as_word(word: str, text: str) -> bool:
     is_spelt = word.isalpha() and not is_hexadecimal(word) and max(word) < FIRST_IDEOGRAPH
-    return is_spelt and word in _RUN.findall(text) and not _ADDRESS.search(text)
+    return is_spelt and word in PIECE.findall(text) and not _ADDRESS.search(text)
 
 
 @dataclass(frozen=True)
@@ -131,13 +131,13 @@ class Speller:
     def measures(self, word: str, meant: str) -> dict[str, float]:
         own, other = zipf(word, self._language), zipf(meant, self._language)
         # An unknown word says little among names, and much where all the others are known.
-        is_doubtful = own < _UNKNOWN or other - own > _FAR_RARER
+        is_doubtful = own < LEAST_ZIPF or other - own > _FAR_RARER
         measures = slip_measures(word, meant, own, other)
         return measures | {"others_are_known": self._surprise * is_doubtful}
 
     def surprise_among(self, words: Sequence[str]) -> float:
         """In nats, that one of these is unknown."""
-        unknown = sum(zipf(word, self._language) < _UNKNOWN for word in words)
+        unknown = sum(zipf(word, self._language) < LEAST_ZIPF for word in words)
         return min(-math.log((unknown + 1) / (len(words) + 2)), 3.0)
 
     @lazy
@@ -157,7 +157,7 @@ def slip_measures(word: str, meant: str, own: float, other: float) -> dict[str, 
         "little_used": -own,
         "meant_is_used": min(other, 5),
         "is_far_rarer": other - own > _FAR_RARER,
-        "is_unknown": own < _UNKNOWN,
+        "is_unknown": own < LEAST_ZIPF,
         "is_one_edit": OSA.distance(old, new) == 1,
         "is_swap": sorted(added) == sorted(lost),
         "is_no_other_letter": not added or not lost,

@@ -16,7 +16,7 @@ from backcheck.table.schema.encoded import EncodedTable
 
 Reading = tuple[Floats, np.ndarray]  # values, NaN where there is none, and states
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits evenly spread
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits evenly spread
 
 
 def cells_of(table: EncodedTable, column: str) -> pl.Series:
@@ -62,7 +62,7 @@ def lasting_hashes(table: EncodedTable, columns: Iterable[str]) -> np.ndarray:
             texts = (text.encode(errors="replace") for text in column_texts(table, column).texts)
             digests = b"".join(blake2b(text, digest_size=8).digest() for text in texts)
             bits = np.frombuffer(digests, "<u8")[table.distinct(column).codes]
-        hashes = (hashes ^ bits) * _MIXER
+        hashes = (hashes ^ bits) * MIXER
         hashes ^= hashes >> np.uint64(29)
     return hashes
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from backcheck.knowledge.countries import country_of
 from backcheck.regularities.differences import accents_in, bare, form_measures, is_untidy
+from backcheck.regularities.texts import PIECE
 
-_PIECE = re.compile(r"[^\W_]+")
 _SHORT_FORM = re.compile(r"(?:[^\W\d_]\.?){2,4}")
 # Two or three words, with no `v` or `to` that would make them two sides.
 _NAME = re.compile(r"[^\W\d_]{3,}+,?(?: [^\W\d_]{3,}+){1,2}")
@@ -27,7 +27,7 @@ class Spelling(NamedTuple):
 
 def keys_of(text: str) -> list[str]:
     """Texts that share one have the same letters, or the same words in another order."""
-    if len(text) > _LONGEST or not _PIECE.search(letters := bare(text)):
+    if len(text) > _LONGEST or not PIECE.search(letters := bare(text)):
         return []
     if _NAME.fullmatch(text):
         return [letters, " ".join(sorted(map(bare, text.split())))]
@@ -89,7 +89,7 @@ def _same_things(texts: list[str], is_of_countries: bool) -> Iterator[tuple[str,
 
 
 def _abbreviates(short: str, text: str) -> bool:
-    letters, pieces = bare(short), _PIECE.findall(text.casefold())
+    letters, pieces = bare(short), PIECE.findall(text.casefold())
     if len(pieces) == 1:
         is_marked = short.isupper() or short.endswith(".")
         is_word = text.isalpha() and len(text) >= len(letters) + 2 and not text.isupper()

@@ -16,6 +16,7 @@ from backcheck.table.schema.encoded import Distinct, EncodedTable, suits_polars
 
 WORDS = ("category", "identifier", "text")  # the kinds of column that are read as they are written
 WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
+PIECE = re.compile(r"[^\W_]+")  # a run of letters and digits
 FIRST_IDEOGRAPH = "\u2e80"  # from here on a character is a word or a syllable, and no letter
 _MANY_TEXTS = 300  # from here polars searches them sooner than Python does
 

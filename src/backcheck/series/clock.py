@@ -12,7 +12,7 @@ import numpy as np
 from backcheck import words
 from backcheck.errors import InputError
 from backcheck.parts import Floats, Part, require
-from backcheck.regularities.readings import column_of, days_in, numbers_in
+from backcheck.regularities.readings import column_of, date_columns, days_in, numbers_in
 from backcheck.regularities.texts import columns_of
 from backcheck.table.names import calendar_word
 from backcheck.table.parse.dates import YEARS
@@ -76,7 +76,7 @@ class Clock(Part, tag="clock", frozen=True):
 
 def plain_clocks(table: EncodedTable) -> Iterator[Clock]:
     """Those that can be inferred from the table itself, the likeliest first."""
-    yield from (Clock((f.column,), "day") for f in table.features if f.role == "moment")
+    yield from (Clock((column,), "day") for column in date_columns(table))
     head = table.take(np.arange(min(len(table), 200)))
     for column in columns_of(table, ["category", "identifier", "number"]):
         some = [text for text in head.distinct(column).texts if text]

@@ -8,14 +8,15 @@ import numpy as np
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Floats, Part, require
+from backcheck.regularities.calendar import YEAR_DAYS
 from backcheck.table.schema.encoded import EncodedTable
 
 USUAL = "are in the usual span"
 
 _TRIM = 0.05  # so that the slips themselves, up to this share, do not stretch the span
 _SPANS = 2.0  # the dates of a long history also have long tails
-_GAP_DAYS = 5 * 365.25  # with no date at all
-_LEAST_DAYS = 15 * 365.25  # longer than a model is in use, and far shorter than a slip to 1970
+_GAP_DAYS = 5 * YEAR_DAYS  # with no date at all
+_LEAST_DAYS = 15 * YEAR_DAYS  # longer than a model is in use, and far shorter than a slip to 1970
 
 
 class Span(NamedTuple):

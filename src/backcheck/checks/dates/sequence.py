@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
@@ -50,6 +51,9 @@ class _Slip(NamedTuple):
     start: int  # among the runs of equal dates
     meant: Floats
 
+    def between(self, runs: Floats) -> tuple[float, float]:
+        return runs[self.start - 1], runs[self.start + len(self.meant)]
+
 
 class DateSequence(Part, OnFirstRows, tag="sequence", frozen=True):
     """In dates that run in order, one would fit with day and month swapped, or in another year.
@@ -73,38 +77,41 @@ class DateSequence(Part, OnFirstRows, tag="sequence", frozen=True):
 
     def judge(self, rows: KeptRows) -> Iterator[Suspects]:
         for column in self.columns:
-            days = rows.array(f"{column} day")
+            days, texts = rows.array(f"{column} day"), rows.texts(f"{column} text")
             if direction := _direction(_runs(days)[1]):
-                filled = np.flatnonzero(~np.isnan(days))[::direction]
-                starts, runs = _runs(days[filled])
-                slips, mended = list(_slips(runs)), runs.copy()
-                for slip in slips:
-                    mended[slip.start :][: len(slip.meant)] = slip.meant
-                breaks, edges = int(np.sum(np.diff(mended) < 0)), np.append(starts, len(filled))
-                for slip in slips:
-                    for at in range(slip.start, slip.start + len(slip.meant)):
-                        if mended[at] != runs[at]:
-                            own = filled[edges[at] : edges[at + 1]]
-                            yield from self._reports(column, rows, own, runs, at, slip, breaks)
+                yield from self._out_of_order(column, days, texts, direction)
+
+    def _out_of_order(
+        self, column: str, days: Floats, texts: pl.Series, direction: int
+    ) -> Iterator[Suspects]:
+        filled = np.flatnonzero(~np.isnan(days))[::direction]
+        starts, runs = _runs(days[filled])
+        slips, mended = list(_slips(runs)), runs.copy()
+        for slip in slips:
+            mended[slip.start :][: len(slip.meant)] = slip.meant
+        breaks, edges = int(np.sum(np.diff(mended) < 0)), np.append(starts, len(filled))
+        for slip in slips:
+            if (chance := _chance(slip, runs, breaks)) >= _OFTEN_BY_CHANCE:
+                continue
+            for at in range(slip.start, slip.start + len(slip.meant)):
+                if mended[at] != runs[at]:
+                    own = filled[edges[at] : edges[at + 1]]
+                    yield from self._reports(
+                        column, texts[own].to_numpy(), own, runs, at, slip, chance
+                    )
 
     def _reports(
         self,
         column: str,
-        rows: KeptRows,
+        texts: np.ndarray,
         own: Ints,
         runs: Floats,
         at: int,
         slip: _Slip,
-        breaks: int,
+        chance: float,
     ) -> Iterator[Suspects]:
-        before, after = runs[slip.start - 1], runs[slip.start + len(slip.meant)]
-        meant, room = slip.meant[at - slip.start], (after - before + 1) / len(slip.meant)
-        # Where dates keep to one day of the year, nearly any of them would fit.
-        others = slip.mend.undone(runs[:: len(runs) // _PROBED_DATES + 1], np.array([before]))
-        fitting = np.mean((others >= before) & (others <= before + room))
-        chance = (breaks + 1) * max(room / YEAR_DAYS, float(fitting))
-        texts = rows.texts(f"{column} text")[own].to_numpy()
-        for text in dict.fromkeys(texts) if chance < _OFTEN_BY_CHANCE else ():
+        (before, after), meant = slip.between(runs), slip.meant[at - slip.start]
+        for text in dict.fromkeys(texts):
             yield Suspects(
                 np.sort(own[texts == text]),
                 column,
@@ -117,6 +124,16 @@ class DateSequence(Part, OnFirstRows, tag="sequence", frozen=True):
                 role="moment",
                 names_cause=True,
             ).clear_if(chance <= _BY_CHANCE)
+
+
+def _chance(slip: _Slip, runs: Floats, breaks: int) -> float:
+    """How many of the column's breaks this mend would fit anyway."""
+    before, after = slip.between(runs)
+    room = (after - before + 1) / len(slip.meant)
+    # Where dates keep to one day of the year, nearly any of them would fit.
+    others = slip.mend.undone(runs[:: len(runs) // _PROBED_DATES + 1], np.array([before]))
+    fitting = np.mean((others >= before) & (others <= before + room))
+    return (breaks + 1) * max(room / YEAR_DAYS, float(fitting))
 
 
 def _runs(days: Floats) -> tuple[Ints, Floats]:

@@ -27,8 +27,7 @@ _PROBED_TEXTS = 20
 class Dragged(Part, OnFirstRows, tag="dragged", frozen=True):
     """In a column whose values stay the same from row to row, one is counted up instead.
 
-    season counts up by one for 14 rows from line 52, where it ends in 2019, as when a cell
-    is dragged down
+    season counts up by one for 14 rows after line 52, as when a cell is dragged down
     """
 
     numbers: tuple[str, ...]

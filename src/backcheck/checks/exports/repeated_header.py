@@ -7,6 +7,7 @@ import numpy as np
 
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Ints, Part
+from backcheck.regularities.readings import column_of
 from backcheck.regularities.texts import WORDS
 from backcheck.table.schema.encoded import EncodedTable, State
 
@@ -43,7 +44,7 @@ class RepeatedHeader(Part, tag="header", frozen=True):
 def _naming(table: EncodedTable, column: str) -> Ints:
     """The rows whose cell is the column's name."""
     rows, own = np.arange(len(table)), table.features_of.get(column)
-    if own and not any(one.name == column and one.kind in WORDS for one in table.columns):
+    if own and column_of(table, column).kind not in WORDS:
         if not len(rows := np.flatnonzero(table.states[:, own[0]] == int(State.STRAY))):
             return rows
         table = table.take(rows)

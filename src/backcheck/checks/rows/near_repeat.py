@@ -1,7 +1,6 @@
 """One thing that was entered twice, not quite alike."""
 
 import math
-import re
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -15,9 +14,9 @@ from backcheck.knowledge.headers import names_key
 from backcheck.parts import Ints, Mask, Part, require
 from backcheck.regularities.differences import bare
 from backcheck.regularities.first_rows import Cells, KeptRows, OnFirstRows
-from backcheck.regularities.readings import cells_of
+from backcheck.regularities.readings import MIXER, cells_of
 from backcheck.regularities.repeats import NOTHING, hashes_of
-from backcheck.regularities.texts import WORD, column_texts, columns_of
+from backcheck.regularities.texts import PIECE, WORD, column_texts, columns_of
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
@@ -29,8 +28,6 @@ _MOST_TRIED = 50_000  # pairs of names
 _MOST_PAIRS = 0.02  # for each row; with more, such rows are what the table is made of
 _TELLING = 0.9  # of the rows have traits that no other has
 _SHORTEST_WORD, _LETTERS_AN_EDIT = 4, 5
-_PIECE = re.compile(r"[^\W_]+")
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class _Pair(NamedTuple):
@@ -131,7 +128,7 @@ def _holds_names(table: EncodedTable, column: str) -> bool:
 def _candidates(traits: np.ndarray, names: pl.Series) -> Ints:
     """Rows that agree in a block of traits are sorted by name, and each meets only the next."""
     ranks, found = names.str.to_lowercase().rank("ordinal").to_numpy(), []
-    weights = np.cumprod(np.full(traits.shape[1], _MIXER))
+    weights = np.cumprod(np.full(traits.shape[1], MIXER))
     for block in range(_BLOCKS):
         hashes = (traits[:, block::_BLOCKS] * weights[block::_BLOCKS]).sum(axis=1)
         order = np.lexsort((ranks, hashes))
@@ -153,7 +150,7 @@ def _likeness(one: str, other: str) -> str | None:
         return None
     if bare(one) == bare(other):
         return "same name"
-    own, others = (set(_PIECE.findall(text.casefold())) for text in (one, other))
+    own, others = (set(PIECE.findall(text.casefold())) for text in (one, other))
     lost, added = own - others, others - own
     if any(not word.isalpha() for word in lost | added) or len(own & others) < 1:
         return None

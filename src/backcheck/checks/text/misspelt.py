@@ -1,7 +1,6 @@
 """A near copy of a commoner value, or of a commoner word."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, permutations, repeat
@@ -18,10 +17,17 @@ from backcheck.regularities.differences import (
     stands_as_word,
 )
 from backcheck.regularities.near_copies import Lexicon, NearCopy
-from backcheck.regularities.texts import WORD, Texts, column_texts, columns_of, commonest_first
+from backcheck.regularities.texts import (
+    PIECE,
+    WORD,
+    Texts,
+    column_texts,
+    columns_of,
+    commonest_first,
+)
 from backcheck.table.schema.encoded import EncodedTable
 
-_PIECE, _CODE_LETTERS = re.compile(r"[^\W_]+"), 2
+_CODE_LETTERS = 2
 _LEAST_VALUES = 20  # with fewer, the whole values say all that their words could
 # Among so many values, with none this common, repeats are chance and searching them is very slow.
 _MANY_VALUES, _COMMON = 20_000, 10
@@ -40,11 +46,11 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 
         product is grindr; no other of 5,000 rows has that, and 440 have grinder
 
-    A word is looked up in the
-    dictionary of its column's language, and one that is in use in its own right is no typo. An
-    unknown word counts for little among names. Codes, addresses and changes that carry meaning,
-    such as a digit, a sign or a question mark, are errors only in a dirty table. It suggests the
-    commoner text, where no other is as near and it leaves nothing doubtful in the cell.
+    A word is looked up in the dictionary of its column's language, and one that is in use in its
+    own right is no typo. An unknown word counts for little among names. Codes, addresses and
+    changes that carry meaning, such as a digit, a sign or a question mark, are errors only in a
+    dirty table. It suggests the commoner text, where no other is as near and it leaves nothing
+    doubtful in the cell.
     """
 
     rows: int
@@ -221,7 +227,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
 
 
 def _is_safe(text: str, copy: NearCopy) -> bool:
-    changed = set(_PIECE.findall(text)) ^ set(_PIECE.findall(copy.model))
+    changed = set(PIECE.findall(text)) ^ set(PIECE.findall(copy.model))
     # One short code for another, as AK for AL, may well be meant.
     is_code = len(changed) == 2 and len({len(piece) for piece in changed}) == 1
     is_code = is_code and len(min(changed)) <= _CODE_LETTERS and sorted(text) != sorted(copy.model)

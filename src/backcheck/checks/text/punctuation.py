@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, Self
 
+from rapidfuzz.distance import Prefix
+
 from backcheck import words
 from backcheck.evidence.measures import agreeing
 from backcheck.evidence.suspects import Suspects
@@ -39,9 +41,9 @@ def _replacing(pattern: str, by: str) -> Callable[[str], str]:
 
 def _balanced(text: str) -> str | None:
     plain = _LIST_MARKS.sub("", text) if text.count(")") > text.count("(") else text
-    is_even = all(plain.count(one) == plain.count(other) for one, other in ("()", "[]"))
-    is_interval = plain.count("(") + plain.count("[") == plain.count(")") + plain.count("]")
-    return text if is_even or is_interval or text.endswith(("...", "…")) else None
+    # An interval opens with one sort and closes with the other.
+    is_even = plain.count("(") + plain.count("[") == plain.count(")") + plain.count("]")
+    return text if is_even or text.endswith(("...", "…")) else None
 
 
 def _in_one_script(text: str) -> str:
@@ -158,8 +160,8 @@ def _places(own: Texts, fault: Fault) -> list[int]:
 
 def _counts(own: Texts) -> Counts:
     cells, filled, faults = own.written.counts, sum(own.counts.values()), {}
+    most = max(_MOST_SHARE * len(own.counts), 1)
     for name, fault in _FAULTS.items():
-        most = max(_MOST_SHARE * len(own.counts), 1)
         if name == "small letter":  # among codes, or in another script, most start with neither
             capitals = sum(n for text, n in own.counts.items() if text[0].isupper())
             if capitals < (1 - _MOST_SHARE) * filled:
@@ -173,11 +175,12 @@ def _counts(own: Texts) -> Counts:
 def _report(column: str, name: str, count: int, filled: int, values: str, text: str) -> Suspects:
     fault = _FAULTS[name]
     meant = fault.mended(text)
+    shown = words.excerpt(text, Prefix.similarity(text, meant or ""))
     return Suspects(
         None,
         column,
         cause=f"{column} {fault.said}",
-        reason=f"{column} is {_excerpt(text, meant)}, which {fault.said}; "
+        reason=f"{column} is {shown}, which {fault.said}; "
         f"{filled - count:,} of {filled:,} {values} do not",
         measures={"agreeing": agreeing(filled - count, filled, 6), "is_short": len(text) <= _SHORT},
         sort=name,
@@ -189,15 +192,3 @@ def _report(column: str, name: str, count: int, filled: int, values: str, text: 
         is_of_form=True,
         is_of_wording=True,
     )
-
-
-def _excerpt(text: str, meant: str | None) -> str:
-    at = next(
-        (
-            at
-            for at, pair in enumerate(zip(text, meant or text, strict=False))
-            if pair[0] != pair[1]
-        ),
-        len(meant or ""),
-    )
-    return words.excerpt(text, at)

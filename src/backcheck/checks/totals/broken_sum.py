@@ -110,10 +110,9 @@ def _identity(table: EncodedTable, found: Candidate, names: list[str]) -> Identi
     values = values[~np.isnan(values).any(axis=1)]
     slack = last_place(values[:, 0]) * len(columns) / 2 * 0.99
     # Counts are not rounded, so among them a total that is off by one is off.
-    is_exact = ~_is_broken(values, found.is_product, 0.0)
-    is_rounded = ~is_exact & ~_is_broken(values, found.is_product, slack)
-    if not found.is_product and not np.any(values % 1) and is_rounded.mean() <= _SELDOM_ROUNDED:
-        slack = 0.0
+    if not found.is_product and not np.any(values % 1):
+        is_rounded = _is_broken(values, False, 0.0) & ~_is_broken(values, False, slack)
+        slack = 0.0 if is_rounded.mean() <= _SELDOM_ROUNDED else slack
     kept = values[~_is_broken(values, found.is_product, slack)]
     ranges = tuple(zip(*np.quantile(kept, [0.01, 0.99], axis=0).tolist(), strict=True))
     return Identity(columns, found.is_product, slack, len(kept), len(values), ranges)

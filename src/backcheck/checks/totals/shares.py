@@ -57,7 +57,8 @@ class Shares(Part, tag="shares", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for one in self.wholes:
             values = table.numbers_of(one.columns)
-            rows = np.flatnonzero(_misses(values, one.total) > one.slack)
+            if not len(rows := np.flatnonzero(_misses(values, one.total) > one.slack)):
+                continue
             rest = table.take(rows).numbers_of([c for c in table.numbers if c not in one.columns])
             for row, others in zip(rows.tolist(), rest, strict=True):
                 # A share that is nearly always blank was not seen to be one.
