@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from backcheck.report import plots as plots
     from backcheck.store.models import load as load
     from backcheck.store.models import save as save
+    from backcheck.workflows.check.api import check as check
+    from backcheck.workflows.check.result import CheckResult as CheckResult
     from backcheck.workflows.drift.job import drift as drift
     from backcheck.workflows.evaluate.job import evaluate as evaluate
     from backcheck.workflows.fix.api import fix as fix
@@ -33,6 +35,8 @@ _HOMES = {
     "Detector": "detect.detector",
     "EncodingEnsemble": "detect.encoding.ensemble",
     "InputError": "errors",
+    "check": "workflows.check.api",
+    "CheckResult": "workflows.check.result",
     "drift": "workflows.drift.job",
     "evaluate": "workflows.evaluate.job",
     "fix": "workflows.fix.api",

@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A table, model file or option cannot be used. The message is one line that says why."""
 
 
+class NoRows(InputError):
+    """Nothing is wrong with the table, but there is nothing in it to judge."""
+
+
 class BackcheckWarning(UserWarning):
     """The work went on, but the result needs a caveat."""
 

@@ -32,6 +32,7 @@ from backcheck.checks.numbers.too_precise import TooPrecise
 from backcheck.checks.numbers.unconverted import Unconverted
 from backcheck.checks.numbers.wrong_scale import WrongScale
 from backcheck.checks.numbers.year_slip import YearSlip
+from backcheck.checks.rows.composite_key import CompositeKey
 from backcheck.checks.rows.near_repeat import NearRepeat
 from backcheck.checks.rows.repeated_key import RepeatedKey
 from backcheck.checks.rows.repeated_row import RepeatedRow
@@ -96,6 +97,7 @@ CHECKS: list[type[Check]] = [
     Dragged,
     RepeatedRow,
     RepeatedKey,
+    CompositeKey,
     NearRepeat,
     History,
 ]

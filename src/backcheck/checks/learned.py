@@ -49,12 +49,16 @@ class Checks(Part, tag="checks", frozen=True):
 
     def in_rows(self, table: EncodedTable) -> list[Suspects]:
         """What the row checks report."""
+        asked, known = table.shared.get(Checks, ((), []))
+        if asked is self.of_rows:
+            return list(known)
         reports = [one for check in self.of_rows for one in credited(check, check.find(table))]
         for one in reports:
             if one.is_of_wording and one.column:
                 one.measures = {**one.measures, **self.upkeep.measures(one.column)}
                 one.ceiling = self.upkeep.ceiling(one.column)
-        return reports
+        table.shared[Checks] = self.of_rows, reports
+        return list(reports)
 
     def in_table(self, table: EncodedTable, places: Places) -> list[Suspects]:
         """What the row and table checks report of a table that is all in one batch."""

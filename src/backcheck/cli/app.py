@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from backcheck.cli.check import check
 from backcheck.cli.drift import drift
 from backcheck.cli.evaluate import evaluate
 from backcheck.cli.fit import fit
@@ -19,7 +20,7 @@ from backcheck.cli.scan import scan
 from backcheck.cli.shell import command
 from backcheck.table.sources.secrets import scrubbed
 
-COMMANDS: list[Callable[..., None]] = [scan, fix, rules, fit, predict, evaluate, drift, info]
+COMMANDS: list[Callable[..., None]] = [check, scan, fix, rules, fit, predict, evaluate, drift, info]
 _TYPED = "backcheck.typed"
 
 

@@ -75,6 +75,17 @@ def show_json(result: Any) -> None:
     print(json.dumps(msgspec.json.decode(msgspec.json.encode(result)), indent=2))
 
 
+def show_lines(lines: Iterable[str]) -> None:
+    """Never wrapped, since programs read them."""
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in lines:
+        print(line.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def conclude(message: str) -> None:
+    _say("", "", message)
+
+
 def notice(message: str) -> None:
     _say("note: ", "yellow", message)
 

@@ -2,20 +2,16 @@
 
 import os
 import re
-import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from backcheck.errors import InputError
 from backcheck.evidence.decision import Severity
 from backcheck.rules.conditions import Condition, name_in_sql, parse_condition
-from backcheck.table.names import closest
-from backcheck.table.text import listed, printable, quoted
+from backcheck.rules.toml_file import TomlFile, check_among
+from backcheck.table.text import quoted
 
-_LARGEST = 2**20  # bytes; a draft for a table of a thousand columns is a fifth of that
 _FIELDS = {"rules": ["must", "severity", "column"], "unique": ["columns", "severity"]}
 _FIELDS["filled"] = _FIELDS["unique"]
 # The first drafts took it as read that spaces, NA and the case of TRUE make no difference, where
@@ -36,63 +32,25 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RulesFile:
-    name: str
-    text: str
+class RulesFile(TomlFile):
     rules: Sequence[Rule] = ()
 
-    @contextmanager
-    def at(self, *keys: str) -> Iterator[None]:
-        """Give an error the line on which this entry starts."""
-        try:
-            yield
-        except InputError as error:
-            rule = f"in {quoted(keys[1])}, " if len(keys) > 1 else ""
-            raise InputError(f"{self.name}, line {self._line_of(keys)}: {rule}{error}") from None
-
-    def _line_of(self, keys: Sequence[str]) -> int:
-        """tomllib keeps no places, so this looks for the longest start of the file without it."""
-        lines = self.text.split("\n")
-        low, high = 0, len(lines)
-        while high - low > 1:
-            middle = (low + high) // 2
-            for count in (*range(middle, high), *range(middle - 1, low, -1)):
-                with suppress(tomllib.TOMLDecodeError):  # cut in the middle of a value
-                    found: Any = tomllib.loads("\n".join(lines[:count]))
-                    break
-            else:
-                break
-            for key in keys:
-                found = found.get(key) if isinstance(found, dict) else None
-            low, high = (count, high) if found is None else (low, count)
-        return low + 1
+    def subject(self, keys: Sequence[str]) -> str:
+        return f"in {quoted(keys[1])}, " if len(keys) > 1 else ""
 
 
 def read_rules(path: str | os.PathLike[str]) -> RulesFile:
-    name = printable(os.fspath(path))
-    try:
-        with Path(path).expanduser().open("rb") as file:
-            data = file.read(_LARGEST + 1)
-        if len(data) > _LARGEST:
-            raise InputError(f"{name} is over the limit for rules, {_LARGEST:,} bytes")
-        return parse_rules(name, data.decode("utf-8-sig").replace("\r\n", "\n"))
-    except FileNotFoundError:
-        raise InputError(f"{name}, the file of rules, does not exist") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name}, the file of rules, must be saved as UTF-8") from None
+    file = TomlFile.read(path, "rules")
+    return parse_rules(file.name, file.text)
 
 
 def parse_rules(name: str, text: str) -> RulesFile:
-    try:
-        sections = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = 'write each rule as "its name" = "its condition", under [rules]'
-        raise InputError(f"{name} is not TOML: {printable(str(error))}; {advice}") from None
     file, rules = RulesFile(name, text), dict[str, list[Rule]]()
+    sections = file.parsed('; write each rule as "its name" = "its condition", under [rules]')
     is_first_draft = _FIRST_DRAFTS in text
     for section, entries in sections.items():
         with file.at(section):
-            _check_among(section, list(_FIELDS), "section")
+            check_among(section, list(_FIELDS), "section")
             if not isinstance(entries, dict):
                 raise InputError(f"write [{section}] once, in single brackets, above its rules")
         for title, entry in entries.items():
@@ -109,9 +67,9 @@ def _rules(section: str, title: str, entry: Any) -> list[Rule]:
     main = _FIELDS[section][0]
     fields = entry if isinstance(entry, dict) else {main: entry}
     for field in fields:
-        _check_among(field, _FIELDS[section], "field")
+        check_among(field, _FIELDS[section], "field")
     severity, given = fields.get("severity", "error"), fields.get(main)
-    _check_among(str(severity), ["error", "odd"], "severity")
+    check_among(str(severity), ["error", "odd"], "severity")
     if section != "rules":
         columns = [given] if isinstance(given, str) else given
         if not (columns and isinstance(columns, list) and all(isinstance(c, str) for c in columns)):
@@ -130,10 +88,3 @@ def _rules(section: str, title: str, entry: Any) -> list[Rule]:
 def filled(title: str, column: str, severity: Severity = "error") -> Rule:
     condition = parse_condition(f"{name_in_sql(column)} IS NOT NULL")
     return Rule("filled", title, (column,), condition, severity, is_loose=True)
-
-
-def _check_among(word: str, known: list[str], what: str) -> None:
-    if word not in known:
-        close = closest(word, known)
-        hint = f"did you mean {quoted(close)}?" if close else f"choose from {listed(known)}"
-        raise InputError(f"there is no {what} {quoted(word)}; {hint}")

@@ -23,9 +23,9 @@ from backcheck.table.sources.addresses import address_of, shown
 from backcheck.table.sources.batches import Batch
 from backcheck.table.sources.stores import exists, fetched
 from backcheck.table.write.atomic import replacing
-from backcheck.workflows.fit import training_rows
 from backcheck.workflows.options import ModelOptions
 from backcheck.workflows.outputs import check_outputs
+from backcheck.workflows.training_rows import training_rows
 
 
 def draft_rules(

@@ -10,9 +10,9 @@ from backcheck.table.copies.edits import Edit, Left, RowEdit, Unfit, not_as_read
 from backcheck.table.copies.lines import Lines, Splice
 from backcheck.table.formats.damage import fitted
 from backcheck.table.formats.records import Dialect, Records
+from backcheck.table.formats.spans import in_quotes, spans_of
 from backcheck.table.write.sinks import is_formula
 
-_ESCAPED = re.compile(r'"(?:[^"\\]|\\.)*+"', re.S)  # as Spark and MySQL quote
 _BROKEN = "its row's quotes are broken, and the change would move other cells"
 
 
@@ -84,7 +84,9 @@ class FieldEditor:
 
     def _ways(self, text: str, fields: list[str], edit: Edit, any_end: bool) -> Iterator[Splice]:
         """To write the new text, the least disturbing first."""
-        spans, separator = self._spans(text, fields, any_end), self.dialect.separator
+        spans, separator = spans_of(text, fields, self.dialect, any_end), self.dialect.separator
+        if not spans:
+            raise Unfit(_BROKEN)
         if edit.place >= len(spans):  # the row is short
             start = stop = spans[-1][1]
             lead = '""'.join(separator * (edit.place + 1 - len(spans)))
@@ -101,9 +103,9 @@ class FieldEditor:
         is_bare = was == (edit.old or "") or not was.startswith('"')
         if is_bare and not self._needs_quotes(new, was):
             yield start, stop, lead + new
-        if '\\"' in was[:-1] and was != _quoted(edit.old or ""):
+        if '\\"' in was[:-1] and was != in_quotes(edit.old or ""):
             yield start, stop, '"' + re.sub(r'(["\\])', r"\\\1", new) + '"'
-        yield start, stop, lead + _quoted(new)
+        yield start, stop, lead + in_quotes(new)
 
     def _needs_quotes(self, new: str, was: str) -> bool:
         """A mark that the field already had without quotes does not call for them."""
@@ -111,24 +113,6 @@ class FieldEditor:
         is_stray = new.startswith('"') and not was.startswith('"')
         is_gone = not new and (self.width == 1 or self.dialect.separator == " ")
         return is_stray or is_gone or any(m in new and m not in was for m in marks + "\r\n")
-
-    def _spans(self, text: str, fields: list[str], any_end: bool) -> list[tuple[int, int]]:
-        """Where each field is written, with its quotes and without the layout around it."""
-        separator, spans = self.dialect.separator, []
-        end = len(text.rstrip() if separator == " " else text.rstrip("\r\n"))
-        at = len(text) - len(text.lstrip()) if separator == " " else 0
-        for field in fields:
-            while not self.dialect.is_plain and text.startswith(" ", at):
-                at += 1
-            stops = (_stop_of(form, text, at, any_end) for form in _forms(field, text, at))
-            stop = next(
-                (s for s in stops if s == end or (s >= 0 and text[s : s + 1] == separator)), -1
-            )
-            if stop < 0:
-                raise Unfit(_BROKEN)
-            spans.append((at, stop))
-            at = stop + 1
-        return spans or [(0, 0)]
 
 
 class _Feed:
@@ -146,22 +130,3 @@ class _Feed:
 
 def _as_read(text: str, any_end: bool) -> str:
     return re.sub(r"\r\n?", "\n", text) if any_end else text
-
-
-def _forms(field: str, text: str, at: int) -> list[str]:
-    if not text.startswith('"', at):
-        return [field]
-    escaped = _ESCAPED.match(text, at)
-    return [_quoted(field), field, f'"{field}"', *([escaped[0]] if escaped else [])]
-
-
-def _stop_of(form: str, text: str, at: int, any_end: bool) -> int:
-    """Where it stops if it is written there, and otherwise -1."""
-    if any_end and "\n" in form:
-        pattern = r"(?:\r\n?|\n)".join(map(re.escape, form.split("\n")))
-        return found.end() if (found := re.compile(pattern).match(text, at)) else -1
-    return at + len(form) if text.startswith(form, at) else -1
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'

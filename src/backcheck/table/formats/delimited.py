@@ -15,6 +15,7 @@ from backcheck.table.formats.header import HEAD_ROWS, Row, find_header, reach
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.formats.records import Records
 from backcheck.table.formats.separator import guess_dialect
+from backcheck.table.formats.spans import spans_of
 from backcheck.table.formats.streams import PlainText, decoded_lines, open_utf8, read_lines
 from backcheck.table.formats.stretch import Stretch
 from backcheck.table.limits import check_width
@@ -62,6 +63,28 @@ class Delimited:
 
     def pieces(self) -> list[Piece]:
         return list(self._all.split())
+
+    def positions(self, cells: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+        """For each record's line and field's place, the line and character where that starts."""
+        starts = {}
+        with open_utf8(self._text.path) as file:
+            passed = 0
+            for line in sorted({line for line, _ in cells}):
+                skipped = line - 1 - passed
+                taken = decoded_lines(next(islice(file, skipped, None), b""), line) or [""]
+                after = file.tell()
+                records = Records(taken, line, self.dialect, file)
+                fields = next(iter(records)).fields
+                text = "".join(taken[: records.next_line - line])
+                starts[line] = text, spans_of(text, fields, self.dialect) or [(0, 0)]
+                file.seek(after)
+                passed = line
+        found = []
+        for line, place in cells:
+            text, spans = starts[line]
+            start = spans[place][0] if place < len(spans) else spans[-1][1]
+            found.append((line + text.count("\n", 0, start), start - text.rfind("\n", 0, start)))
+        return found
 
 
 def _read_head(file: IO[bytes], lines: int) -> bytes:

@@ -92,6 +92,16 @@ class Workbook(InMemory):
         self.header_line = 0 if header.row is None else int(lines[header.row])
 
 
+def shown_sheets(path: Path) -> list[str]:
+    """There are none if it is no workbook, and reading it will then say why."""
+    try:
+        sheets = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())).sheets_metadata
+    except (CalamineError, RuntimeError, OSError):
+        return []
+    wanted = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+    return [about.name for about in sheets if (about.typ, about.visible) == wanted]
+
+
 def _open(path: Path, wanted: str | None) -> tuple[CalamineSheet, Rows, Marks, list[str]]:
     try:
         archive = Archive(path)

@@ -13,6 +13,7 @@ from backcheck.errors import InputError
 from backcheck.table.text import listed
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb")
 _TABLES = {".csv", ".tsv", ".parquet", ".arff", ".jsonl", ".ndjson", *WORKBOOKS}
 _TABLES_FOR_WANT_OF_OTHERS = {".txt", ".data", ".dat", ".tab", ".json", ".pq", ".parq"}
 # Parts of a table all the same, which it would be wrong to go on without.
@@ -20,6 +21,7 @@ _UNREADABLE = {".orc", ".avro", ".feather", ".arrow", ".zst", ".lz4", ".snappy",
 _PACKED = re.compile(r"(\.(gz|bz2|xz|zip))$")
 # As Spark, Hive and Trino name them.
 _PART = re.compile(r"(part-|[0-9]{6}_[0-9]|[0-9]{8}_[0-9]{6}_)[^.]*(\.c[0-9]{3})?")
+_NUMBERED_PART = re.compile(r"part[-.][0-9]|[0-9]{6}_[0-9]$|[0-9]{8}_[0-9]{6}_[0-9]{5}_")
 _NOTES = re.compile(r"readme|licen[cs]e|notice|changelog", re.I)
 _BLANK = "__HIVE_DEFAULT_PARTITION__"
 
@@ -27,6 +29,23 @@ _BLANK = "__HIVE_DEFAULT_PARTITION__"
 def suffix_of(path: PurePath) -> str:
     """The suffix that tells the format: .csv for orders.CSV.gz."""
     return PurePath(_unpacked_name(path)).suffix
+
+
+def names_table(path: PurePath) -> bool:
+    """Whether its suffix is one that only tables have."""
+    return suffix_of(path) in _TABLES
+
+
+def folder_of_part(path: PurePath) -> PurePath | None:
+    """The folder that is the table, if this is a part as Spark or Hive writes one.
+
+    >>> [folder_of_part(PurePath(name)) for name in ["a/y=1/b.csv", "a/part-00000.csv", "a/b.csv"]]
+    [PurePosixPath('a'), PurePosixPath('a'), None]
+    """
+    for at, folder in enumerate(path.parts[:-1]):
+        if "=" in folder[1:]:
+            return PurePath(*path.parts[:at])
+    return path.parent if _NUMBERED_PART.match(path.name) else None
 
 
 def root_of(place: str) -> str:
@@ -47,7 +66,7 @@ def tables_among(names: Sequence[str], root: str) -> list[str]:
         [name for name, path in others.items() if suffix_of(path) in _TABLES_FOR_WANT_OF_OTHERS],
         [name for name, path in others.items() if not suffix_of(path)],
     )
-    return sorted(next(filter(None, choices), []), key=_natural_order)
+    return sorted(next(filter(None, choices), []), key=natural_order)
 
 
 def matches_among(named: Sequence[str], inside: Sequence[str], root: str) -> list[str]:
@@ -56,12 +75,12 @@ def matches_among(named: Sequence[str], inside: Sequence[str], root: str) -> lis
     Markers such as _SUCCESS are left out, unless it meets nothing else.
     """
     chosen = _not_hidden(named, root) or tables_among(inside, root) or named
-    return sorted(chosen, key=_natural_order)
+    return sorted(chosen, key=natural_order)
 
 
 def passed_over(names: Sequence[str], chosen: Sequence[str], root: str) -> list[str]:
     """A notice of the files that may hold rows and are not read. Markers and notes hold none."""
-    others = sorted(set(names).difference(chosen), key=_natural_order)
+    others = sorted(set(names).difference(chosen), key=natural_order)
     shown = set(_not_hidden(others, root))
     paths = {"/".join(_below(name, root)): (PurePath(name), name in shown) for name in others}
     if parts := [
@@ -124,7 +143,7 @@ def _unpacked_name(path: PurePath) -> str:
     return _PACKED.sub("", path.name.lower())
 
 
-def _natural_order(name: str) -> list[str | int]:
+def natural_order(name: str) -> list[str | int]:
     """part-2 before part-10."""
     parts = re.split(r"([0-9]+)", name)
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]

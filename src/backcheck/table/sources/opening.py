@@ -20,12 +20,10 @@ from backcheck.table.sources.addresses import address_of, shown
 from backcheck.table.sources.databases import opening as databases
 from backcheck.table.sources.databases.snapshot import Snapshot
 from backcheck.table.sources.files import EMPTY, open_file
-from backcheck.table.sources.folders import folder_columns
+from backcheck.table.sources.folders import DATABASES, folder_columns
 from backcheck.table.sources.lakes import read_lake
 from backcheck.table.sources.places import Place, find_files, find_places, naming
 from backcheck.table.sources.stamps import CHANGED, Stamp
-
-_DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb")
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ def is_database(table: Any) -> bool:
     if databases.is_server(table) or not is_path(table):
         return databases.is_server(table) or databases.is_connection(table)
     if stores.is_object(table):
-        return str(table).lower().endswith(_DATABASE_SUFFIXES)
+        return str(table).lower().endswith(DATABASES)
     with suppress(InputError, OSError):  # reading it will say what is wrong
         first = find_files(os.fsdecode(table))[0][0]
         return first.is_file() and databases.is_database_file(first)
@@ -123,7 +121,7 @@ def _of_places(given: str, options: ReadOptions, expected: Sequence[str]) -> Ope
     files = []
     for at, place in enumerate(places):
         with naming(place.name):
-            file = _of_place(place, options, expected)
+            file = file_at(place, options, expected)
         own = [cells[at : at + 1] for cells in columns if cells.name not in file.reader.dtypes]
         files.append(replace(file, constants=own))
     if not any(file.size for file in files):
@@ -133,7 +131,7 @@ def _of_places(given: str, options: ReadOptions, expected: Sequence[str]) -> Ope
     return Opened(files[0].name if is_named else given, files, listing.notices)
 
 
-def _of_place(place: Place, options: ReadOptions, expected: Sequence[str]) -> File:
+def file_at(place: Place, options: ReadOptions, expected: Sequence[str]) -> File:
     stamp = Stamp.of(place.path)
     try:
         reader, text = open_file(place.path, options, expected)

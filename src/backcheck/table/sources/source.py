@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 from msgspec import structs
 
-from backcheck.errors import InputError, warn
-from backcheck.table.formats.base import InMemory, Piece, common_type
+from backcheck.errors import InputError, NoRows, warn
+from backcheck.table.formats.base import InMemory, Piece, Reader, common_type
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import is_path
 from backcheck.table.parse.notation import Notation
@@ -78,6 +78,11 @@ class Source:
             self.notify(f"{printable(file.name)}: {notice}" for notice in notices)
 
     @property
+    def reader(self) -> Reader:
+        """Of its first file."""
+        return self._files[0].reader
+
+    @property
     def digits(self) -> dict[str, int]:
         """The columns whose floats stand for decimals, and how many of their digits are meant."""
         files = [(file.dtypes, getattr(file.reader, "digits", 0) or 0) for file in self._files]
@@ -97,7 +102,7 @@ class Source:
             before += file.size
             self.notify(part.notices)
         if is_empty:
-            raise InputError(f"{printable(self.name)} has no rows")
+            raise NoRows(f"{printable(self.name)} has no rows")
 
     def whole(self) -> pl.DataFrame:
         return pl.concat([batch.table for batch in self.batches(2**62)])

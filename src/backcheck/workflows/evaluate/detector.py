@@ -21,7 +21,7 @@ from backcheck.table.names import workable
 from backcheck.table.parse.values import ANSWERS, BLANKS
 from backcheck.table.text import listed, quoted
 from backcheck.workflows.evaluate.result import Evaluation
-from backcheck.workflows.fit import training_rows
+from backcheck.workflows.training_rows import training_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,7 +15,6 @@ import numpy as np
 import polars as pl
 
 from backcheck.checks.catalogue import ROW_KINDS
-from backcheck.checks.rows import damaged_file
 from backcheck.detect import conformal
 from backcheck.detect.fitted import FittedDetector
 from backcheck.evidence.decision import decide, severity, with_severity
@@ -35,6 +34,7 @@ from backcheck.verdicts.applying import Judgement
 from backcheck.verdicts.rows import Rows
 from backcheck.workflows.scan.named_causes import NamedCauses
 from backcheck.workflows.scan.ranking import Ranking
+from backcheck.workflows.settling import in_notation, without_shifts_of_damage
 from backcheck.workflows.shown_cells import without_ignored
 
 _IS_ERROR = pl.col("severity") == "error"
@@ -73,7 +73,9 @@ def suspect_cells(
         found = named.applied(found, reports(), _of_model(batch, ranking, fitted, []), some)
     entries = _one_for_each_cell(_with_accepted(found, accepted))
     entries = with_severity(
-        _in_notation(entries, fitted.schema).with_columns(some.values(entries), confirmed=False)
+        in_notation(entries, fitted.schema.columns).with_columns(
+            some.values(entries), confirmed=False
+        )
     )
     # For the page, where a verdict that replaces these two may be taken back.
     entries = entries.with_columns(own_fix="fix", own_suggestion="suggestion")
@@ -142,14 +144,8 @@ def _found_in(
         has_error = _IS_ERROR.any().over("row")
         errors = [checked.filter(_IS_ERROR), of_model.filter(has_error)]
         others = [checked.filter(~_IS_ERROR), of_model.filter(~has_error)]
-        known[ranking.first_row] = _without_shifts_of_damage(pl.concat(errors + others))
+        known[ranking.first_row] = without_shifts_of_damage(pl.concat(errors + others))
     return known[ranking.first_row]
-
-
-def _without_shifts_of_damage(entries: pl.DataFrame) -> pl.DataFrame:
-    """A line that lost or gained a cell has shifted the others, which is no second fault."""
-    is_damaged = (pl.col("kind") == damaged_file.KIND) & pl.col("column").is_null()
-    return entries.filter(~((pl.col("kind") == "shifted") & is_damaged.any().over("row")))
 
 
 def _reports(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> list[Suspects]:
@@ -204,13 +200,4 @@ def _with_accepted(entries: pl.DataFrame, accepted: Collection[str]) -> pl.DataF
         cause=entries["family"].zip_with(is_family & ~is_own, entries["cause"]),
         accepted=is_own | is_family,
         listed=entries["notable"] & ~(is_own | is_family),
-    )
-
-
-def _in_notation(entries: pl.DataFrame, schema: Schema) -> pl.DataFrame:
-    """With a decimal comma in the proposals for columns that have one."""
-    commas = [column.name for column in schema.columns if column.decimal == ","]
-    with_comma = pl.col("proposal").str.replace(r"^(-?\d+)\.(\d+)$", "${1},${2}")
-    return entries.with_columns(
-        proposal=pl.when(pl.col("column").is_in(commas)).then(with_comma).otherwise("proposal")
     )

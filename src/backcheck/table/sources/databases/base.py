@@ -1,7 +1,9 @@
 """What every database offers, and choosing the rows to read from it."""
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
 from typing import NamedTuple, Protocol
 
 import polars as pl
@@ -13,6 +15,7 @@ from backcheck.table.sources.databases.snapshot import Snapshot
 from backcheck.table.text import listed, quoted
 
 ONE_STATEMENT = "the query must be one statement"
+_PREAMBLE = re.compile(r"^([A-Z_]+: )?(\[libpq\] )?((Failed to|Execution error) [^:]*: )?")
 _TABLES_NAMED = 30  # a few lines
 
 
@@ -21,6 +24,7 @@ class Table(NamedTuple):
     name: str
     is_visible: bool  # whether its name alone means this table
     is_derived: bool  # a view, or a partition of another table
+    is_permitted: bool = True
 
     @property
     def label(self) -> str:
@@ -31,12 +35,32 @@ class Table(NamedTuple):
         return f"{identifier(self.schema)}.{identifier(self.name)}"
 
 
+class ForeignKey(NamedTuple):
+    table: Table
+    columns: Sequence[str]
+    target: Table
+    target_columns: Sequence[str]
+
+
+# A column of a foreign key: schema and table, a name for the key, column; and the same of what
+# it refers to, with no column if that is the primary key.
+KeyPart = tuple[str, str, object, str, str, str, str | None]
+
+
+class Contents(NamedTuple):
+    tables: dict[Table, Snapshot | InputError]
+    foreign_keys: list[ForeignKey]
+
+
 class Database(Protocol):
     dialect: str  # as sqlglot names it
 
     def tables(self) -> list[Table]: ...
 
     def primary_key(self, table: Table) -> list[str]: ...
+
+    def key_parts(self) -> list[KeyPart]:
+        """Of every foreign key, each in the order of its columns."""
 
     def frames(self, query: str) -> Generator[pl.DataFrame]:
         """It runs as a subquery or a view, which nothing but a SELECT can be."""
@@ -50,7 +74,49 @@ def read(database: Database, options: ReadOptions) -> Snapshot:
     if options.query is not None:
         query = one_statement(options.query, database.dialect)
         return _snapshot(database, query, "the query")
-    table = _chosen(database.tables(), options.from_table)
+    return _read_table(database, _chosen(database.tables(), options.from_table))
+
+
+def read_all(database: Database, is_wanted: Callable[[Table], bool]) -> Contents:
+    """The stored tables. One that cannot be read stands as its error."""
+    every, tables = database.tables(), dict[Table, Snapshot | InputError]()
+    for table in sorted(every, key=lambda table: (not table.is_visible, table.label)):
+        if not table.is_derived and is_wanted(table):
+            try:
+                with in_one_line():
+                    if not table.is_permitted:
+                        raise InputError("this user may not read it")
+                    tables[table] = _read_table(database, table)
+            except InputError as error:
+                tables[table] = error
+    return Contents(tables, list(_foreign_keys(database, every)))
+
+
+@contextmanager
+def in_one_line() -> Iterator[None]:
+    """Drivers share no class of error, and their later lines repeat our SQL."""
+    try:
+        yield
+    except (InputError, MemoryError, pl.exceptions.PolarsError):
+        raise
+    except Exception as error:
+        said = re.sub(r"\b(ERROR|FATAL):  ", "", _PREAMBLE.sub("", said_by(error)))
+        raise InputError(said) from None
+
+
+def _foreign_keys(database: Database, tables: Sequence[Table]) -> Iterator[ForeignKey]:
+    # SQLite and DuckDB keep a target's name as it was typed, in any case.
+    named = {(one.schema, spelt(one.name)): one for spelt in (str.casefold, str) for one in tables}
+    for (schema, name, _), own in groupby(database.key_parts(), lambda part: part[:3]):
+        _, _, _, columns, schemas, targets, theirs = zip(*own, strict=True)
+        target = named.get((schemas[0], targets[0]), named.get((schemas[0], targets[0].casefold())))
+        if target and (schema, name) in named:
+            key = database.primary_key(target) if None in theirs else theirs
+            if len(key) == len(columns):
+                yield ForeignKey(named[schema, name], columns, target, key)
+
+
+def _read_table(database: Database, table: Table) -> Snapshot:
     key = database.primary_key(table)
     # Verdicts name rows by their place, which must be the same in the next run.
     order = f" order by {', '.join(map(identifier, key))}" if key else ""

@@ -9,7 +9,7 @@ import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.table.formats.streams import Spool
-from backcheck.table.sources.databases.base import ONE_STATEMENT, Table
+from backcheck.table.sources.databases.base import ONE_STATEMENT, KeyPart, Table
 from backcheck.table.sources.databases.casts import Casts
 from backcheck.table.sources.databases.cursors import of_relation
 from backcheck.table.sources.extras import need
@@ -21,6 +21,12 @@ from information_schema.tables where table_catalog = current_database()
 _KEYS = """
 select schema_name, table_name, constraint_column_names from duckdb_constraints()
 where constraint_type = 'PRIMARY KEY' and database_name = current_database()
+"""
+_KEY_PARTS = """
+select schema_name, table_name, constraint_index, unnest(constraint_column_names),
+       schema_name, referenced_table, unnest(referenced_column_names)
+from duckdb_constraints()
+where constraint_type = 'FOREIGN KEY' and database_name = current_database()
 """
 
 
@@ -37,6 +43,9 @@ class DuckDB:
     def primary_key(self, table: Table) -> list[str]:
         keys = {(schema, name): key for schema, name, key in self._connection.sql(_KEYS).fetchall()}
         return keys.get((table.schema, table.name), [])
+
+    def key_parts(self) -> list[KeyPart]:
+        return self._connection.sql(_KEY_PARTS).fetchall()
 
     def frames(self, query: str) -> Generator[pl.DataFrame]:
         _check_one_statement(query)

@@ -1,25 +1,31 @@
 """Telling a database by its address, its first bytes or its connection, and reading from it."""
 
-import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import polars as pl
+from typing import Any, TypeVar
 
 from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.sources.addresses import said_by, scheme_of
+from backcheck.table.sources.addresses import scheme_of
 from backcheck.table.sources.databases import duckdb, postgres, sqlite
-from backcheck.table.sources.databases.base import Database, one_statement, read
+from backcheck.table.sources.databases.base import (
+    Contents,
+    Database,
+    Table,
+    in_one_line,
+    one_statement,
+    read,
+    read_all,
+)
 from backcheck.table.sources.databases.cursors import of_arrow, of_cursor
 from backcheck.table.sources.databases.snapshot import Snapshot
 
+Read = TypeVar("Read")
 NOT_A_DATABASE = "it is not a database, so it takes no table's name and no query"
-_PREAMBLE = re.compile(r"^([A-Z_]+: )?(\[libpq\] )?((Failed to|Execution error) [^:]*: )?")
 _STATUS_COLUMNS = (["Count"], ["Success"])  # all that DuckDB gives for a statement with no rows
 
 
@@ -43,18 +49,18 @@ def is_live(table: Any) -> bool:
 
 
 def read_server(address: str, options: ReadOptions) -> Snapshot:
-    with _in_one_line(), postgres.opened(address) as database:
-        return _read_until_stopped(database, options)
+    with in_one_line(), postgres.opened(address) as database:
+        return _until_stopped(database, partial(read, database, options))
 
 
 def read_file(path: Path, options: ReadOptions) -> Snapshot:
-    with _in_one_line(), _opener(path)(path) as database:
-        return _read_until_stopped(database, options)
+    with in_one_line(), _opener(path)(path) as database:
+        return _until_stopped(database, partial(read, database, options))
 
 
 def read_live(table: Any, options: ReadOptions) -> Snapshot:
     """The caller's connection stays open, and its transaction is neither ended nor changed."""
-    with _in_one_line():
+    with in_one_line():
         if is_connection(table) and (options.selects or not _has_result(table)):
             database = _database_of(table)
             return read(database, options) if database else _read_any(table, options)
@@ -64,10 +70,21 @@ def read_live(table: Any, options: ReadOptions) -> Snapshot:
         return Snapshot(frames, "the last result" if is_connection(table) else "")
 
 
-def _read_until_stopped(database: Database, options: ReadOptions) -> Snapshot:
+def read_contents(place: Any, is_wanted: Callable[[Table], bool]) -> Contents:
+    """Of a server's address, a file's path or a connection."""
+    with in_one_line():
+        if is_connection(place):
+            if not (database := _database_of(place)):
+                raise InputError("we cannot list its tables; give them as a dict of frames")
+            return read_all(database, is_wanted)
+        with postgres.opened(place) if is_server(place) else _opener(place)(place) as own:
+            return _until_stopped(own, partial(read_all, own, is_wanted))
+
+
+def _until_stopped(database: Database, work: Callable[[], Read]) -> Read:
     """In a thread, because a driver that waits for rows keeps Ctrl-C and SIGTERM from Python."""
     with ThreadPoolExecutor(1) as thread:
-        reading = thread.submit(read, database, options)
+        reading = thread.submit(work)
         try:
             while not reading.done():  # polars has Ctrl-C resume a wait that has no limit
                 wait([reading], timeout=0.1)
@@ -115,15 +132,3 @@ def _read_any(connection: Any, options: ReadOptions) -> Snapshot:
         return Snapshot(of_cursor(cursor), "the query")
     finally:
         cursor.close()
-
-
-@contextmanager
-def _in_one_line() -> Iterator[None]:
-    """Drivers share no class of error, and their later lines repeat our SQL."""
-    try:
-        yield
-    except (InputError, MemoryError, pl.exceptions.PolarsError):
-        raise
-    except Exception as error:
-        said = re.sub(r"\b(ERROR|FATAL):  ", "", _PREAMBLE.sub("", said_by(error)))
-        raise InputError(said) from None

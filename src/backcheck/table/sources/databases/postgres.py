@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote, urlsplit
 import polars as pl
 
 from backcheck.errors import InputError
-from backcheck.table.sources.databases.base import Table
+from backcheck.table.sources.databases.base import KeyPart, Table
 from backcheck.table.sources.databases.casts import Casts, aliased, aliases
 from backcheck.table.sources.databases.cursors import column_names, of_cursor
 from backcheck.table.sources.extras import need
@@ -20,7 +20,8 @@ from backcheck.table.sources.secrets import names_secret
 CONNECT_SECONDS = 30  # time for a sleeping server to wake; libpq alone would wait for ever
 _TABLES = """
 select n.nspname::text, c.relname::text, pg_table_is_visible(c.oid),
-       c.relkind in ('v', 'm') or c.relispartition as is_derived
+       c.relkind in ('v', 'm') or c.relispartition as is_derived,
+       has_schema_privilege(n.oid, 'usage') and has_table_privilege(c.oid, 'select') as is_permitted
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
 where c.relkind in ('r', 'p', 'v', 'm', 'f') and not pg_is_other_temp_schema(n.oid)
   and n.nspname not in ('pg_catalog', 'information_schema')
@@ -31,6 +32,16 @@ from pg_constraint k join pg_class c on c.oid = k.conrelid
   join pg_namespace n on n.oid = c.relnamespace
   join pg_attribute a on a.attrelid = c.oid and a.attnum = any(k.conkey)
 where k.contype = 'p' order by array_position(k.conkey, a.attnum)
+"""
+_KEY_PARTS = """
+select n.nspname::text as own_schema, c.relname::text as own_table, k.conname::text,
+       a.attname::text as own_column, tn.nspname::text, tc.relname::text, ta.attname::text
+from pg_constraint k cross join unnest(k.conkey, k.confkey) with ordinality as p(own, theirs, place)
+  join pg_class c on c.oid = k.conrelid join pg_namespace n on n.oid = c.relnamespace
+  join pg_class tc on tc.oid = k.confrelid join pg_namespace tn on tn.oid = tc.relnamespace
+  join pg_attribute a on a.attrelid = c.oid and a.attnum = p.own
+  join pg_attribute ta on ta.attrelid = tc.oid and ta.attnum = p.theirs
+where k.contype = 'f' and k.conparentid = 0 order by k.oid, p.place
 """
 _SESSION = [
     "set transaction isolation level repeatable read, read only",
@@ -54,6 +65,9 @@ class Postgres:
 
     def primary_key(self, table: Table) -> list[str]:
         return [column for *of, column in self._rows(_KEYS) if of == [table.schema, table.name]]
+
+    def key_parts(self) -> list[KeyPart]:
+        return self._rows(_KEY_PARTS)
 
     def frames(self, query: str) -> Generator[pl.DataFrame]:
         casts, zone = self._casts(query), self._zone()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from backcheck.errors import InputError
+from backcheck.errors import NoRows
 from backcheck.table.formats import base
 from backcheck.table.formats.base import Block, InMemory, Piece, common_type
 from backcheck.table.formats.streams import Spool
@@ -27,7 +27,7 @@ class Snapshot:
             for frame in frames:
                 self._add(frame)
             if not self._rows:
-                raise InputError(f"{label or 'it'} has no rows")
+                raise NoRows(f"{label or 'it'} has no rows")
         except BaseException:
             self._spool.remove()
             raise

@@ -10,12 +10,17 @@ from typing import Any
 import polars as pl
 
 from backcheck.table.parse.values import texts_of
-from backcheck.table.sources.databases.base import Table
+from backcheck.table.sources.databases.base import KeyPart, Table
 from backcheck.table.sources.databases.cursors import of_rows
 
 _TABLES = r"""
 select name, type = 'view' from main.sqlite_master
 where type in ('table', 'view') and name not like 'sqlite\_%' escape '\'
+"""
+_KEY_PARTS = """
+select 'main', t.name, k.id, k."from", 'main', k."table", k."to"
+from main.sqlite_master t, pragma_foreign_key_list(t.name, 'main') k
+where t.type = 'table' order by t.name, k.id, k.seq
 """
 _TRUTHS = {"0": "false", "1": "true"}
 
@@ -32,6 +37,9 @@ class Sqlite:
     def primary_key(self, table: Table) -> list[str]:
         query = "select name from pragma_table_info(?, 'main') where pk order by pk"
         return [name for (name,) in self._run(query, table.name)]
+
+    def key_parts(self) -> list[KeyPart]:
+        return list(self._run(_KEY_PARTS))
 
     def frames(self, query: str) -> Generator[pl.DataFrame]:
         declared = self._declared_types(query)

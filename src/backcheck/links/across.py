@@ -1,0 +1,140 @@
+"""All the checks across tables, from the references to the cells that break them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from backcheck.links.composite import find_composite_references
+from backcheck.links.lookups import LOOKUP, find_lookups
+from backcheck.links.orphans import ORPHAN, REPEATED_KEY, Held, find_orphans, find_repeats
+from backcheck.links.profile import Profile
+from backcheck.links.reference import Reference
+from backcheck.links.search import find_references
+from backcheck.links.tables import Placed, Tables
+from backcheck.links.totals import LINES_TOTAL, find_totals
+
+KINDS = [ORPHAN, LOOKUP, LINES_TOTAL]
+
+
+@dataclass
+class Across:
+    references: list[Held] = field(default_factory=list)
+    found: list[Placed] = field(default_factory=list)
+    # The table, kind and column of each thing that holds so well that a breach is an error.
+    firm: set[tuple[str, str, str]] = field(default_factory=set)
+    # The table and column of each reference that repeats, as a key of its own would not.
+    many_to_one: set[tuple[str, str]] = field(default_factory=set)
+
+
+def check_across(tables: Tables, stated: Sequence[Reference]) -> Across:
+    """A `stated` reference takes the place of any that would be found for its columns."""
+    across, chosen = Across(), _chosen(tables, stated)
+    copies: set[tuple[str, str]] = set()
+    for one in sorted(chosen, key=lambda one: _rank(tables, one)):
+        if one.basis == "found" and not one.columns[1:] and (one.table, one.columns[0]) in copies:
+            continue  # it follows from another reference
+        across.references.append(held := find_orphans(tables, one))
+        across.found += _not_yet_orphans(held, across.references[:-1])
+        across.firm.update([(one.table, ORPHAN, one.columns[0])] * held.is_firm)
+        if not one.columns[1:] and not _names_rows(tables.profiles[one.table], one.columns[0]):
+            across.many_to_one.add((one.table, one.columns[0]))
+        for lookup in find_lookups(tables, one) if _has_rows(tables, one) else ():
+            if _is_copy(tables, one, lookup.column, chosen):
+                copies.add((one.table, lookup.column))
+            across.found += lookup.found
+            across.firm.update([(one.table, LOOKUP, lookup.column)] * lookup.is_firm)
+    _check_totals(tables, across)
+    _check_keys(tables, across)
+    order = {name: at for at, name in enumerate(tables.profiles)}
+    across.references.sort(key=lambda held: order[held.reference.table])
+    return across
+
+
+def _chosen(tables: Tables, stated: Sequence[Reference]) -> list[Reference]:
+    found = [*find_references(tables), *find_composite_references(tables)]
+    chosen = {(one.table, frozenset(one.columns)): [one] for one in found}
+    declared: dict[tuple[str, frozenset[str]], list[Reference]] = {}
+    for one in stated:
+        subject = one.table, frozenset(one.columns)
+        if one.basis == "declared":
+            declared.setdefault(subject, []).append(one)
+            continue
+        (today,) = chosen.get(subject, [one])
+        # Its target may have gained a sibling since.
+        is_same = {*one.targets} <= {*today.targets} and one.target_columns == today.target_columns
+        chosen[subject] = [replace(today, basis=one.basis) if is_same else one]
+    return [one for own in (chosen | declared).values() for one in own]
+
+
+def _rank(tables: Tables, reference: Reference) -> tuple[str, int, bool]:
+    """A table's references stand together, so that a large one is read again but once."""
+    target = tables.profiles[reference.targets[0]]
+    is_primary = bool(target.primary and target.primary.column.name in reference.target_columns)
+    return reference.table, len(reference.columns), not is_primary
+
+
+def _names_rows(profile: Profile, column: str) -> bool:
+    return column in profile.stated_key or profile.columns[column] is profile.primary
+
+
+def _has_rows(tables: Tables, reference: Reference) -> bool:
+    return all(tables.profiles[name].rows for name in reference.targets)
+
+
+def _is_copy(tables: Tables, reference: Reference, column: str, every: Sequence[Reference]) -> bool:
+    """A customer's name beside its id refers to no further row."""
+    return any(
+        (one.table, one.columns, one.targets) == (reference.table, (column,), reference.targets)
+        for one in every
+    )
+
+
+def _not_yet_orphans(held: Held, earlier: Sequence[Held]) -> Iterator[Placed]:
+    """A key of several columns is bound to be missing where one of its parts is."""
+    own = held.reference
+    of_parts = [
+        one.suspects.rows
+        for other in (earlier if held.found and own.columns[1:] else ())
+        if other.reference.table == own.table and {*other.reference.columns} < {*own.columns}
+        for one in other.found
+        if one.suspects.probability and one.suspects.rows is not None
+    ]
+    known = np.concatenate([np.empty(0, np.int64), *of_parts])
+    for table, one in held.found:
+        rows = np.setdiff1d(np.asarray(one.rows), known) if len(known) else np.asarray(one.rows)
+        if len(rows):
+            yield Placed(table, replace(one, rows=rows))
+
+
+def _check_totals(tables: Tables, across: Across) -> None:
+    groups: dict[tuple[object, ...], list[Reference]] = {}
+    for one in (held.reference for held in across.references):
+        if _has_rows(tables, one):
+            same = tables.siblings[one.table][0], one.columns, one.targets, one.target_columns
+            groups.setdefault(same, []).append(one)
+    for own in groups.values():
+        # Files of one header may share the lines out, or each may hold them all.
+        together = list(find_totals(tables, own[0], [one.table for one in own]))
+        apart = (total for one in own for total in find_totals(tables, one, [one.table]))
+        for total in together or (apart if own[1:] else ()):
+            across.found += total.found
+            across.firm.update(
+                (n, LINES_TOTAL, total.column) for n in own[0].targets if total.is_firm
+            )
+
+
+def _check_keys(tables: Tables, across: Across) -> None:
+    keys: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[str, bool]] = {
+        ((name,), tuple(profile.stated_key)): ("it is the table's key", True)
+        for name, profile in tables.profiles.items()
+        if profile.stated_key and profile.rows
+    }
+    for held in across.references:
+        one = held.reference
+        key = tables.profiles[one.targets[0]].columns.get(one.target_columns[0])
+        if held.is_firm and key and (key.is_unique or one.target_columns[1:]):
+            keys.setdefault((one.targets, one.target_columns), (f"{one.table} refers to it", False))
+    for (stack, columns), (why, is_declared) in keys.items():
+        across.found += find_repeats(tables, stack, columns, why, is_declared)
+        across.firm.update((name, REPEATED_KEY, columns[0]) for name in stack)

@@ -1,0 +1,173 @@
+"""Each table in turn through its own checks. One that cannot be read does not stop the others."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from backcheck.errors import InputError, NoRows
+from backcheck.links.profile import Profile
+from backcheck.rules.toml_file import check_among
+from backcheck.table.formats.options import ReadOptions
+from backcheck.table.frames import is_frame
+from backcheck.table.names import check_known
+from backcheck.table.schema.columns import Column
+from backcheck.table.sources.batches import Batch
+from backcheck.table.sources.places import naming
+from backcheck.table.text import printable
+from backcheck.workflows.check.baseline_file import HEADER
+from backcheck.workflows.check.cells import entries_of
+from backcheck.workflows.check.declared import Declared
+from backcheck.workflows.check.gathering import Gathering, Table, relative
+from backcheck.workflows.check.one_table import Reading, check_table
+from backcheck.workflows.check.own_checks import OwnCheck, run_checks, with_numbers
+from backcheck.workflows.check.settings import TableSettings, as_list
+from backcheck.workflows.check.shelf import Shelf
+
+_OF_OUR_CELLS = {"row", "column", "value", "severity", "kind", "cause", "reason", "fingerprint"}
+
+
+@dataclass
+class Library:
+    """What is kept of the tables, by their names."""
+
+    gathering: Gathering
+    declared: Declared
+    checks: Mapping[str, OwnCheck]
+    shelf: Shelf = field(default_factory=Shelf)
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    columns: dict[str, Sequence[Column]] = field(default_factory=dict)
+    entries: dict[str, list[pl.DataFrame]] = field(default_factory=dict)
+    firm: dict[str, set[tuple[str, str]]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    _rules: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def names(self) -> dict[str, list[str]]:
+        return {name: [one.name for one in own] for name, own in self.columns.items()}
+
+    def settings_of(self, name: str) -> TableSettings:
+        settings = self.gathering.settings
+        return settings.of_table(self.gathering.tables[name].names(settings.root))
+
+    def read_all(self, is_whole_run: bool) -> None:
+        gathering = self.gathering
+        if not gathering.tables and not gathering.failures:
+            raise InputError("there are no tables to check; name a file, a folder or a database")
+        if is_whole_run:
+            self._check_sections()
+        for table in gathering.tables.values():
+            self._read(table)
+        self._check_named_columns()
+
+    def _read(self, table: Table) -> None:
+        name, own = table.name, self.settings_of(table.name)
+        rules = self._rules_of(own)
+        try:
+            engine = self.shelf.open(name, partial(table.open, own.reading))
+        except InputError as error:
+            return self._fail(table, error)
+        source = engine.source
+        if table.file and _are_ours(source.names):
+            return self.gathering.notices.append(
+                f"{printable(name)} was written by backcheck, and is not checked"
+            )
+        key = self.declared.key_of(name, source.names) or list(source.key)
+        reading = _reading(own, source.names, key if name in self.declared.keys else ())
+        try:
+            checked = check_table(engine, reading, rules)
+        except InputError as error:
+            return self._fail(table, error)
+        said = (
+            one if printable(source.name) in one else f"{printable(name)}: {one}"
+            for one in source.notices
+        )
+        self.gathering.notices += said
+        self.shelf.put_back(name, checked.schema.rows)
+        self.profiles[name] = checked.tally.profile(name, table.path, key)
+        self.columns[name], self.firm[name] = checked.schema.columns, checked.firm
+        self.units[name] = source.unit
+        found = [*checked.found, *self._own_findings(table)]
+        self.entries[name] = [entries_of(found)] if found else []
+        return None
+
+    def _fail(self, table: Table, error: InputError) -> None:
+        if isinstance(error, NoRows):
+            self.gathering.notices.append(f"{printable(table.name)} has no rows")
+            self.profiles[table.name] = Profile(table.name, table.path)
+            self.columns[table.name] = ()
+        else:
+            is_named = printable(table.name.removesuffix(f"/{table.part}")) in str(error)
+            said = str(error) if is_named else f"{printable(table.name)}: {error}"
+            self.gathering.failures[table.name] = said
+
+    def _own_findings(self, table: Table) -> Iterable[Any]:
+        name, skips = table.name, self.settings_of(table.name).skips
+        checks = {kind: one for kind, one in self.checks.items() if (None, kind) not in skips}
+        if not checks or name in self.declared.context:
+            return ()
+
+        def whole(batches: Iterable[Batch]) -> pl.DataFrame:
+            return with_numbers(pl.concat(one.written for one in batches), self.columns[name])
+
+        cells = table.frame if is_frame(table.frame) else self.shelf.each(name, whole)
+        names = [one.name for one in self.columns[name]]
+        return run_checks(checks, cells, name, self.profiles[name].rows, names)
+
+    def _rules_of(self, own: TableSettings) -> Any:
+        for keys, path in list(own.each("rules"))[-1:]:
+            if path not in self._rules:
+                from backcheck.rules.file import read_rules  # its SQL parser is slow to import
+
+                with own.whole.at(*keys):
+                    self._rules[path] = read_rules(relative(own.whole.root / path, Path.cwd()))
+            return self._rules[path]
+        return None
+
+    def _check_sections(self) -> None:
+        settings, tables = self.gathering.settings, self.gathering.tables
+        used = {pattern for name in tables for pattern in self.settings_of(name).patterns}
+        for pattern in settings.sections:
+            is_left_out = settings.excludes([pattern]) or (settings.root / pattern).exists()
+            if pattern not in used and not is_left_out and not self.gathering.failures:
+                with settings.at("table", pattern):
+                    check_among(
+                        pattern, [one.key(settings.root) for one in tables.values()], "table"
+                    )
+
+    def _check_named_columns(self) -> None:
+        """A section for many tables may name a column that only some of them have."""
+        having: dict[str, list[str]] = {}
+        named = {}
+        for name, columns in self.names.items():
+            for pattern, keys, column in self.settings_of(name).named_columns() if columns else ():
+                having.setdefault(pattern, []).extend(columns)
+                named[pattern, keys, column] = name
+        for (pattern, keys, column), name in named.items():
+            if "*" not in pattern or len(self.profiles) > 1:
+                with self.gathering.settings.at(*keys), naming(pattern if "*" in pattern else name):
+                    check_known([column], list(dict.fromkeys(having[pattern])))
+
+
+def is_our_output(table: Table) -> bool:
+    try:
+        return _are_ours(table.open(ReadOptions()).names)
+    except InputError:
+        return False
+
+
+def _are_ours(columns: Sequence[str]) -> bool:
+    return list(columns) == HEADER or _OF_OUR_CELLS.issubset(columns)
+
+
+def _reading(own: TableSettings, names: Sequence[str], key: Sequence[str]) -> Reading:
+    kinds = dict.fromkeys(key, "identifier") if len(key) == 1 and own.last("id") else {}
+    for _, given in own.each("kinds"):
+        kinds |= {column: kind for column, kind in given.items() if column in names}
+    ignore = [
+        column for _, given in own.each("ignore") for column in as_list(given) if column in names
+    ]
+    return Reading(kinds, ignore)
