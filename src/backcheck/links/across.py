@@ -135,6 +135,13 @@ def _check_keys(tables: Tables, across: Across) -> None:
         key = tables.profiles[one.targets[0]].columns.get(one.target_columns[0])
         if held.is_firm and key and (key.is_unique or one.target_columns[1:]):
             keys.setdefault((one.targets, one.target_columns), (f"{one.table} refers to it", False))
+    for name, profile in tables.profiles.items():
+        if (
+            profile.has_own_id
+            and profile.primary
+            and (name, profile.primary.column.name) not in across.many_to_one
+        ):
+            keys.setdefault(((name,), (profile.primary.column.name,)), ("it names the rows", False))
     for (stack, columns), (why, is_declared) in keys.items():
         across.found += find_repeats(tables, stack, columns, why, is_declared)
         across.firm.update((name, REPEATED_KEY, columns[0]) for name in stack)

@@ -31,6 +31,11 @@ class Name(NamedTuple):
     is_keyed: bool  # it had such a word
     is_plural: bool
 
+    @property
+    def is_id(self) -> bool:
+        """A number or a code may be a thing's own, where an id points to a row."""
+        return self.is_keyed and (self.plain.endswith(("id", "key")) or self.plain.startswith("id"))
+
 
 class Said(NamedTuple):
     bits: float

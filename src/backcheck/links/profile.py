@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.evidence.protocols import Places
-from backcheck.knowledge.headers import names_own_key
+from backcheck.knowledge.headers import names_own_key, names_part
 from backcheck.links.codes import BLANK, are_whole, coded
 from backcheck.links.naming import Name, name_of, thing_of
 from backcheck.parts import Ints, lazy
@@ -93,6 +93,14 @@ class Profile:
 
         whole = [one for one in self.keys if is_nearly_unique(one.filled, self.rows)]
         return best if whole and any(claim(best := max(whole, key=claim))) else None
+
+    @property
+    def has_own_id(self) -> bool:
+        """Its first column is `id`, or is named after it, and no other numbers parts of a row."""
+        first = next(iter(self.columns.values()), None)
+        if first is None or first is not self.primary or any(map(names_part, self.columns)):
+            return False
+        return first.name.is_id and first.name.stem in ((), self.thing)
 
     def place(self, row: int) -> str:
         return place_of(self.stretches, row)

@@ -124,7 +124,7 @@ def _claim(profile: Profile, own: Values, key: _Key, tables: Tables) -> _Claim |
     if is_inside and own is profile.primary:
         return None
     said = _said(profile, own, key, is_inside)
-    may_fill = own.name.is_keyed and _LONG_COUNTER <= len(key.codes) <= 2 * own.distinct
+    may_fill = own.name.is_id and _LONG_COUNTER <= len(key.codes) <= 2 * own.distinct
     if not said.bits and (own.is_date or not key.is_primary or (key.is_counter and not may_fill)):
         return None
     is_held = are_among(own.codes, key.codes)
@@ -186,7 +186,7 @@ def _of_filling(own: Values, held: Ints, key: _Key) -> float:
         return 0.0
     if size < _LONG_COUNTER:
         return 4.0 * (len(held) == size == own.distinct)
-    return ENOUGH if own.name.is_keyed else 4.0
+    return ENOUGH if own.name.is_id else 4.0
 
 
 def _may_depend(profile: Profile, own: Values, key: _Key, said: Said) -> bool:
@@ -218,5 +218,6 @@ def _reference(profile: Profile, own: Values, claim: _Claim) -> Reference:
         f"it {said.why}, and {of_values}" if said.why else f"{of_values}, too many for chance",
         is_listing=not own.is_date
         and key.values.is_unique
+        and (said.bits >= ENOUGH - 1 or not key.is_counter)
         and (said.is_owned or (key.is_primary and not own.is_unique)),
     )

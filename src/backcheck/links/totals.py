@@ -126,7 +126,7 @@ def _judged(
     basis = f"{total - len(differing):,} of {total:,} agree"
     found: list[Placed] = []
     for row in differing.tolist():
-        lines = f"{words.rows(counts[row])} in {reference.table}"
+        lines = f"{words.rows(int(counts[row]))} in {reference.table}"
         expected = words.number(round(added[row], _DECIMALS))
         has = f"{' * '.join(factors)} adds up to {expected} over its {lines}"
         one = Suspects(

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from backcheck import words
+from backcheck.checks.rows.repeated_row import REPEATED
 from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Ints, Part
@@ -83,7 +84,7 @@ class CompositeKey(Part, tag="composite_key", frozen=True):
         is_pasted = expected >= _BEYOND_CHANCE * len(rows) or (self.has_measures and not clashes)
         for place, own in by_original(summary, copies, firsts) if is_pasted else ():
             reason = f"the row repeats {place} in every cell; {basis}"
-            yield Suspects(own, None, "the row is repeated", reason).clear_if(True)
+            yield Suspects(own, None, REPEATED, reason).clear_if(True)
         if expected >= _BEYOND_CHANCE**2 * clashes:
             for place, own in by_original(summary, rows[differs], originals[differs]):
                 reason = f"{named} are also those of {place}, a different row; {basis}"
@@ -133,6 +134,6 @@ def _varies_within(table: EncodedTable, column: str, rows: Ints, key: Sequence[I
         near = _mixed([*key[:at], *key[at + 1 :]])
         alike = len(near) - len(np.unique(near))
         same = len(near) - len(np.unique(_mixed([near, own])))
-        if alike < _BEYOND_CHANCE or 2 * same > alike:
+        if alike >= _BEYOND_CHANCE and 2 * same > alike:
             return False
     return True

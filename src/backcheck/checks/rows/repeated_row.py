@@ -12,6 +12,8 @@ from backcheck.parts import Part
 from backcheck.regularities.repeats import Hashed, by_original, hashes_of, repeats, whole
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
+REPEATED = "the row is repeated"
+
 _LEAST_ROWS = 20
 _MOST_LOADS = 3  # where rows stand more often on average, they are kinds of thing and not records
 _NEARLY_UNIQUE = 0.95  # of the different rows have a value of their own in one column
@@ -51,4 +53,4 @@ class RepeatedRow(Part, tag="repeated_row", frozen=True):
     def conclude(self, summary: list[Hashed]) -> Iterator[Suspects]:
         for place, rows in by_original(summary, *repeats(whole(summary, ""))):
             reason = f"the row repeats {place} in every cell"
-            yield Suspects(rows, None, "the row is repeated", reason).clear_if(self.has_identifier)
+            yield Suspects(rows, None, REPEATED, reason).clear_if(self.has_identifier)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from backcheck.checks.rows.repeated_row import REPEATED
 from backcheck.evidence.decision import severity, with_severity
 from backcheck.evidence.suspects import RULE, Suspects, cell_table
+from backcheck.links.orphans import REPEATED_KEY
 from backcheck.table import fingerprints
 from backcheck.table.formats.delimited import Delimited
 from backcheck.table.parse.values import texts_of
@@ -72,6 +74,11 @@ def settled(entries: pl.DataFrame) -> pl.DataFrame:
         maintain_order=True,
     )
     ranked = ranked.with_columns(proposal=pl.coalesce("proposal", offered))
+    # A row that was pasted twice repeats its key too, which is no second mistake.
+    is_copy, is_key = pl.col("cause") == REPEATED, pl.col("kind") == REPEATED_KEY
+    is_error = severity() == "error"
+    is_told = is_key & (is_copy & is_error).any().over("row")
+    ranked = ranked.filter(~is_told, ~(is_copy & ~is_error & (is_key & is_error).any().over("row")))
     return ranked.filter(pl.struct(cell).is_first_distinct())
 
 
