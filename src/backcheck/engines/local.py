@@ -28,7 +28,11 @@ class LocalEngine:
         self.source, self.library = source, original
         self._kept: list[Batch] | None = None
         self._rows: int | None = None
-        self.kept_bytes: int | None = None  # once it is kept
+        self.kept_bytes = 0
+
+    @property
+    def kept(self) -> list[Batch] | None:
+        return self._kept
 
     def is_small(self) -> bool:
         most, rows = SMALL_CELLS // len(self.source.names), 0
@@ -79,7 +83,7 @@ class LocalEngine:
             on_course = size < KEPT_BYTES * min(2 * batch.done, 1)
             kept = [*kept, batch] if kept is not None and on_course else None
             yield batch
-        self._kept, self.kept_bytes = kept, None if kept is None else int(size)
+        self._kept, self.kept_bytes = kept, int(size)
 
 
 def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -6,7 +6,7 @@ The lists are read as files, since importing wordfreq takes longer than checking
 import gzip
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import repeat
 from pathlib import Path
@@ -22,6 +22,7 @@ _KNOWN_ZIPF, _KNOWN_SHARE = 3.0, 0.6  # so many of an English column's words are
 _PROBED_WORDS = 200
 _TELLING_ZIPF = 4.2  # about 4,000 words of each language, which are enough to tell it
 _WELL_KNOWN, _FAR_COMMONER = 3.0, 1.8  # on the Zipf scale; spellings of two countries lie nearer
+_REMEMBERED = 20_000  # words, as files of one repository share most of theirs
 _VOWELS = "aeiou"
 _LEAD = 1.15  # another language must fit by this factor better, as every list has English words
 
@@ -37,6 +38,7 @@ def zipf(word: str, language: str = ENGLISH) -> float:
     return own if language == ENGLISH else max(own, _zipfs(language).get(word, 0.0))
 
 
+@lru_cache(_REMEMBERED)
 def meant_words(word: str) -> list[str]:
     """The well-known English words that one slip of the hand makes into this one, likeliest first.
 
@@ -66,10 +68,14 @@ def language_of(words: Sequence[str]) -> str:
     some = {word.casefold() for word in words[:_PROBED_WORDS]}
     if sum(zipf(word) >= _KNOWN_ZIPF for word in some) >= _KNOWN_SHARE * len(some):
         return ENGLISH
-    languages = {path.name.split(".")[0][6:] for path in _folder().glob("small_*")} - _UNSPACED
-    fits = {own: _fit(some, own) for own in sorted(languages)}
+    fits = {own: _fit(some, own) for own in _languages()}
     best = max(fits, key=fits.__getitem__)
     return best if fits[best] > _LEAD * fits[ENGLISH] else ENGLISH
+
+
+@cache
+def _languages() -> list[str]:
+    return sorted({path.name.split(".")[0][6:] for path in _folder().glob("small_*")} - _UNSPACED)
 
 
 def _fit(words: set[str], language: str) -> float:

@@ -1,8 +1,10 @@
 """Codes and addresses that have rules of their own."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from itertools import islice
 from typing import Any, NamedTuple
 
 from backcheck.knowledge.countries import is_country_code, is_currency_code
@@ -141,7 +143,12 @@ def format_of(column: str, texts: Sequence[str]) -> str | None:
         if not one.condition(column, some):
             continue
         least = max(one.least_share * len(some), one.least_texts)
-        laid_out = list(filter(one.items, some))
-        if len(laid_out) >= least and sum(map(one.is_valid, laid_out)) >= least:
+        misfits = (text for text in some if not one.items(text))
+        spare = math.floor(len(some) - least)
+        if (
+            spare >= 0
+            and next(islice(misfits, spare, None), None) is None
+            and sum(map(one.is_valid, some)) >= least
+        ):
             return name
     return None

@@ -17,6 +17,7 @@ from backcheck.table.parse.values import spread, texts_of
 from backcheck.table.schema.columns import Column
 
 _KEPT_VALUES = 20_000  # of a column that is no key, an even sample of this many
+_SHORT = 2 * _KEPT_VALUES  # cells
 _REPEATS = 0.03  # of a key's cells may be mistakes, and one may be in a table of `_FEW_ROWS`
 _FEW_ROWS = 6
 _WHOLE = 0.9  # of the different values, in a column of whole numbers with a few slips
@@ -69,6 +70,7 @@ class Profile:
     columns: dict[str, Values] = field(default_factory=dict)
     stated_key: Sequence[str] = ()
     stretches: Sequence[Stretch] = ()
+    codes: dict[str, Ints] = field(default_factory=dict)  # of every cell, if the table is short
 
     @lazy
     def thing(self) -> tuple[str, ...]:
@@ -114,6 +116,7 @@ class Tally:
         self._parts: list[list[tuple[Ints, Ints]]] = [[] for _ in self._columns]
         self._lengths: list[float] = []
         self._stretches: list[Stretch] = []
+        self._codes: dict[str, Ints] = {}
         self._rows = 0
 
     def add(self, cells: pl.DataFrame, places: Places) -> None:
@@ -121,16 +124,17 @@ class Tally:
         self._stretches.append(Stretch(places))
         cells = pl.DataFrame([cells.get_column(one.name) for one in self._columns])
         dates = [one.name for one in self._columns if one.kind == "date"]
-        for parts, codes in zip(
-            self._parts, coded(cells, dates) if cells.width else (), strict=True
-        ):
+        every = coded(cells, dates) if cells.width else []
+        is_short = self._rows == len(cells) and len(cells) * cells.width <= _SHORT
+        self._codes = dict(zip(cells.columns, every, strict=True)) if is_short else {}
+        for parts, codes in zip(self._parts, every, strict=True):
             parts.append(np.unique(codes[codes != BLANK], return_counts=True))
         self._lengths = self._lengths or [_usual_length(own) for own in cells]
 
     def profile(self, name: str, path: Sequence[str], key: Sequence[str]) -> Profile:
         found = zip(self._columns, self._parts, self._lengths, strict=True)
         columns = {one.name: _values(one, parts, length) for one, parts, length in found}
-        return Profile(name, path, self._rows, columns, key, self._stretches)
+        return Profile(name, path, self._rows, columns, key, self._stretches, self._codes)
 
 
 def is_nearly_unique(distinct: int, filled: int) -> bool:

@@ -49,7 +49,9 @@ class Tables:
     def codes(self, stack: Stack, columns: Sequence[str]) -> list[Ints]:
         parts = [[np.empty(0, np.int64)] * len(columns)]
         for profile in (self.profiles[name] for name in stack):
-            if profile.rows:
+            if profile.codes:
+                parts.append([profile.codes[name] for name in columns])
+            elif profile.rows:
                 dates = [c for c, one in profile.columns.items() if one.column.kind == "date"]
                 parts.append(coded(self.cells(profile.name, columns), dates))
         return [np.concatenate(own) for own in zip(*parts, strict=True)]

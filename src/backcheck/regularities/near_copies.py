@@ -9,6 +9,7 @@ learned from the column.
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _MOST_RIVALS = 8  # of one text; a short code lies near hundreds
 _MOST_EDITS = 4  # more would slow the search, and such a text is hardly a copy
 _LETTERS_AN_EDIT = 6  # about one word
 _COMPARED_AT_ONCE = 4096  # 4 MB of distances
+_RECENT = 2 * _MOST_MODELS  # texts, so that no model is taken apart twice
 _REMEMBERED = 200_000  # verdicts, so that each batch need not search again
 
 # These were chosen on the development tables of the benchmark of cells.
@@ -42,6 +44,7 @@ _NEAR_ENOUGH = 4.5  # nats; a long word is as often beside another real word as 
 
 _NUMERAL = re.compile(r"[\W\d_]*|[IVX]+|[^\W\d]\d*")
 _NUMBER = re.compile(r"\d+")
+_DIGITS = re.compile(r"[\d.,]*")
 _BREAK = re.compile(r"[\W_]")
 _SIGNS = frozenset("+-<>=%#≤≥ ")
 
@@ -80,7 +83,11 @@ class Lexicon(Part, tag="lexicon", frozen=True):
         for _ in range(20):  # expectation and maximisation
             slips = (1 / (1 + (1 - share) / share * np.exp(-nats))).sum()
             share = (slips + _SLIP_SHARE * _SLIP_TEXTS) / (len(rare) + _SLIP_TEXTS)
-        return cls(repeated, lexicon.crowding, min(math.log(share / (1 - share)), 0.0), len(rare))
+        learned = cls(
+            repeated, lexicon.crowding, min(math.log(share / (1 - share)), 0.0), len(rare)
+        )
+        vars(learned).update(vars(lexicon))  # what was searched does not depend on the prior
+        return learned
 
     @property
     def is_beset(self) -> bool:
@@ -100,15 +107,15 @@ class Lexicon(Part, tag="lexicon", frozen=True):
 
     def _likeliest(self, text: str, near: set[str]) -> NearCopy | None:
         count = self.counts.get(text, 1)
-        models = sorted(model for model in near if self.counts[model] >= 2 * count)
-        models = sorted(models, key=self.counts.__getitem__, reverse=True)[:_MOST_RIVALS]
+        counts = self.counts
+        models = sorted([model for model in near if counts[model] >= 2 * count])
+        models = sorted(models, key=counts.__getitem__, reverse=True)[:_MOST_RIVALS]
         if not text or not models:
             return None
-        fits = [
-            math.log(self.counts[m]) - 3 * OSA.distance(text, m) + _nats(text, m) for m in models
-        ]
-        model = models[int(np.argmax(fits))]
-        nearness = -math.log(max(math.exp(-_nats(text, model)), self.crowding))
+        near_by = {model: _nats(text, model) for model in models}
+        fits = [math.log(self.counts[m]) - 3 * OSA.distance(text, m) + near_by[m] for m in models]
+        model = models[fits.index(best := max(fits))]
+        nearness = -math.log(max(math.exp(-near_by[model]), self.crowding))
         # The oftener it is written, the likelier it is meant. A short text has few ways to slip.
         usual_count = max(_SLIP_RATE * self.counts[model] / len(model), 1)
         outnumbered = math.log(self.counts[model] / count / _FAR_COMMONER)
@@ -119,7 +126,7 @@ class Lexicon(Part, tag="lexicon", frozen=True):
             "outnumbered": min(outnumbered, 0),
             "seldom": -math.log(max(count / usual_count, 1)),
         }
-        is_clear = sum(fit > max(fits) - 2 for fit in fits) == 1
+        is_clear = sum(fit > best - 2 for fit in fits) == 1
         nats = sum(measures.values()) - 1
         measures |= {"nearness": min(nearness, _NEAR_ENOUGH), "outnumbered": min(outnumbered, 3)}
         return NearCopy(model, count, self.counts[model], measures, nats, is_clear)
@@ -150,7 +157,8 @@ def _neighbours(texts: Sequence[str], models: Sequence[str]) -> Iterator[set[str
         some = texts[start : start + _COMPARED_AT_ONCE]
         edits = cdist(some, models, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
         near: list[set[str]] = [set() for _ in some]
-        for row, at in zip(*np.nonzero((edits <= allowed) & (edits > 0)), strict=True):
+        rows, places = np.nonzero((edits <= allowed) & (edits > 0))
+        for row, at in zip(rows.tolist(), places.tolist(), strict=True):
             near[row].add(models[at])
         yield from near
 
@@ -174,13 +182,15 @@ def difference(text: str, model: str) -> tuple[int, int, str, str]:
 
 def _nats(text: str, model: str) -> float:
     """How unlikely a value of its own would be to lie this near. None if the change has meaning."""
+    if _without_numbers(text) == _without_numbers(model):  # as in two bands of income
+        return 0.0
     start, end, added, lost = difference(text, model)
     # A capital after a small letter starts a word too, as in FuseA.
     is_new_word = model[:start][-1:].islower() and (added[:1] + lost[:1]).isupper()
     before = "" if is_new_word else _BREAK.split(model[:start])[-1]
     after = _BREAK.split(model[len(model) - end :])[0]
     was, word = before + lost + after, before + added + after
-    is_number = bool(re.fullmatch(r"[\d.,]*", added + lost)) and any(map(str.isdigit, was + word))
+    is_number = bool(_DIGITS.fullmatch(added + lost)) and any(map(str.isdigit, was + word))
     is_sign = _SIGNS.issuperset(added + lost) and not (before[-1:] + after[:1]).isalpha() * bool(
         before and after
     )
@@ -188,9 +198,8 @@ def _nats(text: str, model: str) -> float:
         text
     ) != _letters(model)
     is_plural = not after and (added + lost).lower() == "s"
-    is_number |= mask(was) == mask(word) and "9" in mask(was)  # one well-formed code for another
-    is_number |= _NUMBER.sub("0", text) == _NUMBER.sub("0", model)  # as in two bands of income
-    if is_number or is_sign or is_label or is_plural:
+    is_code = len(was) == len(word) and "9" in (shape := mask(was)) and shape == mask(word)
+    if is_number or is_code or is_sign or is_label or is_plural:
         return 0.0
     if _letters(text) == _letters(model):
         return min(_NATS_A_LETTER * (len(text) > 2) * len(_letters(model)), _SAME_LETTERS_NATS)
@@ -202,8 +211,14 @@ def _nats(text: str, model: str) -> float:
     return min(nats, _MOST_NATS)
 
 
+@lru_cache(_RECENT)
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).casefold()
+    return _BREAK.sub("", text).casefold()
+
+
+@lru_cache(_RECENT)
+def _without_numbers(text: str) -> str:
+    return _NUMBER.sub("0", text)
 
 
 def _kinds(text: str) -> set[str]:

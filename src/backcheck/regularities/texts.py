@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -42,7 +43,7 @@ class Texts:
     def matching(self, pattern: re.Pattern[str]) -> list[int]:
         """The places of the texts that hold it. Polars must read the pattern as Python does."""
         if len(self.texts) < _MANY_TEXTS or not suits_polars(len(self.texts)):
-            return [at for at, text in enumerate(self.texts) if pattern.search(text)]
+            return list(compress(range(len(self.texts)), map(pattern.search, self.texts)))
         near = self._series.str.contains(pattern.pattern).arg_true()
         return [at for at in near if pattern.search(self.texts[at])]
 

@@ -12,6 +12,7 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import names_direction
 from backcheck.knowledge.quantities import names_coordinate
 from backcheck.parts import Floats, Mask, Part, require
+from backcheck.regularities.habits import habit_rows
 from backcheck.regularities.texts import column_texts
 from backcheck.table.schema.encoded import EncodedTable
 
@@ -110,6 +111,10 @@ def _pair(table: EncodedTable, first: str, second: str) -> Pair | None:
     astray = one.holds(table, second), other.holds(table, first)
     kept = int(np.sum(one.holds(table, first) & other.holds(table, second)))
     swapped, halves = int(np.sum(astray[0] & astray[1])), int(np.sum(astray[0] ^ astray[1]))
+    if numeric and swapped >= habit_rows(len(table)):
+        both = table.numbers_of([first, second])[astray[0] & astray[1]]
+        if not np.ptp(both, axis=0).any():  # one pair of numbers, so often, is a level of its own
+            return None
     # With none to see, only coordinates are watched, so that wide tables stay quick.
     is_watched = swapped or (names_coordinate(first) and names_coordinate(second))
     is_apart = kept >= max(

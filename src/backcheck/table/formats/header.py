@@ -125,9 +125,9 @@ def _heads_a_later_table(rows: Sequence[Row], first: int, place: int, usual: int
     if _filled(row) < usual or row == above[0]:
         return False
     is_narrow = all(_filled(title) <= _filled(row) / 2 for title in above)
-    is_ragged = len(row) == _width(rows[place:]) and all(len(t) != len(row) for t in above)
-    has_data = any(_filled(title) >= usual and any(map(is_value, title)) for title in above[1:])
-    is_set_off = not _filled(above[-1]) and (usual == 2 or not has_data)
+    is_ragged = all(len(t) != len(row) for t in above) and len(row) == _width(rows[place:])
+    with_data = (_filled(title) >= usual and any(map(is_value, title)) for title in above[1:])
+    is_set_off = not _filled(above[-1]) and (usual == 2 or not any(with_data))
     is_comment = all(title[0].startswith("#") for title in above if title)
     if is_narrow or is_ragged or is_set_off or is_comment:
         return _is_header(row, rows[place + 1 :], otherwise=is_narrow, strictly=True)
@@ -193,11 +193,14 @@ def _width(rows: Sequence[Row]) -> int:
 
 def reach(row: Row) -> int:
     """The length of a row without its empty tail."""
-    return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
 
 
 def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def is_value(cell: str) -> bool:

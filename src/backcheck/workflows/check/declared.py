@@ -40,12 +40,13 @@ class Declared:
         declared._add_settings()
         return declared
 
-    def key_of(self, table: str, columns: Sequence[str]) -> list[str]:
-        key, blame = self.keys.get(table, ([], None))
-        if blame:
-            with blame():
-                _check_columns(table, key, columns)
-        return key if set(key) <= set(columns) else []
+    def key_of(self, table: str) -> list[str]:
+        return self.keys[table][0] if table in self.keys else []
+
+    def check_key(self, table: str, columns: Sequence[str]) -> None:
+        if table in self.keys:
+            with self.keys[table][1]():
+                _check_columns(table, self.key_of(table), columns)
 
     def among(
         self, profiles: Mapping[str, Profile], names: Mapping[str, Sequence[str]]

@@ -151,7 +151,7 @@ def _doubted(
     if not parts or not len(entries := without(pl.concat(parts), library.settings_of(name).skips)):
         return None
     entries = settled(entries)
-    source = library.shelf.engine(name).source
+    source = library.shelf.source(name)
     return library.shelf.each(
         name, partial(doubted_in, entries=entries, source=source, columns=library.columns[name])
     )

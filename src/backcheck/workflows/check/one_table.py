@@ -1,10 +1,11 @@
 """One table through the checks and its rules, which also leaves its profile."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from backcheck.checks.learned import Checks, credited
 from backcheck.checks.rows.damaged_file import Survey
@@ -12,44 +13,64 @@ from backcheck.checks.rows.repeated_key import RepeatedKey
 from backcheck.checks.totals.running_total import RunningTotal
 from backcheck.checks.totals.total_row import TotalRow
 from backcheck.detect.learner import FIT_ROWS
-from backcheck.engines.local import LocalEngine
+from backcheck.engines.local import SMALL_CELLS, LocalEngine
 from backcheck.evidence.decision import FAINT, decide
 from backcheck.evidence.protocols import Places, TableCheck
 from backcheck.evidence.suspects import Suspects
 from backcheck.evidence.weights import trained
-from backcheck.links.profile import Tally
+from backcheck.kernels.runtime import without_compiler
+from backcheck.links.profile import Profile, Tally
 from backcheck.parts import tag_of
+from backcheck.table.schema.columns import Column
 from backcheck.table.schema.encoded import EncodedTable
-from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch, with_first_rows
+from backcheck.table.sources.source import Source
+from backcheck.workflows.check.cells import entries_of
 from backcheck.workflows.training_rows import training_rows
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How to take the columns, in the form that a model gives it."""
+class Task:
+    """All that checking a table takes, so that another process can do it."""
 
+    name: str
+    path: Sequence[str]
+    open: Callable[[], Source]
+    kinds: dict[str, str]  # these and the next two may name columns that it lacks
+    ignore: Sequence[str]
+    key: Sequence[str]
+    rules: Any  # a `RulesFile`, or None
+
+
+class Checked(NamedTuple):
+    profile: Profile
+    columns: Sequence[Column]
+    entries: pl.DataFrame | None
+    firm: set[tuple[str, str]]  # the kind and column of what holds among its rows
+    unit: str
+    notices: Sequence[str]
+    kept: list[Batch] | None
+    size: int  # in bytes, of those
+
+
+class _Model(NamedTuple):
     kinds: dict[str, str]
     ignore: Sequence[str]
     random_state: int = 0
 
 
-class Checked(NamedTuple):
-    schema: Schema
-    tally: Tally
-    found: list[Suspects]
-    firm: set[tuple[str, str]]  # the kind and column of what holds among its rows
-
-
-def check_table(engine: LocalEngine, reading: Reading, rules_file: Any) -> Checked:
-    schema, rows, _ = training_rows(engine, reading, FIT_ROWS)
+def check_table(task: Task, engine: LocalEngine) -> Checked:
+    source, has = engine.source, engine.source.names.__contains__
+    kinds = {name: kind for name, kind in task.kinds.items() if has(name)}
+    schema, rows, _ = training_rows(engine, _Model(kinds, [*filter(has, task.ignore)]), FIT_ROWS)
     fitted = schema.encode(rows)
-    checks, rules = Checks.learn(fitted), list[TableCheck]()
-    if rules_file:
+    with without_compiler(len(rows) * rows.width <= SMALL_CELLS):  # and so without threads
+        checks, rules = Checks.learn(fitted), list[Any]()
+    if task.rules:
         from backcheck.rules.check import Rules  # its SQL parser is slow to import
 
         kinds = {column.name: column.kind for column in schema.columns}
-        rules.append(Rules.bound(rules_file, schema.names, kinds, engine.source.digits))
+        rules.append(Rules.bound(task.rules, schema.names, kinds, source.digits))
     tally, survey = Tally(schema.columns), Survey.merged([])
     reports: list[Suspects] = []
     of_whole: list[TableCheck] = [*rules, *checks.of_table]
@@ -59,10 +80,8 @@ def check_table(engine: LocalEngine, reading: Reading, rules_file: Any) -> Check
         for first, batch in with_first_rows(batches):
             is_whole = len(batch) == len(fitted) == schema.rows
             table = fitted if is_whole else schema.encode(batch.table)
-            file = f" of {batch.file.rpartition('/')[2]}" * (len(engine.source.files) > 1)
-            places = Places(
-                first, batch.line_numbers, f"{engine.source.unit} {{}}{file}", schema.names
-            )
+            file = f" of {batch.file.rpartition('/')[2]}" * (len(source.files) > 1)
+            places = Places(first, batch.line_numbers, f"{source.unit} {{}}{file}", schema.names)
             reports.extend(checks.in_rows(table) if is_whole else _lasting(checks, table, first))
             for own, check in zip(summaries, of_whole, strict=True):
                 own.append(check.summarise(table, places))
@@ -75,7 +94,18 @@ def check_table(engine: LocalEngine, reading: Reading, rules_file: Any) -> Check
     for check, (summary,) in zip(of_whole, summaries, strict=True):
         found = check.conclude(summary)
         of_table += found if any(check is one for one in rules) else credited(check, found)
-    return Checked(schema, tally, decide([*of_table, *reports], checks.dirt), _firm(checks))
+    decided = decide([*of_table, *reports], checks.dirt)
+    key = task.key if task.key and all(map(has, task.key)) else source.key
+    return Checked(
+        tally.profile(task.name, task.path, key),
+        schema.columns,
+        entries_of(decided) if decided else None,
+        _firm(checks),
+        source.unit,
+        source.notices,
+        engine.kept,
+        engine.kept_bytes,
+    )
 
 
 def _lasting(checks: Checks, table: EncodedTable, first_row: int) -> Iterable[Suspects]:

@@ -22,11 +22,13 @@ from backcheck.workflows.check.baseline_file import HEADER
 from backcheck.workflows.check.cells import entries_of
 from backcheck.workflows.check.declared import Declared
 from backcheck.workflows.check.gathering import Gathering, Table, relative
-from backcheck.workflows.check.one_table import Reading, check_table
+from backcheck.workflows.check.helpers import helped
+from backcheck.workflows.check.one_table import Checked, Task, check_table
 from backcheck.workflows.check.own_checks import OwnCheck, run_checks, with_numbers
 from backcheck.workflows.check.settings import TableSettings, as_list
 from backcheck.workflows.check.shelf import Shelf
 
+_SMALL_FILE = 2 * 2**20  # bytes; a helper holds no more than one at a time
 _OF_OUR_CELLS = {"row", "column", "value", "severity", "kind", "cause", "reason", "fingerprint"}
 
 
@@ -59,40 +61,44 @@ class Library:
             raise InputError("there are no tables to check; name a file, a folder or a database")
         if is_whole_run:
             self._check_sections()
-        for table in gathering.tables.values():
-            self._read(table)
+        tasks = {table: self._task(table) for table in gathering.tables.values()}
+        with helped([task for table, task in tasks.items() if _is_small_file(table)]) as result_of:
+            for table, task in tasks.items():
+                try:
+                    checked = result_of(task) or check_table(
+                        task, self.shelf.open(task.name, task.open)
+                    )
+                except InputError as error:
+                    self._fail(table, error)
+                else:
+                    self._keep(table, task, checked)
         self._check_named_columns()
 
-    def _read(self, table: Table) -> None:
-        name, own = table.name, self.settings_of(table.name)
-        rules = self._rules_of(own)
-        try:
-            engine = self.shelf.open(name, partial(table.open, own.reading))
-        except InputError as error:
-            return self._fail(table, error)
-        source = engine.source
-        if table.file and _are_ours(source.names):
-            return self.gathering.notices.append(
-                f"{printable(name)} was written by backcheck, and is not checked"
-            )
-        key = self.declared.key_of(name, source.names) or list(source.key)
-        reading = _reading(own, source.names, key if name in self.declared.keys else ())
-        try:
-            checked = check_table(engine, reading, rules)
-        except InputError as error:
-            return self._fail(table, error)
-        said = (
-            one if printable(source.name) in one else f"{printable(name)}: {one}"
-            for one in source.notices
+    def _task(self, table: Table) -> Task:
+        own = self.settings_of(table.name)
+        kinds = (
+            dict.fromkeys(key, "identifier") if len(key := as_list(own.last("id", ()))) == 1 else {}
         )
-        self.gathering.notices += said
-        self.shelf.put_back(name, checked.schema.rows)
-        self.profiles[name] = checked.tally.profile(name, table.path, key)
-        self.columns[name], self.firm[name] = checked.schema.columns, checked.firm
-        self.units[name] = source.unit
-        found = [*checked.found, *self._own_findings(table)]
-        self.entries[name] = [entries_of(found)] if found else []
-        return None
+        for _, given in own.each("kinds"):
+            kinds |= given
+        ignore = [column for _, given in own.each("ignore") for column in as_list(given)]
+        opener, key = partial(table.open, own.reading), self.declared.key_of(table.name)
+        return Task(table.name, table.path, opener, kinds, ignore, key, self._rules_of(own))
+
+    def _keep(self, table: Table, task: Task, checked: Checked) -> None:
+        name, shown = table.name, printable(table.name)
+        names = [one.name for one in checked.columns]
+        if table.file and _are_ours(names):
+            self.gathering.notices.append(f"{shown} was written by backcheck, and is not checked")
+            return
+        self.declared.check_key(name, names)
+        self.gathering.notices += (_about(table, one) for one in checked.notices)
+        self.shelf.put(name, task.open, checked.profile.rows, checked.kept, checked.size)
+        self.profiles[name], self.columns[name] = checked.profile, checked.columns
+        self.firm[name], self.units[name] = checked.firm, checked.unit
+        self.entries[name] = [] if checked.entries is None else [checked.entries]
+        if found := list(self._own_findings(table)):
+            self.entries[name].append(entries_of(found))
 
     def _fail(self, table: Table, error: InputError) -> None:
         if isinstance(error, NoRows):
@@ -100,9 +106,7 @@ class Library:
             self.profiles[table.name] = Profile(table.name, table.path)
             self.columns[table.name] = ()
         else:
-            is_named = printable(table.name.removesuffix(f"/{table.part}")) in str(error)
-            said = str(error) if is_named else f"{printable(table.name)}: {error}"
-            self.gathering.failures[table.name] = said
+            self.gathering.failures[table.name] = _about(table, str(error))
 
     def _own_findings(self, table: Table) -> Iterable[Any]:
         name, skips = table.name, self.settings_of(table.name).skips
@@ -163,11 +167,20 @@ def _are_ours(columns: Sequence[str]) -> bool:
     return list(columns) == HEADER or _OF_OUR_CELLS.issubset(columns)
 
 
-def _reading(own: TableSettings, names: Sequence[str], key: Sequence[str]) -> Reading:
-    kinds = dict.fromkeys(key, "identifier") if len(key) == 1 and own.last("id") else {}
-    for _, given in own.each("kinds"):
-        kinds |= {column: kind for column, kind in given.items() if column in names}
-    ignore = [
-        column for _, given in own.each("ignore") for column in as_list(given) if column in names
-    ]
-    return Reading(kinds, ignore)
+def _about(table: Table, message: str) -> str:
+    """With the table's name, unless it has that."""
+    name = printable(table.name)
+    is_named = message.startswith(name.removesuffix(f"/{table.part}"))
+    return message if is_named else f"{name}: {message}"
+
+
+def _is_small_file(table: Table) -> bool:
+    try:
+        return bool(
+            table.file
+            and not table.part
+            and table.file.is_file()
+            and table.file.stat().st_size <= _SMALL_FILE
+        )
+    except OSError:
+        return False

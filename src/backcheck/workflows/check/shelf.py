@@ -1,7 +1,7 @@
 """Tables between their passes. Small ones stay in memory, and of the large only the latest."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import polars as pl
 
@@ -19,54 +19,63 @@ Result = TypeVar("Result")
 
 class Shelf:
     def __init__(self) -> None:
-        self._openers: dict[str, Callable[[], Source]] = {}
-        self._rows: dict[str, int] = {}
-        self._small: dict[str, LocalEngine] = {}
+        self._tables: dict[str, tuple[Callable[[], Source], int]] = {}  # its opener and its rows
+        self._small: dict[str, list[Batch]] = {}
         self._latest: dict[str, LocalEngine] = {}
-        self._columns: dict[tuple[str, str], pl.Series] = {}  # of a table too large to be kept
+        self._columns: dict[tuple[str, str], pl.Series] = {}  # of tables too large to be kept
         self._room = KEPT_BYTES
 
+    def put(
+        self,
+        name: str,
+        opener: Callable[[], Source],
+        rows: int,
+        kept: list[Batch] | None,
+        size: int,
+    ) -> None:
+        self._tables[name] = opener, rows
+        if kept is not None and size <= self._room:
+            self._small[name], self._room = kept, self._room - size
+
     def open(self, name: str, opener: Callable[[], Source]) -> LocalEngine:
-        self._openers[name] = opener
-        return self.engine(name)
-
-    def put_back(self, name: str, rows: int) -> None:
-        """Once it has been read to its end."""
-        self._rows[name] = rows
-        if (size := self._latest[name].kept_bytes) is not None and size <= self._room:
-            self._small[name], self._room = self._latest.pop(name), self._room - size
-
-    def engine(self, name: str) -> LocalEngine:
-        if name not in self._small and name not in self._latest:
+        if name not in self._latest:
             self._latest.clear()
-            self._latest[name] = LocalEngine(self._openers[name](), None)
-        return self._small.get(name) or self._latest[name]
+            self._latest[name] = LocalEngine(opener(), None)
+        return self._latest[name]
+
+    def source(self, name: str) -> Source:
+        return self.open(name, self._tables[name][0]).source
 
     def each(self, name: str, work: Callable[[Iterable[Batch]], Result]) -> Result:
-        def counted(batches: Iterable[Batch]) -> Iterable[Batch]:
-            rows = 0
+        if name in self._small:
+            return work(self._small[name])
+        opener, rows = self._tables[name]
+
+        def counted(batches: Iterable[Batch]) -> Iterator[Batch]:
+            count = 0
             for batch in batches:
-                rows += len(batch)
+                count += len(batch)
                 yield batch
-            if rows != self._rows.get(name, rows):
+            if count != rows:
                 raise InputError(f"{printable(name)} changed while it was being checked")
 
-        (result,) = self.engine(name).each("Checking", lambda batches: work(counted(batches)))
+        (result,) = self.open(name, opener).each("Checking", lambda some: work(counted(some)))
         return result
 
     def cells(self, name: str, columns: Sequence[str]) -> pl.DataFrame:
-        is_small = name in self._small
-
-        def taken(batches: Iterable[Batch]) -> Any:
-            parts = (pl.DataFrame(list(map(one.written.get_column, missing))) for one in batches)
-            return pl.concat(parts if is_small else map(detached, parts))
-
-        if is_small:
-            missing = list(dict.fromkeys(columns))
-            return self.each(name, taken)
-        if missing := [one for one in dict.fromkeys(columns) if (name, one) not in self._columns]:
+        columns = list(dict.fromkeys(columns))
+        if name in self._small:
+            return pl.concat(_only(one, columns) for one in self._small[name])
+        if missing := [one for one in columns if (name, one) not in self._columns]:
             # A table and its target are asked for in turn.
             recent = {name, *[table for table, _ in self._columns][-1:]}
             self._columns = {key: own for key, own in self._columns.items() if key[0] in recent}
-            self._columns |= {(name, own.name): own for own in self.each(name, taken)}
-        return pl.DataFrame([self._columns[name, one] for one in dict.fromkeys(columns)])
+            read = self.each(
+                name, lambda some: pl.concat(detached(_only(b, missing)) for b in some)
+            )
+            self._columns |= {(name, own.name): own for own in read}
+        return pl.DataFrame([self._columns[name, one] for one in columns])
+
+
+def _only(batch: Batch, columns: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame(list(map(batch.written.get_column, columns)))
