@@ -1,6 +1,7 @@
 import runpy
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -23,6 +24,25 @@ def compiled_kernels():
 def write_orders():
     """With single slips alone, unless a test asks for the whole example."""
     return partial(runpy.run_path(str(EXAMPLE))["write_orders"], mishaps=False)
+
+
+@pytest.fixture(scope="session")
+def shop_maker():
+    return SimpleNamespace(**runpy.run_path(str(EXAMPLE.with_name("make_shop.py"))))
+
+
+@pytest.fixture
+def shop(shop_maker):
+    """Four related tables with nothing wrong, as lists of rows."""
+    return shop_maker.shop(slips=False)
+
+
+@pytest.fixture
+def save(shop_maker, tmp_path, monkeypatch):
+    """Writes such tables as CSV, in an empty repository that is the current folder."""
+    monkeypatch.chdir(tmp_path)
+    Path(".git").mkdir()
+    return lambda tables, folder="data": shop_maker.write_shop(folder, tables)
 
 
 @pytest.fixture(scope="session")

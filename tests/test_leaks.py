@@ -137,6 +137,10 @@ def use_every_command(witness):
     run("scan", "damaged.csv", *IGNORE, "--json", "--report", "damaged.html", "--cells", "c.csv")
     run("scan", "later.csv", "--reference", *table, "--json", "--report", "against.html")
     run("fix", *table, "--out", f"{OWN_COPIES}/mended.csv")
+    Path("own.toml").write_text(f'[table."*"]\nignore = {IGNORE[1::2]}\nrules = "rules.toml"')
+    every = ["sales.csv", "damaged.csv", "shop.db", "--config", "own.toml", "--verbose"]
+    run("check", *every, "--format", "json", "--report", "check.html", "--cells", "e.csv", status=1)
+    run("check", *every, "--write-baseline")
     run("rules", *table, "--out", "drafted.toml")
     run("fit", *table, "--novelty", "--out", "detector.bck")
     run("fit", *table, "--method", "encoding-ensemble", "--out", "encodings.bck")
@@ -158,12 +162,13 @@ def use_every_command(witness):
 def put_addresses_everywhere(witness, addresses):
     for address in addresses:
         witness.fail("scan", address)  # as text
+        witness.fail("check", address, "--format", "json")
         witness.fail("info", address)  # as a path, which loses a slash
         witness.fail("scan", "sales.csv", "--scheduler", address)
         witness.fail("scan", "sales.csv", address)
         witness.fail(address)
     for name, command in PROGRAM.commands.items():
-        usual = {"model": "detector.bck", "table": "sales.csv"}
+        usual = {"model": "detector.bck", "table": "sales.csv", "paths": "absent.csv"}
         arguments = {one.name: usual[one.name] for one in command.params if one.name in usual}
         needs = {"fit": ["--out", "a.bck"], "fix": ["--out", f"{OWN_COPIES}/a.csv"]}.get(name, [])
         for one in command.params:

@@ -46,7 +46,7 @@ def names(module, prefix):
             yield from names(value, f"{prefix}.{name}")
         elif inspect.isfunction(value):
             yield from signature(f"{prefix}.{name}", value)
-        elif issubclass(value, Exception) or value is bc.ScanResult:
+        elif issubclass(value, Exception) or value in (bc.ScanResult, bc.CheckResult):
             yield f"{prefix}.{name}"
         else:
             yield from signature(f"{prefix}.{name}", value)
@@ -80,6 +80,7 @@ def results(orders):
     guard, found = bc.BackgroundCheck().fit(X, y), bc.scan(table, reference=table)
     marked = table.with_columns(odd=pl.col("total") > 500)
     yield from result("scan()", found)
+    yield from result("check()", bc.check({"orders": table}))
     yield from columns("explain()", found.detector.explain(table.head(1)))
     yield from columns("decide()", guard.decide(X.head(1)))
     yield from columns("report_", guard.report_)

@@ -525,6 +525,21 @@ def unknown_currency():
     )
 
 
+def pasted_row():
+    keys = list(product(range(2011, 2021), ["Ants", "Bees", "Crows", "Does"], PEOPLE[:6]))
+    table = dict(zip(["year", "team", "player"], map(list, zip(*keys, strict=True)), strict=True))
+    table["goals"] = counts(0, 9)
+    # Drawn by chance, as visits are, some rows are bound to be equal.
+    visits = {name: [own[at] for at in counts(0, ROWS)] for name, own in table.items()}
+    return Mishap(
+        {name: [*own, own[7]] for name, own in table.items()},
+        visits,
+        "composite_key",
+        {(ROWS, None): None},
+        "repeats line 9 in every cell; year, team and player tell 240 of 241 rows apart",
+    )
+
+
 MISHAPS = {
     make.__name__: make
     for make in (
@@ -533,6 +548,6 @@ MISHAPS = {
         dragged, repeated_header, misspelt_country, unknown_word, lost_minus, swapped_columns,
         fahrenheit, impossible, total_row, off_by_one, product_in_cents, shares, running_total,
         near_repeat, country_codes, abbreviation, no_dominant_spelling, shortened_number,
-        open_bracket, two_alphabets, stray_comma, unknown_currency,
+        open_bracket, two_alphabets, stray_comma, unknown_currency, pasted_row,
     )
 }  # fmt: skip

@@ -7,7 +7,14 @@ import numpy as np
 
 from backcheck.links.composite import find_composite_references
 from backcheck.links.lookups import LOOKUP, find_lookups
-from backcheck.links.orphans import ORPHAN, REPEATED_KEY, Held, find_orphans, find_repeats
+from backcheck.links.orphans import (
+    ORPHAN,
+    REPEATED_KEY,
+    Held,
+    are_slips,
+    find_orphans,
+    find_repeats,
+)
 from backcheck.links.profile import Profile
 from backcheck.links.reference import Reference
 from backcheck.links.search import find_references
@@ -75,7 +82,9 @@ def _rank(tables: Tables, reference: Reference) -> tuple[str, int, bool]:
 
 
 def _names_rows(profile: Profile, column: str) -> bool:
-    return column in profile.stated_key or profile.columns[column] is profile.primary
+    own = profile.columns[column]
+    is_seldom = are_slips(own.filled - own.distinct, profile.rows)
+    return column in profile.stated_key or (own is profile.primary and is_seldom)
 
 
 def _has_rows(tables: Tables, reference: Reference) -> bool:

@@ -74,12 +74,17 @@ def find_repeats(
         return
     rows, originals = repeats(_as_written(tables, stack, columns))
     size = sum(tables.profiles[name].rows for name in stack)
-    is_error = len(rows) <= max(_FEW_VALUES, _SELDOM_REPEATED * size)
+    is_error = are_slips(len(rows), size)
     subject = words.listed(columns) + (" are also those" if columns[1:] else " is also that")
     for at in by_code(originals, np.arange(len(rows))):
         reason = f"{subject} of {tables.place(stack, int(originals[at[0]]))}, and {why}"
         one = Suspects(rows[at], columns[0], f"{words.listed(columns)} is repeated", reason)
         yield from tables.placed(stack, judged(one, REPEATED_KEY, is_error, is_declared))
+
+
+def are_slips(repeats: int, rows: int) -> bool:
+    """Whether a column that repeats so often may still be meant as a key."""
+    return repeats <= max(_FEW_VALUES, _SELDOM_REPEATED * rows)
 
 
 def _as_written(tables: Tables, stack: Sequence[str], columns: Sequence[str]) -> np.ndarray:

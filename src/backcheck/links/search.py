@@ -40,9 +40,11 @@ class _Key:
 
     @lazy
     def things(self) -> set[naming.Words]:
-        """Files that share the rows out may be named by their folder."""
+        """Files that share the rows out may be named by their folder, or by their common words."""
         folders = self.profiles[0].path[-2:-1] if self.profiles[1:] else ()
-        return {*(one.thing for one in self.profiles), *map(naming.thing_of, folders)}
+        own = [one.thing for one in self.profiles]
+        shared = tuple(word for word in own[0] if all(word in other for other in own))
+        return {*own, shared, *map(naming.thing_of, folders)} - {()} or {()}
 
     @lazy
     def clips(self) -> set[str]:

@@ -17,7 +17,7 @@ LINES_TOTAL = "lines_total"
 
 _MOST_TOTALS, _MOST_AMOUNTS = 12, 8  # columns
 _PROBED_ROWS = 500  # of the totals, on which every formula is tried
-_FEWEST_PROOFS = 4  # different totals, of several lines each, that agree
+_FEWEST_PROOFS, _FEWEST_VALUES = 4, 3  # totals of several lines that agree, and different ones
 _LEAST_AGREEING = 0.8
 _FIRM, _FEW = 0.95, 2  # of the totals agree, or all but so many, where a difference is an error
 _DECIMALS = 6
@@ -52,7 +52,7 @@ def find_totals(tables: Tables, reference: Reference, stack: Stack) -> Iterator[
         name
         for name in totals
         if sum(tables.profiles[one].columns[name].distinct for one in reference.targets)
-        >= _FEWEST_PROOFS
+        >= _FEWEST_VALUES
     ]
     first = tables.profiles[stack[0]].columns[reference.columns[0]]
     if not totals or (first.is_unique and not stack[1:]):
@@ -75,9 +75,9 @@ def find_totals(tables: Tables, reference: Reference, stack: Stack) -> Iterator[
             slack = _slack(stated)
             agrees = _agree(stated[probed], tried, slack, counts[probed])
             best = int(agrees.sum(axis=1).argmax())
-            proofs = np.unique(stated[probed][agrees[best] & (counts[probed] > 1)])
+            proofs = stated[probed][agrees[best] & (counts[probed] > 1)]
             is_likely = agrees[best].sum() >= _LEAST_AGREEING * np.isfinite(stated[probed]).sum()
-            if len(proofs) >= _FEWEST_PROOFS and is_likely:
+            if len(proofs) >= _FEWEST_PROOFS and len(set(proofs)) >= _FEWEST_VALUES and is_likely:
                 added = lines.sums(formulas[best])
                 yield _judged(tables, reference, column, formulas[best], stated, added, counts)
 

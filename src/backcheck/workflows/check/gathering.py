@@ -79,6 +79,8 @@ class Gathering:
                 self._add_one(one, is_alone=len(every) == 1)
 
     def add_file(self, path: Path, is_alone: bool = False) -> None:
+        if path.parts[:1] == ("..",):  # as the settings give it to a run in a folder below them
+            path = Path(relative(path, Path.cwd()))
         name = encodable(path.as_posix())
         with self._failing(name):
             with naming(name):

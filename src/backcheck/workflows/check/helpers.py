@@ -27,15 +27,18 @@ def helped(tasks: Sequence[Task]) -> Iterator[Callable[[Task], Checked | None]]:
 
     def result_of(task: Task) -> Checked | None:
         future = futures.pop(task.name, None)
-        if future is None or future.cancel() or not future.done() or future.exception():
-            return None  # an error is met again here, where it can be reported
-        return future.result()
+        return future.result() if future and _ready(future) else None
 
     try:
         futures |= {task.name: pool.submit(_check, task) for task in reversed(tasks)}
         yield result_of
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _ready(future: Future) -> bool:
+    """An error is met again in this process, where it can be reported."""
+    return not future.cancel() and future.done() and future.exception() is None
 
 
 def _check(task: Task) -> Checked:
