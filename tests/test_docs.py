@@ -40,11 +40,13 @@ def test_the_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_readme_s_findings_are_those_of_the_demo(run, write_orders, tmp_path):
+def test_the_readme_s_findings_are_those_of_the_demo(run, write_orders, shop_maker, tmp_path):
+    shop_maker.write_shop(tmp_path, shop_maker.shop())
+    of_check = run("check", status=1).stdout
     write_orders(tmp_path / "orders.csv", mishaps=True)
-    printed = " ".join(run("scan", "orders.csv").stdout.split())
-    (shown,) = re.findall(
+    blocks = re.findall(
         r"^```text\n(.*?)^```", PAGES[0].read_text("utf-8"), re.DOTALL | re.MULTILINE
     )
-    for line in shown.splitlines()[1:]:
-        assert " ".join(line.split()).removesuffix("...") in printed
+    for shown, printed in zip(blocks, [of_check, run("scan", "orders.csv").stdout], strict=True):
+        for line in shown.splitlines()[1:]:
+            assert " ".join(line.split()).removesuffix("...") in " ".join(printed.split())

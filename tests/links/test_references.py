@@ -37,7 +37,7 @@ def test_a_sound_shop_has_its_references_and_no_error(shop):
     assert set(checked.references["table", "column", "target", "target_column"].rows()) == OF_SHOP
     assert checked.passed
     why = checked.references.filter(column="sku")["why"].item()
-    assert why == "it has its name, and all its 8 values are there"
+    assert why == "it has that name, and all its 8 values are there"
 
 
 @pytest.mark.parametrize(

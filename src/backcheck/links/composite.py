@@ -85,7 +85,7 @@ def _claim(
     if held < max(_LEAST_SHARE * len(distinct), _FEWEST) or _is_key(filled):
         return None
     share = "all" if held == len(distinct) else f"{held:,} of"
-    why = f"they have its names, and {share} their {len(distinct):,} combinations are there"
+    why = f"they have those names, and {share} their {len(distinct):,} combinations are there"
     is_series = any(target.columns[name].is_date for name in key.columns)  # which has gaps
     reference = Reference(
         profile.name, columns, (target.name,), key.columns, why, is_listing=not is_series

@@ -95,10 +95,10 @@ def of_pair(own: Name, own_thing: Words, key: Name, thing: Words, is_whole: bool
     said, is_owned = [Said(0)], owns(thing, key)
     is_label = own.is_keyed or not is_whole
     if own.plain == key.plain:
-        said.append(Said(ENOUGH + 4 * is_owned if is_label else 4, "has its name", is_owned))
+        said.append(Said(ENOUGH + 4 * is_owned if is_label else 4, "has that name", is_owned))
     if key.stem and not is_general(key) and _shared_end(own.stem, key.stem) == len(key.stem):
         bits = ENOUGH - 1 + 2 * is_owned + (own.is_keyed and key.is_keyed)
-        said.append(Said(bits if is_label else 3, "ends in its name", is_owned))
+        said.append(Said(bits if is_label else 3, "ends in that name", is_owned))
     if is_owned or not is_whole:
         stem = (
             own.stem[: -len(key.stem)] if own.stem[-1:] == key.stem[-1:] != thing[-1:] else own.stem
@@ -106,9 +106,9 @@ def of_pair(own: Name, own_thing: Words, key: Name, thing: Words, is_whole: bool
         if bits := _of_thing(stem, own_thing, thing):
             is_exact = "".join(stem) == "".join(thing) and not own.is_plural
             bits = bits if is_label else ENOUGH if is_exact else 3
-            said.append(Said(bits, "is named after its table", True))
+            said.append(Said(bits, "is named after that table", True))
         elif any(_shared_end((word,), thing) for word in own.stem):
-            said.append(Said(4, "has a word of its table's name", True))
+            said.append(Said(4, "has a word of that table's name", True))
     return max(said)
 
 

@@ -30,7 +30,7 @@ _BEYOND_CHANCE = 10  # repeats that chance would give, for each that there is
 class CompositeKey(Part, tag="composite_key", frozen=True):
     """Several columns together tell the rows apart, but here two rows share them all.
 
-        the row repeats line 14 in every cell; year, team and player tell all other rows apart
+        the row repeats line 14 in every cell; year, team and player tell 240 of 241 rows apart
 
     The columns are a key only if chance would have given many repeats. A row that was pasted twice
     is then an error. Two different rows that share the key are odd.
