@@ -48,7 +48,7 @@ class DateLayout(Part, tag="date_layout", frozen=True):
         placed is laid out like 31/01/2026; 99% of 2,000 dates are laid out like 2026-01-05
 
     It is a table check, so a later file that has all its dates in another layout is no finding.
-    A date that only says less, as a month does among days, is odd.
+    A date that only says less or more, as a month does among days, is odd.
     """
 
     columns: tuple[str, ...]
@@ -109,7 +109,7 @@ class DateLayout(Part, tag="date_layout", frozen=True):
                         matches=usual,
                         usual="have the usual layout",
                         measures={"agreeing": min(math.log(usual / counts[mask]), 5)},
-                        sort="rough" if 1 < _parts(mask) < _parts(commonest) else "",
+                        sort="rough" if {_parts(mask), _parts(commonest)} == {2, 3} else "",
                     )
 
 
