@@ -250,3 +250,28 @@ def test_files_of_one_header_show_a_slip_that_a_small_one_cannot():
     short = {"kind": ["kettle", "grindre", "teapot"], "n": range(3)}
     assert errors(frames(april=short)) == []
     assert errors(frames(march=long, april=short)) == [("april", 1, "kind", "misspelt")]
+
+
+def test_a_cell_may_list_several_keys():
+    codes = ["JFK", "LGA", "EWR", "BOS", "SFO", "ORD", "DEN", "SEA"]
+    listed = [*drawn(codes), "JFK LGA", "BOS; SFO", "ORD,DEN", "JFK XXQ"]
+    assert errors(frames(airports={"id": codes}, tours={"airport_id": listed})) == [
+        ("tours", 83, "airport_id", "orphan")
+    ]
+
+
+def test_a_name_is_held_to_the_key_that_it_goes_with(shop):
+    for at, row in enumerate(shop["orders"]):
+        row["billed_customer_id"] = row["customer_id"] if at % 60 else row["customer_id"] % 40 + 1
+    assert bc.check(shop).cells.is_empty()
+
+
+def test_zeros_prove_no_total(shop):
+    for line in shop["order_lines"]:
+        line["refund"] = line["order_id"] % 7 * (line["order_id"] % 10 == 0)
+    for at, row in enumerate(shop["orders"]):
+        own = sum(
+            line["refund"] for line in shop["order_lines"] if line["order_id"] == row["order_id"]
+        )
+        row["points"] = own + (at % 20 == 9)
+    assert not bc.check(shop).cells.filter(kind="lines_total").height

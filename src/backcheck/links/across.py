@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import numpy as np
 
 from backcheck.links.composite import find_composite_references
-from backcheck.links.lookups import LOOKUP, find_lookups
+from backcheck.links.lookups import LOOKUP, Lookup, find_lookups
 from backcheck.links.orphans import (
     ORPHAN,
     REPEATED_KEY,
@@ -36,26 +37,41 @@ class Across:
 
 def check_across(tables: Tables, stated: Sequence[Reference]) -> Across:
     """A `stated` reference takes the place of any that would be found for its columns."""
-    across, chosen = Across(), _chosen(tables, stated)
-    copies: set[tuple[str, str]] = set()
-    for one in sorted(chosen, key=lambda one: _rank(tables, one)):
-        if one.basis == "found" and not one.columns[1:] and (one.table, one.columns[0]) in copies:
-            continue  # it follows from another reference
-        across.references.append(held := find_orphans(tables, one))
-        across.found += _not_yet_orphans(held, across.references[:-1])
-        across.firm.update([(one.table, ORPHAN, one.columns[0])] * held.is_firm)
-        if not one.columns[1:] and not _names_rows(tables.profiles[one.table], one.columns[0]):
-            across.many_to_one.add((one.table, one.columns[0]))
-        for lookup in find_lookups(tables, one) if _has_rows(tables, one) else ():
-            if _is_copy(tables, one, lookup.column, chosen):
-                copies.add((one.table, lookup.column))
-            across.found += lookup.found
-            across.firm.update([(one.table, LOOKUP, lookup.column)] * lookup.is_firm)
+    across, chosen = Across(), sorted(_chosen(tables, stated), key=lambda one: _rank(tables, one))
+    for _, references in groupby(chosen, lambda one: one.table):
+        _check_table(tables, list(references), across)
     _check_totals(tables, across)
     _check_keys(tables, across)
     order = {name: at for at, name in enumerate(tables.profiles)}
     across.references.sort(key=lambda held: order[held.reference.table])
     return across
+
+
+def _check_table(tables: Tables, references: Sequence[Reference], across: Across) -> None:
+    held: list[Held] = []
+    lookups: dict[str, tuple[Lookup, Reference]] = {}  # a column is a copy of one other at most
+    for one in references:
+        is_copy = one.basis == "found" and not one.columns[1:] and one.columns[0] in lookups
+        if is_copy and any(_is_beside(one, other.reference) for other in held):
+            continue  # a customer's name beside its id refers to no further row
+        held.append(own := find_orphans(tables, one))
+        across.found += _not_yet_orphans(own, held[:-1])
+        across.firm.update([(one.table, ORPHAN, one.columns[0])] * own.is_firm)
+        if not one.columns[1:] and not _names_rows(tables.profiles[one.table], one.columns[0]):
+            across.many_to_one.add((one.table, one.columns[0]))
+        for lookup in find_lookups(tables, one) if _has_rows(tables, one) else ():
+            rivals = [lookups.get(lookup.column, (lookup, one)), (lookup, one)]
+            lookups[lookup.column] = max(
+                rivals, key=lambda pair: (pair[0].agreeing, pair[0].is_firm)
+            )
+    across.references += held
+    for lookup, one in lookups.values():
+        across.found += lookup.found
+        across.firm.update([(one.table, LOOKUP, lookup.column)] * lookup.is_firm)
+
+
+def _is_beside(one: Reference, other: Reference) -> bool:
+    return one.targets == other.targets and one.target_columns != other.target_columns
 
 
 def _chosen(tables: Tables, stated: Sequence[Reference]) -> list[Reference]:
@@ -77,8 +93,9 @@ def _chosen(tables: Tables, stated: Sequence[Reference]) -> list[Reference]:
 def _rank(tables: Tables, reference: Reference) -> tuple[str, int, bool]:
     """A table's references stand together, so that a large one is read again but once."""
     target = tables.profiles[reference.targets[0]]
-    is_primary = bool(target.primary and target.primary.column.name in reference.target_columns)
-    return reference.table, len(reference.columns), not is_primary
+    keys = (target.columns.get(name) for name in reference.target_columns)
+    is_by_id = all(key and (key is target.primary or key.name.is_id) for key in keys)
+    return reference.table, len(reference.columns), not is_by_id
 
 
 def _names_rows(profile: Profile, column: str) -> bool:
@@ -89,14 +106,6 @@ def _names_rows(profile: Profile, column: str) -> bool:
 
 def _has_rows(tables: Tables, reference: Reference) -> bool:
     return all(tables.profiles[name].rows for name in reference.targets)
-
-
-def _is_copy(tables: Tables, reference: Reference, column: str, every: Sequence[Reference]) -> bool:
-    """A customer's name beside its id refers to no further row."""
-    return any(
-        (one.table, one.columns, one.targets) == (reference.table, (column,), reference.targets)
-        for one in every
-    )
 
 
 def _not_yet_orphans(held: Held, earlier: Sequence[Held]) -> Iterator[Placed]:
@@ -142,7 +151,9 @@ def _check_keys(tables: Tables, across: Across) -> None:
     for held in across.references:
         one = held.reference
         key = tables.profiles[one.targets[0]].columns.get(one.target_columns[0])
-        if held.is_firm and key and (key.is_unique or one.target_columns[1:]):
+        is_name = key and not (key.name.is_keyed or key is tables.profiles[one.targets[0]].primary)
+        is_key = key and key.is_unique and (one.basis == "declared" or not is_name)
+        if held.is_firm and key and (is_key or one.target_columns[1:]):
             keys.setdefault((one.targets, one.target_columns), (f"{one.table} refers to it", False))
     for name, profile in tables.profiles.items():
         if (

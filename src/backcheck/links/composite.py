@@ -1,4 +1,4 @@
-"""Finding references of several columns, which two tables must have under the same names."""
+"""Finding references of several columns, which two tables must have under like names."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.links.codes import BLANK, are_among, combined
+from backcheck.links.naming import is_general
 from backcheck.links.profile import Profile, Values
 from backcheck.links.reference import Reference
 from backcheck.links.tables import Tables
@@ -31,7 +32,10 @@ def find_composite_references(tables: Tables) -> Iterator[Reference]:
         if not target.primary or not target.primary.name.is_keyed:  # or that would be used
             for one in target.columns.values():
                 if one.may_be_label and one.is_complete and one.distinct > 1:
-                    by_name.setdefault(one.name.plain, []).append((target, one))
+                    # What its own table calls `id`, another calls after that table.
+                    prefix = "".join(target.thing) * is_general(one.name)
+                    for name in {one.name.plain, prefix + one.name.plain}:
+                        by_name.setdefault(name, []).append((target, one))
     for profile in tables.profiles.values():
         shared: dict[Profile, dict[str, str]] = {}
         for name, own in profile.columns.items():

@@ -19,7 +19,8 @@ _FEWEST_KEYS = 4  # that agree
 _LEAST_AGREEING = 0.8  # of the rows
 _MOST_BY_CHANCE = 0.5
 _MOST_FURTHER = 0.1  # values for each key; with more, the column names its own rows
-_FIRM, _FEW = 0.97, 2  # of the keys agree, or all but so many, where a difference is an error
+_FIRM, _FEW = 0.95, 2  # of the rows agree, or all but so many, where a difference is an error
+_FIRM_ID = 0.995  # a second key often goes with the first, and need not
 # These stay as they were on the day, whatever the other table says now.
 _OF_THEIR_DAY = {"ship", "shipping", "billing", "bill", "delivery", "address", "city", "phone"}
 _OF_THEIR_DAY |= {"email", "status", "old", "former", "previous", "original"}
@@ -27,6 +28,7 @@ _OF_THEIR_DAY |= {"email", "status", "old", "former", "previous", "original"}
 
 class Lookup(NamedTuple):
     column: str
+    agreeing: float  # a share of the rows
     is_firm: bool
     found: list[Placed]
 
@@ -50,11 +52,7 @@ def find_lookups(tables: Tables, reference: Reference) -> Iterator[Lookup]:
     rows = rows_named(key, their_key := tables.key(reference.targets, reference.target_columns))
     distinct, counts = np.unique(their_key, return_counts=True)
     rows[are_among(key, distinct[counts > 1])] = -1
-    done = set()
-    for own, theirs in pairs:
-        if own not in done and (lookup := _compared(tables, reference, rows, own, theirs)):
-            done.add(own)
-            yield lookup
+    yield from filter(None, (_compared(tables, reference, rows, *pair) for pair in pairs))
 
 
 def _is_text(values: Values) -> bool:
@@ -76,7 +74,7 @@ def _compared(
     meant = np.where(rows < 0, BLANK, listed[rows])
     compared = (cells != BLANK) & (meant != BLANK)
     agrees, differs = compared & (cells == meant), compared & (cells != meant)
-    keys, doubted = len(np.unique(rows[compared])), len(np.unique(rows[differs]))
+    keys = len(np.unique(rows[compared]))
     counts = np.unique(cells[agrees], return_counts=True)[1]
     if (
         len(np.unique(rows[agrees])) < _FEWEST_KEYS
@@ -85,10 +83,12 @@ def _compared(
         or len(np.unique(cells[compared])) > keys + max(_FEW, _MOST_FURTHER * keys)
     ):
         return None
-    is_steady = doubted <= max(_FEW, (1 - _FIRM) * keys) or agrees.sum() >= _FIRM * compared.sum()
+    share = float(agrees.sum() / compared.sum())
+    is_steady = share >= (_FIRM_ID if own.name.is_id else _FIRM) or differs.sum() <= _FEW
     is_firm = bool(is_steady) and _is_name(reference, tables, own, theirs)
+    is_firm |= (reference.table, LOOKUP, column) in tables.held
     if not differs.any():
-        return Lookup(column, is_firm, [])
+        return Lookup(column, share, is_firm, [])
     (texts,), (their_texts,) = (
         tables.texts([reference.table], [column]),
         tables.texts(reference.targets, [other]),
@@ -109,7 +109,7 @@ def _compared(
             is_choice=True,  # the key may be the cell that is wrong
         )
         found.append(Placed(reference.table, judged(one, LOOKUP, is_firm)))
-    return Lookup(column, is_firm, found)
+    return Lookup(column, share, is_firm, found)
 
 
 def _is_name(reference: Reference, tables: Tables, own: Values, theirs: Values) -> bool:

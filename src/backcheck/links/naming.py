@@ -11,6 +11,7 @@ Words = tuple[str, ...]
 
 _KEY_WORDS = {"id", "ids", "code", "key", "no", "nr", "num", "number", "ref", "fk", "pk", "uid"}
 _KEY_WORDS |= {"uuid", "guid", "cd", "#", "slug", "sk"}
+_NUMBERED = ("num", "number")
 _COUNTS = {"num", "number", "no", "n", "count", "total"}  # before a word, they count it
 _GLUED = re.compile(r"(.{3,}?)(id|key|code|num)")
 _GENERAL = {"name", "identifier", "title", "label", "value", "description", "index", "x"}
@@ -85,7 +86,8 @@ def is_general(name: Name) -> bool:
 
 def owns(thing: Words, key: Name) -> bool:
     """Whether a table of these things is the list of this key."""
-    return is_general(key) or _shared_end(key.stem, thing) > 0
+    named = key.stem[:-1] if key.stem[-1:] and key.stem[-1] in _GENERAL else key.stem
+    return is_general(key) or _shared_end(key.stem, thing) > 0 or _shared_end(named, thing) > 0
 
 
 def of_pair(own: Name, own_thing: Words, key: Name, thing: Words, is_whole: bool) -> Said:
@@ -93,7 +95,8 @@ def of_pair(own: Name, own_thing: Words, key: Name, thing: Words, is_whole: bool
     if is_general(own):
         return Said(0)
     said, is_owned = [Said(0)], owns(thing, key)
-    is_label = own.is_keyed or not is_whole
+    # A stage's number need not be its id.
+    is_label = not is_whole or (own.is_keyed and not (key.is_id and own.plain.endswith(_NUMBERED)))
     if own.plain == key.plain:
         said.append(Said(ENOUGH + 4 * is_owned if is_label else 4, "has that name", is_owned))
     if key.stem and not is_general(key) and _shared_end(own.stem, key.stem) == len(key.stem):
@@ -104,7 +107,7 @@ def of_pair(own: Name, own_thing: Words, key: Name, thing: Words, is_whole: bool
             own.stem[: -len(key.stem)] if own.stem[-1:] == key.stem[-1:] != thing[-1:] else own.stem
         )
         if bits := _of_thing(stem, own_thing, thing):
-            is_exact = "".join(stem) == "".join(thing) and not own.is_plural
+            is_exact = "".join(stem) == "".join(thing) != "".join(own_thing) and not own.is_plural
             bits = bits if is_label else ENOUGH if is_exact else 3
             said.append(Said(bits, "is named after that table", True))
         elif any(_shared_end((word,), thing) for word in own.stem):

@@ -1,7 +1,9 @@
 """Cells that refer to a row that is not there, and keys that name two rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ import polars as pl
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
-from backcheck.links.codes import BLANK, are_among
+from backcheck.links.codes import BLANK, are_among, coded
 from backcheck.links.reference import Reference
 from backcheck.links.tables import Placed, Tables, by_code, judged
 from backcheck.parts import Ints
@@ -26,6 +28,9 @@ _MOST_SENTENCES = 10_000
 _SELDOM_REPEATED = 0.01
 _NO_ROW = {"0", "-1", "unknown", "other", "others", "all", "total", "various", "tbd", "tba"}
 _NO_ROW |= {str(int(code)) for code in CODES if abs(code) < 1e10}
+_LISTING = re.compile(r"\s*[,;|]\s*|\s+")
+
+Orphan = tuple[Sequence[str], Ints]  # its cells, and the rows that have them
 
 
 class Held(NamedTuple):
@@ -48,11 +53,12 @@ def find_orphans(tables: Tables, reference: Reference) -> Held:
     groups = by_code(codes, np.flatnonzero(filled & ~are_among(codes, known)))
     firsts = [int(own[0]) for own in groups]
     cells = [own.gather(firsts) for own in tables.texts([reference.table], reference.columns)]
-    orphans = [
+    orphans: list[Orphan] = [
         (texts, own)
         for texts, own in zip(zip(*cells, strict=True), groups, strict=True)
         if not _means_none(texts, len(own), reference)
     ]
+    orphans = _without_lists(orphans, known) if reference.basis != "declared" else orphans
     rows, missing = int(filled.sum()), sum(len(own) for _, own in orphans)
     is_tight = missing <= _MOST_MISSING * rows or len(orphans) <= max(
         _FEW_VALUES, _MOST_MISSING * len(np.unique(codes[filled]))
@@ -60,7 +66,7 @@ def find_orphans(tables: Tables, reference: Reference) -> Held:
     is_firm = is_stated or (reference.is_listing and is_tight)
     found = [
         Placed(reference.table, judged(one, ORPHAN, is_firm, reference.basis == "declared"))
-        for one in _suspects(tables, reference, orphans, rows, rows - sum(map(len, groups)))
+        for one in _suspects(tables, reference, orphans, rows, rows - missing)
     ]
     return Held(reference, rows, missing, is_firm, found)
 
@@ -117,10 +123,24 @@ def _means_none(texts: Sequence[str], rows: int, reference: Reference) -> bool:
     return any(is_gap(t) or (t in _NO_ROW and (is_habit or t.isalpha())) for t in plain)
 
 
+def _without_lists(orphans: list[Orphan], known: Ints) -> list[Orphan]:
+    """A cell may name several rows."""
+    lists = {
+        at: _LISTING.split(own[0].strip()) for at, (own, _) in enumerate(orphans) if not own[1:]
+    }
+    lists = {at: items for at, items in lists.items() if items[1:]}
+    if len(lists) <= _FEW_VALUES:
+        return orphans
+    (codes,) = coded(pl.DataFrame({"item": list(chain(*lists.values()))}))
+    owners = np.repeat(list(lists), list(map(len, lists.values())))
+    whole = lists.keys() - set(owners[~are_among(codes, known) & (codes != BLANK)].tolist())
+    return [one for at, one in enumerate(orphans) if at not in whole]
+
+
 def _suspects(
     tables: Tables,
     reference: Reference,
-    orphans: Sequence[tuple[Sequence[str], Ints]],
+    orphans: Sequence[Orphan],
     rows: int,
     held: int,
 ) -> Iterator[Suspects]:

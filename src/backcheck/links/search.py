@@ -132,7 +132,9 @@ def _claim(profile: Profile, own: Values, key: _Key, tables: Tables) -> _Claim |
     is_held = are_among(own.codes, key.codes)
     share, by_rows = float(is_held.mean()), own.counts[is_held].sum() / own.counts.sum()
     least = _LEAST_OF_COUNTERS if key.is_counter else _LEAST_SHARE
-    least = least if said.bits >= ENOUGH - 1 else _LEAST_UNNAMED
+    least = (
+        least if said.bits >= ENOUGH - 1 and (said.is_owned or key.is_primary) else _LEAST_UNNAMED
+    )
     is_one_slip = len(is_held) - is_held.sum() == 1 and said.bits >= ENOUGH
     if share < _LEAST_SHARE or (max(share, by_rows) < least and not is_one_slip):
         return None

@@ -1,6 +1,6 @@
 """The tables of one run, as the checks across tables see them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Placed(NamedTuple):
 class Tables:
     profiles: Mapping[str, Profile]
     cells: Callable[[str, Sequence[str]], pl.DataFrame]  # a table's columns; it may be read again
+    # The table, kind and column of what held when a baseline was written, and so must still.
+    held: Collection[tuple[str, str, str]] = ()
 
     @lazy
     def siblings(self) -> dict[str, list[str]]:

@@ -74,9 +74,12 @@ def find_totals(tables: Tables, reference: Reference, stack: Stack) -> Iterator[
         for column, stated in zip(totals, tables.numbers(reference.targets, totals), strict=True):
             slack = _slack(stated)
             agrees = _agree(stated[probed], tried, slack, counts[probed])
-            best = int(agrees.sum(axis=1).argmax())
+            # Two zeros agree under any formula.
+            is_telling = np.isfinite(stated[probed]) & ((stated[probed] != 0) | (tried != 0))
+            agrees &= is_telling
+            best = int((2 * agrees.sum(axis=1) - is_telling.sum(axis=1)).argmax())
             proofs = stated[probed][agrees[best] & (counts[probed] > 1)]
-            is_likely = agrees[best].sum() >= _LEAST_AGREEING * np.isfinite(stated[probed]).sum()
+            is_likely = agrees[best].sum() >= _LEAST_AGREEING * is_telling[best].sum()
             if len(proofs) >= _FEWEST_PROOFS and len(set(proofs)) >= _FEWEST_VALUES and is_likely:
                 added = lines.sums(formulas[best])
                 yield _judged(tables, reference, column, formulas[best], stated, added, counts)
@@ -121,8 +124,9 @@ def _judged(
     compared = np.isfinite(stated) & np.isfinite(added) & (counts > 0)
     compared |= is_bare & (is_bare.sum() <= max(_FEW, (1 - _FIRM) * compared.sum()))
     differing = np.flatnonzero(compared & ~_agree(stated, added, _slack(stated), counts))
-    total = int(compared.sum())
-    is_firm = len(differing) <= max(_FEW, (1 - _FIRM) * total)
+    total, telling = int(compared.sum()), np.sum(compared & (stated != 0))
+    is_firm = bool(len(differing) <= max(_FEW, (1 - _FIRM) * telling))
+    is_firm |= all((name, LINES_TOTAL, column) in tables.held for name in reference.targets)
     basis = f"{total - len(differing):,} of {total:,} agree"
     found: list[Placed] = []
     for row in differing.tolist():

@@ -168,3 +168,11 @@ def test_a_baseline_of_this_format_always_opens(shop_maker, save):
     save(shop_maker.shop())
     FILE.write_bytes(Path(__file__).with_name("baseline-1.csv").read_bytes())
     assert bc.check().tables["errors", "known"].sum().rows() == [(0, 4)]
+
+
+def test_a_name_that_held_is_held_to_in_however_many_rows(old, save):
+    for row in old["customers"][5:9]:
+        row["company"] += " and Co"
+    wrong = [at for at, row in enumerate(old["orders"]) if 5 < row["customer_id"] <= 9 and at != 30]
+    assert new_errors(save, old) == [("orders", at, "lookup") for at in wrong]
+    assert len(wrong) > 6

@@ -114,8 +114,9 @@ def _check_outputs(gathering: Gathering, options: CheckOptions, past: Past | Non
 
 def _judged(library: Library, past: Past | None, writes: bool, is_whole_run: bool) -> CheckSummary:
     tables, profiles = library.gathering.tables, library.profiles
-    linked = Tables(profiles, library.shelf.cells)
     matched = past.matched(tables, profiles) if past and not writes else {}
+    held = {(name, *one) for name, key in matched.items() if past for one in past.tables[key].firm}
+    linked = Tables(profiles, library.shelf.cells, held)
     stated = [*(past.references(matched, profiles) if past else ())]
     stated += library.declared.among(profiles, library.names)
     across = links.check_across(linked, stated)
