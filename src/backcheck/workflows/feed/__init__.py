@@ -1,0 +1,1 @@
+"""A batch held against the earlier batches of its feed."""
