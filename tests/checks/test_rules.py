@@ -15,12 +15,13 @@ from polars.testing import assert_frame_equal
 
 import backcheck as bc
 from backcheck.engines import base
-from backcheck.rules import check
+from backcheck.rules import findings
 from backcheck.rules.cells import Cells
 from backcheck.rules.conditions import name_in_sql, parse_condition, text_in_sql
 from backcheck.rules.evaluation import Test as Compiled
 from backcheck.table.schema.schema import Schema
 from backcheck.workflows import rules as drafting
+from backcheck.workflows.rules import opened
 from backcheck.workflows.scan import job
 
 SMALL = pl.DataFrame(
@@ -239,7 +240,7 @@ def test_a_breach_names_the_rule_and_the_cell_however_it_is_run(stated, monkeypa
     assert on_dask["reason"].tolist() == found.cells["reason"].to_list()
     monkeypatch.setattr(base, "BATCH_ROWS", 97)
     assert_frame_equal(bc.scan(table, rules=rules).cells, found.cells)
-    monkeypatch.setattr(check, "_MOST_SENTENCES", 0)
+    monkeypatch.setattr(findings, "_MOST_SENTENCES", 0)
     assert_frame_equal(bc.scan(table, rules=rules).cells.drop("reason"), found.cells.drop("reason"))
 
 
@@ -311,7 +312,7 @@ def test_a_rule_that_the_next_rows_would_break_is_no_error():
 
 def test_rules_from_a_sample_are_tried_on_every_row(trips, monkeypatch):
     table = trips.trusted()
-    monkeypatch.setattr(drafting, "FIT_ROWS", 100)
+    monkeypatch.setattr(opened, "FIT_ROWS", 100)
     known = "payment is a known level"
     assert (
         tomllib.loads(drafting.draft_rules(table))["rules"][known] == "payment IN ('card', 'cash')"

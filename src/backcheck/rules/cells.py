@@ -116,6 +116,11 @@ def truth(cells: Cells, column: str) -> Read:
     )
 
 
+def is_true_or_false(cells: Cells, column: str) -> Read:
+    texts = cells.read(column, text).value
+    return Read(texts.str.strip_chars().str.to_lowercase().is_in(list(BOOLEANS)))
+
+
 def number(cells: Cells, column: str) -> Read:
     """Exact, unless the table stores the column as floats."""
     given = cells.given(column)

@@ -1,4 +1,4 @@
-"""A rule's SQL condition: parsed, and held to what one row can answer."""
+"""A rule's SQL condition: parsed, and held to what one row or one batch can answer."""
 
 import logging
 import re
@@ -41,11 +41,19 @@ NOW: Nodes = exp.CurrentDate, exp.CurrentTimestamp
 _OTHERS = exp.And, exp.Or, exp.Not, exp.Is, exp.Case, exp.If, exp.Extract, exp.Interval, exp.Var
 _LEAVES = exp.Column, exp.Identifier, exp.Literal, exp.Null, exp.Boolean
 _ALLOWED = {*COMPARING, *_ON_TEXT, *ON_NUMBERS, *_KEEPING_TYPE, *NOW, *_OTHERS, *_LEAVES}
-_ALLOWED.add(exp.AtTimeZone)
+AGGREGATES: dict[type, str] = {
+    **{exp.Count: "count", exp.Sum: "sum", exp.Avg: "avg", exp.Min: "min", exp.Max: "max"},
+    **{exp.Stddev: "stddev_samp", exp.StddevSamp: "stddev_samp", exp.StddevPop: "stddev_pop"},
+    **{exp.Variance: "var_samp", exp.VariancePop: "var_pop"},
+}
+# These stand only in an aggregate, each under its own parent.
+_PARENTS: dict[type, type] = {exp.Star: exp.Count, exp.Distinct: exp.Count, exp.Where: exp.Filter}
+_ALLOWED |= {exp.AtTimeZone, exp.Filter, *AGGREGATES}
 
 _FUNCTIONS = [
     *("abs", "round", "floor", "ceil", "power", "sqrt", "ln", "least", "greatest", "coalesce"),
     *("nullif", "length", "lower", "upper", "trim", "substr", "left", "right", "starts_with"),
+    *("count", "sum", "avg", "min", "max", "stddev", "variance"),
 ]
 # The parser takes these arguments, which other databases have.
 _SPARE: dict[type, tuple[str, ...]] = {
@@ -75,6 +83,14 @@ class Condition(NamedTuple):
         """In the order in which the text names them."""
         return list(dict.fromkeys(one.name for one in self.tree.find_all(exp.Column, bfs=False)))
 
+    @property
+    def reads_clock(self) -> bool:
+        return self.tree.find(*NOW) is not None
+
+    @property
+    def is_of_batch(self) -> bool:
+        return self.tree.find(exp.AggFunc) is not None
+
 
 def parse_condition(text: str) -> Condition:
     if len(text) > _LONGEST:
@@ -93,7 +109,9 @@ def parse_condition(text: str) -> Condition:
         raise InputError("give one condition; join several with AND")
     for node in tree.walk():
         _check(node)
-    if not tree.find(exp.Column):
+    if tree.find(exp.AggFunc):
+        _check_no_bare_column(tree)
+    elif not tree.find(exp.Column):
         raise InputError('the condition names no column; put a column\'s name in "double quotes"')
     return Condition(text, tree)
 
@@ -102,13 +120,15 @@ def _check(node: exp.Expr) -> None:
     shown = quoted(node.name if isinstance(node, exp.Anonymous) else node.key)
     if isinstance(node, exp.Query | exp.Table | exp.Command) or node.args.get("query"):
         raise InputError("a condition cannot hold a query, so it cannot read a file or a table")
-    if isinstance(node, exp.AggFunc | exp.Window):
-        raise InputError(f"a condition is about one row, so it cannot use {shown}")
+    if isinstance(node, exp.Window):
+        raise InputError("a condition is about one row or the whole batch, so it cannot use OVER")
+    if isinstance(node, exp.AggFunc | exp.Filter):
+        _check_aggregate(node)
     if isinstance(node, exp.Anonymous) and (close := closest(node.name, _FUNCTIONS)):
         raise InputError(f"there is no function {shown}; did you mean {quoted(close)}?")
     if isinstance(node, exp.Cast):
         raise InputError("a condition needs no casts; write a date as '2026-01-31'")
-    if type(node) not in _ALLOWED:
+    if type(node) not in _ALLOWED and _PARENTS.get(type(node)) is not type(node.parent):
         snippet = quoted(node.sql(DIALECT, unsupported_level=ErrorLevel.IGNORE))
         raise InputError(f"a condition cannot use {snippet}; the manual lists what it can")
     if isinstance(node, COMPARING) and not isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ):
@@ -131,6 +151,36 @@ def _check(node: exp.Expr) -> None:
         raise InputError("the condition has comparisons nested too deeply; split it")
     if node.depth > _DEEPEST:
         raise InputError(f"the condition is more than {_DEEPEST} levels deep; split it")
+
+
+def _check_aggregate(node: exp.Expr) -> None:
+    if isinstance(node, exp.Median | exp.PercentileCont | exp.PercentileDisc | exp.Quantile):
+        raise InputError(
+            "a median or a quantile would keep every row; "
+            "write count(*) FILTER (WHERE tip < 5) > count(*) / 2"
+        )
+    if isinstance(node, exp.Filter):
+        if not isinstance(node.this, exp.AggFunc):
+            raise InputError("FILTER follows an aggregate, as in count(*) FILTER (WHERE tip > 0)")
+        return
+    if node.find_ancestor(exp.AggFunc, exp.Where):
+        raise InputError("an aggregate cannot hold another")
+    if type(node) not in AGGREGATES:
+        return
+    is_distinct = isinstance(node.this, exp.Distinct)
+    if is_distinct and not isinstance(node, exp.Count):
+        raise InputError("only count takes DISTINCT")
+    if node.expressions or (is_distinct and len(node.this.expressions) != 1):
+        raise InputError(f"{quoted(node.sql(DIALECT))} has the wrong number of arguments")
+
+
+def _check_no_bare_column(tree: exp.Expr) -> None:
+    for column in tree.find_all(exp.Column, bfs=False):
+        if not column.find_ancestor(exp.AggFunc, exp.Filter):
+            raise InputError(
+                "a condition is about one row or the whole batch, but this one has an aggregate "
+                f"and also {quoted(column.name)} outside one; put it in one, such as min or max"
+            )
 
 
 def _repeats(node: exp.Expr | None) -> int:

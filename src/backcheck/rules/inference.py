@@ -23,7 +23,7 @@ def alternatives(node: exp.Expr) -> Iterator[exp.Expr]:
     """The parts whose value this may take as its own."""
     if isinstance(node, exp.Paren | exp.Coalesce | exp.Least | exp.Greatest):
         parts = list(node.iter_expressions())
-    elif isinstance(node, exp.Nullif):
+    elif isinstance(node, exp.Nullif | exp.Min | exp.Max | exp.Filter):
         parts = [node.this]
     elif isinstance(node, exp.Case | exp.If):
         parts = [one.args["true"] for one in node.args.get("ifs") or [node]]
@@ -82,6 +82,11 @@ class Inference:
                 is_sum = isinstance(node, exp.Add | exp.Sub)
                 self._known[id(node)] = self._of_sum(node) if is_sum else self._of_product(node)
             return self._known[id(node)]
+        if isinstance(node, exp.Filter):
+            return self.made_by(node.this)
+        if isinstance(node, exp.AggFunc):
+            is_span = isinstance(node, exp.Sum | exp.Avg) and self.shared([node.this]) == "span"
+            return "span" if is_span else "number"
         if isinstance(node, exp.Interval):
             return "span"
         if isinstance(node, (exp.AtTimeZone, *conditions.NOW)):

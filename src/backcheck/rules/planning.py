@@ -188,7 +188,7 @@ class Planner:
         readers, self._readers = self._readers, self._readers | {"number": cells.plain_number}
         as_numbers, self._readers = step("number"), readers
         are_numbers = Junction(False, [Column(name, cells.is_plain_number) for name in names])
-        return Case([are_numbers], [as_numbers, step("text")])
+        return Case([self._of_rows(are_numbers, in_all=True)], [as_numbers, step("text")])
 
     def _among(self, node: exp.Expr, listed: Sequence[exp.Expr]) -> Step:
         """Each is compared in its own way, so that a list can hold numbers and a word."""
@@ -301,7 +301,11 @@ class Planner:
             if self._holds.get(one.name) == "date":
                 own = Column(one.name, cells.is_zoned)
                 zoned.append(_negated(own, isinstance(one.parent, exp.AtTimeZone)))
-        return Case([Junction(True, zoned)], moments)
+        return Case([self._of_rows(Junction(True, zoned), in_all=False)], moments)
+
+    def _of_rows(self, truths: Step, in_all: bool) -> Step:
+        """A fact about each row, which a condition on the batch asks of all rows, or of any."""
+        return truths
 
 
 def _negated(step: Step, is_negated: Any) -> Step:

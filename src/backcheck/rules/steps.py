@@ -45,7 +45,7 @@ class Call(NamedTuple):
         given, faults = zip(*(one.run(cells) for one in self.arguments), strict=True)
         if self.is_undefined and (rows := self.is_undefined(*given)).any():
             faults += ({UNDEFINED: rows},)
-        return self.function(*given), _merged(faults)
+        return self.function(*given), merged(faults)
 
 
 class Junction(NamedTuple):
@@ -65,7 +65,7 @@ class Junction(NamedTuple):
                 for own, bad in zip(truths, faults, strict=True)
             )
         )
-        return found, _within(_merged(faults), is_open)
+        return found, _within(merged(faults), is_open)
 
 
 class Case(NamedTuple):
@@ -81,16 +81,16 @@ class Case(NamedTuple):
                 faults += [_within(of_test, is_open), _within(of_result, is_open & truth)]
                 is_open = is_open & ~values.is_true(truth)
             faults.append(_within(of_results[-1], is_open))
-        return values.chosen(truths, results), _merged(faults)
+        return values.chosen(truths, results), merged(faults)
 
 
 def _within(faults: Faults, rows: pl.Series) -> Faults:
     return {cause: own & rows for cause, own in faults.items()}
 
 
-def _merged(all_faults: Iterable[Faults]) -> Faults:
-    merged: Faults = {}
+def merged(all_faults: Iterable[Faults]) -> Faults:
+    found: Faults = {}
     for faults in all_faults:
         for cause, rows in faults.items():
-            merged[cause] = merged[cause] | rows if cause in merged else rows
-    return merged
+            found[cause] = found[cause] | rows if cause in found else rows
+    return found

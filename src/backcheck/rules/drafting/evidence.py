@@ -25,6 +25,7 @@ class Proposal(NamedTuple):
     severity: Severity = "error"
     slips: int = 0  # rows that it takes for wrong, though no check does
     blamed: str | None = None  # the column to name, unless that is the condition's first
+    mostly: float | None = None
 
 
 def wrong_cells(checks: Checks, table: EncodedTable) -> dict[str, Mask]:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -140,7 +141,7 @@ def _from_texts(texts: pl.Series) -> Scaled | None:
     return None
 
 
-def _settled(value: Exact) -> Scaled | Wide:
+def settled(value: Exact) -> Scaled | Wide:
     return value.exact if isinstance(value, Written) else value
 
 
@@ -154,7 +155,7 @@ def _single(number: int, largest: int) -> pl.Series:
 
 def _aligned(values: Sequence[Exact]) -> tuple[list[pl.Series], int, int] | None:
     """In one unit and a type that holds their sum, which is given too. None if no type does."""
-    scaled = [one for one in map(_settled, values) if isinstance(one, Scaled)]
+    scaled = [one for one in map(settled, values) if isinstance(one, Scaled)]
     if len(scaled) < len(values):
         return None
     scale = max(one.scale for one in scaled)
@@ -171,10 +172,14 @@ def _aligned(values: Sequence[Exact]) -> tuple[list[pl.Series], int, int] | None
 
 
 def decimals(value: Exact) -> list[Decimal | None]:
-    if isinstance(own := _settled(value), Wide):
+    if isinstance(own := settled(value), Wide):
         return own.values
     units, power, scaled = own.units.to_list(), Decimal(-own.scale), _CONTEXT.scaleb
     return [None if one is None else scaled(one, power) for one in units]
+
+
+def decimal_of(number: Fraction) -> Decimal:
+    return _CONTEXT.divide(number.numerator, number.denominator)
 
 
 def _each(function: Callable[..., Decimal], *values: Exact) -> Wide:
@@ -228,7 +233,7 @@ def compared(compare: Callable[..., pl.Series], left: Exact, right: Exact) -> pl
     near = floats(left), floats(right)
     found = compare(*near)
     if not (_is_short(left) and _is_short(right)) and len(ties := (near[0] == near[1]).arg_true()):
-        found.scatter(ties, compare(*together([_taken(left, ties), _taken(right, ties)])[0]))
+        found.scatter(ties, compare(*together([taken(left, ties), taken(right, ties)])[0]))
     return found
 
 
@@ -236,7 +241,7 @@ def _is_short(value: Exact) -> bool:
     return isinstance(value, Written) and value.texts is None
 
 
-def _taken(value: Exact, rows: pl.Series) -> Exact:
+def taken(value: Exact, rows: pl.Series) -> Exact:
     """A single cell stands for any rows."""
     if isinstance(value, Wide):
         return Wide([value.values[row] for row in rows]) if value.values[1:2] else value
@@ -263,7 +268,7 @@ def subtract(left: Exact, right: Exact) -> Exact:
 
 
 def multiply(left: Exact, right: Exact) -> Exact:
-    one, other = _settled(left), _settled(right)
+    one, other = settled(left), settled(right)
     if isinstance(one, Scaled) and isinstance(other, Scaled):
         largest = max(one.largest, 1) * max(other.largest, 1)
         if largest < 10**_WIDEST:
@@ -288,7 +293,7 @@ def absolute(value: Exact) -> Exact:
 
 def rounded(value: Exact, places: int, rounding: Rounding, divisor: int = 1) -> Exact:
     """`value / divisor`, to so many decimal places."""
-    if isinstance(own := _settled(value), Scaled):
+    if isinstance(own := settled(value), Scaled):
         if places >= own.scale and divisor == 1:
             return own
         up, down = 10 ** max(places - own.scale, 0), divisor * 10 ** max(own.scale - places, 0)
@@ -317,7 +322,7 @@ def whole(number: int) -> Scaled:
 
 def texts(value: Exact) -> pl.Series:
     """With no zeros at the end of a fraction."""
-    if isinstance(own := _settled(value), Scaled) and not own.scale:
+    if isinstance(own := settled(value), Scaled) and not own.scale:
         return own.units.cast(pl.String)
     found = (one if one is None else f"{_CONTEXT.normalize(one):f}" for one in decimals(own))
     return pl.Series(found, dtype=pl.String)

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from backcheck.parts import Ints
 from backcheck.rules.sql import exact
 from backcheck.rules.sql.exact import Exact
 
@@ -28,6 +29,18 @@ def _together(values: Sequence[Any]) -> tuple[list[pl.Series], Callable[[pl.Seri
     if not series:
         return exact.together(values)
     return as_floats(values) if series[0].dtype.is_float() else series, lambda chosen: chosen
+
+
+def in_order(value: Value) -> tuple[pl.Series, Callable[[pl.Series], Value]]:
+    """A column that is ordered as it is, and what turns some of its cells back."""
+    (column,), restored = _together([value])
+    return column, restored
+
+
+def taken(value: Value, rows: Ints) -> Value:
+    return (
+        value.gather(rows) if isinstance(value, pl.Series) else exact.taken(value, pl.Series(rows))
+    )
 
 
 def each_row(expression: pl.Expr, *columns: pl.Series) -> pl.Series:

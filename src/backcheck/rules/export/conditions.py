@@ -1,0 +1,110 @@
+"""A condition in DuckDB's SQL, with each column spelt so that it is read as a rule reads it."""
+
+import datetime as dt
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from backcheck.rules import cells as read
+from backcheck.rules.aggregates import BatchPlanner
+from backcheck.rules.cells import Cells
+from backcheck.rules.conditions import Condition
+from backcheck.rules.inference import Type
+from backcheck.rules.steps import Step
+from backcheck.table.parse.values import BLANKS_AND_NA, spread
+from backcheck.table.schema.levels import blank_words
+
+DIALECT = "duckdb"
+_OUTER_SPACES = r"^[\s\pZ]+|[\s\pZ]+$"
+
+
+class _Readings(BatchPlanner):
+    """Notes what each column and literal is read as, by its place in the tree."""
+
+    def __init__(self, condition: Condition, cells: Cells, is_loose: bool) -> None:
+        holds = {column: cells.holds(column) for column in condition.columns}
+        super().__init__(holds, dt.datetime.now().astimezone(), is_loose)
+        self.types: dict[int, set[Type]] = {}
+        self.condition(condition.tree)
+
+    def _plan(self, node: exp.Expr, wanted: Type) -> Step:
+        self.types.setdefault(id(node), set()).add(wanted)
+        return super()._plan(node, wanted)
+
+
+def in_sql(node: exp.Expr) -> str:
+    return node.sql(DIALECT, identify=True, comments=False, normalize_functions="lower")
+
+
+def respelt(condition: Condition, cells: Cells, is_loose: bool) -> exp.Expr:
+    """`cells` are some rows of the table."""
+    tree = condition.tree.copy()
+    types = _Readings(Condition(condition.text, tree), cells, is_loose).types
+    whole = exp.Paren(this=tree)  # so that a lone column can be replaced too
+    for node in list(whole.walk()):
+        wanted = types.get(id(node))
+        if isinstance(node, exp.Div):
+            node.set("typed", False)  # PostgreSQL's, which the parser assumes, drops the fraction
+        elif (
+            isinstance(node, exp.Column) and wanted is None
+        ):  # it is only counted, or asked if null
+            node.replace(value_of(node.name, cells, is_loose))
+        elif isinstance(node, exp.Column) and wanted == {"text"}:
+            node.replace(_tidy(node.name) if is_loose else _text(node.name))
+        elif isinstance(node, exp.Column):
+            node.replace(_without_nan(node.name, cells))
+        elif is_loose and node.is_string:
+            node.replace(exp.Literal.string(read.YES_OR_NO.get(node.name.lower(), node.name)))
+    return whole
+
+
+def value_of(column: str, cells: Cells, is_loose: bool) -> exp.Expr:
+    """As a key has it: a number or a date by its value, and anything else as text."""
+    if is_loose:
+        return _tidy(column)
+    return _without_nan(column, cells) if cells.holds(column) else _text(column)
+
+
+def is_blank(column: str, cells: Cells) -> exp.Expr:
+    """As `[filled]` has it."""
+    texts = cells.read(column, read.text).value.str.strip_chars()
+    met = texts.filter(cells.read(column, read.is_blank).value).drop_nulls().unique()
+    usual = BLANKS_AND_NA if cells.holds(column) else blank_words(spread(texts))
+    given = exp.func("coalesce", _stripped(column), exp.Literal.string(""))
+    return _among(given, sorted({*usual, *met}))
+
+
+def _column(name: str) -> exp.Column:
+    return exp.column(name, quoted=True)
+
+
+def _text(column: str) -> exp.Expr:
+    """A database may hold a code as a number, and tells an empty text from a null."""
+    return exp.Nullif(this=exp.cast(_column(column), "text"), expression=exp.Literal.string(""))
+
+
+def _without_nan(column: str, cells: Cells) -> exp.Expr:
+    if not cells.given(column).dtype.is_float():
+        return _column(column)
+    return exp.Nullif(this=_column(column), expression=exp.Literal.string("NaN"))
+
+
+def _stripped(column: str) -> exp.Expr:
+    arguments = map(exp.Literal.string, [_OUTER_SPACES, "", "g"])
+    given = exp.cast(_column(column), "text")
+    return exp.Anonymous(this="regexp_replace", expressions=[given, *arguments])
+
+
+def _tidy(column: str) -> exp.Expr:
+    text = _stripped(column)
+    choice = exp.case().when(_among(text, BLANKS_AND_NA), exp.null())
+    for truth in ("true", "false"):
+        spellings = [word for word, meant in read.YES_OR_NO.items() if meant == truth]
+        choice = choice.when(
+            _among(exp.Lower(this=text.copy()), spellings), exp.Literal.string(truth)
+        )
+    return choice.else_(text)
+
+
+def _among(value: exp.Expr, texts: Iterable[str]) -> exp.Expr:
+    return exp.In(this=value.copy(), expressions=list(map(exp.Literal.string, texts)))
