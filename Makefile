@@ -4,7 +4,7 @@ UV := $(BIN)/uv
 SARIF := build/sarif/sarif-schema.json
 PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo screenshot test test-oldest test-servers test-browser lint bench tables weights pin
+.PHONY: demo screenshot test test-oldest test-servers test-browser test-dbt lint bench tables weights pin
 
 demo: .venv/.product
 	mkdir -p build
@@ -35,6 +35,15 @@ test-servers: .venv/.tools
 
 test-browser: .venv/.tools
 	$(BIN)/pytest -q -m browser
+
+# `make test` skips this unless dbt is on PATH.
+test-dbt: .venv/.tools build/dbt/bin/dbt
+	PATH="$(CURDIR)/build/dbt/bin:$$PATH" $(BIN)/pytest -q tests/workflows/test_exported_rules.py -k dbt
+
+# dbt-core 1.12 fetches a parser from GitHub as it installs, so a package index alone will not do.
+build/dbt/bin/dbt: | $(UV)
+	$(UV) venv --quiet --clear --python .venv build/dbt
+	$(UV) pip install --quiet --python build/dbt "dbt-core>=1.11,<1.12" "dbt-duckdb>=1.12,<2"
 
 lint: .venv/.tools
 	$(BIN)/ruff check

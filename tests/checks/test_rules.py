@@ -319,7 +319,10 @@ def test_rules_from_a_sample_are_tried_on_every_row(trips, monkeypatch):
     )
     for number, name in enumerate(["voucher", "cheque", "transfer", "gift", "account"] * 2):
         table[250 * number + 7, "payment"] = name
-    assert known not in tomllib.loads(drafting.draft_rules(table))["rules"]
+    assert tomllib.loads(drafting.draft_rules(table))["rules"][known]["mostly"] < 1
+    assert (
+        known not in tomllib.loads(drafting.draft_rules(table.drop("pickup", "dropoff")))["rules"]
+    )
 
 
 def test_hostile_names_and_values_stay_text_in_a_draft(tmp_path):

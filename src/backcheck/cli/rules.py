@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from backcheck.workflows.rules.backtest import Outcome, Replay
 
-_NAMED_BATCHES = 3  # of those that a rule failed
+_NAMED_BATCHES = 5  # the latest of those that fail
 
 
 def rules(
@@ -89,12 +89,14 @@ def _backtest(replay: "Replay", is_draft: bool) -> list["RenderableType"]:
 
     names, batches = replay.batches, counted(len(replay.batches), "batch", "batches")
     worst_first = sorted(replay.outcomes, key=lambda one: -len(one.failed or ()))
-    headers = ["rule", "severity", "failed", "rows", "latest failures"]
-    said = [f"{len(replay.failed):,} of {batches} would have had an error."]
+    headers = ["failed", "rows", "last failed", "severity", "rule"]
+    failed = replay.failed
+    latest = ["…"] * (len(failed) > _NAMED_BATCHES) + failed[-_NAMED_BATCHES:]
+    said = [f"{len(failed):,} of {batches} would have had an error"]
+    said[0] += f": {', '.join(latest)}" if failed else "."
     if replay.left_out:
-        said.append(
-            f"Left out: {counted(replay.left_out, 'row')} with no date, or in no whole batch."
-        )
+        rows = counted(replay.left_out, "row")
+        said.append(f"Left out: {rows} with no date, or in no whole batch.")
     if is_draft:
         said.append("The rules were drafted from these batches, so new ones may fail more often.")
     return [
@@ -107,7 +109,8 @@ def _backtest(replay: "Replay", is_draft: bool) -> list["RenderableType"]:
 
 
 def _line(one: "Outcome") -> list[object]:
+    rule = one.rule
     if one.failed is None:
-        return [one.rule.title, one.rule.severity, None, None, "not tried: it reads the clock"]
-    latest = ", ".join(one.failed[: -_NAMED_BATCHES - 1 : -1])
-    return [one.rule.title, one.rule.severity, len(one.failed), one.broken or None, latest]
+        return [None, None, "not tried", rule.severity, f"{rule.title} (it reads the clock)"]
+    latest = one.failed[-1] if one.failed else None
+    return [len(one.failed), one.broken or None, latest, rule.severity, rule.title]

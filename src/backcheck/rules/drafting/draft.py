@@ -137,7 +137,7 @@ class Draft:
             kept = self._on_whole(one, broken - explained[at], rows)
             if not self.batching:
                 yield from [(rule, kept, broken, 0)] if kept else ()
-            elif kept or rule.condition or broken == by_batch.sum():
+            elif kept or rule.condition:  # what often repeats is no key, not even mostly
                 own = Record(past.sizes, by_batch, of_forerunners.get(rule.name))
                 if found := held(rule, one, kept, own):
                     yield rule, found[0], broken, found[1]

@@ -86,7 +86,8 @@ def _text(column: str) -> exp.Expr:
 def _without_nan(column: str, cells: Cells) -> exp.Expr:
     if not cells.given(column).dtype.is_float():
         return _column(column)
-    return exp.Nullif(this=_column(column), expression=exp.Literal.string("NaN"))
+    # Not nullif, which DuckDB skips where a Parquet file's statistics show no NaN.
+    return exp.case().when(exp.not_(exp.func("isnan", _column(column))), _column(column))
 
 
 def _stripped(column: str) -> exp.Expr:

@@ -32,10 +32,11 @@ class Replay(NamedTuple):
     outcomes: Sequence[Outcome]
 
     @property
-    def failed(self) -> set[str]:
+    def failed(self) -> list[str]:
         """The batches that would have had an error."""
         errors = (one for one in self.outcomes if one.rule.severity == "error")
-        return {batch for one in errors for batch in one.failed or ()}
+        failed = {batch for one in errors for batch in one.failed or ()}
+        return [batch for batch in self.batches if batch in failed]
 
 
 def replayed(table: Opened, file: RulesFile) -> Replay:
@@ -55,9 +56,9 @@ def replayed(table: Opened, file: RulesFile) -> Replay:
     )
     outcomes = [Outcome(rule, None) if _reads_clock(rule) else next(tried) for rule in file.rules]
     period = period_name(cutting)
-    cut = f"a {period} of {cutting.time.name}" if period and cutting.time else "a file"
+    cut = f"one {period} of {cutting.time.name}" if period and cutting.time else "one file"
     left_out = table.schema.rows - int(past.sizes.sum())
-    return Replay(names, cut.replace("a hour", "an hour", 1), left_out, outcomes)
+    return Replay(names, cut, left_out, outcomes)
 
 
 def period_name(cutting: Cutting) -> str | None:
