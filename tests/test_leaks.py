@@ -116,7 +116,7 @@ def witness(tmp_path, monkeypatch, capfd):
     pl.concat([later, new_class]).write_csv("later.csv")
     lines = Path("sales.csv").read_text().splitlines()
     Path("damaged.csv").write_text("\n".join([*lines, f"{lines[1]},more", lines[2][:25]]))
-    Path("rules.toml").write_text('[rules]\ncheap = "price < 100"\n')
+    Path("rules.toml").write_text('[rules]\ncheap = "price < 100"\nlast = "max(email) = \'a\'"')
     with closing(sqlite3.connect("shop.db")) as database:
         sales(160, 0).to_pandas().to_sql("sales", database, index=False)
     return Witness(capfd)
@@ -142,6 +142,7 @@ def use_every_command(witness):
     run("check", *every, "--format", "json", "--report", "check.html", "--cells", "e.csv", status=1)
     run("check", *every, "--write-baseline")
     run("rules", *table, "--out", "drafted.toml")
+    run("rules", *table, "--export", "sql", "--out", "drafted.sql")
     run("fit", *table, "--novelty", "--out", "detector.bck")
     run("fit", *table, "--method", "encoding-ensemble", "--out", "encodings.bck")
     run("fit", *table, "--target", "item", "--groups", "email", "--out", "guard.bck")
