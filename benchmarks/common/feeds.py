@@ -14,7 +14,7 @@ _OWN = [
     ("taxis", "raw/taxis.csv", "pickup", "%Y-%m-%d %H:%M:%S", "1d"),
     ("housing", "real/txhousing.csv", "year month", "%Y %m", "1mo"),
 ]
-_STUMP = 0.5  # of the median rows, in a first or last batch that the extract cut short
+_STUMP = 0.7  # of the median rows, in a first or last batch that the extract cut short
 
 
 class Feed(NamedTuple):

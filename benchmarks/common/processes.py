@@ -10,7 +10,8 @@ from typing import NamedTuple
 # A child's peak starts from its parent's size, so the parent has to be a small one.
 _LAUNCHER = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+ended = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
+assert ended.returncode in (0, 1 if "check" in sys.argv else 0), ended  # a check may find errors
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 """

@@ -23,6 +23,12 @@ def drift(
     ignore: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Do not compare a column. Repeatable.")
     ] = None,
+    earlier: Annotated[
+        str | None,
+        Option(
+            metavar="BATCHES", help="Allow for how these varied: a folder, a table or summaries."
+        ),
+    ] = None,
     fail_on_drift: Annotated[
         bool, Option("--fail-on-drift", help="Exit with status 1 on drift.")
     ] = False,
@@ -34,9 +40,11 @@ def drift(
     from backcheck.workflows.drift import job
     from backcheck.workflows.outputs import check_outputs
 
-    check_outputs([report], [model, table])
+    check_outputs([report], [model, table, earlier])
     with progress.working():
-        result = job.drift(model, table, tolerance=tolerance, ignore=ignore or (), **reading)
+        result = job.drift(
+            model, table, tolerance=tolerance, ignore=ignore or (), earlier=earlier, **reading
+        )
         if report:
             result.to_html(report)
     if json:
@@ -60,7 +68,7 @@ def _show(result: "DriftResult") -> None:
         title = "Columns that moved" if len(moved) else "Largest changes"
         figures = ["distance", "limit", "shift"]
         rows = [
-            (shortened(name), f"{distance:.2f}", f"{limit:.2f}", signed(shift), change)
+            (shortened(name), _figure(distance), _figure(limit), signed(shift), change)
             for name, _, _, distance, limit, shift, change in columns.rows()
         ]
         show(heading(title, _cut(len(moved))), grid(["column", *figures, "change"], rows, figures))
@@ -73,6 +81,10 @@ def _show(result: "DriftResult") -> None:
             heading("Levels that came or went", _cut(len(result.levels))),
             grid(["column", "change", "was", "now", "level"], levels, ["was", "now"]),
         )
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
 
 
 def _cut(count: int) -> str:

@@ -77,6 +77,16 @@ Time = Annotated[
     str | None,
     Option("--time", metavar="COLUMN", help="The column that orders a series, or none."),
 ]
+Summaries = Annotated[
+    Path | None,
+    Option(
+        "--summaries", metavar="FILE", help="Hold the table to these earlier batches' statistics."
+    ),
+]
+Add = Annotated[bool, Option("--add", help="Add the table to the summaries, if it has no error.")]
+AcceptBatch = Annotated[
+    bool, Option("--accept-batch", help="Add it even if it has, since its change is meant.")
+]
 FailOn = Annotated[
     Literal["error", "odd"] | None,
     Option("--fail-on", help="Exit with status 1 for any error, or for any suspect cell."),

@@ -32,6 +32,9 @@ def predict(
     new_classes: Annotated[
         bool, Option("--new-classes", help="Group the unfamiliar rows into candidate classes.")
     ] = False,
+    summaries: options.Summaries = None,
+    add: options.Add = False,
+    accept_batch: options.AcceptBatch = False,
     accepted: options.Accepted = None,
     rules: options.Rules = None,
     by: options.By = None,
@@ -48,6 +51,7 @@ def predict(
     """Take a table through a saved detector or guard."""
     from backcheck.cli import progress, terminal
     from backcheck.table.formats.options import ReadOptions
+    from backcheck.workflows.feed.options import FeedOptions
     from backcheck.workflows.options import RunOptions
     from backcheck.workflows.outputs import Outputs
     from backcheck.workflows.predict import predict_table
@@ -56,7 +60,10 @@ def predict(
     prints_table = options.prints_table(json, out=out, cells=cells)
     outputs = Outputs(out, cells, report, verbatim)
     series = SeriesOptions.of(by, time)
-    run = RunOptions(ReadOptions(**reading), outputs, scheduler, id, accepted, rules, series)
+    feed = FeedOptions(summaries, add, accept_batch)
+    run = RunOptions(
+        ReadOptions(**reading), outputs, scheduler, id, accepted, rules, series, feed=feed
+    )
     budget = {"unfamiliar_rate": unfamiliar_rate, "candidate_coverage": candidate_coverage}
     budget |= budgets.given(max_error, max_missed, costs)
     with progress.working():
@@ -68,7 +75,8 @@ def predict(
     elif not prints_table:
         _show(result, candidates)
         terminal.show_written(out, cells, report)
-    if (fail_on_findings and result.flagged) or (fail_on and result.holds(fail_on)):
+    is_found = (fail_on_findings and result.flagged) or (fail_on and result.holds(fail_on))
+    if is_found and not accept_batch:
         raise Exit(shell.FOUND)
 
 

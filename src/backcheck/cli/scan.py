@@ -29,6 +29,13 @@ def scan(
         float | None,
         Option(metavar="SHARE", help="The share of the flagged rows that may be ordinary."),
     ] = None,
+    every: Annotated[
+        str | None,
+        Option(metavar="PERIOD", help="Cut the reference into batches: hour, day, week or month."),
+    ] = None,
+    summaries: options.Summaries = None,
+    add: options.Add = False,
+    accept_batch: options.AcceptBatch = False,
     accepted: options.Accepted = None,
     verdicts: options.Verdicts = None,
     rules: options.Rules = None,
@@ -51,6 +58,7 @@ def scan(
     from backcheck.cli.findings import show_columns, show_scan
     from backcheck.detect.cuts import Cut
     from backcheck.table.formats.options import ReadOptions
+    from backcheck.workflows.feed.options import FeedOptions
     from backcheck.workflows.options import ModelOptions, RunOptions
     from backcheck.workflows.outputs import Outputs
     from backcheck.workflows.scan.job import run_scan
@@ -69,6 +77,7 @@ def scan(
         rules,
         series,
         verdicts,
+        FeedOptions(summaries, add, accept_batch, every),
     )
     with progress.working():
         found = run_scan(table, reference, model, cut, run)._summary
@@ -78,5 +87,6 @@ def scan(
         show_columns(found.columns.to_dicts())
         show_scan(found)
         terminal.show_written(out, cells, report)
-    if (fail_on_findings and found.flagged) or (fail_on and found.holds(fail_on)):
+    is_found = (fail_on_findings and found.flagged) or (fail_on and found.holds(fail_on))
+    if is_found and not accept_batch:
         raise Exit(shell.FOUND)

@@ -1,14 +1,49 @@
 """A compact summary of the fitted rows' numbers, which drift compares a batch with."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from backcheck.parts import Floats, Ints, Part, require, require_array
+from backcheck.regularities.texts import column_texts, columns_of
 from backcheck.table.schema.columns import Feature
-from backcheck.table.schema.encoded import EncodedTable, State
+from backcheck.table.schema.encoded import EncodedTable, State, suits_polars
 
 QUANTILES = 51  # odd, to hold the median; 2% apart, well within drift's tolerance
+WORDS = 100  # of a column of text; a rarer one is seldom in a tenth of the rows
+_LEAST_USES = 5  # rows, so that no one person's word is kept
+
+
+class TextProfile(Part, tag="text_profile", frozen=True):
+    """Of a column of free text, in shares of the rows."""
+
+    lengths: tuple[int, ...]  # in characters, ascending; a blank has none
+    up_to: tuple[float, ...]  # each of those
+    words: dict[str, float]  # the commonest
+
+    def __post_init__(self) -> None:
+        require(len(self.lengths) == len(self.up_to), "lengths and their shares differ in number")
+        require(all(0 <= one <= 1 for one in (*self.up_to, *self.words.values())), "a bad share")
+
+    @classmethod
+    def of(cls, encoded: EncodedTable, column: str) -> "TextProfile":
+        own = column_texts(encoded, column)
+        texts = pl.Series(own.texts, dtype=pl.String)[own.written.codes]
+        sizes = np.sort(texts.str.len_chars().to_numpy())
+        lengths = np.unique([0, *quantiles_of(sizes.astype(np.float64))[::5]])
+        up_to = sizes.searchsorted(lengths, "right") / len(sizes)
+        common = rows_by_word(texts).most_common(WORDS)
+        words = {word: count / len(texts) for word, count in common if count >= _LEAST_USES}
+        return cls(tuple(map(int, lengths)), tuple(up_to.tolist()), words)
+
+
+def rows_by_word(texts: pl.Series) -> Counter[str]:
+    """In small letters, and in alphabetical order."""
+    words = texts.str.to_lowercase().str.extract_all(r"\pL{2,30}").list.unique().explode()
+    counted = words.drop_nulls().alias("word").value_counts().sort("word")
+    return Counter(dict(counted.iter_rows()))
 
 
 class Profile(Part, tag="profile", frozen=True):
@@ -23,6 +58,7 @@ class Profile(Part, tag="profile", frozen=True):
     quantiles: Floats
     counts: Ints  # by bin
     blanks: Ints  # the rows in neither `counts` nor `blanks` hold stray text
+    texts: dict[str, TextProfile]  # by column
 
     def __post_init__(self) -> None:
         require_array(self.quantiles, np.float64, None, None)
@@ -46,7 +82,9 @@ class Profile(Part, tag="profile", frozen=True):
             quantiles[slot] = quantiles_of(ordered)
             counts[slot] = bin_counts(ordered, quantiles[slot])
             blanks[slot] = np.count_nonzero(encoded.states[:, position] == State.BLANK)
-        return cls(len(encoded), quantiles, counts, blanks)
+        free = columns_of(encoded, ["text"]) if suits_polars(len(encoded)) else []
+        texts = {column: TextProfile.of(encoded, column) for column in free}
+        return cls(len(encoded), quantiles, counts, blanks, texts)
 
     @property
     def strays(self) -> Ints:

@@ -141,6 +141,8 @@ def _with_measures(old: Record, arrays: Arrays) -> Record:
     match old["type"]:
         case "lexicon":
             old["rare"] = 0
+        case "profile":
+            old["texts"] = {}
         case "misspelt":
             old["surprise"] = {}
         case "placeholder":

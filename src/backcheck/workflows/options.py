@@ -9,6 +9,7 @@ from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import is_dask
 from backcheck.errors import InputError
+from backcheck.feeds.summaries import Summaries
 from backcheck.parts import lazy
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import PathLike, is_path
@@ -17,7 +18,8 @@ from backcheck.table.sources.opening import is_database
 from backcheck.table.sources.stores import fetched
 from backcheck.verdicts.file import Verdict, read_verdicts
 from backcheck.workflows.accepted import Accepted, read_accepted
-from backcheck.workflows.outputs import Outputs
+from backcheck.workflows.feed.options import FeedOptions
+from backcheck.workflows.outputs import Outputs, check_outputs
 from backcheck.workflows.series import SeriesOptions
 
 if TYPE_CHECKING:
@@ -91,6 +93,11 @@ class RunOptions:
     rules: PathLike | None = None
     series: SeriesOptions = field(default_factory=SeriesOptions)
     verdicts: Any = None
+    feed: FeedOptions = field(default_factory=FeedOptions)
+
+    @lazy
+    def summaries(self) -> Summaries | None:
+        return self.feed.read()
 
     @lazy
     def all_verdicts(self) -> list[Verdict]:
@@ -119,8 +126,15 @@ class RunOptions:
     def check(self, *tables: Any) -> None:
         """Refuse, before any work, what would stop the job at its end."""
         on_cluster = self.scheduler is not None or is_dask(tables[0])
-        self.outputs.check([*tables, self.accepted, self.rules, self.verdicts], on_cluster)
-        _ = self.causes, self.rules_file
+        inputs = [*tables, self.accepted, self.rules, self.verdicts]
+        if self.feed.writes:
+            check_outputs(
+                [self.feed.summaries, *self.outputs.files],
+                inputs,
+                self.outputs.rows if on_cluster else None,
+            )
+        self.outputs.check([*inputs, self.feed.summaries], on_cluster)
+        _ = self.causes, self.rules_file, self.summaries
 
 
 def reading_each(table: Any, reference: Any, given: ReadOptions) -> tuple[ReadOptions, ReadOptions]:

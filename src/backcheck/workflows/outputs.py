@@ -56,13 +56,16 @@ class Outputs:
     def keeps_cells(self) -> bool:
         return self.in_memory or self.cells is not None or self.mends or self.report is not None
 
+    @property
+    def files(self) -> list[PathLike | None]:
+        return [*(path for path in (self.rows, self.cells) if str(path) != "-"), self.report]
+
     def check(self, inputs: Iterable[Any], on_cluster: bool) -> None:
         tables = [path for path in (self.rows, self.cells) if path is not None]
         if [str(path) for path in tables] == ["-", "-"]:
             raise InputError("the rows and the cells both want standard output; give only one")
-        files = [path for path in tables if str(path) != "-"]
         folder = self.rows if on_cluster else None
-        self.inputs.append(check_outputs([*files, self.report], inputs, folder))
+        self.inputs.append(check_outputs(self.files, inputs, folder))
         for path in tables:
             check_format(path)
 

@@ -39,7 +39,7 @@ def predict_table(
         raise InputError(
             "suspect cells, their causes and their severity come from a detector, not a guard"
         )
-    if not is_detector and (run.rules or run.series != SeriesOptions()):
+    if not is_detector and (run.rules or run.series != SeriesOptions() or run.feed.summaries):
         raise InputError("rules and history give suspect cells, which come from a detector")
     with connected(run.scheduler) as client:
         engine = open_engine(table, run.reading, client, model.fitted_.schema)

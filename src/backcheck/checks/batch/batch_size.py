@@ -13,6 +13,8 @@ from backcheck.series.days_off import weekdays
 from backcheck.series.feed import Tally, feed_of
 from backcheck.table.schema.encoded import EncodedTable
 
+CUT_OFF = "the batch is cut off"
+
 _FAR = 1.6  # times more or fewer; half a batch and a doubled one are well past it
 _SPREADS = 5.0  # of a count that falls at random
 _MOST_SHARED = 0.2  # of a batch's rows lie on the reference's days; with more it is a part of them
@@ -120,7 +122,7 @@ class BatchSize(Part, tag="batch_size", frozen=True):
             yield Suspects(
                 None,
                 daily.column,
-                "the batch is cut off",
+                CUT_OFF,
                 f"{daily.column} stops at {words.moment(tally.lasts[-1])}; in the reference, about "
                 f"{late / day:.0%} of a day's rows come later than that",
                 {"is_long_window": bool(tally.lasts[-1] - tally.times[0] > _SHORT_WINDOW)},

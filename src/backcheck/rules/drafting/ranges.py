@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from backcheck import words
+from backcheck.knowledge.privacy import is_private
 from backcheck.parts import Floats
 from backcheck.rules import cells
 from backcheck.rules.conditions import name_in_sql
 from backcheck.rules.drafting.evidence import LEAST_ROWS, Evidence, Proposal
-from backcheck.rules.drafting.privacy import is_private
 from backcheck.table.parse.dates import are_years
 
 # Chosen on the development tables of the benchmark of rules.

@@ -9,12 +9,12 @@ from backcheck.checks.columns.out_of_order import OutOfOrder
 from backcheck.checks.columns.outvoted import BY_DEFINITION, Outvoted
 from backcheck.checks.rows.repeated_key import RepeatedKey
 from backcheck.checks.totals.broken_sum import BrokenSum
+from backcheck.knowledge.privacy import is_private
 from backcheck.regularities.readings import column_of
 from backcheck.regularities.vocabulary import Vocabulary
 from backcheck.rules.cells import is_blank, is_null
 from backcheck.rules.conditions import name_in_sql
 from backcheck.rules.drafting.evidence import LEAST_ROWS, Evidence, Proposal
-from backcheck.rules.drafting.privacy import is_private
 from backcheck.rules.drafting.spelling import Spelling
 from backcheck.table.names import suggests_serial
 from backcheck.table.schema.encoded import EncodedTable

@@ -2,19 +2,19 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
 from backcheck import words
 from backcheck.checks.text.invalid import Invalid
 from backcheck.checks.text.misshapen import Misshapen, Shape
-from backcheck.regularities.shapes import ANY_WIDTH, Run
+from backcheck.knowledge.privacy import is_private
+from backcheck.regularities.shapes import ANY_WIDTH, Pattern, Run
 from backcheck.regularities.texts import column_texts
 from backcheck.rules.cells import is_blank
 from backcheck.rules.conditions import name_in_sql, text_in_sql
 from backcheck.rules.drafting.evidence import FILLED, LEAST_ROWS, Evidence, Proposal
-from backcheck.rules.drafting.privacy import is_private, made_up
 from backcheck.rules.drafting.spelling import Spelling
 from backcheck.table.parse.values import ANSWERS, tally
 
@@ -31,6 +31,7 @@ _LATE = 0.001  # the chance of a level coming first so late, under which the row
 _LONGEST_LEVEL = 200  # characters
 _RANGES = {string.digits: "0-9", string.ascii_uppercase: "A-Z", string.ascii_lowercase: "a-z"}
 _RANGES |= {"ABCDEF": "A-F", "abcdef": "a-f"}
+_FREE_WIDTHS = range(3, 10)
 
 
 def levels(evidence: Evidence) -> Iterator[Proposal]:
@@ -84,7 +85,7 @@ def shapes(evidence: Evidence) -> Iterator[Proposal]:
         regex = f"^({patterns})$" if shape.patterns[1:] else f"^{patterns}$"
         is_fixed = all(run.most < ANY_WIDTH for pattern in shape.patterns for run in pattern)
         real = {text.strip() for text in evidence.table.distinct(column).texts}
-        examples = [words.text(one) for own in shape.patterns if (one := made_up(own, real))]
+        examples = [words.text(one) for own in shape.patterns if (one := _made_up(own, real))]
         like = f"like the made-up {words.listed(examples, 'or')}" if examples else "so"
         yield Proposal(
             f"{column} has its shape",
@@ -121,3 +122,16 @@ def _regex(run: Run) -> str:
         letters = letters.replace(alphabet, short)
     count = "+" if run.most == ANY_WIDTH else f"{{{run.most}}}" * (run.most > 1)
     return f"[{letters}]{count}"
+
+
+def _made_up(pattern: Pattern, real: Container[str]) -> str | None:
+    """A text of this shape that is none of the real ones."""
+    examples = (
+        "".join(
+            run.alphabet[at % len(run.alphabet)] * (width if run.most == ANY_WIDTH else run.most)
+            for run in pattern
+        )
+        for width in _FREE_WIDTHS
+        for at in range(-1, -11, -1)
+    )
+    return next((one for one in examples if one not in real), None)

@@ -11,11 +11,14 @@ from backcheck.errors import InputError
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.names import check_known
 from backcheck.table.schema.columns import Feature
+from backcheck.table.text import listed
 from backcheck.workflows.drift.answers import AnswerTally, Watch
 from backcheck.workflows.drift.change import FALSE_ALARMS
+from backcheck.workflows.drift.earlier import by_faults, faults_since
 from backcheck.workflows.drift.levels import LevelTally
 from backcheck.workflows.drift.numbers import NumberTally, Sketch
 from backcheck.workflows.drift.result import COLUMNS, LEVELS, DriftResult
+from backcheck.workflows.drift.texts import TextTally
 from backcheck.workflows.inputs import guarded
 from backcheck.workflows.unfamiliar import Baseline, Piece
 
@@ -28,6 +31,7 @@ def drift(
     *,
     tolerance: float = 0.1,
     ignore: Any = (),
+    earlier: Any = None,
     probabilities: Any = None,
     **reading: Any,
 ) -> DriftResult:
@@ -36,8 +40,9 @@ def drift(
     A column has drifted when the share of rows in some range or set of levels moved by more than
     `tolerance`, past what chance allows. Columns in `ignore` are not compared, though the model
     still sees them. For a guard, the shares of labels and statuses are compared too, and the error
-    is estimated; a "precomputed" one needs the rows' `probabilities` for that. Other keywords say
-    how to read a file, as in `scan`.
+    is estimated; a "precomputed" one needs the rows' `probabilities` for that. With `earlier`
+    batches, as a folder, a table with times or a file of summaries, a column has drifted only if
+    it moved further than they did. Other keywords say how to read a file, as in `scan`.
     """
     if not 0 <= tolerance <= 1:
         raise InputError(f"tolerance must be a share from 0 to 1, not {tolerance!r}")
@@ -54,14 +59,31 @@ def drift(
         if tally and piece.decisions:
             tally.add(piece.decisions)
     watch = tally.watch(tolerance) if tally else Watch.without()
-    columns, shares = survey.columns(tolerance)
+    columns, shares, owners = survey.columns(tolerance)
     expected = baseline.expected_rate
+    rate_limit = _rate_limit(expected, baseline.fitted_rows, survey.rows)
+    if earlier is not None:
+        if not baseline.schema:
+            raise InputError(
+                "earlier batches are compared by their columns, and this model has none"
+            )
+        faults, caveats = faults_since(
+            earlier, table, baseline.schema, ignored, ReadOptions(**reading)
+        )
+        columns, was = by_faults(columns, owners, faults)
+        shares, rate_limit = [[] if at is None else shares[at] for at in was], None
+        notices = [*notices, *caveats]
+    elif survey.uncompared:
+        notices = [
+            *notices,
+            f"the model holds nothing to compare the text of {listed(survey.uncompared)} with",
+        ]
     result = DriftResult(
         table=name,
         rows=survey.rows,
         unfamiliar_rate=survey.unfamiliar / survey.rows,
         expected_rate=expected,
-        rate_limit=_rate_limit(expected, baseline.fitted_rows, survey.rows),
+        rate_limit=rate_limit,
         promised=baseline.promised_rate is not None,
         columns=columns,
         levels=survey.levels(),
@@ -70,7 +92,7 @@ def drift(
         _shares=shares,
         **watch._asdict(),
     )
-    return guarded(result, model, table)
+    return guarded(result, model, table, earlier)
 
 
 class _Survey:
@@ -88,10 +110,23 @@ class _Survey:
         rows = baseline.schema.rows if self.features else 0
         self.coded = {at: LevelTally(f, rows) for at, f in kept.items() if f.is_coded}
         self.moments = {at: Sketch() for at, f in kept.items() if f.role == "moment"}
+        free = (
+            [c.name for c in baseline.schema.columns if c.kind == "text"] if baseline.schema else []
+        )
+        known = baseline.profile.texts if baseline.profile else {}
+        self.texts = {
+            name: TextTally(known[name], baseline.profile.rows)
+            for name in free
+            if name in known and name not in ignored
+        }
+        self.uncompared = [name for name in free if name not in known and name not in ignored]
 
     def add(self, piece: Piece) -> None:
         self.rows += len(piece.unfamiliar)
         self.unfamiliar += int(piece.unfamiliar.sum())
+        for name, texts in self.texts.items():
+            if name in piece.table.columns:
+                texts.add(piece.table.get_column(name))
         if piece.encoded is None:
             return
         values, states = piece.encoded.values, piece.encoded.states
@@ -102,19 +137,37 @@ class _Survey:
         for at, sketch in self.moments.items():
             sketch.add(sorted_numbers(values[:, at]))
 
-    def columns(self, tolerance: float) -> tuple[pl.DataFrame, list[Any]]:
-        """A row for each column, those that drifted first, and the shares to draw for each."""
+    def columns(self, tolerance: float) -> tuple[pl.DataFrame, list[Any], list[str]]:
+        """A row for each feature, those that drifted first, with its shares and its column."""
         tallies: dict[int, NumberTally | LevelTally] = {**self.numbers, **self.coded}
-        rows = []
+        texts = {name: tally for name, tally in self.texts.items() if tally.rows}
+        rows: list[tuple[Any, ...]] = []
+        risk = FALSE_ALARMS / max(len(tallies) + len(texts), 1)
+        for name, of_text in texts.items():
+            change = of_text.change(risk)
+            limit = min(change.limit(tolerance), 1.0)
+            rows.append(
+                (
+                    name,
+                    "text",
+                    change.distance > limit,
+                    change.distance,
+                    limit,
+                    None,
+                    change.words,
+                    change.shares,
+                    name,
+                )
+            )
         for at, tally in sorted(tallies.items()):
-            feature, change = self.features[at], tally.change(FALSE_ALARMS / len(tallies))
+            feature, change = self.features[at], tally.change(risk)
             limit = min(change.limit(tolerance) + self._part_cycle(feature), 1.0)
             distance = min(change.distance, 1.0)
             verdict = distance > limit, distance, limit, change.shift, change.words
-            rows.append((feature.name, feature.role, *verdict, change.shares))
+            rows.append((feature.name, feature.role, *verdict, change.shares, feature.column))
         rows.sort(key=lambda row: (row[2], row[3]), reverse=True)
-        table = pl.DataFrame([row[:-1] for row in rows], COLUMNS, orient="row")
-        return table, [row[-1] for row in rows]
+        table = pl.DataFrame([row[:-2] for row in rows], COLUMNS, orient="row")
+        return table, [row[-2] for row in rows], [row[-1] for row in rows]
 
     def levels(self) -> pl.DataFrame:
         rows = [

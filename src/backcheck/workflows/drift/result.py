@@ -108,7 +108,7 @@ class DriftResult(GuardedPage):
         moved = listed([shortened(name) for name in self._moved])
         columns = f"What moved: {moved}." if moved else "No column moved past its limit."
         rate = f"Of {counted(self.rows, 'row')}, {percent(self.unfamiliar_rate)} are unfamiliar"
-        if self.expected_rate is not None:
+        if self.expected_rate is not None and self.rate_limit is not None:
             verdict = "well above" if self._too_unfamiliar else "which is no alarm beside"
             rate += f", {verdict} the {percent(self.expected_rate)} {self._expected_as}"
         answers = "; ".join(self._moved_answers[:3])

@@ -77,9 +77,9 @@ class Cutting:
     def name(self, number: int) -> str:
         if self.period:
             return self.period.name(number)
-        return PurePath(
-            _batch_of(next(file for file, at in self.files.items() if at == number))
-        ).name
+        paths = {at: PurePath(_batch_of(file)) for file, at in self.files.items()}
+        is_telling = len({one.name for one in paths.values()}) == len(paths)
+        return paths[number].name if is_telling else str(paths[number])
 
 
 def time_column(schema: Schema, sample: pl.DataFrame, name: str | None) -> Column | None:

@@ -49,7 +49,7 @@ def replayed(table: Opened, file: RulesFile) -> Replay:
     past = Backtest.of(rules, (one for share in shares for one in share))
     if not past.batches:
         raise InputError(f"{quoted(engine.source.name)} holds no whole batch; try a shorter period")
-    names = _names(cutting, past.batches)
+    names = list(map(cutting.name, past.batches))
     tried = (
         Outcome(rule, [names[at] for at in np.flatnonzero(failed)], int(broken.sum()))
         for rule, failed, broken in zip(timeless, past.failed, past.broken, strict=True)
@@ -63,15 +63,6 @@ def replayed(table: Opened, file: RulesFile) -> Replay:
 
 def period_name(cutting: Cutting) -> str | None:
     return next((name for name, period in NAMED.items() if period == cutting.period), None)
-
-
-def _names(cutting: Cutting, batches: Sequence[int]) -> list[str]:
-    """Files of one name, each in a folder for its day, are told apart by their paths."""
-    names = list(map(cutting.name, batches))
-    if len(set(names)) == len(names):
-        return names
-    paths = {number: file for file, number in cutting.files.items()}
-    return [paths[number] for number in batches]
 
 
 def _reads_clock(rule: Rule) -> bool:

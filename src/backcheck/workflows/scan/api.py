@@ -7,6 +7,7 @@ from backcheck.detect.cuts import Cut
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import PathLike
 from backcheck.workflows.accepted import Accepted
+from backcheck.workflows.feed.options import FeedOptions
 from backcheck.workflows.options import ModelOptions, RunOptions
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.scan.job import run_scan
@@ -22,6 +23,10 @@ def scan(
     reference: Any = None,
     unfamiliar_rate: float | None = None,
     fdr: float | None = None,
+    every: str | None = None,
+    summaries: PathLike | None = None,
+    add: bool = False,
+    accept_batch: bool = False,
     accepted: Accepted | None = None,
     verdicts: Any = None,
     rules: PathLike | None = None,
@@ -55,10 +60,17 @@ def scan(
     top, contamination : int, float
         Flag this many rows, or this share. By default, those that stand out or hold an error.
     reference : a table of trusted rows
-        Judge the table against these rows, and give p-values.
+        Judge the table against these rows, and give p-values. If they are earlier batches, as
+        files or by a column of times, the table is also held to how those varied.
     unfamiliar_rate, fdr : float
         With a reference: the share of ordinary rows that may be flagged (0.01 by default), or
         the share of the flagged rows that may be ordinary.
+    every : "hour", "day", "week" or "month"
+        Cut the reference into batches of this length. By default they are as long as the table.
+    summaries : path
+        A file of earlier batches' statistics, to hold the table to.
+    add, accept_batch : bool
+        Add the table to that file if it has no error, or even if it has, as its change is meant.
     accepted : path, or list of str
         Causes whose cells are counted and left out.
     verdicts : path or table
@@ -111,5 +123,15 @@ def scan(
         reference,
         ModelOptions(method, ignore, kinds, seed),
         Cut(top, fdr, None if contamination == "auto" else contamination, unfamiliar_rate),
-        RunOptions(reading, outputs, scheduler, id, accepted, rules, series, verdicts),
+        RunOptions(
+            reading,
+            outputs,
+            scheduler,
+            id,
+            accepted,
+            rules,
+            series,
+            verdicts,
+            FeedOptions(summaries, add, accept_batch, every),
+        ),
     )

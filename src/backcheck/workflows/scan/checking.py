@@ -1,11 +1,13 @@
 """What a run checks besides single rows: table checks, batch checks, and the user's rules."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from backcheck.checks.batch.batch_size import CUT_OFF, BatchSize
+from backcheck.checks.batch.blank_jump import BlankJump
 from backcheck.checks.learned import credited
 from backcheck.detect.fitted import FittedDetector
 from backcheck.detect.learner import FIT_ROWS, Learner
@@ -14,8 +16,10 @@ from backcheck.errors import warn
 from backcheck.evidence.decision import Dirt
 from backcheck.evidence.protocols import TableCheck
 from backcheck.evidence.suspects import Suspects
+from backcheck.feeds.usual_errors import Sort
 from backcheck.parts import Floats
 from backcheck.table.sources.sampling import sample_size
+from backcheck.workflows.feed.gate import Gate
 from backcheck.workflows.options import RunOptions
 
 
@@ -25,6 +29,9 @@ class Checking:
     of_table: Sequence[TableCheck] = ()
     of_batch: Sequence[TableCheck] = ()
     rules: Sequence[Any] = ()
+    of_feed: Sequence[Suspects] = ()  # what the earlier batches say of this one
+    usual: Collection[Sort] = ()
+    knows_feed: bool = False
 
     @classmethod
     def plan(
@@ -47,6 +54,12 @@ class Checking:
         dirt = checks.for_dirt_in(schema.encode(sample)).dirt
         return cls(dirt, checks.of_table, checks.of_batch, rules)
 
+    def with_gate(self, gate: Gate | None) -> "Checking":
+        """A feed's own past knows better how far its size and its blanks may move."""
+        if gate is None:
+            return self
+        return replace(self, of_feed=gate.findings, usual=gate.usual, knows_feed=gate.is_trusted)
+
     @property
     def checks(self) -> list[TableCheck]:
         return [*self.rules, *self.of_table, *self.of_batch]
@@ -59,9 +72,11 @@ class Checking:
         if self.of_batch and _is_fitted_table(fitted, scores):
             warn("this is the table that the model was fitted on, so it is not judged as a batch")
             checks = checks[: -len(self.of_batch)]
-        reports: list[Suspects] = []
+        reports = list(self.of_feed)
         for at, check in enumerate(checks):
             found = check.conclude(check.merge([share[at] for share in shares if share]))
+            if self.knows_feed and isinstance(check, BatchSize | BlankJump):
+                found = (one for one in found if one.cause == CUT_OFF)
             reports += found if at < len(self.rules) else credited(check, found)
         return reports
 

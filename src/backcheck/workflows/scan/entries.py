@@ -26,6 +26,7 @@ from backcheck.evidence.suspects import (
     listed_each,
 )
 from backcheck.evidence.table import EvidenceTable
+from backcheck.feeds.usual_errors import as_usual
 from backcheck.table import fingerprints
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.schema import Schema
@@ -135,7 +136,7 @@ def _found_in(
     """What the checks and the model say, the strongest first."""
     known = {} if ranking.entries is None else ranking.entries
     if ranking.first_row not in known:
-        found = decide(reports(), ranking.dirt)
+        found = as_usual(decide(reports(), ranking.dirt), ranking.usual)
         checked = cell_table([one for one in found if one.compares_rows])
         checked = checked.with_columns(pl.col("row") + ranking.first_row, severity(), notable=True)
         of_model = _of_model(

@@ -8,8 +8,11 @@ from backcheck.detect.cuts import Cut
 from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.engines.choice import connected, open_engine
+from backcheck.errors import warn
 from backcheck.evidence.suspects import public_cells
 from backcheck.kernels.runtime import without_compiler
+from backcheck.store.summaries import write_summaries
+from backcheck.workflows.feed.gate import Gate
 from backcheck.workflows.fit import fit_detector
 from backcheck.workflows.options import ModelOptions, RunOptions, reading_each
 from backcheck.workflows.output_limits import check_output_limits
@@ -21,6 +24,7 @@ from backcheck.workflows.scan.marking import write_marked
 from backcheck.workflows.scan.ranking import rank_rows, remembering
 from backcheck.workflows.scan.result import ScanResult
 from backcheck.workflows.scan.scoring import score_rows
+from backcheck.workflows.series import OFF
 
 
 def run_scan(
@@ -52,7 +56,13 @@ def scanned(
             cut = cut if cut.given else detector._cut()
             against = teacher.source.name if trusted else None
             found = judge(
-                engine, detector, run, cut, against, fix_command(table, reference, detector, run)
+                engine,
+                detector,
+                run,
+                cut,
+                against,
+                fix_command(table, reference, detector, run),
+                teacher if trusted else None,
             )
         yield engine, found
 
@@ -64,6 +74,7 @@ def judge(
     cut: Cut | None,
     against: str | None,
     command: str,
+    reference: Engine | None = None,
 ) -> ScanResult:
     """Take a table through a detector that was fitted on `against`, or else on the table itself.
 
@@ -71,7 +82,13 @@ def judge(
     """
     source, outputs, is_fitted_table = engine.source, run.outputs, against is None
     plan = plan_listing(source, detector.fitted_, run)
-    checking = Checking.plan(engine, detector, run, is_fitted_table)
+    time = None if run.series.time == OFF else run.series.time
+    gate = (
+        None
+        if outputs.mends
+        else Gate.open(engine, detector.fitted_, reference, run.summaries, run.feed, time)
+    )
+    checking = Checking.plan(engine, detector, run, is_fitted_table).with_gate(gate)
     with engine.targets(outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
@@ -85,4 +102,12 @@ def judge(
     outputs.write(cells, found._summary)
     if outputs.is_workbook:
         write_marked(engine, detector.fitted_.schema, cells, found._summary, outputs)
+    if (
+        gate
+        and run.feed.summaries
+        and (run.feed.accept or (run.feed.add and not found._summary.errors))
+    ):
+        write_summaries(run.feed.summaries, gate.with_batch())
+    elif run.feed.add:
+        warn("the batch has errors, so it was not added; accept the batch if they are meant")
     return found

@@ -1,6 +1,6 @@
 """The step that sees every share at once: ranks, the cut, and what the table checks conclude."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from backcheck.errors import InputError, overheard
 from backcheck.evidence.decision import Dirt, decide
 from backcheck.evidence.suspects import cell_table
 from backcheck.evidence.table import EvidenceTable
+from backcheck.feeds.usual_errors import Sort, as_usual
 from backcheck.parts import Floats, Ints, Mask
 from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.scoring import Scored, Scores
@@ -35,6 +36,7 @@ class Ranking(NamedTuple):
     explained: Mask
     reported: EvidenceTable  # by table checks and rules
     dirt: Dirt
+    usual: Collection[Sort]
     # By a batch's first row, where a later pass will ask for them again.
     entries: dict[int, pl.DataFrame] | None = None
 
@@ -45,7 +47,14 @@ class Ranking(NamedTuple):
         )
         marks = self.past_cut[rows], self.explained[rows]
         return Ranking(
-            first, self.scores[rows], self.ranks[rows], *marks, own, self.dirt, self.entries
+            first,
+            self.scores[rows],
+            self.ranks[rows],
+            *marks,
+            own,
+            self.dirt,
+            self.usual,
+            self.entries,
         )
 
 
@@ -103,10 +112,23 @@ def _rank(
     past_cut, ranks = scores > threshold, cuts.ranks(scores)
     explained = _first(ranks, int(past_cut.sum()) + NEXT_ODDEST)
     explained |= np.concatenate([share.is_suspect for share in shares])
-    whole = Ranking(0, scores, ranks, past_cut, explained, EvidenceTable.of(reports), checking.dirt)
+    whole = Ranking(
+        0,
+        scores,
+        ranks,
+        past_cut,
+        explained,
+        EvidenceTable.of(reports),
+        checking.dirt,
+        checking.usual,
+    )
     edges = np.cumsum([0, *(len(share.scores) for share in shares)]).tolist()
     plotted = np.random.default_rng(0).choice(scores, min(len(scores), _PLOTTED_SCORES), False)
-    of_table = cell_table(decide([one for one in reports if one.rows is None], checking.dirt))
+    of_table = cell_table(
+        as_usual(
+            decide([one for one in reports if one.rows is None], checking.dirt), checking.usual
+        )
+    )
     return [
         Overview(len(scores), threshold, plotted, of_table, notices),
         *map(whole.part, edges, edges[1:]),

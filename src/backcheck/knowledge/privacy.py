@@ -1,9 +1,8 @@
-"""A draft is passed around, so it quotes nothing that names a person or an account."""
+"""Which columns name a person or an account, and so are not quoted in files that get passed on."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
-from backcheck.regularities.shapes import ANY_WIDTH, Pattern
 from backcheck.table.names import suggests_code, suggests_serial
 from backcheck.table.schema.columns import Column
 
@@ -13,7 +12,6 @@ _BAND = re.compile(r"[0-9]{1,3} ?- ?[0-9]{1,3}|[0-9]+0[01] ?- ?[0-9]+(?:00|99)")
 _YEAR = re.compile(r"(?<![0-9])(?:19|20)[0-9][0-9](?![0-9])")
 _SERIAL_DIGITS = 4  # fewer name a model or a grade, as A320 does
 _LOGIN = re.compile(r"(?:^|[\W_])(?:user|user_?name|login|e?mail|ssn|iban|[gu]uid)$", re.I)
-_FREE_WIDTHS = range(3, 10)
 
 
 def is_private(column: Column, texts: Sequence[str]) -> bool:
@@ -38,16 +36,3 @@ def _is_serial(text: str) -> bool:
         return False
     is_year = _YEAR.search(text) and not re.search("[0-9]{3}", _YEAR.sub("", text))
     return sum(map(str.isdigit, text)) >= _SERIAL_DIGITS and not is_year
-
-
-def made_up(pattern: Pattern, real: Container[str]) -> str | None:
-    """A text of this shape that is none of the real ones."""
-    examples = (
-        "".join(
-            run.alphabet[at % len(run.alphabet)] * (width if run.most == ANY_WIDTH else run.most)
-            for run in pattern
-        )
-        for width in _FREE_WIDTHS
-        for at in range(-1, -11, -1)
-    )
-    return next((one for one in examples if one not in real), None)

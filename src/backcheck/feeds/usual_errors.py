@@ -1,0 +1,64 @@
+"""Errors of a sort that the earlier batches had too. They are real, but no news of this batch."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from backcheck.evidence.decision import is_error
+from backcheck.evidence.suspects import ODD_AT_MOST, Suspects
+from backcheck.feeds.forecast import TRIED
+from backcheck.feeds.statistics import Statistic
+from backcheck.feeds.summaries import ERRORS, Summaries, Summary
+
+Sort = tuple[str, str]  # a kind, and a column or nothing
+
+_MORE, _FEW_CELLS = 3, 3  # times the most so far, and so many cells beyond that, are still usual
+_OFTEN = 0.25  # of the batches have that kind of error, in whatever column
+
+
+def error_shares(decided: Iterable[Suspects], rows: int) -> dict[Statistic, float]:
+    """With a statistic for all of them, which also says that they were looked for."""
+    cells: Counter[Statistic] = Counter()
+    for one in filter(is_error, decided):
+        cells[Statistic(one.column or "", ERRORS, one.kind)] += (
+            1 if one.rows is None else len(one.rows)
+        )
+    cells[Statistic("", ERRORS)] = cells.total()
+    return {one: min(count / rows, 1) for one, count in cells.items()}
+
+
+def usual_sorts(past: Summaries, batch: Summary) -> Iterator[Sort]:
+    looked = ~np.isnan(past.past(Statistic("", ERRORS))[-TRIED:])
+
+    def shares(one: Statistic) -> np.ndarray:
+        return np.nan_to_num(past.past(one)[-TRIED:][looked])
+
+    for one, now in batch.values.items() if looked.any() else ():
+        if one.name == ERRORS and one.detail:
+            own = shares(one)
+            of_kind = sum(
+                (shares(other) for other in past.statistics if other[1:] == one[1:]), 0 * own
+            )
+            is_often = np.count_nonzero(of_kind) >= max(_OFTEN * len(own), 2)
+            is_known = own[-1] > 0 or np.count_nonzero(own) > 1 or is_often
+            if is_known and now <= _MORE * own.max() + _FEW_CELLS / batch.about.sampled:
+                yield one.detail, one.column
+
+
+def as_usual(decided: Iterable[Suspects], usual: Collection[Sort]) -> list[Suspects]:
+    """With the errors of these sorts as odd."""
+
+    def softened(one: Suspects) -> Suspects:
+        reason = one.reason() if callable(one.reason) else one.reason
+        return replace(
+            one, probability=ODD_AT_MOST, reason=f"{reason}; earlier batches had such too"
+        )
+
+    return [
+        softened(one)
+        if (one.kind, one.column or "") in usual and is_error(one) and not one.is_stated
+        else one
+        for one in decided
+    ]

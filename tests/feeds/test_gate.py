@@ -1,0 +1,242 @@
+"""A scan against earlier batches, which are files, stretches of a table, or summaries."""
+
+import gzip
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import backcheck as bc
+from backcheck.store.summaries import read_summaries, write_summaries
+
+pytestmark = pytest.mark.filterwarnings("ignore::backcheck.BackcheckWarning")
+
+DAY = 15
+IN_KM = (pl.col("distance") * 1.609344).round(2)
+SAID = "distance is 1.61 times its usual size, as kilometres are to miles"
+
+
+@pytest.fixture(scope="module")
+def nights(night, tmp_path_factory):
+    """Named so that their order is not that of their names."""
+    folder = tmp_path_factory.mktemp("nights")
+    for day in range(DAY):
+        night(day, 150).write_csv(folder / f"{day * 7 % DAY}.csv")
+    return folder
+
+
+@pytest.fixture
+def tonight(night, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(*changes, day=DAY):
+        night(day, 150).with_columns(*changes).write_csv("tonight.csv")
+        return "tonight.csv"
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def started(nights, night, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("started")
+    night(DAY, 150).write_csv(folder / "first.csv")
+    bc.scan(folder / "first.csv", reference=nights, summaries=folder / "feed", add=True)
+    return folder / "feed"
+
+
+@pytest.fixture
+def feed(started, tonight):
+    return Path(shutil.copy(started, "trips.summaries"))
+
+
+def errors(found):
+    return found.findings.filter(severity="error")["reason"].to_list()
+
+
+def test_a_folder_of_nights_passes_a_plain_one_and_names_a_new_unit(nights, tonight):
+    assert errors(bc.scan(tonight(), reference=nights)) == []
+    found = bc.scan(tonight(IN_KM), reference=nights, report="page.html")
+    assert errors(found)[0].startswith(SAID)
+    assert "15 earlier batches" in errors(found)[0]
+    assert Path("page.html").read_text().count('<polyline class="series"') == 1
+
+
+def test_one_table_is_cut_by_its_times_if_the_batch_follows_it(night, tonight):
+    table = pl.concat(night(day, 150) for day in range(DAY))
+    assert errors(bc.scan(night(DAY, 150).with_columns(IN_KM), reference=table))[0].startswith(SAID)
+    among = bc.scan(night(7, 100).with_columns(IN_KM), reference=table)
+    assert "batch_change" not in among.findings["kind"]
+
+
+def test_a_passing_batch_is_added_and_a_failing_one_only_when_accepted(feed, tonight, run):
+    gate = ["--summaries", feed, "--fail-on", "error"]
+    before = feed.read_bytes()
+    run("scan", tonight(day=DAY + 1), *gate)
+    result = run("scan", tonight(IN_KM, day=DAY + 1), *gate, "--add", status=1)
+    assert "it was not added" in result.stderr
+    assert feed.read_bytes() == before
+    run("scan", "tonight.csv", *gate, "--accept-batch")
+    run("scan", tonight(IN_KM, day=DAY + 2), *gate, "--add")
+    assert len(read_summaries(feed).batches) == DAY + 3
+    assert "the very rows of an earlier one" in " ".join(
+        run("scan", "tonight.csv", *gate, status=1).stdout.split()
+    )
+
+
+def test_a_saved_model_takes_summaries_too(feed, nights, tonight, run):
+    run("fit", nights, "--novelty", "--out", "model.bck")
+    result = run(
+        "predict",
+        "model.bck",
+        tonight(IN_KM, day=DAY + 1),
+        "--summaries",
+        feed,
+        "--fail-on",
+        "error",
+        status=1,
+    )
+    assert SAID in " ".join(result.stdout.split())
+
+
+def test_columns_may_be_respelt_and_may_come_but_go_only_when_accepted(feed, night):
+    def scan(day, **options):
+        rows = night(day, 150).rename({"fare": "Fare"}).drop("riders").with_columns(tip=1)
+        return (
+            bc.scan(rows, summaries=feed, **options)
+            .findings.filter(pl.col("row").is_null())["cause", "severity"]
+            .rows()
+        )
+
+    assert scan(DAY + 1, accept_batch=True) == [
+        ("riders is missing", "error"),
+        ("tip is a new column", "odd"),
+    ]
+    assert scan(DAY + 2) == []
+
+
+def test_errors_that_every_night_has_wake_nobody_until_they_multiply(night, tmp_path):
+    def untidy(day, count):
+        rows = night(day, 150)
+        is_padded = pl.int_range(pl.len()) < count
+        return rows.with_columns(
+            rider=pl.when(is_padded).then(pl.col("rider") + " ").otherwise("rider")
+        )
+
+    options = {"summaries": tmp_path / "feed"}
+    assert "a space at its end" in errors(bc.scan(untidy(0, 1), accept_batch=True, **options))[0]
+    found = bc.scan(untidy(1, 2), **options)
+    assert errors(found) == []
+    assert (
+        found.cells.filter(kind="spaces")["reason"]
+        .str.ends_with("earlier batches had such too")
+        .to_list()
+        == [True] * 2
+    )
+    assert errors(bc.scan(untidy(1, 9), **options))
+
+
+def test_with_few_batches_it_says_how_little_can_be_told(night, tmp_path):
+    said = [
+        bc.scan(night(day, 60), summaries=tmp_path / "feed", accept_batch=True).notices[-1]
+        for day in range(5)
+    ]
+    assert (
+        said[2] == "with 2 earlier batches, nothing can be told of how batches vary; that takes 3"
+    )
+    assert said[4].startswith("with only 4 earlier batches, little can be told: ")
+    assert said[4].endswith("times its usual size, and pass")
+
+
+def test_the_file_holds_no_row_no_address_and_nothing_of_an_ignored_column(feed, tonight):
+    held = gzip.decompress(feed.read_bytes())
+    assert b"voucher" in held
+    assert not any(text in held for text in (b"example.org", b"gate", b"2026-01"))
+    bc.scan(tonight(day=DAY + 1), summaries=feed, add=True, ignore=["payment"])
+    assert not any(text in gzip.decompress(feed.read_bytes()) for text in (b"voucher", b"payment"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-9],
+        lambda data: data[:500] + bytes([data[500] ^ 1]) + data[501:],
+        lambda data: gzip.compress(gzip.decompress(data)[:-40]),
+        lambda data: b"a,b\n1,2\n",
+        lambda data: b"",
+    ],
+)
+def test_a_damaged_file_is_refused_and_never_overwritten(feed, tonight, refused, damage):
+    feed.write_bytes(damaged := damage(feed.read_bytes()))
+    assert "trips.summaries: it is damaged" in refused(
+        "scan", tonight(), "--summaries", feed, "--accept-batch"
+    )
+    assert feed.read_bytes() == damaged
+
+
+def test_what_would_lose_or_skip_something_is_refused(feed, tonight, refused):
+    assert "adding a batch starts one" in refused("scan", tonight(), "--summaries", "absent")
+    assert "name one" in refused("scan", "tonight.csv", "--add")
+    assert "also an input" in refused("scan", "tonight.csv", "--summaries", "tonight.csv", "--add")
+    assert "also an input" in refused("scan", "tonight.csv", "--summaries", feed, "--report", feed)
+    assert "two outputs" in refused(
+        "scan", "tonight.csv", "--summaries", "a", "--add", "--report", "a"
+    )
+    feed.write_bytes(
+        gzip.compress(gzip.decompress(feed.read_bytes()).replace(b"format\x01", b"format\x09"))
+    )
+    assert "it has format 9" in refused("scan", "tonight.csv", "--summaries", feed)
+
+
+def test_summaries_of_this_format_always_open_whole(tonight):
+    saved = Path(__file__).with_name("format-1.summaries")
+    write_summaries("again", read_summaries(saved))
+    assert gzip.decompress(Path("again").read_bytes()) == gzip.decompress(saved.read_bytes())
+    assert errors(bc.scan(tonight(day=DAY + 1), summaries=saved)) == []
+    assert errors(bc.scan(tonight(IN_KM, day=DAY + 1), summaries=saved))[0].startswith(SAID)
+
+
+@pytest.fixture(scope="module")
+def model(nights):
+    return bc.Detector(novelty=True).fit(pl.read_csv(nights / "*.csv"))
+
+
+@pytest.mark.parametrize("earlier", ["nights", "started"])
+def test_drift_allows_for_what_earlier_batches_did(model, earlier, tonight, request, run):
+    earlier = request.getfixturevalue(earlier)
+    assert bc.drift(model, tonight(day=DAY + 1)).drifted
+    assert not bc.drift(model, "tonight.csv", earlier=earlier).drifted
+    bc.save(model, "model.bck")
+    tonight(IN_KM, pl.col("rider").str.to_uppercase(), day=DAY + 1)
+    result = run(
+        "drift",
+        "model.bck",
+        "tonight.csv",
+        "--earlier",
+        earlier,
+        "--report",
+        "page.html",
+        "--fail-on-drift",
+        status=1,
+    )
+    assert "Drift in 2 of" in result.stdout
+    assert SAID in Path("page.html").read_text()
+
+
+def test_drift_compares_free_text():
+    def table(word, rows):
+        return pl.DataFrame(
+            {
+                "n": range(rows),
+                "note": [
+                    f"case {at} was {word if at % 2 else 'closed'} at once" for at in range(rows)
+                ],
+                "x": [at % 7 for at in range(rows)],
+            }
+        )
+
+    model = bc.Detector().fit(table("opened", 600))
+    assert not bc.drift(model, table("opened", 300)).drifted
+    (moved,) = bc.drift(model, table("lapsed", 300)).columns.filter("drifted").to_dicts()
+    assert (moved["column"], moved["kind"], moved["distance"]) == ("note", "text", 0.5)
+    assert "the word opened in 0%, was 50%" in moved["change"]
