@@ -21,17 +21,27 @@ def changed(**columns):
 
 
 FAULTS = {
-    "distance is 1.61 times its usual size, as kilometres are to miles": changed(distance=(pl.col("distance") * 1.609344).round(2)),
+    "distance is 1.61 times its usual size, as kilometres are to miles": changed(
+        distance=(pl.col("distance") * 1.609344).round(2)
+    ),
     "fare is 10 times its usual size": changed(fare=pl.col("fare") * 10),
     "fare is 100 times its usual size, as cents are to dollars": changed(fare=pl.col("fare") * 100),
-    "temp is 0.556 times its usual size less 17.8, as °C is to °F": changed(temp=((pl.col("temp") - 32) / 1.8).round(1)),
+    "temp is 0.556 times its usual size less 17.8, as °C is to °F": changed(
+        temp=((pl.col("temp") - 32) / 1.8).round(1)
+    ),
     "fare is -1 times its usual size": changed(fare=-pl.col("fare")),
     r"fare is [\d.]+ times its usual size: ": changed(fare=pl.col("fare") * (1 + 99 * SOME)),
     "fare has 0 decimals on average": changed(fare=pl.col("fare").floor()),
-    r"payment has no cash, which was \d+% to \d+% in each of 23": lambda rows: rows.filter(pl.col("payment") != "cash"),
-    "payment has no cash, .*; CASH is new": changed(payment=pl.col("payment").replace("cash", "CASH")),
+    r"payment has no cash, which was \d+% to \d+% in each of 23": lambda rows: rows.filter(
+        pl.col("payment") != "cash"
+    ),
+    "payment has no cash, .*; CASH is new": changed(
+        payment=pl.col("payment").replace("cash", "CASH")
+    ),
     "riders is 1 in every filled cell": changed(riders=1),
-    r"zone is blank in 3\d% of the rows; that was 0% in each": changed(zone=pl.when(~SOME).then("zone")),
+    r"zone is blank in 3\d% of the rows; that was 0% in each": changed(
+        zone=pl.when(~SOME).then("zone")
+    ),
     "(distance and fare|fare and distance) look swapped": changed(distance="fare", fare="distance"),
     "(zone and payment|payment and zone) look swapped": changed(zone="payment", payment="zone"),
     "district no longer goes with zone": changed(district=pl.col("district").shuffle(0)),
@@ -40,10 +50,12 @@ FAULTS = {
     "0% of the cells of note have a small letter": changed(note=pl.col("note").str.to_uppercase()),
     "rider": changed(rider="x" + pl.col("rider")),
     "the times of pickup centre on hour 10": changed(pickup=pl.col("pickup").dt.offset_by("-5h")),
-    "3\\d% of the cells of fare are no number": changed(fare=pl.when(SOME).then(pl.lit("error")).otherwise(pl.col("fare").cast(pl.String))),
+    "3\\d% of the cells of fare are no number": changed(
+        fare=pl.when(SOME).then(pl.lit("error")).otherwise(pl.col("fare").cast(pl.String))
+    ),
     r"the batch has \d+ rows, where about 3\d\d was expected": lambda rows: rows.gather_every(2),
     r"2\d% of the rows repeat another": lambda rows: pl.concat([rows, rows.filter(SOME)]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("said", FAULTS)
@@ -124,7 +136,13 @@ def test_a_season_is_known_from_the_year_before():
 
 @pytest.mark.parametrize(
     ("first", "last", "period"),
-    [(10.1, 10.9, Period(1, 10)), (10, 10, Period(1, 10)), (4, 8, Period(7, 4)), (10.25, 11.2, Period(1, 10.25)), (31, 58, NAMED["month"])],
-)  # fmt: skip
+    [
+        (10.1, 10.9, Period(1, 10)),
+        (10, 10, Period(1, 10)),
+        (4, 8, Period(7, 4)),
+        (10.25, 11.2, Period(1, 10.25)),
+        (31, 58, NAMED["month"]),
+    ],
+)
 def test_a_batch_shows_its_own_period(first, last, period):
     assert Period.like(np.linspace(first, last, 200)) == period

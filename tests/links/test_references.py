@@ -2,7 +2,9 @@
 
 import random
 import sqlite3
+from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -51,6 +53,11 @@ def test_a_sound_shop_has_its_references_and_no_error(shop):
         ("customer", "c_custkey", "o_custkey"),
         ("superhero", "id", "hero_id"),
         ("sales_regions", "id", "region_id"),
+        ("quizzes", "id", "quiz_id"),
+        ("users", "id", "author_id"),
+        ("employees", "id", "approved_by"),
+        ("stock", "sku", "sku"),
+        ("clients_export_final", "id", "client_id"),
     ],
 )
 def test_names_point_to_a_counter(table, key, column):
@@ -275,3 +282,23 @@ def test_zeros_prove_no_total(shop):
         )
         row["points"] = own + (at % 20 == 9)
     assert not bc.check(shop).cells.filter(kind="lines_total").height
+
+
+def test_a_word_is_not_taken_for_the_start_of_another():
+    tables = frames(partners={"id": range(1, 13)}, sales={"part_id": drawn(range(1, 9))})
+    assert references(tables) == set()
+
+
+def test_a_named_index_of_pandas_is_a_key(shop_maker):
+    tables = {name: pd.DataFrame(rows) for name, rows in shop_maker.shop().items()}
+    tables["customers"] = tables["customers"].set_index("id")
+    assert "orphan" in set(bc.check(tables).cells["kind"])
+    with pytest.raises(bc.InputError, match="in a dict"):
+        bc.check(list(tables.values()))
+
+
+def test_a_row_whose_cells_are_out_of_place_disagrees_with_no_lookup(shop, save):
+    save(shop)
+    path = Path("data/customers.csv")
+    path.write_text(path.read_text().replace("Meadow Books", "Meadow, Books"))
+    assert bc.check().cells.filter(severity="error")["table"].unique().to_list() == [str(path)]

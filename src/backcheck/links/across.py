@@ -9,20 +9,22 @@ import numpy as np
 from backcheck.links.composite import find_composite_references
 from backcheck.links.lookups import LOOKUP, Lookup, find_lookups
 from backcheck.links.orphans import (
+    BLANK_KEY,
     ORPHAN,
     REPEATED_KEY,
     Held,
     are_slips,
+    find_blanks,
     find_orphans,
     find_repeats,
 )
 from backcheck.links.profile import Profile
-from backcheck.links.reference import Reference
+from backcheck.links.reference import Copy, Reference, Sum
 from backcheck.links.search import find_references
 from backcheck.links.tables import Placed, Tables
 from backcheck.links.totals import LINES_TOTAL, find_totals
 
-KINDS = [ORPHAN, LOOKUP, LINES_TOTAL]
+KINDS = [ORPHAN, LOOKUP, LINES_TOTAL, BLANK_KEY]
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Across:
     found: list[Placed] = field(default_factory=list)
     # The table, kind and column of each thing that holds so well that a breach is an error.
     firm: set[tuple[str, str, str]] = field(default_factory=set)
+    copies: dict[Reference, list[Copy]] = field(default_factory=dict)  # the firm ones
+    sums: dict[Reference, list[Sum]] = field(default_factory=dict)
     # The table and column of each reference that repeats, as a key of its own would not.
     many_to_one: set[tuple[str, str]] = field(default_factory=set)
 
@@ -60,14 +64,18 @@ def _check_table(tables: Tables, references: Sequence[Reference], across: Across
         if not one.columns[1:] and not _names_rows(tables.profiles[one.table], one.columns[0]):
             across.many_to_one.add((one.table, one.columns[0]))
         for lookup in find_lookups(tables, one) if _has_rows(tables, one) else ():
-            rivals = [lookups.get(lookup.column, (lookup, one)), (lookup, one)]
-            lookups[lookup.column] = max(
-                rivals, key=lambda pair: (pair[0].agreeing, pair[0].is_firm)
-            )
+            rivals = [lookups.get(lookup.copy.column, (lookup, one)), (lookup, one)]
+            lookups[lookup.copy.column] = max(rivals, key=lambda pair: _strength(*pair))
     across.references += held
     for lookup, one in lookups.values():
         across.found += lookup.found
-        across.firm.update([(one.table, LOOKUP, lookup.column)] * lookup.is_firm)
+        if lookup.is_firm:
+            across.firm.add((one.table, LOOKUP, lookup.copy.column))
+            across.copies.setdefault(one, []).append(lookup.copy)
+
+
+def _strength(lookup: Lookup, reference: Reference) -> tuple[bool, float, bool]:
+    return lookup.copy in reference.copies, lookup.agreeing, lookup.is_firm
 
 
 def _is_beside(one: Reference, other: Reference) -> bool:
@@ -86,8 +94,17 @@ def _chosen(tables: Tables, stated: Sequence[Reference]) -> list[Reference]:
         (today,) = chosen.get(subject, [one])
         # Its target may have gained a sibling since.
         is_same = {*one.targets} <= {*today.targets} and one.target_columns == today.target_columns
-        chosen[subject] = [replace(today, basis=one.basis) if is_same else one]
-    return [one for own in (chosen | declared).values() for one in own]
+        chosen[subject] = [replace(one, targets=today.targets, why=today.why) if is_same else one]
+    for subject, own in declared.items():
+        chosen[subject] = [_with_what_held(one, chosen.get(subject, ())) for one in own]
+    return [one for own in chosen.values() for one in own]
+
+
+def _with_what_held(declared: Reference, others: Sequence[Reference]) -> Reference:
+    for one in others:
+        if (one.targets, one.target_columns) == (declared.targets, declared.target_columns):
+            return replace(declared, copies=one.copies, sums=one.sums)
+    return declared
 
 
 def _rank(tables: Tables, reference: Reference) -> tuple[str, int, bool]:
@@ -137,9 +154,10 @@ def _check_totals(tables: Tables, across: Across) -> None:
         apart = (total for one in own for total in find_totals(tables, one, [one.table]))
         for total in together or (apart if own[1:] else ()):
             across.found += total.found
-            across.firm.update(
-                (n, LINES_TOTAL, total.column) for n in own[0].targets if total.is_firm
-            )
+            if total.is_firm:
+                across.firm.update((name, LINES_TOTAL, total.sum.total) for name in own[0].targets)
+        for one in own:
+            across.sums[one] = [total.sum for total in together if total.is_firm]
 
 
 def _check_keys(tables: Tables, across: Across) -> None:
@@ -164,4 +182,5 @@ def _check_keys(tables: Tables, across: Across) -> None:
             keys.setdefault(((name,), (profile.primary.column.name,)), ("it names the rows", False))
     for (stack, columns), (why, is_declared) in keys.items():
         across.found += find_repeats(tables, stack, columns, why, is_declared)
+        across.found += find_blanks(tables, stack[0], columns) if is_declared else ()
         across.firm.update((name, REPEATED_KEY, columns[0]) for name in stack)

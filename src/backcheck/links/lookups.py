@@ -9,7 +9,7 @@ from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.links.codes import BLANK, are_among, combined, rows_named
 from backcheck.links.profile import Values
-from backcheck.links.reference import Reference
+from backcheck.links.reference import Copy, Reference
 from backcheck.links.tables import Placed, Tables, by_code, judged
 
 LOOKUP = "lookup"
@@ -27,7 +27,7 @@ _OF_THEIR_DAY |= {"email", "status", "old", "former", "previous", "original"}
 
 
 class Lookup(NamedTuple):
-    column: str
+    copy: Copy
     agreeing: float  # a share of the rows
     is_firm: bool
     found: list[Placed]
@@ -40,11 +40,8 @@ def find_lookups(tables: Tables, reference: Reference) -> Iterator[Lookup]:
     pairs = [
         (own, theirs)
         for name, own in profile.columns.items()
-        if name not in reference.columns and _is_text(own)
         for other, theirs in target.columns.items()
-        if other not in reference.target_columns
-        and _is_text(theirs)
-        and _overlap(tables, reference, own, other) >= _LEAST_OVERLAP
+        if Copy(name, other) in reference.copies or _may_copy(tables, reference, own, theirs)
     ]
     if not pairs:
         return
@@ -52,7 +49,17 @@ def find_lookups(tables: Tables, reference: Reference) -> Iterator[Lookup]:
     rows = rows_named(key, their_key := tables.key(reference.targets, reference.target_columns))
     distinct, counts = np.unique(their_key, return_counts=True)
     rows[are_among(key, distinct[counts > 1])] = -1
+    rows[tables.damaged([reference.table])] = -1
+    rows[np.isin(rows, tables.damaged(reference.targets))] = -1
     yield from filter(None, (_compared(tables, reference, rows, *pair) for pair in pairs))
+
+
+def _may_copy(tables: Tables, reference: Reference, own: Values, theirs: Values) -> bool:
+    column, other = own.column.name, theirs.column.name
+    if column in reference.columns or other in reference.target_columns:
+        return False
+    are_texts = _is_text(own) and _is_text(theirs)
+    return are_texts and _overlap(tables, reference, own, other) >= _LEAST_OVERLAP
 
 
 def _is_text(values: Values) -> bool:
@@ -76,19 +83,19 @@ def _compared(
     agrees, differs = compared & (cells == meant), compared & (cells != meant)
     keys = len(np.unique(rows[compared]))
     counts = np.unique(cells[agrees], return_counts=True)[1]
-    if (
+    has_held = (copy := Copy(column, other)) in reference.copies
+    if not has_held and (
         len(np.unique(rows[agrees])) < _FEWEST_KEYS
         or np.sum((counts / counts.sum()) ** 2) > _MOST_BY_CHANCE
         or agrees.sum() < _LEAST_AGREEING * compared.sum()
         or len(np.unique(cells[compared])) > keys + max(_FEW, _MOST_FURTHER * keys)
     ):
         return None
-    share = float(agrees.sum() / compared.sum())
+    share = float(agrees.sum() / max(compared.sum(), 1))
     is_steady = share >= (_FIRM_ID if own.name.is_id else _FIRM) or differs.sum() <= _FEW
-    is_firm = bool(is_steady) and _is_name(reference, tables, own, theirs)
-    is_firm |= (reference.table, LOOKUP, column) in tables.held
+    is_firm = has_held or (bool(is_steady) and _is_name(reference, tables, own, theirs))
     if not differs.any():
-        return Lookup(column, share, is_firm, [])
+        return Lookup(copy, share, is_firm, [])
     (texts,), (their_texts,) = (
         tables.texts([reference.table], [column]),
         tables.texts(reference.targets, [other]),
@@ -109,7 +116,7 @@ def _compared(
             is_choice=True,  # the key may be the cell that is wrong
         )
         found.append(Placed(reference.table, judged(one, LOOKUP, is_firm)))
-    return Lookup(column, share, is_firm, found)
+    return Lookup(copy, share, is_firm, found)
 
 
 def _is_name(reference: Reference, tables: Tables, own: Values, theirs: Values) -> bool:

@@ -11,16 +11,32 @@ Words = tuple[str, ...]
 
 _KEY_WORDS = {"id", "ids", "code", "key", "no", "nr", "num", "number", "ref", "fk", "pk", "uid"}
 _KEY_WORDS |= {"uuid", "guid", "cd", "#", "slug", "sk"}
+_CODE_WORDS = {"sku", "mrn", "isbn", "issn", "ean", "upc", "gtin", "ssn", "vin", "npi", "fips"}
 _NUMBERED = ("num", "number")
 _COUNTS = {"num", "number", "no", "n", "count", "total"}  # before a word, they count it
 _GLUED = re.compile(r"(.{3,}?)(id|key|code|num)")
 _GENERAL = {"name", "identifier", "title", "label", "value", "description", "index", "x"}
 _ROLES = {"from", "to", "a", "b", "home", "away", "old", "new", "src", "dst", "start", "end"}
 _OF_TABLES = {"dim", "tbl", "table", "lookup", "lu", "ref", "list", "data", "master", "info"}
-_OF_TABLES |= {"all", "dataset", "code", "raw", "stg"}
+_OF_TABLES |= {
+    "all",
+    "dataset",
+    "code",
+    "raw",
+    "stg",
+    "export",
+    "clean",
+    "cleaned",
+    "final",
+    "latest",
+}
+_PERSONS = {"user", "person", "employee", "staff", "member"}
+_DOERS = {"author", "owner", "creator", "assignee", "reviewer", "approver", "rep", "by"}
 _KIN = {"parent", "manager", "mgr", "report", "boss", "supervisor", "father", "mother", "superior"}
 _KIN |= {"previous", "prev", "next", "predecessor", "successor", "replace", "replaced", "broader"}
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
+_IRREGULAR |= {"quizzes": "quiz", "diagnoses": "diagnosis", "analyses": "analysis"}
+_WHOLE_WORDS = {"part", "car", "play", "port", "post", "book", "class", "order", "ship", "pay"}
 _SHORTEST_CLIP = 3  # letters of an abbreviation, as in emp for employee
 
 ENOUGH = 8.0  # bits, from names and values together
@@ -57,7 +73,7 @@ def name_of(column: str) -> Name:
         words[-1:] = glued.groups()
     is_count = len(words) > 1 and words[0] in _COUNTS
     stem = [word for word in words if word not in _KEY_WORDS]
-    is_keyed = len(stem) < len(words) and not is_count
+    is_keyed = (len(stem) < len(words) or not _CODE_WORDS.isdisjoint(words[-1:])) and not is_count
     while stem[1:] and stem[-1] in _ROLES:
         stem.pop()
     is_plural = is_count or (bool(stem) and _singular(stem[-1]) != stem[-1])
@@ -115,6 +131,13 @@ def of_pair(own: Name, own_thing: Words, key: Name, thing: Words, is_whole: bool
     return max(said)
 
 
+def of_doer(own: Name, key: Name, thing: Words) -> Said:
+    """How far a name such as `author_id` or `created_by` points to a table of people."""
+    is_doer = not _DOERS.isdisjoint(own.stem[-1:]) and (own.is_keyed or own.stem[-1] == "by")
+    is_meant = is_doer and len(thing) == 1 and thing[0] in _PERSONS and owns(thing, key)
+    return Said(ENOUGH, "names a person", True) if is_meant else Said(0)
+
+
 def of_kin(own: Name) -> Said:
     """How far a name points to another row of its own table."""
     return Said(ENOUGH, "names a related row", True) if _KIN.intersection(own.stem) else Said(0)
@@ -142,7 +165,7 @@ def _shared_end(one: Words, other: Words) -> int:
     for pair in zip(reversed(one), reversed(other), strict=False):
         short, long = sorted(pair, key=len)
         is_clip = len(short) >= _SHORTEST_CLIP and len(long) >= len(short) + 3
-        if short != long and not (is_clip and long.startswith(short)):
+        if short != long and not (is_clip and long.startswith(short) and short not in _WHOLE_WORDS):
             break
         count += 1
     return count
@@ -150,6 +173,8 @@ def _shared_end(one: Words, other: Words) -> int:
 
 def _singular(word: str) -> str:
     """Not always a word, but the same for a singular and its plural."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
     if word.endswith(("sses", "uses", "xes", "ches", "shes")) and not word.endswith(
@@ -158,4 +183,4 @@ def _singular(word: str) -> str:
         return word[:-2]
     if word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3:
         return word[:-1]
-    return word[:-2] + "y" if word.endswith("ie") else _IRREGULAR.get(word, word)
+    return word[:-2] + "y" if word.endswith("ie") else word

@@ -20,7 +20,7 @@ from backcheck.regularities.repeats import repeats
 from backcheck.table.parse.values import is_gap, texts_of
 from backcheck.table.schema.levels import folded
 
-ORPHAN, REPEATED_KEY = "orphan", "repeated_key"
+ORPHAN, REPEATED_KEY, BLANK_KEY = "orphan", "repeated_key", "blank_key"
 
 # With more missing than this, of the rows and of the values, the target lists only some.
 _MOST_MISSING, _FEW_VALUES = 0.1, 2
@@ -79,6 +79,10 @@ def find_repeats(
     if len(stack) == len(columns) == 1 and only and only.distinct == only.filled:
         return
     rows, originals = repeats(_as_written(tables, stack, columns))
+    # 01 beside 1 is a slip if it is rare, and otherwise a key that tells them apart.
+    by_value = repeats((tables.key(stack, columns) ^ BLANK).view(np.uint64))  # a blank is 0
+    if len(by_value[0]) <= len(rows) + _FEW_VALUES:
+        rows, originals = by_value
     size = sum(tables.profiles[name].rows for name in stack)
     is_error = are_slips(len(rows), size)
     subject = words.listed(columns) + (" are also those" if columns[1:] else " is also that")
@@ -86,6 +90,18 @@ def find_repeats(
         reason = f"{subject} of {tables.place(stack, int(originals[at[0]]))}, and {why}"
         one = Suspects(rows[at], columns[0], f"{words.listed(columns)} is repeated", reason)
         yield from tables.placed(stack, judged(one, REPEATED_KEY, is_error, is_declared))
+
+
+def find_blanks(tables: Tables, table: str, columns: Sequence[str]) -> Iterator[Placed]:
+    """In a key that is declared. A word such as NA may be a code there."""
+    profile = tables.profiles[table]
+    for column in (name for name in columns if profile.columns[name].filled < profile.rows):
+        (cells,) = tables.texts([table], [column])
+        rows = (cells.str.strip_chars().fill_null("") == "").arg_true().to_numpy()
+        reason = f"{column} is blank, but it is {'in ' * (len(columns) > 1)}the table's key"
+        if len(rows):
+            one = Suspects(rows.astype(np.int64), column, f"{column} is blank", reason)
+            yield Placed(table, judged(one, BLANK_KEY, True, True))
 
 
 def are_slips(repeats: int, rows: int) -> bool:

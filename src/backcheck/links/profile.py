@@ -18,8 +18,8 @@ from backcheck.table.schema.columns import Column
 
 _KEPT_VALUES = 20_000  # of a column that is no key, an even sample of this many
 _SHORT = 2 * _KEPT_VALUES  # cells
-_REPEATS = 0.03  # of a key's cells may be mistakes, and one may be in a table of `_FEW_ROWS`
-_FEW_ROWS = 6
+_REPEATS, _FEW_ROWS = 0.03, 5  # of a key's cells may be mistakes, or up to two, one in so many
+_OF_AN_ID = 0.8  # of the cells of a bare `id` are different
 _WHOLE = 0.9  # of the different values, in a column of whole numbers with a few slips
 
 
@@ -42,7 +42,9 @@ class Values:
 
     @property
     def is_unique(self) -> bool:
-        return is_nearly_unique(self.distinct, self.filled)
+        is_bare_id = self.name.is_id and not self.name.stem
+        is_mostly = is_bare_id and self.distinct >= _OF_AN_ID * self.filled
+        return is_mostly or is_nearly_unique(self.distinct, self.filled)
 
     @lazy
     def is_whole(self) -> bool:
@@ -71,6 +73,7 @@ class Profile:
     stated_key: Sequence[str] = ()
     stretches: Sequence[Stretch] = ()
     codes: dict[str, Ints] = field(default_factory=dict)  # of every cell, if the table is short
+    damaged: Sequence[int] = ()  # rows
 
     @lazy
     def thing(self) -> tuple[str, ...]:
@@ -122,7 +125,7 @@ class Tally:
     def add(self, cells: pl.DataFrame, places: Places) -> None:
         self._rows += len(cells)
         self._stretches.append(Stretch(places))
-        cells = pl.DataFrame([cells.get_column(one.name) for one in self._columns])
+        cells = pl.DataFrame({one.name: cells.get_column(one.name) for one in self._columns})
         dates = [one.name for one in self._columns if one.kind == "date"]
         every = coded(cells, dates) if cells.width else []
         is_short = self._rows == len(cells) and len(cells) * cells.width <= _SHORT
@@ -131,14 +134,17 @@ class Tally:
             parts.append(np.unique(codes[codes != BLANK], return_counts=True))
         self._lengths = self._lengths or [_usual_length(own) for own in cells]
 
-    def profile(self, name: str, path: Sequence[str], key: Sequence[str]) -> Profile:
+    def profile(
+        self, name: str, path: Sequence[str], key: Sequence[str], damaged: Sequence[int]
+    ) -> Profile:
         found = zip(self._columns, self._parts, self._lengths, strict=True)
         columns = {one.name: _values(one, parts, length) for one, parts, length in found}
-        return Profile(name, path, self._rows, columns, key, self._stretches, self._codes)
+        key = key if columns.keys() >= set(key) else ()
+        return Profile(name, path, self._rows, columns, key, self._stretches, self._codes, damaged)
 
 
 def is_nearly_unique(distinct: int, filled: int) -> bool:
-    return filled - distinct <= max(_REPEATS * filled, filled >= _FEW_ROWS)
+    return filled - distinct <= max(_REPEATS * filled, min(filled // _FEW_ROWS, 2))
 
 
 def _usual_length(cells: pl.Series) -> float:

@@ -25,6 +25,7 @@ _FEWEST_UNNAMED, _FEWEST_UNREPEATED = 3, 10  # different values
 _MOST_OF_VALUES = 12.0  # bits
 _MISSING = 20.0  # bits against a key that lacks every value, when it has rivals
 _LONG_COUNTER, _NEAR_TOP = 24, 0.01  # rows, and a share of them
+_OF_FAR_COUNTER, _FAR_OUT, _YEARS = 4.0, 10, range(1800, 2100)  # bits, and times its length
 _NEIGHBOURS = np.array([-3, -2, -1, 1, 2, 3])
 
 
@@ -53,6 +54,12 @@ class _Key:
     @lazy
     def is_counter(self) -> bool:
         return self.values.is_whole and 2 * np.sum(np.diff(self.codes) == 1) >= len(self.codes) - 1
+
+    @lazy
+    def is_far_out(self) -> bool:
+        """Few columns lie between 5001 and 5020 by chance."""
+        first = int(self.codes[are_whole(self.codes)][0])
+        return first >= _FAR_OUT * max(len(self.codes), _FAR_OUT) and first not in _YEARS
 
 
 class _Claim(NamedTuple):
@@ -164,6 +171,7 @@ def _said(profile: Profile, own: Values, key: _Key, is_inside: bool) -> Said:
         said += [
             naming.of_pair(own.name, profile.thing, name, one, own.is_whole) for one in key.things
         ]
+    said += [naming.of_doer(own.name, name, one) for one in key.things if key.is_primary]
     if is_inside and key.is_primary:
         said.append(naming.of_kin(own.name))
     return max(said)
@@ -179,7 +187,8 @@ def _of_values(own: Values, held: Ints, key: _Key) -> float:
     if not len(some):
         return 0.0
     chance = (are_among(some[:, None] + _NEIGHBOURS, key.codes).sum() + 2) / (6 * len(some) + 2)
-    of_gaps = 0.0 if key.is_counter else -len(some) * math.log2(min(2 * chance, 1))
+    of_gaps = -len(some) * math.log2(min(2 * chance, 1))
+    of_gaps = _OF_FAR_COUNTER * key.is_far_out if key.is_counter else of_gaps
     return min(of_gaps + _of_filling(own, held, key), _MOST_OF_VALUES)
 
 

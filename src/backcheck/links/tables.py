@@ -1,6 +1,6 @@
 """The tables of one run, as the checks across tables see them."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -29,8 +29,6 @@ class Placed(NamedTuple):
 class Tables:
     profiles: Mapping[str, Profile]
     cells: Callable[[str, Sequence[str]], pl.DataFrame]  # a table's columns; it may be read again
-    # The table, kind and column of what held when a baseline was written, and so must still.
-    held: Collection[tuple[str, str, str]] = ()
 
     @lazy
     def siblings(self) -> dict[str, list[str]]:
@@ -68,6 +66,15 @@ class Tables:
             marks = [self.profiles[name].columns[column].column.decimal for column in columns]
             parts.append(list(map(numbers_in, self.texts([name], columns), marks)))
         return [np.concatenate(own) for own in zip(*parts, strict=True)]
+
+    def damaged(self, stack: Stack) -> Ints:
+        """The rows whose cells may not stand in their columns."""
+        profiles = [self.profiles[name] for name in stack]
+        starts = np.cumsum([0, *(one.rows for one in profiles)])
+        return np.array(
+            [row + at for one, at in zip(profiles, starts, strict=False) for row in one.damaged],
+            np.int64,
+        )
 
     def place(self, stack: Stack, row: int) -> str:
         """As in "line 7 of march.csv"."""

@@ -9,7 +9,7 @@ import numpy as np
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.links.codes import rows_named
-from backcheck.links.reference import Reference
+from backcheck.links.reference import Reference, Sum
 from backcheck.links.tables import Placed, Stack, Tables, judged
 from backcheck.parts import Floats, Ints, Mask
 
@@ -24,7 +24,7 @@ _DECIMALS = 6
 
 
 class Total(NamedTuple):
-    column: str
+    sum: Sum
     is_firm: bool
     found: list[Placed]
 
@@ -33,6 +33,19 @@ class _Lines(NamedTuple):
     owners: Ints  # by line, the row that it belongs to
     amounts: dict[str, Floats]
     rows: int
+
+    @classmethod
+    def of(
+        cls, tables: Tables, reference: Reference, stack: Stack, names: Sequence[str]
+    ) -> "_Lines":
+        key = tables.key(reference.targets, reference.target_columns)
+        owners = rows_named(tables.key(stack, reference.columns), key)
+        amounts = dict(zip(names, tables.numbers(stack, names) if names else (), strict=True))
+        return cls(owners, amounts, len(key)).only(owners >= 0)
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.owners, minlength=self.rows)
 
     def sums(self, factors: Sequence[str]) -> Floats:
         each = np.ones(len(self.owners))
@@ -47,7 +60,12 @@ class _Lines(NamedTuple):
 
 def find_totals(tables: Tables, reference: Reference, stack: Stack) -> Iterator[Total]:
     """The `stack` is all the files of one header that have this reference."""
-    totals = _amounts(tables, reference.targets, reference.target_columns)[-_MOST_TOTALS:]
+    for one in reference.sums:
+        lines = _Lines.of(tables, reference, stack, one.factors)
+        (stated,) = tables.numbers(reference.targets, [one.total])
+        yield _judged(tables, reference, one, stated, lines)
+    known = [*reference.target_columns, *(one.total for one in reference.sums)]
+    totals = _amounts(tables, reference.targets, known)[-_MOST_TOTALS:]
     totals = [
         name
         for name in totals
@@ -58,11 +76,8 @@ def find_totals(tables: Tables, reference: Reference, stack: Stack) -> Iterator[
     if not totals or (first.is_unique and not stack[1:]):
         return
     names = _amounts(tables, stack, reference.columns)[-_MOST_AMOUNTS:]
-    key = tables.key(reference.targets, reference.target_columns)
-    owners = rows_named(tables.key(stack, reference.columns), key)
-    amounts = dict(zip(names, tables.numbers(stack, names) if names else (), strict=True))
-    lines = _Lines(owners, amounts, len(key)).only(owners >= 0)
-    counts = np.bincount(lines.owners, minlength=len(key))
+    lines = _Lines.of(tables, reference, stack, names)
+    counts = lines.counts
     probed = np.flatnonzero(counts)
     probed = probed[:: len(probed) // _PROBED_ROWS + 1]
     if np.sum(counts[probed] > 1) < _FEWEST_PROOFS:
@@ -81,8 +96,7 @@ def find_totals(tables: Tables, reference: Reference, stack: Stack) -> Iterator[
             proofs = stated[probed][agrees[best] & (counts[probed] > 1)]
             is_likely = agrees[best].sum() >= _LEAST_AGREEING * is_telling[best].sum()
             if len(proofs) >= _FEWEST_PROOFS and len(set(proofs)) >= _FEWEST_VALUES and is_likely:
-                added = lines.sums(formulas[best])
-                yield _judged(tables, reference, column, formulas[best], stated, added, counts)
+                yield _judged(tables, reference, Sum(column, formulas[best], False), stated, lines)
 
 
 def _amounts(tables: Tables, stack: Stack, key: Sequence[str]) -> list[str]:
@@ -113,33 +127,34 @@ def _agree(stated: Floats, added: Floats, slack: float, counts: Ints) -> Mask:
 def _judged(
     tables: Tables,
     reference: Reference,
-    column: str,
-    factors: Sequence[str],
+    formula: Sum,
     stated: Floats,
-    added: Floats,
-    counts: Ints,
+    lines: _Lines,
 ) -> Total:
+    (column, factors, is_everywhere), counts = formula, lines.counts
+    added = lines.sums(factors)
     # A row with no lines is doubted only if those are rare, as they are not in an extract.
     is_bare = (counts == 0) & (stated != 0) & np.isfinite(stated)
     compared = np.isfinite(stated) & np.isfinite(added) & (counts > 0)
-    compared |= is_bare & (is_bare.sum() <= max(_FEW, (1 - _FIRM) * compared.sum()))
+    is_everywhere |= bool(is_bare.sum() <= max(_FEW, (1 - _FIRM) * compared.sum()))
+    compared |= is_bare & is_everywhere
     differing = np.flatnonzero(compared & ~_agree(stated, added, _slack(stated), counts))
     total, telling = int(compared.sum()), np.sum(compared & (stated != 0))
     is_firm = bool(len(differing) <= max(_FEW, (1 - _FIRM) * telling))
-    is_firm |= all((name, LINES_TOTAL, column) in tables.held for name in reference.targets)
+    is_firm |= formula in reference.sums
     basis = f"{total - len(differing):,} of {total:,} agree"
     found: list[Placed] = []
     for row in differing.tolist():
-        lines = f"{words.rows(int(counts[row]))} in {reference.table}"
+        own = f"{words.rows(int(counts[row]))} in {reference.table}"
         expected = words.number(round(added[row], _DECIMALS))
-        has = f"{' * '.join(factors)} adds up to {expected} over its {lines}"
+        has = f"{' * '.join(factors)} adds up to {expected} over its {own}"
         one = Suspects(
             [row],
             column,
             f"{column} disagrees with its rows in {reference.table}",
             f"{column} is {words.number(stated[row])}, but "
-            f"{has if factors and counts[row] else f'it has {lines}'}; {basis}",
+            f"{has if factors and counts[row] else f'it has {own}'}; {basis}",
             expected=expected,
         )
         found += tables.placed(reference.targets, judged(one, LINES_TOTAL, is_firm))
-    return Total(column, is_firm, found)
+    return Total(Sum(column, factors, is_everywhere), is_firm, found)

@@ -1,8 +1,11 @@
 """After a baseline only new errors fail, whatever happened around the old ones."""
 
 import random
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import backcheck as bc
@@ -58,7 +61,9 @@ def test_a_file_may_be_renamed_and_the_command_run_elsewhere(old, monkeypatch):
     Path("data/orders.csv").rename("data/shop_orders.csv")
     monkeypatch.chdir("data")
     assert bc.check(baseline=".." / FILE).passed
-    assert not bc.check().passed
+    assert bc.check().passed
+    bc.check(write_baseline=True)
+    assert not FILE.exists()
 
 
 def test_an_old_cause_hides_no_new_cell_not_even_after_the_old_one_is_mended(old, save):
@@ -176,3 +181,71 @@ def test_a_name_that_held_is_held_to_in_however_many_rows(old, save):
     wrong = [at for at, row in enumerate(old["orders"]) if 5 < row["customer_id"] <= 9 and at != 30]
     assert new_errors(save, old) == [("orders", at, "lookup") for at in wrong]
     assert len(wrong) > 6
+
+
+def renamed(rows, old, new):
+    return [{new if name == old else name: cell for name, cell in row.items()} for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("gone", "said"),
+    [
+        ("products", "sku has lost its target: data/products.csv is gone"),
+        ("order_lines", "total has lost its rows: data/order_lines.csv is gone"),
+    ],
+)
+def test_a_table_that_others_rest_on_is_not_deleted_unnoticed(old, gone, said):
+    assert bc.check([f"data/{name}.csv" for name in old if name != gone]).passed
+    Path(f"data/{gone}.csv").unlink()
+    (reason,) = bc.check().cells.filter(severity="error")["reason"]
+    assert reason.startswith(said)
+    bc.check(write_baseline=True)
+    assert bc.check().passed
+
+
+def test_nor_is_the_column_that_they_refer_to(old, save):
+    products = [{"name": row["name"], "price": row["price"]} for row in old["products"]]
+    assert new_errors(save, old | {"products": products}) == [("order_lines", None, "orphan")]
+
+
+def test_a_reference_follows_its_renamed_table_and_columns(old, save):
+    Path("data/customers.csv").unlink()
+    old["buyers"] = renamed(old.pop("customers"), "id", "number")
+    old["orders"] = renamed(old["orders"], "customer_id", "who")
+    assert new_errors(save, old) == []
+    old["orders"][70]["who"] = 48
+    assert new_errors(save, old) == [("orders", 70, "orphan")]
+
+
+@pytest.mark.parametrize(("column", "kind"), [("company", "lookup"), ("total", "lines_total")])
+def test_a_copy_or_a_total_that_is_wrong_in_every_row_fails(old, save, column, kind):
+    for row in old["orders"]:
+        row[column] += "1" if kind == "lookup" else "e2"
+    assert sum(one[2] == kind for one in new_errors(save, old)) > 110
+
+
+def test_a_database_s_table_may_be_renamed(shop_maker):
+    with closing(sqlite3.connect("shop.db", isolation_level=None)) as database:
+        for name, rows in shop_maker.shop().items():
+            pd.DataFrame(rows).astype(str).to_sql(name, database, index=False)
+        assert bc.check("shop.db", write_baseline=True).tables["known"].sum() == 4
+        database.execute("alter table orders rename to sales")
+        assert bc.check("shop.db").passed
+        database.execute("drop table products")
+    assert bc.check("shop.db").cells.filter(severity="error")["table"].to_list() == ["order_lines"]
+
+
+def test_a_mended_error_excuses_no_other_row_where_nothing_tells_rows_apart(save):
+    rows = [{"item": "kettle", "size": "SML"[at % 3]} for at in range(300)]
+    rows[0]["item"] = "Kettle"
+    save({"sales": rows})
+    assert bc.check(write_baseline=True).tables["known"].sum() == 1
+    rows[0]["item"], rows[1]["item"] = "kettle", "Kettle"
+    assert new_errors(save, {"sales": rows}) == [("sales", 1, "variant")]
+
+
+def test_frames_never_replace_the_folder_s_baseline(old):
+    before = FILE.read_bytes()
+    with pytest.raises(bc.InputError, match="name the baseline"):
+        bc.check(old, write_baseline=True)
+    assert FILE.read_bytes() == before

@@ -159,3 +159,64 @@ def test_another_package_offers_a_check_by_an_entry_point(settings, run, tmp_pat
     (about.parent / "shop_checks.py").write_text("def first(table):\n    yield 0, None, 'no'\n")
     monkeypatch.syspath_prepend(about.parent)
     assert "data/products.csv:2:1: error[first] no\n" in run("check", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('[table."data/order.csv"]\nid = "order_id"', "data/orders.csv"),
+        ('[table."data/*.csv"]\nignore = ["compny"]', "company"),
+    ],
+)
+def test_a_slip_in_them_shows_in_a_run_on_one_table(settings, text, said):
+    settings(text)
+    with pytest.raises(bc.InputError, match=f"line .*{said}"):
+        bc.check("data/orders.csv")
+
+
+def test_what_they_say_of_other_tables_does_not_stop_such_a_run(settings):
+    settings(
+        '[table."products.csv"]\nid = "sku"\n[table."*.csv"]\nignore = ["city"]\n'
+        '[table."orders.csv".references]\ncustomer_id = { table = "cust*.csv", column = "id" }'
+    )
+    assert "orphan" in kinds(["data/orders.csv", "data/order_lines.csv"])
+
+
+def test_a_declared_key_is_never_blank_nor_repeated_in_another_form(save):
+    keys = [*map(str, range(1, 30)), "", "07", "NA"]
+    save({"stock": [{"part": key, "left": at % 4} for at, key in enumerate(keys)]})
+    Path("backcheck.toml").write_text('[table."stock.csv"]\nid = "part"')
+    errors = bc.check().cells.filter(severity="error")["row", "kind"].rows()
+    assert errors == [(29, "blank_key"), (30, "repeated_key")]
+
+
+def test_a_rule_on_an_ignored_column_holds_and_shows_no_value(settings):
+    Path("rules.toml").write_text('[rules]\nno_whisk = "length(name) != 5"\n')
+    settings('[table."products.csv"]\nrules = "rules.toml"\nignore = ["name"]')
+    cells = bc.check("data/products.csv").cells
+    assert cells["row", "kind", "value"].rows() == [(6, "rule", None)]
+    assert "whisk" not in cells.write_csv().replace("no_whisk", "")
+
+
+def test_they_hold_for_a_file_under_the_name_of_a_link_to_it(settings):
+    Path("data/buyers.csv").symlink_to("customers.csv")
+    settings('[table."data/buyers.csv"]\nskip = "repeated_row"')
+    assert "repeated_row" not in kinds()
+    assert "data/customers.csv" in bc.check().tables["table"]
+
+
+@pytest.mark.parametrize(("option", "name"), [("cells", "data/products.csv"), ("report", "r.toml")])
+def test_no_output_replaces_their_rules_or_a_table_that_the_run_leaves_out(settings, option, name):
+    Path("r.toml").write_text("[rules]\n")
+    settings('[table."products.csv"]\nrules = "r.toml"')
+    before = Path(name).read_bytes()
+    with pytest.raises(bc.InputError, match="cannot write"):
+        bc.check("data/orders.csv", **{option: name})
+    assert Path(name).read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["cells.csv", "cells.parquet", "cells.xlsx", "cells.jsonl.gz"])
+def test_an_earlier_output_is_replaced_even_if_it_had_no_cells(settings, name):
+    for table in ("products", "customers", "products"):
+        bc.check(f"data/{table}.csv", cells=name)
+    assert Path(name).exists()

@@ -78,11 +78,7 @@ def are_known(old: OldTable, profile: Profile, doubted: Doubted, each: Pass) -> 
         own = {_anchor(name, text) for name, text in row.items() if text}
         rivals = spare.get((column, _of_value(cell)), [])
         for anchors in rivals:
-            if (
-                not anchors
-                or not own.isdisjoint(anchors)
-                or (is_untouched and cell["kind"] == "repeated_key")
-            ):
+            if not own.isdisjoint(anchors) or (is_untouched and cell["kind"] == "repeated_key"):
                 rivals.remove(anchors)
                 known[at] = True
                 break
@@ -93,6 +89,8 @@ def view_of(old: Sequence[str], today: Sequence[str]) -> View:
     """A new name in the place of one that is gone is the same column."""
     view = {name: name for name in today if name in old}
     gone, come = ([name for name in own if name not in view] for own in (old, today))
+    if len(gone) == len(come) == 1:
+        return view | {come[0]: gone[0]}
 
     def place(name: str, names: Sequence[str]) -> int:
         return sum(one in view for one in names[: names.index(name)])

@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from backcheck.errors import InputError
+from backcheck.links.reference import Copy, Sum
 from backcheck.table.sources.addresses import shown
 from backcheck.table.sources.places import naming
 from backcheck.table.write.atomic import replacing
@@ -32,10 +33,12 @@ class OldCell(NamedTuple):
     detail: str  # a hash of its text, and then of up to two cells that tell its row
 
 
-class OldReference(msgspec.Struct, frozen=True, order=True):
+class OldReference(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     columns: tuple[str, ...]
     tables: tuple[str, ...]
     to: tuple[str, ...]
+    copies: tuple[Copy, ...] = ()
+    sums: tuple[Sum, ...] = ()
 
 
 @dataclass

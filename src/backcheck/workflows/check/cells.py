@@ -97,7 +97,8 @@ def doubted_in(
         )
     written, ignored = pl.concat(parts), ignored_names(columns)
     shown = written[:, [name not in ignored for name in written.columns]]
-    entries = entries.filter(~pl.col("column").is_in(list(ignored)).fill_null(False))
+    is_hidden = pl.col("column").is_in(list(ignored)).fill_null(False)
+    entries = entries.filter(~is_hidden | (pl.col("kind") == RULE))
     of_rows = entries.drop_nulls("row").join(pl.concat(places), "row", maintain_order="left")
     at = rows.search_sorted(of_rows["row"])
     key = [
@@ -106,7 +107,7 @@ def doubted_in(
         if name not in ignored
     ]
     of_rows = of_rows.with_columns(
-        Rows(rows, written, of_rows).values(of_rows),
+        pl.when(~is_hidden).then(Rows(rows, written, of_rows).values(of_rows)).alias("value"),
         fingerprints.of_cells(shown, at, of_rows["column"])
         if shown.width
         else pl.lit(None, pl.String).alias("fingerprint"),

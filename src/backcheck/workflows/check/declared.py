@@ -17,7 +17,7 @@ from backcheck.table.sources.places import naming
 from backcheck.table.text import printable
 from backcheck.workflows.check.gathering import PACKAGE, Gathering, relative
 from backcheck.workflows.check.packages import Resource, read_package
-from backcheck.workflows.check.settings import as_list, is_meant
+from backcheck.workflows.check.settings import as_list, folders_above, is_meant
 
 _FOLDERS_UP = 3  # from a table to the package that describes it
 
@@ -98,6 +98,8 @@ class Declared:
         root, tables = self.gathering.settings.root, self.gathering.tables
         if (root / pattern).is_file():
             return self._names_of([Path(relative(root / pattern, Path.cwd()))], is_context=True)
+        if "*" in pattern or not any(is_meant(pattern, one.names(root)) for one in tables.values()):
+            self._names_of(self.gathering.files_meant_by(pattern), is_context=True)
         known = {name: table.names(root) for name, table in tables.items()}
         if not (meant := tuple(name for name, own in known.items() if is_meant(pattern, own))):
             check_among(pattern, [own[0] for own in known.values()], "table")
@@ -105,8 +107,9 @@ class Declared:
 
     def _add_packages(self) -> None:
         gathering = self.gathering
-        folders = {table.file.parent for table in gathering.tables.values() if table.file}
-        near = {one / PACKAGE for own in folders for one in [own, *own.parents][:_FOLDERS_UP]}
+        folders = {one.file.parent.resolve() for one in gathering.tables.values() if one.file}
+        above = {one for own in folders for one in folders_above(own)[:_FOLDERS_UP]}
+        near = {Path(relative(one / PACKAGE, Path.cwd())) for one in above}
         for path in dict.fromkeys([*gathering.packages, *sorted(filter(os.path.isfile, near))]):
             blame, resources = partial(self._failing, path.as_posix()), list[Resource]()
             try:

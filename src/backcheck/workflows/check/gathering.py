@@ -11,7 +11,7 @@ from typing import Any
 
 from backcheck.errors import InputError, NoRows
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.frames import is_path
+from backcheck.table.frames import is_frame, is_path
 from backcheck.table.sources import stores
 from backcheck.table.sources.addresses import address_of, said_by, shown
 from backcheck.table.sources.databases import opening as databases
@@ -22,7 +22,7 @@ from backcheck.table.sources.opening import File, file_at
 from backcheck.table.sources.places import Place, find_places, local_path, naming
 from backcheck.table.sources.source import Source, open_table
 from backcheck.table.text import encodable, listed, printable
-from backcheck.workflows.check.settings import Settings
+from backcheck.workflows.check.settings import Settings, is_meant
 from backcheck.workflows.check.walking import tables_below
 
 PACKAGE = "datapackage.json"
@@ -35,6 +35,7 @@ class Table:
     file: Path | None = None  # or folder, as it was given
     part: str = ""  # of that file or of a server: a sheet, a member or a table
     frame: Any = None  # that the caller gave
+    links: list[Path] = field(default_factory=list)  # other paths to its file
 
     def key(self, root: Path) -> str:
         """Its name from that folder, wherever the command is run."""
@@ -44,7 +45,8 @@ class Table:
 
     def names(self, root: Path) -> list[str]:
         """Those that the settings may know it by."""
-        return [self.key(root), *[self.part] * bool(self.part)]
+        paths = [encodable(relative(one, root)) for one in self.links]
+        return [self.key(root), *[self.part] * bool(self.part), *paths]
 
     @property
     def path(self) -> list[str]:
@@ -67,6 +69,7 @@ class Gathering:
         """With nothing given, those of the settings, or else all below their folder."""
         if isinstance(given, Mapping):
             for name, table in given.items():
+                table = _with_its_key(table)
                 frame = None if is_path(table) else table
                 self._add(Table(encodable(str(name)), partial(open_table, table), frame=frame))
         elif given is None and not self.settings.listed("tables"):
@@ -95,12 +98,18 @@ class Gathering:
                         Table(f"{name}/{sheet}", partial(_of_sheet, path, sheet), path, sheet)
                     )
             elif path.is_file() or path.is_dir():
-                self._add(Table(name, partial(open_table, path), path))
+                self._add(table_at(path))
             else:
                 self._add_places(str(path), None)  # a pipe, which can be read only once
 
     def names_at(self, file: Path) -> list[str]:
         return list(self._at.get(os.path.realpath(file), {}).values())
+
+    def files_meant_by(self, pattern: str) -> list[Path]:
+        """Below the settings' folder, whether or not this run has them."""
+        root = Path(relative(self.settings.root, Path.cwd()))
+        every = tables_below(root, False, lambda _: None)
+        return [one for one in every if is_meant(pattern, [relative(one, self.settings.root)])]
 
     def _of_settings(self) -> list[str]:
         root = relative(self.settings.root, Path.cwd())
@@ -112,7 +121,10 @@ class Gathering:
     def _add_one(self, given: Any, is_alone: bool) -> None:
         if databases.is_connection(given):
             self._add_database(given, "", "the database", None)
+        elif isinstance(given, list | tuple) and any(map(is_frame, given)):
+            raise InputError('give frames in a dict, by name, as in {"orders": orders}')
         elif not is_path(given):
+            given = _with_its_key(given)
             self._add(Table("table", partial(open_table, given), frame=given))
         elif databases.is_server(given):
             name = shown(given)
@@ -147,7 +159,7 @@ class Gathering:
             name = shown(error.filename)
             self.failures[name] = f"{name}: {said_by(error)}"
 
-        for path in tables_below(folder, is_named, refuse):
+        for path in sorted(tables_below(folder, is_named, refuse), key=Path.is_symlink):
             if not self.settings.excludes([relative(path, self.settings.root)]):
                 self.add_file(path)
 
@@ -206,6 +218,8 @@ class Gathering:
         """Once, however many paths lead to it."""
         if table.file:
             if table.part in (parts := self._at.setdefault(os.path.realpath(table.file), {})):
+                if known := self.tables.get(parts[table.part]):
+                    known.links.append(table.file)
                 return
             parts[table.part] = table.name
         elif table.name in self.tables and not table.name.count("://"):
@@ -220,6 +234,10 @@ class Gathering:
             self.failures[name] = str(error)
 
 
+def table_at(path: Path) -> Table:
+    return Table(encodable(path.as_posix()), partial(open_table, path), path)
+
+
 def relative(path: Path, root: Path) -> str:
     try:
         return Path(os.path.relpath(path, root)).as_posix()
@@ -230,6 +248,13 @@ def relative(path: Path, root: Path) -> str:
 def _are_several(given: Any) -> bool:
     """A list of dicts is one table's rows."""
     return isinstance(given, Sequence) and not isinstance(given, str) and all(map(is_path, given))
+
+
+def _with_its_key(table: Any) -> Any:
+    """A named index of pandas is what other tables refer to."""
+    names = getattr(getattr(table, "index", None), "names", [None])
+    is_apart = is_frame(table) and all(name is not None and name not in table for name in names)
+    return table.reset_index() if is_apart else table
 
 
 def _without_suffix(name: str) -> str:

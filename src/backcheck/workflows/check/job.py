@@ -10,7 +10,7 @@ import polars as pl
 
 from backcheck.checks.catalogue import CHECKS
 from backcheck.checks.rows import damaged_file
-from backcheck.errors import overheard
+from backcheck.errors import InputError, overheard
 from backcheck.evidence.suspects import RULE, Suspects
 from backcheck.links import across as links
 from backcheck.links.orphans import REPEATED_KEY
@@ -19,18 +19,20 @@ from backcheck.links.tables import Tables
 from backcheck.parts import tag_of
 from backcheck.report.check import CheckSummary
 from backcheck.table.frames import PathLike, is_path
+from backcheck.table.sources.addresses import shown
 from backcheck.table.sources.databases.opening import is_connection
+from backcheck.table.sources.folders import names_table
 from backcheck.table.write.tables import TableWriter, check_format
 from backcheck.workflows.check import baseline
 from backcheck.workflows.check.baseline_file import read_baseline, write_baseline
 from backcheck.workflows.check.cells import Doubted, doubted_in, entries_of, settled, without
 from backcheck.workflows.check.declared import Declared
-from backcheck.workflows.check.gathering import Gathering, relative
+from backcheck.workflows.check.gathering import Gathering, relative, table_at
 from backcheck.workflows.check.own_checks import OwnCheck, own_checks
-from backcheck.workflows.check.past import DEFAULT_NAME, Past
+from backcheck.workflows.check.past import DEFAULT_NAME, Past, Since
 from backcheck.workflows.check.pooled import find_among_siblings
 from backcheck.workflows.check.reading import Library, is_our_output
-from backcheck.workflows.check.settings import Settings, find_settings
+from backcheck.workflows.check.settings import Settings, find_settings, folders_above
 from backcheck.workflows.check.summary import summary_of
 from backcheck.workflows.inputs import Inputs
 from backcheck.workflows.outputs import check_outputs
@@ -61,7 +63,8 @@ def run_check(given: Any, options: CheckOptions) -> tuple[CheckSummary, Inputs]:
         inputs = _check_outputs(gathering, options, past)
         library = Library(gathering, declared, checks)
         library.read_all(is_whole_run=given is None)
-        summary = _judged(library, past, options.writes_baseline, is_whole_run=given is None)
+        is_whole_run = given is None and (not past or past.root.is_relative_to(settings.root))
+        summary = _judged(library, past, options.writes_baseline, is_whole_run)
     if options.cells is not None:
         with TableWriter(options.cells) as writer:
             writer.write(summary.public_cells)
@@ -77,13 +80,17 @@ def _is_on_disk(given: Any) -> bool:
 
 
 def _past(settings: Settings, options: CheckOptions, is_here: bool) -> Past | None:
-    path = Path(relative(settings.root / settings.values.get("baseline", DEFAULT_NAME), Path.cwd()))
-    is_meant = (
-        options.writes_baseline or "baseline" in settings.values or (is_here and path.exists())
-    )
+    folders = [settings.root] if settings.file else folders_above(settings.root)
+    near = (one / DEFAULT_NAME for one in folders if is_here)
     if options.baseline is not None:
         path = Path(options.baseline).expanduser()
-    elif not is_meant:
+    elif "baseline" in settings.values:
+        path = Path(relative(settings.root / settings.values["baseline"], Path.cwd()))
+    elif (nearest := next(filter(Path.is_file, near), None)) or options.writes_baseline:
+        if not is_here:
+            raise InputError("these tables are in no folder, so name the baseline's file")
+        path = Path(relative(nearest or settings.root / DEFAULT_NAME, Path.cwd()))
+    else:
         return None
     return Past(path, read_baseline(path, options.writes_baseline))
 
@@ -99,6 +106,7 @@ def _check_outputs(gathering: Gathering, options: CheckOptions, past: Past | Non
     files = dict.fromkeys(one.file.absolute() for one in gathering.tables.values() if one.file)
     read = [*(one for one in files if one.is_file()), *gathering.packages]
     read += [Path(gathering.settings.file.name)] if gathering.settings.file else []
+    read += [gathering.settings.root / one for one in gathering.settings.rules_files]
     if past:
         (outputs if options.writes_baseline else read).append(past.path)
     inputs = Inputs(
@@ -107,21 +115,27 @@ def _check_outputs(gathering: Gathering, options: CheckOptions, past: Past | Non
     for output in filter(None, outputs):
         inputs.protect(output)
     check_outputs(outputs, ())
+    for path in (Path(one) for one in outputs[:2] if one and Path(one).is_file()):
+        if names_table(path) and not is_our_output(table_at(path), if_unreadable=True):
+            raise InputError(
+                f"cannot write {shown(path)}: it is another table; choose another name"
+            )
     if options.cells is not None:
         check_format(options.cells)
     return inputs
 
 
 def _judged(library: Library, past: Past | None, writes: bool, is_whole_run: bool) -> CheckSummary:
-    tables, profiles = library.gathering.tables, library.profiles
-    matched = past.matched(tables, profiles) if past and not writes else {}
-    held = {(name, *one) for name, key in matched.items() if past for one in past.tables[key].firm}
-    linked = Tables(profiles, library.shelf.cells, held)
-    stated = [*(past.references(matched, profiles) if past else ())]
+    profiles = library.profiles
+    since = Since(past, library.gathering, profiles) if past else None
+    matched = since.matched if since and not writes else {}
+    linked = Tables(profiles, library.shelf.cells)
+    stated = [*since.references()] if since and matched else []
+    losses = since.losses() if since and matched else ()
     stated += library.declared.among(profiles, library.names)
     across = links.check_across(linked, stated)
     further: dict[str, list[Suspects]] = {}
-    for name, one in (*across.found, *find_among_siblings(linked)):
+    for name, one in (*across.found, *losses, *find_among_siblings(linked)):
         further.setdefault(name, []).append(one)
     own = [name for name in profiles if name not in library.declared.context]
     doubted = {
@@ -131,8 +145,8 @@ def _judged(library: Library, past: Past | None, writes: bool, is_whole_run: boo
     }
     for name, is_vouched in vouched(linked, {name: one.cells for name, one in doubted.items()}):
         doubted[name] = doubted[name]._replace(cells=doubted[name].cells.filter(~is_vouched))
-    if past and writes:
-        _write(past, library, across, doubted, is_whole_run)
+    if since and writes:
+        _write(since, library, across, doubted, is_whole_run)
     cells = {}
     for name, found in doubted.items():
         known: Any = writes
@@ -159,32 +173,20 @@ def _doubted(
 
 
 def _write(
-    past: Past,
+    since: Since,
     library: Library,
     across: links.Across,
     doubted: dict[str, Doubted],
     is_whole_run: bool,
 ) -> None:
-    gathering = library.gathering
-    unread = {
-        past.key(gathering.tables[name])
-        if name in gathering.tables
-        else relative(Path(name), past.path.absolute().parent)
-        for name in gathering.failures
-    }
-    unread |= {past.key(gathering.tables[name]) for name in library.declared.context}
-    tables = past.lasting(is_whole_run, unread)
+    tables = since.lasting(is_whole_run, library.declared.context)
     for name, profile in library.profiles.items():
         if name not in library.declared.context:
             firm = {(kind, column) for table, kind, column in across.firm if table == name}
+            firm |= library.firm.get(name, set())
             each = partial(library.shelf.each, name)
-            old = baseline.recorded(
-                profile, doubted.get(name), firm | library.firm.get(name, set()), each
+            old = tables[since.keys[name]] = baseline.recorded(
+                profile, doubted.get(name), firm, each
             )
-            old.references = [
-                past.reference(held, gathering.tables)
-                for held in across.references
-                if held.reference.table == name and held.is_firm and held.reference.basis == "found"
-            ]
-            tables[past.key(gathering.tables[name])] = old
-    write_baseline(past.path, tables)
+            old.references = since.recorded(name, across)
+    write_baseline(since.past.path, tables)

@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from backcheck.checks.learned import Checks, credited
+from backcheck.checks.rows import damaged_file
 from backcheck.checks.rows.damaged_file import Survey
 from backcheck.checks.rows.repeated_key import RepeatedKey
+from backcheck.checks.rows.shifted import Shifted
 from backcheck.checks.totals.running_total import RunningTotal
 from backcheck.checks.totals.total_row import TotalRow
 from backcheck.detect.learner import FIT_ROWS
@@ -27,6 +29,8 @@ from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.table.sources.source import Source
 from backcheck.workflows.check.cells import entries_of
 from backcheck.workflows.training_rows import training_rows
+
+_ASKEW = (damaged_file.KIND, tag_of(Shifted))
 
 
 @dataclass(frozen=True)
@@ -95,9 +99,10 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
         found = check.conclude(summary)
         of_table += found if any(check is one for one in rules) else credited(check, found)
     decided = decide([*of_table, *reports], checks.dirt)
-    key = task.key if task.key and all(map(has, task.key)) else source.key
+    are_askew = (one for one in decided if one.kind in _ASKEW and one.column is None)
+    damaged = sorted({int(row) for one in are_askew for row in np.asarray(one.rows)})
     return Checked(
-        tally.profile(task.name, task.path, key),
+        tally.profile(task.name, task.path, task.key or source.key, damaged),
         schema.columns,
         entries_of(decided) if decided else None,
         _firm(checks),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from backcheck.workflows.check.settings import TableSettings, as_list
 from backcheck.workflows.check.shelf import Shelf
 
 _SMALL_FILE = 2 * 2**20  # bytes; a helper holds no more than one at a time
+_NEARLY = 0.9  # as difflib measures it: a letter or two of a path
 _OF_OUR_CELLS = {"row", "column", "value", "severity", "kind", "cause", "reason", "fingerprint"}
 
 
@@ -59,8 +61,7 @@ class Library:
         gathering = self.gathering
         if not gathering.tables and not gathering.failures:
             raise InputError("there are no tables to check; name a file, a folder or a database")
-        if is_whole_run:
-            self._check_sections()
+        self._check_sections(is_whole_run)
         tasks = {table: self._task(table) for table in gathering.tables.values()}
         with helped([task for table, task in tasks.items() if _is_small_file(table)]) as result_of:
             for table, task in tasks.items():
@@ -72,7 +73,7 @@ class Library:
                     self._fail(table, error)
                 else:
                     self._keep(table, task, checked)
-        self._check_named_columns()
+        self._check_named_columns(is_whole_run)
 
     def _task(self, table: Table) -> Task:
         own = self.settings_of(table.name)
@@ -131,18 +132,21 @@ class Library:
             return self._rules[path]
         return None
 
-    def _check_sections(self) -> None:
+    def _check_sections(self, is_whole_run: bool) -> None:
+        """On some of the tables, a section is mistyped if it nearly names one of them."""
         settings, tables = self.gathering.settings, self.gathering.tables
         used = {pattern for name in tables for pattern in self.settings_of(name).patterns}
+        keys = [one.key(settings.root) for one in tables.values()]
         for pattern in settings.sections:
             is_left_out = settings.excludes([pattern]) or (settings.root / pattern).exists()
-            if pattern not in used and not is_left_out and not self.gathering.failures:
+            if pattern in used or is_left_out or self.gathering.failures:
+                continue
+            is_near = get_close_matches(pattern, keys, 1, _NEARLY)
+            if is_whole_run or (is_near and not self.gathering.files_meant_by(pattern)):
                 with settings.at("table", pattern):
-                    check_among(
-                        pattern, [one.key(settings.root) for one in tables.values()], "table"
-                    )
+                    check_among(pattern, keys, "table")
 
-    def _check_named_columns(self) -> None:
+    def _check_named_columns(self, is_whole_run: bool) -> None:
         """A section for many tables may name a column that only some of them have."""
         having: dict[str, list[str]] = {}
         named = {}
@@ -151,16 +155,17 @@ class Library:
                 having.setdefault(pattern, []).extend(columns)
                 named[pattern, keys, column] = name
         for (pattern, keys, column), name in named.items():
-            if "*" not in pattern or len(self.profiles) > 1:
+            is_near = get_close_matches(column, having[pattern], 1, _NEARLY)
+            if "*" not in pattern or is_whole_run or is_near:
                 with self.gathering.settings.at(*keys), naming(pattern if "*" in pattern else name):
                     check_known([column], list(dict.fromkeys(having[pattern])))
 
 
-def is_our_output(table: Table) -> bool:
+def is_our_output(table: Table, if_unreadable: bool = False) -> bool:
     try:
         return _are_ours(table.open(ReadOptions()).names)
     except InputError:
-        return False
+        return if_unreadable
 
 
 def _are_ours(columns: Sequence[str]) -> bool:

@@ -46,6 +46,10 @@ class Settings:
     def sections(self) -> Mapping[str, Mapping[str, Any]]:
         return self.values.get("table", {})
 
+    @property
+    def rules_files(self) -> list[str]:
+        return [one["rules"] for one in self.sections.values() if "rules" in one]
+
     def excludes(self, names: Sequence[str]) -> bool:
         return any(is_meant(pattern, names) for pattern in self.listed("exclude"))
 

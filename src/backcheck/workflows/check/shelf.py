@@ -74,8 +74,8 @@ class Shelf:
                 name, lambda some: pl.concat(detached(_only(b, missing)) for b in some)
             )
             self._columns |= {(name, own.name): own for own in read}
-        return pl.DataFrame([self._columns[name, one] for one in columns])
+        return pl.DataFrame({one: self._columns[name, one] for one in columns})
 
 
 def _only(batch: Batch, columns: Sequence[str]) -> pl.DataFrame:
-    return pl.DataFrame(list(map(batch.written.get_column, columns)))
+    return pl.DataFrame({name: batch.written.get_column(name) for name in columns})
