@@ -72,14 +72,14 @@ def test_each_fault_is_one_finding_from_a_reference_and_a_model(
     batch, kind, severity, said = spoilt(trips, fault)
     found = whole(bc.scan(batch, reference=trips.trusted()))
     assert found.select("kind", "severity").rows() == [(kind, severity)]
-    assert said in found["reason"].item()
     monkeypatch.setattr(base, "BATCH_ROWS", 130)
     batch.write_csv("batch.csv")
     status = int(severity == "error")
     printed = run("predict", model, "batch.csv", "--json", "--fail-on", "error", status=status)
-    causes = [one["cause"] for one in json.loads(printed.stdout)["findings"] if one["row"] is None]
-    assert causes == found["cause"].to_list()
-    Path("accepted.txt").write_text(causes[0])
+    (plain,) = (one for one in json.loads(printed.stdout)["findings"] if one["row"] is None)
+    assert plain["cause"] == found["cause"].item()
+    assert said in plain["reason"]
+    Path("accepted.txt").write_text(plain["cause"])
     run("predict", model, "batch.csv", "--fail-on", "error", "--accepted", "accepted.txt")
 
 
@@ -131,8 +131,8 @@ def test_rows_sent_again_are_known_in_another_format(trips):
     assert found["kind"].to_list() == ["seen_before"]
 
 
-def test_files_give_the_usual_size_where_there_are_no_dates(trips, tmp_path):
-    for number in range(3):
+def test_two_files_give_the_usual_size_where_there_are_no_dates(trips, tmp_path):
+    for number in range(2):
         trips.week(number).drop("pickup", "dropoff").write_csv(tmp_path / f"{number}.csv")
     found = whole(bc.scan(trips.week(3).drop("pickup", "dropoff").head(300), reference=tmp_path))
     assert found.select("severity", "cause").rows() == [("odd", "the batch has too few rows")]

@@ -327,7 +327,7 @@ def test_a_night_s_rows_are_judged_by_their_weekday_whatever_else_the_batch_hold
     far = bc.scan(batch, reference=past).cells.filter(column="amount")
     assert (far["row"].to_list(), far["kind"][0]) == ([0, 4], "history")
     in_cents = bc.scan(times(night, "amount", slice(None), 100), reference=past).cells
-    assert in_cents.filter(column="amount")["severity"][1:].to_list() == ["error"] * 11
+    assert in_cents.filter(severity="error")["row"].to_list() == [None, *range(1, 12)]
     assert history(night[:11], reference=past)["reason"].item().startswith("1 of the 12 series")
     with pytest.warns(bc.BackcheckWarning, match="end at 2026-04-04, too long before"):
         history(night.with_columns(pl.col("day") + timedelta(30)), reference=past)

@@ -129,11 +129,15 @@ def checking_models():
     return {"every_check": bc.Detector().fit(ledger()), "panel": bc.Detector().fit(panel)}
 
 
+def mishap(name):
+    made = runpy.run_path(str(Path(__file__).parents[1] / "checks" / "mishaps.py"))["MISHAPS"]
+    return made[name]().table()
+
+
 def mishaps():
     """Side by side, the tables of the checks that the ledger gives nothing to learn."""
-    made = runpy.run_path(str(Path(__file__).parents[1] / "checks" / "mishaps.py"))["MISHAPS"]
     names = "near_repeat century clock_change weekday overlap dragged lost_minus total_row shares"
-    tables = [made[name]().table() for name in [*names.split(), "running_total"]]
+    tables = [mishap(name) for name in [*names.split(), "running_total"]]
     return pl.DataFrame(
         [one.alias(f"{one.name} {at}") for at, own in enumerate(tables) for one in own]
     )
@@ -224,4 +228,10 @@ if __name__ == "__main__":
     mishap_rows = mishaps()[:60:3].to_dicts()
     write(
         Path(f"{sys.argv[1]}-mishaps"), lambda: {"wide": bc.Detector().fit(mishaps())}, mishap_rows
+    )
+    keyed = mishap("pasted_row")
+    write(
+        Path(f"{sys.argv[1]}-keys"),
+        lambda: {"keyed": bc.Detector().fit(keyed)},
+        keyed[:9].to_dicts(),
     )

@@ -61,7 +61,10 @@ class Diagnosis:
         found = {name: one for name in ("", *self.batch.table) if (one := self._of_column(name))}
         found |= self._swaps(found)
         found |= self._of_relations(found)
-        return sorted(found.values(), key=lambda f: (f.excess < 1, not f.is_named, -f.excess))
+        ranked = sorted(found.values(), key=lambda f: (f.excess < 1, not f.is_named, -f.excess))
+        # A batch covers one stretch of time, however many of its columns show that.
+        echoes = [one.column for one in ranked if one.move.statistic.name == "covers"][1:]
+        return [one for one in ranked if one.column not in echoes]
 
     def _moves_of(self, values: Mapping[Statistic, float]) -> Moves:
         return Moves(self.yardstick.moves(values))

@@ -1,6 +1,7 @@
 """What is wrong with a batch as a whole, as the findings of a scan."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from backcheck.table.schema.columns import Column
 
 KIND = "batch_change"
 
-_KINDS = {"rows": "batch_size", "blank": "blank_jump"}  # as where no earlier batches are known
+_SIZE = "batch_size"  # this and the next, as where no earlier batches are known
+_KINDS = {"rows": _SIZE, "covers": _SIZE, "blank": "blank_jump"}
 _SURE = 0.99  # nothing is trained for these; each next one has a little less, to keep their order
 _FEW_BATCHES = 10
 
@@ -26,6 +28,15 @@ def of_faults(faults: Sequence[Fault]) -> Iterator[Suspects]:
         one = _finding(column or None, *said, _KINDS.get(name, KIND), excess >= 1, at)
         one.trace = " ".join([*past, f"*{now}"]) if np.isfinite(values).all() else None
         yield one
+
+
+def with_cut_off(findings: Sequence[Suspects], cut: Suspects) -> list[Suspects]:
+    """That the batch stops early is the cause of whatever else was said of its size."""
+    of_size = [one for one in findings if one.kind == _SIZE]
+    if not of_size:
+        return list(findings)
+    told = replace(of_size[0], column=cut.column, cause=cut.cause, reason=cut.reason)
+    return [told, *(one for one in findings if one.kind != _SIZE)]
 
 
 def of_columns(past: Summaries, columns: Sequence[Column]) -> Iterator[Suspects]:

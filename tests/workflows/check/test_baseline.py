@@ -224,7 +224,7 @@ def test_a_copy_or_a_total_that_is_wrong_in_every_row_fails(old, save, column, k
     assert sum(one[2] == kind for one in new_errors(save, old)) > 110
 
 
-def test_a_database_s_table_may_be_renamed(shop_maker):
+def test_a_database_s_table_may_be_renamed(shop_maker, save):
     with closing(sqlite3.connect("shop.db", isolation_level=None)) as database:
         for name, rows in shop_maker.shop().items():
             pd.DataFrame(rows).astype(str).to_sql(name, database, index=False)

@@ -16,6 +16,7 @@ from backcheck.errors import warn
 from backcheck.evidence.decision import Dirt
 from backcheck.evidence.protocols import TableCheck
 from backcheck.evidence.suspects import Suspects
+from backcheck.feeds.findings import with_cut_off
 from backcheck.feeds.usual_errors import Sort
 from backcheck.parts import Floats
 from backcheck.table.sources.sampling import sample_size
@@ -72,13 +73,15 @@ class Checking:
         if self.of_batch and _is_fitted_table(fitted, scores):
             warn("this is the table that the model was fitted on, so it is not judged as a batch")
             checks = checks[: -len(self.of_batch)]
-        reports = list(self.of_feed)
+        of_feed, reports = list(self.of_feed), list[Suspects]()
         for at, check in enumerate(checks):
             found = check.conclude(check.merge([share[at] for share in shares if share]))
             if self.knows_feed and isinstance(check, BatchSize | BlankJump):
                 found = (one for one in found if one.cause == CUT_OFF)
             reports += found if at < len(self.rules) else credited(check, found)
-        return reports
+        if cut := next((one for one in reports if one.cause == CUT_OFF), None):
+            of_feed = with_cut_off(of_feed, cut)
+        return [*of_feed, *reports]
 
 
 def _is_fitted_table(fitted: FittedDetector, scores: Floats) -> bool:
