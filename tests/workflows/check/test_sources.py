@@ -2,9 +2,13 @@
 
 import json
 import sqlite3
+import time
 import zipfile
-from contextlib import closing
+from contextlib import closing, contextmanager
+from inspect import getclosurevars
+from multiprocessing import active_children
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pandas as pd
@@ -93,12 +97,33 @@ def test_large_tables_are_read_again_in_batches_to_the_same_end(spoilt, save, mo
     )
 
 
+@contextmanager
+def waiting(tasks):
+    """As `helped`, but it does no task itself."""
+    with helpers.helped(tasks) as result_of:
+        done = getclosurevars(result_of).nonlocals["done"]
+        for _ in range(6000):
+            time.sleep(0.02 * (len(done) < len(tasks)))
+        yield result_of
+
+
+def test_no_process_is_left_when_this_one_outruns_the_others(monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    tasks, before = [SimpleNamespace(name=str(at)) for at in range(40)], {*active_children()}
+    with helpers.helped(tasks) as result_of:
+        for _ in range(500):
+            time.sleep(0.02 * ({*active_children()} <= before))
+        assert {*active_children()} - before
+        assert not any(map(result_of, tasks))
+    assert {*active_children()} <= before
+
+
 def test_another_process_gives_what_this_one_does(spoilt, save, monkeypatch):
     save(spoilt)
     alone, here = bc.check(), []
     monkeypatch.setattr(helpers, "TABLES_A_HELPER", 1)
     monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
-    monkeypatch.setattr(helpers, "_ready", lambda future: future.exception() is None)
+    monkeypatch.setattr(reading, "helped", waiting)
     monkeypatch.setattr(reading, "check_table", lambda *given: here.append(given))
     assert_frame_equal(bc.check().cells, alone.cells)
     assert not here

@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 from backcheck.engines.local import LocalEngine
 from backcheck.kernels.threads import thread_count
@@ -23,22 +23,29 @@ def helped(tasks: Sequence[Task]) -> Iterator[Callable[[Task], Checked | None]]:
     from joblib.externals.loky import ProcessPoolExecutor  # which needs no guard in __main__
 
     pool = ProcessPoolExecutor(count, env={"POLARS_MAX_THREADS": "1"})
-    futures: dict[str, Future] = {}
+    waiting, done = {task.name: task for task in tasks}, dict[str, Checked]()
+
+    def feed() -> None:
+        """A task or two at a time, since a pool that holds a cancelled one cannot be shut down."""
+        with suppress(KeyError, RuntimeError):  # none is left, or the pool is closed
+            while True:
+                name, task = waiting.popitem()
+                future = pool.submit(_check, task)
+                if not future.exception():  # which is met again by the caller, who reports it
+                    done[name] = future.result()
 
     def result_of(task: Task) -> Checked | None:
-        future = futures.pop(task.name, None)
-        return future.result() if future and _ready(future) else None
+        waiting.pop(task.name, None)
+        return done.pop(task.name, None)
 
-    try:
-        futures |= {task.name: pool.submit(_check, task) for task in reversed(tasks)}
-        yield result_of
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-def _ready(future: Future) -> bool:
-    """An error is met again in this process, where it can be reported."""
-    return not future.cancel() and future.done() and future.exception() is None
+    with ThreadPoolExecutor(2 * count) as feeders:
+        try:
+            for _ in range(2 * count):
+                feeders.submit(feed)
+            yield result_of
+        finally:
+            waiting.clear()
+            pool.shutdown(kill_workers=True)
 
 
 def _check(task: Task) -> Checked:
