@@ -52,8 +52,9 @@ lint: .venv/.tools
 	$(BIN)/lint-imports
 
 # make bench NAME=ranking DATA=path/to/data
-bench: .venv-bench/.peers
-	.venv-bench/bin/python -m benchmarks $(NAME) --data $(DATA)
+PEERS := $(if $(filter gate,$(NAME)),.venv-gate,.venv-bench)
+bench: $(PEERS)/.peers
+	$(PEERS)/bin/python -m benchmarks $(NAME) --data $(DATA)
 
 # make tables DATA=path/to/data
 tables: .venv/.product
@@ -93,4 +94,11 @@ $(SARIF): | $(UV)
 	$(UV) venv --quiet --allow-existing --python .venv .venv-bench
 	$(UV) pip install --compile-bytecode --python .venv-bench -c requirements/dev.txt -r requirements/bench.txt \
 		-e ".[plots,postgres]"
+	touch $@
+
+# Evidently cannot be imported beside the pandas that we pin.
+.venv-gate/.peers: pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python .venv .venv-gate
+	$(UV) pip install --compile-bytecode --quiet --python .venv-gate -e . pyarrow "pandas<3" \
+		evidently==0.7.23 pandera==0.37.1
 	touch $@

@@ -111,6 +111,6 @@ def _peers(before: list[pl.DataFrame], batch: pl.DataFrame) -> dict[str, bool]:
     try:
         result = Report([DataDriftPreset()], include_tests=True).run(new, known)
         has_drifted = result.dict()["tests"][0]["status"] == "FAIL"  # that of the whole table
-    except (ValueError, TypeError):  # a column is empty, or of another type
+    except (ValueError, TypeError, AttributeError):  # a column is empty, or of another type
         has_drifted = True
     return {"Evidently": has_drifted, "pandera": is_invalid}
