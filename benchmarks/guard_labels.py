@@ -37,7 +37,7 @@ def evaluated(table: pl.DataFrame, labels: np.ndarray) -> tuple:
 def _measure(table: pl.DataFrame, labels: np.ndarray) -> list[float]:
     flipped, codes, found, folds = evaluated(table, labels)
     probabilities, ours = np.zeros((len(codes), codes.max() + 1)), np.zeros(len(codes))
-    for decisions, _, rows in folds:
+    for decisions, _, rows, _ in folds:
         probabilities[np.ix_(rows, decisions.fitted.labels.array)] = decisions.probabilities
     ours[found.mislabelled["row"]] = found.mislabelled["score"]  # the unlisted rows tie for last
     theirs = [-get_label_quality_scores(codes, probabilities, method=name) for name in METHODS]

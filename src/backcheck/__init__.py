@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from backcheck.guard.background_check import BackgroundCheck as BackgroundCheck
     from backcheck.guard.confident_ensemble.ensemble import ConfidentEnsemble as ConfidentEnsemble
     from backcheck.guard.discriminator.estimator import Discriminator as Discriminator
+    from backcheck.guard.regression.estimator import (
+        BackgroundCheckRegressor as BackgroundCheckRegressor,
+    )
     from backcheck.report import plots as plots
     from backcheck.store.models import load as load
     from backcheck.store.models import save as save
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "BackcheckWarning": "errors",
     "BackgroundCheck": "guard.background_check",
+    "BackgroundCheckRegressor": "guard.regression.estimator",
     "Discriminator": "guard.discriminator.estimator",
     "ConfidentEnsemble": "guard.confident_ensemble.ensemble",
     "Detector": "detect.detector",

@@ -1,8 +1,9 @@
 import numpy as np
-from sklearn.datasets import make_classification
-from sklearn.ensemble import ExtraTreesClassifier
+import pytest
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from backcheck.kernels.extra_trees import extra_trees
+from backcheck.kernels.extra_trees import extra_trees, joined, tree_of_numbers
 
 SEEDS = np.random.default_rng(0).integers(2**62, size=100)
 
@@ -36,3 +37,16 @@ def test_a_small_leaf_is_less_sure_than_a_large_one():
 def test_rows_of_one_class_need_no_split():
     forest = extra_trees(np.eye(3), np.array([1, 1, 1]), 2, SEEDS[:2], 1, 2, 0)
     assert forest.mean(np.ones((1, 3))).tolist() == [[0, 1]]
+
+
+def test_trees_of_numbers_predict_as_scikit_learns_do():
+    rows, y = make_friedman1(1000, noise=1, random_state=0)
+    columns, trees = np.ascontiguousarray(rows[:600].T, np.float32), []
+    for seed in range(50):
+        tree, leaf_of = tree_of_numbers(columns, y[:600] + 1e9, 3, 5, seed)
+        means = np.bincount(leaf_of, y[:600]) / np.bincount(leaf_of)
+        trees.append(tree._replace(leaves=means[:, None]))
+    ours = joined(trees, 10).mean(rows[600:])[:, 0]
+    theirs = ExtraTreesRegressor(50, max_features=3, min_samples_split=5, random_state=0)
+    theirs = theirs.fit(rows[:600], y[:600]).predict(rows[600:])
+    assert np.std(ours - y[600:]) == pytest.approx(np.std(theirs - y[600:]), rel=0.07)

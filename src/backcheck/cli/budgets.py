@@ -1,7 +1,7 @@
 """A guard's budgets as options."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -34,6 +34,20 @@ Costs = Annotated[
 CandidateCoverage = Annotated[
     float | None,
     Option(metavar="SHARE", help="How often a row's candidates must hold its true class."),
+]
+PerClass = Annotated[
+    bool, Option("--per-class", help="Hold a guard's unfamiliar rate within each class.")
+]
+Task = Annotated[
+    Literal["classification", "regression"] | None,
+    Option("--task", help="Whether the target holds classes or a number, if not what it seems."),
+]
+Coverage = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="For a number: how often an interval must hold the true one."),
+]
+MaxWidth = Annotated[
+    float | None, Option(metavar="WIDTH", help="For a number: a wider interval is ambiguous.")
 ]
 
 

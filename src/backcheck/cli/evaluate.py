@@ -21,8 +21,10 @@ from backcheck.cli.options import (
 if TYPE_CHECKING:
     from backcheck.workflows.evaluate.detector import DetectorEvaluation
     from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+    from backcheck.workflows.evaluate.regressor_result import RegressorEvaluation
 
 LINES = 30  # about a screen; --json has the rest
+GROUPS = 8
 DOUBTED = 5  # enough to judge whether the rest are worth reading
 
 
@@ -39,6 +41,10 @@ def evaluate(
     max_error: budgets.MaxError = None,
     max_missed: budgets.MaxMissed = None,
     costs: budgets.Costs = None,
+    per_class: budgets.PerClass = False,
+    task: budgets.Task = None,
+    coverage: budgets.Coverage = None,
+    max_width: budgets.MaxWidth = None,
     folds: Annotated[int, Option(metavar="N", help="Folds of cross-validation.")] = 5,
     groups: Annotated[
         str | None, Option(metavar="COLUMN", help="Keep rows that share this column in one fold.")
@@ -55,6 +61,7 @@ def evaluate(
     from backcheck.cli import progress, terminal
     from backcheck.workflows.evaluate import job
     from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+    from backcheck.workflows.evaluate.regressor_result import RegressorEvaluation
     from backcheck.workflows.outputs import check_outputs
 
     check_outputs([report], [table, costs])
@@ -64,6 +71,10 @@ def evaluate(
             target,
             outliers=outliers,
             unfamiliar_rate=unfamiliar_rate,
+            task=task,
+            per_class=per_class,
+            coverage=coverage,
+            max_width=max_width,
             folds=folds,
             groups=groups,
             contamination=contamination,
@@ -81,14 +92,18 @@ def evaluate(
         return
     terminal.show(terminal.plain(result._headline, "bold"), result._summary)
     terminal.show(terminal.plain(result._settings, "dim"))
+    if result._choice:
+        terminal.show(terminal.plain(f"{result._choice}.", "dim"))
     if isinstance(result, GuardEvaluation):
         _show_guard(result)
+    elif isinstance(result, RegressorEvaluation):
+        _show_regressor(result)
     else:
         _show_detector(result)
 
 
 def _show_guard(result: "GuardEvaluation") -> None:
-    from backcheck.cli.terminal import grid, heading, show
+    from backcheck.cli.terminal import grid, heading, plain, show
     from backcheck.report.wording import percent
 
     def table(title: str, headers: list[str], rows: list[tuple[Any, ...]]) -> None:
@@ -104,9 +119,9 @@ def _show_guard(result: "GuardEvaluation") -> None:
     if len(result.left_out):
         headers = ["class", "rows", "unfamiliar", "turned away", "by a plain threshold"]
         table("When left out of training", headers, result.left_out[:, :5].rows())
-    if len(result.budgets):
+    if len(result._advice.budgets):
         headers = ["max error", "answered", "error"]
-        lines = [list(map(percent, row)) for row in result.budgets.rows()]
+        lines = [list(map(percent, row)) for row in result._advice.budgets.rows()]
         show(heading("Error budgets"), grid(headers, lines, right=headers))
     if len(doubted := result.mislabelled):
         first = doubted["line", "label", "suggestion"].head(DOUBTED).rows()
@@ -116,8 +131,39 @@ def _show_guard(result: "GuardEvaluation") -> None:
             heading("Labels to check", aside),
             grid([result.unit, "label", "suggestion"], shown, [result.unit]),
         )
-    advice = grid(["", ""], result._advice) if result._advice else "  the defaults"
-    show(heading("Suggested settings"), advice)
+    advice = result._advice
+    show(heading("Suggested settings"))
+    show(grid(["", ""], advice.changes) if advice.changes else f"  {advice.verdict}")
+    if advice.options and result._given:
+        show(plain(f"  In all: {advice.options}"))
+
+
+def _show_regressor(result: "RegressorEvaluation") -> None:
+    from backcheck.cli.terminal import grid, heading, show
+    from backcheck.report.wording import number, percent
+
+    def table(title: str, aside: str, frame: Any) -> None:
+        shown = dict.fromkeys(["coverage", "accepted"], percent) | {
+            "short": {True: "short", False: ""}.get
+        }
+        lines = [
+            [
+                shown.get(name, number if isinstance(own, float) else lambda own: own)(own)
+                for name, own in row.items()
+            ]
+            for row in frame.to_dicts()
+        ]
+        headers = [name.replace("_", " ").replace("short", "") for name in frame.columns]
+        right = [
+            name for name, kind in zip(headers, frame.dtypes, strict=True) if kind.is_numeric()
+        ]
+        if lines:
+            show(heading(title, aside), grid(headers, lines, right))
+
+    table("By predicted range", "", result.ranges)
+    cut = f"the {GROUPS} least covered of {len(result.groups):,}" * (len(result.groups) > GROUPS)
+    table("By group", cut, result.groups.head(GROUPS))
+    table("Choosing a width", "for the rows that would be accepted", result.widths)
 
 
 def _show_detector(result: "DetectorEvaluation") -> None:

@@ -29,9 +29,10 @@ def fit(
     min_probability: Annotated[
         float | None, Option(metavar="P", help="The least probability that a guard accepts.")
     ] = None,
-    per_class: Annotated[
-        bool, Option("--per-class", help="Hold a guard's unfamiliar rate within each class.")
-    ] = False,
+    per_class: budgets.PerClass = False,
+    task: budgets.Task = None,
+    coverage: budgets.Coverage = None,
+    max_width: budgets.MaxWidth = None,
     groups: Annotated[
         str | None,
         Option(metavar="COLUMN", help="For a guard: hold out rows that share this together."),
@@ -54,7 +55,7 @@ def fit(
     from backcheck.engines.choice import connected, open_engine
     from backcheck.store.models import save
     from backcheck.table.formats.options import ReadOptions
-    from backcheck.workflows.fit import Roles, cut_detector, fit_detector, fit_guard
+    from backcheck.workflows.fit import cut_detector, fit_detector, fit_guard
     from backcheck.workflows.options import ModelOptions
     from backcheck.workflows.outputs import check_outputs
     from backcheck.workflows.series import SeriesOptions
@@ -62,20 +63,26 @@ def fit(
     wanted = ModelOptions(method, ignore or (), options.parse_kinds(kind), seed)
     for_guard = budgets.given(max_error, max_missed, costs) | {"per_class": per_class or None}
     for_guard |= {"min_probability": min_probability, "candidate_coverage": candidate_coverage}
+    for_number = {"coverage": coverage, "max_width": max_width}
     if target is None:
-        options.refuse("needs --target", **for_guard, groups=groups, weights=weights)
+        others = {"task": task, "groups": groups, "weights": weights}
+        options.refuse("needs --target", **for_guard, **for_number, **others)
         if not novelty:
             options.refuse("needs --novelty or --target", unfamiliar_rate=unfamiliar_rate)
         cut = Cut(contamination=contamination, unfamiliar_rate=unfamiliar_rate)
         model = wanted.detector(cut, novelty=novelty)
     else:
+        from backcheck.workflows.guard_choice import CLASSES, NUMBER, GuardChoice
+        from backcheck.workflows.labelled import Roles
+
         for_detector: dict[str, Any] = {
             "novelty": novelty or None,
             "method": None if method == "auto" else method,
         }
         for_detector |= {"by": by or None, "time": time}
         options.refuse("does not go with --target", contamination=contamination, **for_detector)
-        model = wanted.guard(unfamiliar_rate=unfamiliar_rate, **for_guard)
+        both = {"unfamiliar_rate": unfamiliar_rate}
+        choice = GuardChoice(wanted, task, {None: both, CLASSES: for_guard, NUMBER: for_number})
     if out.is_char_device() or out.is_fifo():
         raise InputError("a model is written to a file, not to a stream")
     check_outputs([out], [table, costs])
@@ -85,6 +92,6 @@ def fit(
             fit_detector(engine, model, SeriesOptions.of(by, time))
             cut_detector(engine, model)
         else:
-            fit_guard(engine, model, Roles(target, groups, weights))
+            model = fit_guard(engine, choice, Roles(target, groups, weights))
         save(model, out)
     info(out, json)

@@ -22,10 +22,10 @@ def info(model: options.Model, json: options.Json = False) -> None:
     show(plain(f"{facts['file']}: {facts['estimator']}", "bold"), grid(["", ""], _lines(facts)))
     measured = [row for row in facts.get("held_out", ()) if row["rows"]]
     if measured:
-        overall = [row for row in measured if row["class"] is None]
+        overall = [row for row in measured if row.get("class") is None]
         headers = ["measure", "share", "95% interval", "of rows"]
         show(heading("On held-out rows"), grid(headers, map(_rate, overall), right=headers[1:]))
-        _show_classes([row for row in measured if row["class"] is not None])
+        _show_classes([row for row in measured if row not in overall])
 
 
 def _show_classes(measured: list[dict[str, Any]]) -> None:
@@ -52,6 +52,8 @@ def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
         "fitted on": facts["rows"] and f"{facts['rows']:,} rows",
         "target": facts.get("target"),
         "classes": ", ".join(map(str, classes[:CLASSES])) + more,
+        "predicts": "median_width" in facts
+        and f"a number, within intervals that are typically {facts['median_width']:.4g} wide",
         "members": ", ".join(facts.get("members", ())),
         "flags": "threshold" in facts and _cut(facts),
         "settings": ", ".join(settings),

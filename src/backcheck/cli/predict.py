@@ -29,6 +29,8 @@ def predict(
     max_missed: budgets.MaxMissed = None,
     costs: budgets.Costs = None,
     candidate_coverage: budgets.CandidateCoverage = None,
+    coverage: budgets.Coverage = None,
+    max_width: budgets.MaxWidth = None,
     new_classes: Annotated[
         bool, Option("--new-classes", help="Group the unfamiliar rows into candidate classes.")
     ] = False,
@@ -66,6 +68,7 @@ def predict(
     )
     budget = {"unfamiliar_rate": unfamiliar_rate, "candidate_coverage": candidate_coverage}
     budget |= budgets.given(max_error, max_missed, costs)
+    budget |= {"coverage": coverage, "max_width": max_width}
     with progress.working():
         result, candidates = predict_table(model, table, run, budget, new_classes, bool(fail_on))
     if json:
@@ -100,7 +103,11 @@ def _show_decisions(result: "Decisions") -> None:
     rows, labels = result.rows, result.labels
     totals = [(status, count, f"{count / rows:.1%}") for status, count in result.totals.items()]
     show(plain(f"{result.name}: {rows:,} row{'s' * (rows != 1)}", "bold"))
+    if labels is None:
+        show(f"Each has a number, with an interval for a coverage of {result.coverage:.4g}.")
     show(grid(["status", "rows", "share"], totals, right=["rows", "share"]))
+    if labels is None:
+        return
     commonest = sorted(labels.rows(), key=lambda row: -sum(row[1:]))[:LABELS]
     aside = f"the commonest {LABELS}; --json lists them all" if len(labels) > LABELS else ""
     lines = [(str(label), *counts) for label, *counts in commonest]

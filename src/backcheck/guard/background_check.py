@@ -7,23 +7,22 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import ClassifierMixin
-from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
 
-from backcheck.detect.estimator import TableEstimator
 from backcheck.errors import InputError
 from backcheck.guard import rule
-from backcheck.guard.adapters.classifiers import is_frozen
-from backcheck.guard.adapters.detectors import check_scorer, is_ours
+from backcheck.guard.adapters.classifiers import is_frozen, served
+from backcheck.guard.base import Guard
 from backcheck.guard.bias import Affine, Bias, as_bias
 from backcheck.guard.budgets.requested import BUDGETS, RequestedBudgets, check_share
 from backcheck.guard.decisions import Decisions
+from backcheck.guard.fit_rows import Besides, FitRows
 from backcheck.guard.labels import Labels
 from backcheck.guard.measures import report
 from backcheck.guard.nearest import nearest_examples
-from backcheck.guard.recognition import check_same
+from backcheck.guard.recognition import with_probe
 from backcheck.guard.state import FittedGuard
-from backcheck.guard.training import Besides, Training
+from backcheck.guard.training import Training
 from backcheck.parts import Floats, Part
 from backcheck.table.frames import like
 from backcheck.table.schema.schema import Schema
@@ -31,7 +30,7 @@ from backcheck.table.schema.schema import Schema
 _SETTLED_LATER = ("candidate_coverage", "abstain_label")  # besides the budgets, with no refit
 
 
-class BackgroundCheck(ClassifierMixin, TableEstimator):
+class BackgroundCheck(ClassifierMixin, Guard):
     """Wrap a classifier so that `decide` answers accepted, ambiguous or unfamiliar.
 
     Parameters
@@ -85,10 +84,8 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
     """
 
     fitted_: FittedGuard
-    # The caller's own models as fitted; a list by class for a detector with one check per class.
-    classifier_: Any = None
-    detector_: Any = None
-    _reads_text = True
+    classifier_: Any = None  # the caller's own as fitted
+    _role = "classifier"
 
     def __init__(
         self,
@@ -152,13 +149,17 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
     def _fit_rows(self, schema: Schema | None, X: Any, y: Any, besides: Besides) -> Self:
         """As `fit`, for a workflow that has already learned how to read the table."""
         requested = self._requested_budgets()
-        training = Training(self, schema, X, y, besides)
+        rows = FitRows.of(self, self._role, schema, X, y, besides)
+        training = Training(self, rows, y, besides)
         # For probabilities, scikit-learn fits a clone on the labels' numbers, and never has it
         # predict. Beside such labels the abstain_label is checked when it is needed.
         self._check_answers(None if training.labels.may_be_codes else training.labels)
         if requested:
             requested.check_classes(training.labels)
         fitted, classifier, detector = training.run()
+        theirs = {"classifier": classifier, "detector": detector}
+        is_served = training.kind == "precomputed"
+        fitted = with_probe(fitted, training.weighty.rows, rows, theirs, is_served)
         self.fitted_ = fitted.meeting(requested, self.candidate_coverage)
         self.classifier_, self.detector_ = classifier, detector
         return self
@@ -196,8 +197,8 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
 
         `row` and `example` are positions from 0, in `X` and among the fitted rows.
         """
-        self._check_fitted()
-        found = like(nearest_examples(self.fitted_, Decisions(self, X).rows, n), X)
+        rows = self._answering(X).rows
+        found = like(nearest_examples(self.fitted_, rows, n), X)
         return found.reset_index(drop=True) if hasattr(found, "reset_index") else found
 
     def predict_proba(self, X: Any, probabilities: Any = None) -> Floats:
@@ -211,16 +212,21 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
 
     def familiarities(self, X: Any) -> Floats:
         """The relative density q: one column, or one for each class with one check per class."""
-        self._check_fitted()
-        return np.exp(Decisions(self, X).log_q)
+        return np.exp(self._answering(X).log_q)
 
     def _judge(self, X: Any, probabilities: Any = None) -> dict[str, np.ndarray]:
         """The columns of `decide` but for the reasons, which cost the most."""
         return self._decisions(X, probabilities).columns()
 
     def _decisions(self, X: Any, probabilities: Any) -> Decisions:
+        return self._answering(X).served(probabilities)
+
+    def _answering(self, X: Any) -> Decisions:
         self._check_fitted()
-        return Decisions(self, X).served(probabilities)
+        return Decisions(self, X)
+
+    def _served(self, probabilities: Any) -> Floats:
+        return served(probabilities, self.fitted_.labels)
 
     def _requested_budgets(self) -> RequestedBudgets | None:
         """The budgets, or None under a bias."""
@@ -276,43 +282,27 @@ class BackgroundCheck(ClassifierMixin, TableEstimator):
         return self.fitted_.labels.array.copy()
 
     @property
-    def n_features_in_(self) -> int:
-        if self.fitted_.width is None:
-            raise AttributeError("n_features_in_ needs rows with columns")
-        return self.fitted_.width
+    def _familiar(self) -> FittedGuard:
+        return self.fitted_
+
+    @property
+    def _is_served(self) -> bool:
+        return self.fitted_.classifier == "precomputed"
 
     def _borrowed(self) -> dict[str, Any]:
-        """The caller's own objects, which a model file leaves out."""
-        bias = None if isinstance(self.bias, Part) else self.bias
-        theirs = {"classifier": self.classifier_, "detector": self.detector_, "bias": bias}
-        return {name: model for name, model in theirs.items() if model is not None}
+        is_theirs = not isinstance(self.bias, Part | None)
+        return super()._borrowed() | ({"bias": self.bias} if is_theirs else {})
 
-    def _take_back(self, classifier: Any = None, detector: Any = None, bias: Any = None) -> None:
-        if classifier is not None:
-            classes = getattr(classifier, "classes_", ())
+    def _take_back(self, **theirs: Any) -> None:
+        if "classifier" in theirs:
+            classes = getattr(theirs["classifier"], "classes_", ())
             if set(np.asarray(classes).tolist()) != set(self.fitted_.labels.values):
                 raise InputError("That classifier is not fitted on this guard's classes.")
-            check_same(self.fitted_, "classifier", classifier)
-            self.classifier_ = classifier
-            self.classifier = classifier if is_frozen(classifier) else FrozenEstimator(classifier)
-        if detector is not None:
-            checks = detector if isinstance(detector, list) else [detector]
-            if len(checks) != len(self.fitted_.densities):
-                raise InputError("Pass as detector what the saved guard had in detector_.")
-            self.detector_, self.detector = detector, next(c for c in checks if c is not None)
-            check_scorer(self.detector)
-            check_same(self.fitted_, "detector", detector)
-        if bias is not None:
-            self.bias = as_bias(bias)
+        super()._take_back(**theirs)
+        if "bias" in theirs:
+            self.bias = as_bias(theirs["bias"])
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        trains = self.classifier is not None and not isinstance(self.classifier, str)
-        models = [self.classifier] * trains + [self.detector] * (not is_ours(self.detector))
-        inputs = [get_tags(m).input_tags for m in models if hasattr(m, "__sklearn_tags__")]
-        tags.target_tags.required = trains and not is_frozen(self.classifier)
-        tags.input_tags.allow_nan = all(theirs.allow_nan for theirs in inputs)
-        tags.input_tags.string = all(theirs.string for theirs in inputs)
-        reads_sparse = self.detector is None or not is_ours(self.detector)
-        tags.input_tags.sparse = reads_sparse and all(theirs.sparse for theirs in inputs)
+        tags, model = super().__sklearn_tags__(), self.classifier
+        tags.target_tags.required = not isinstance(model, str | None) and not is_frozen(model)
         return tags

@@ -1,62 +1,34 @@
 """A fitted guard's answers for one batch of rows, each worked out only if it is asked for."""
 
 import copy
-from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from backcheck.errors import InputError
 from backcheck.guard import rule
 from backcheck.guard.adapters.classifiers import labels_of, probabilities_of
-from backcheck.guard.adapters.detectors import oddness_by_check, theirs_of
 from backcheck.guard.adapters.examples import with_served
-from backcheck.guard.adapters.rows import Rows
 from backcheck.guard.bias import LOWEST_LOG_Q
-from backcheck.guard.defaults.detector import furthest
-from backcheck.guard.density import log_densities
-from backcheck.guard.reasons import why_ambiguous, why_unfamiliar
+from backcheck.guard.familiarity import Familiarity, check_whole, series_of
+from backcheck.guard.reasons import why_ambiguous
 from backcheck.guard.state import RANKING_BIAS, FittedGuard
 from backcheck.parts import Floats, Ints, lazy
 
-_REMEMBERED = 1000  # series of one row, of about a kilobyte each
 
-
-class Decisions:
+class Decisions(Familiarity):
     def __init__(self, guard: Any, table: Any) -> None:
-        self.fitted: FittedGuard = guard.fitted_
-        self.bias = guard._bias() if self.fitted.budget.unfamiliar_rate is None else None
-        self.classifier = self.fitted.default_classifier or guard.classifier_
-        theirs = guard.detector_
-        self.detector = self.fitted.detector or (theirs if isinstance(theirs, list) else [theirs])
-        self._check_whole()
-        self.rows = Rows(table, self.fitted.schema, self.fitted.layout)
-        self.rows.spellings = self.fitted.spellings(theirs_of(guard.classifier_, theirs))
-        self._check_width()
-        own = self.fitted.default_classifier
-        if (own and own.terms) or self.fitted.profile is None:
+        fitted: FittedGuard = guard.fitted_
+        self.bias = guard._bias() if fitted.budget.unfamiliar_rate is None else None
+        self.classifier = fitted.default_classifier or guard.classifier_
+        check_whole(
+            classifier=fitted.classifier == "borrowed" and self.classifier is None,
+            bias=self.bias is None and fitted.budget.unfamiliar_rate is None,
+        )
+        super().__init__(guard, table)
+        if fitted.default_classifier and fitted.default_classifier.terms:
             self.rows.check_texts()
-
-    def _check_whole(self) -> None:
-        lacking = {
-            "classifier": self.fitted.classifier == "borrowed" and self.classifier is None,
-            "detector": self.detector == [None],
-            "bias": self.bias is None and self.fitted.budget.unfamiliar_rate is None,
-        }
-        for name in filter(lacking.__getitem__, lacking):
-            raise InputError(f"This guard lacks the {name} that it was fitted with.")
-
-    def _check_width(self) -> None:
-        """The schema does that for a table."""
-        shape: tuple[int, ...] = getattr(self.rows.given, "shape", ())
-        width = self.fitted.width
-        if self.fitted.schema is None and width and len(shape) == 2 and shape[1] != width:
-            raise InputError(
-                f"X has {shape[1]} features, but backcheck is expecting {width} features as input"
-            )
 
     def under(self, guard: Any) -> Self:
         """The same rows under a guard that differs only in its budgets, with no new scoring."""
@@ -70,20 +42,6 @@ class Decisions:
     def served(self, probabilities: Any) -> Self:
         with_served(self.rows, probabilities, self.fitted.classifier, self.fitted.labels)
         return self
-
-    @lazy
-    def views(self) -> dict[str, Floats]:
-        """The default detector's distances from each class."""
-        detector = self.fitted.default_detector
-        return detector.views(self.rows) if detector else {}
-
-    @lazy
-    def log_q(self) -> Floats:
-        oddness = furthest(self.views) if self.views else oddness_by_check(self.detector, self.rows)
-        log_q = log_densities(self.fitted.densities, oddness)
-        if doubts := self.rows.spelt.doubts:
-            log_q[list(doubts)] = np.minimum(log_q[list(doubts)], LOWEST_LOG_Q)
-        return log_q
 
     @lazy
     def probabilities(self) -> Floats:
@@ -150,40 +108,12 @@ class Decisions:
     def table(self) -> pl.DataFrame:
         columns = self.columns()
         label, status = (self._alike(name, columns.pop(name)) for name in ("label", "status"))
-        numbers = [_series(name, values) for name, values in columns.items()]
-        reasons = self._reasons()
-        reason = self._once(
-            ("reason", *reasons[:1]), partial(pl.Series, "reason", reasons, pl.String)
-        )
-        return pl.DataFrame([label, status, *numbers, reason, self._candidates(label.dtype)])
+        numbers = [series_of(name, values) for name, values in columns.items()]
+        candidates = self._candidates(label.dtype)
+        return pl.DataFrame([label, status, *numbers, self._reason_column(), candidates])
 
-    def _alike(self, name: str, values: np.ndarray) -> pl.Series:
-        return self._once((name, *values[:1]), partial(_series, name, values))
-
-    def _once(self, key: tuple[Any, ...], build: Callable[[], pl.Series]) -> pl.Series:
-        """Building a series takes longer than judging a single row, and few of them differ."""
-        if len(self.status) != 1:
-            return build()
-        known = self.fitted.served_columns
-        if len(known) > _REMEMBERED:
-            known.clear()
-        if (series := known.get(key)) is None:
-            series = known[key] = build()
-        return series
-
-    def _reasons(self) -> list[str | None]:
-        """None for an accepted row."""
-        if not np.count_nonzero(self.status != rule.ACCEPTED):
-            return [None] * len(self.status)
-        sentences = np.full(len(self.status), None)
-        if len(at := np.flatnonzero(self.status == rule.AMBIGUOUS)):
-            sentences[at] = why_ambiguous(self.fitted, self.answers.take(at), self.odds[at])
-        if len(at := np.flatnonzero(self.status == rule.UNFAMILIAR)):
-            views = {name: view[at] for name, view in self.views.items()}
-            sentences[at] = why_unfamiliar(self.fitted, self.rows.take(at), views)
-        for row, doubt in self.rows.spelt.doubts.items():
-            sentences[row] = doubt
-        return sentences.tolist()
+    def _why_ambiguous(self, at: Ints) -> list[str]:
+        return why_ambiguous(self.fitted, self.answers.take(at), self.odds[at])
 
     def _candidates(self, dtype: pl.DataType) -> pl.Series:
         """The label first, and then the likeliest."""
@@ -200,11 +130,3 @@ class Decisions:
             return pl.Series("candidates", lists, pl.List(dtype))
 
         return self._once(("candidates", codes.tobytes()), build)
-
-
-def _series(name: str, values: np.ndarray) -> pl.Series:
-    # For a single number too, a list is polars' quicker way in.
-    if values.dtype.kind in "OU" or (len(values) == 1 and values.dtype == np.float64):
-        items = values.tolist()
-        return pl.Series(name, items, None if items else pl.String)
-    return pl.Series(name, values)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from backcheck.errors import InputError, warn
-from backcheck.parts import Ints, Part, lazy, require
+from backcheck.parts import Floats, Ints, Part, lazy, require
 
 MAX_CLASSES = 1000  # a column with more is nearly always an identifier or a quantity
 ONE_CLASS = "foreground"
@@ -162,23 +162,26 @@ def _of_one_type(labels: np.ndarray, title: str) -> np.ndarray:
     if labels.dtype.kind == "f" and not np.all(np.isfinite(labels) & (labels == np.floor(labels))):
         raise InputError(
             f"Unknown label type: {title} is continuous (it holds fractions or infinity), "
-            "and a guard needs classes."
+            "and this guard needs classes. BackgroundCheckRegressor predicts numbers."
         )
     return labels
 
 
+def is_quantity(numbers: Floats, counts: Ints) -> bool:
+    """Of distinct labels. Classes are numbered without gaps, and have many rows each."""
+    has_gaps = len(numbers) and np.ptp(numbers) > 2 * len(numbers)
+    return len(numbers) >= _MANY_NUMBERS and bool(has_gaps or np.median(counts) < _FEW_EACH)
+
+
 def _warn_if_quantity(classes: np.ndarray, codes: Ints, title: str) -> None:
-    """Classes are numbered without gaps, or at least have many rows each."""
-    if len(classes) < _MANY_NUMBERS:
-        return
     try:
-        span = np.ptp(classes.astype(np.float64))
+        numbers = classes.astype(np.float64)
     except ValueError:
         return
-    if span > 2 * len(classes) or np.median(np.bincount(codes)) < _FEW_EACH:
+    if is_quantity(numbers, np.bincount(codes)):
         warn(
-            f"{title} holds {len(classes):,} different numbers, which looks like regression. A "
-            "guard takes each for a class of its own: if they are amounts, put them into bands."
+            f"{title} holds {len(classes):,} different numbers, which looks like regression. This "
+            "guard takes each for a class of its own: for amounts, use BackgroundCheckRegressor."
         )
 
 

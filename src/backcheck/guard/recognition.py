@@ -11,8 +11,9 @@ from backcheck.errors import InputError
 from backcheck.guard.adapters.classifiers import labels_of, probabilities_of
 from backcheck.guard.adapters.detectors import oddness_by_check
 from backcheck.guard.adapters.probe import PROBED_ROWS, Probe, are_alike
+from backcheck.guard.adapters.regressors import predictions_of
 from backcheck.guard.adapters.rows import Rows
-from backcheck.guard.adapters.spellings import Examples
+from backcheck.guard.fit_rows import FitRows
 from backcheck.guard.sampling import sample
 from backcheck.guard.state import FittedGuard
 from backcheck.parts import Floats, Ints
@@ -21,12 +22,15 @@ _SEARCHED_ROWS = 1000
 
 
 def with_probe(
-    fitted: FittedGuard, rows: Rows, examples: Examples, classifier: Any, detector: Any
+    fitted: FittedGuard, rows: Rows, read: FitRows, models: dict[str, Any], is_served: bool
 ) -> FittedGuard:
-    """A model that cannot read the saved rows, or answers at random, goes unchecked."""
-    models = {"classifier": classifier, "detector": detector}
+    """A model that cannot read the saved rows, or answers at random, goes unchecked.
+
+    `models` are the caller's own by their role, or None.
+    """
     models = {role: model for role, model in models.items() if model is not None}
-    some = rows.take(_telling(fitted, rows, classifier))
+    examples = read.examples(is_served) if models or is_served else {}
+    some = rows.take(_telling(fitted, rows, models.get("classifier")))
     fitted = _without_ignored_levels(fitted, some, models)
     if not models:
         return replace(fitted, probe=Probe.showing(examples))
@@ -93,6 +97,8 @@ def check_same(fitted: FittedGuard, role: str, model: Any) -> None:
 def _answers(fitted: FittedGuard, table: Any, role: str, model: Any) -> Floats:
     rows = Rows(table, fitted.schema, fitted.layout)
     with warnings.catch_warnings(action="ignore"):
+        if role == "regressor":
+            return predictions_of(model, rows)[:, None]
         if role == "classifier":
             probabilities = probabilities_of(model, rows, fitted.labels)
             said = labels_of(model, rows, fitted.labels, probabilities)

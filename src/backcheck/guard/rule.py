@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.guard.bias import LOWEST_LOG_Q
-from backcheck.parts import Floats, Ints
+from backcheck.parts import Floats, Ints, Mask
 
 ACCEPTED, AMBIGUOUS, UNFAMILIAR = STATUSES = ("accepted", "ambiguous", "unfamiliar")
 
@@ -52,7 +52,11 @@ def status(top: Floats, odds: Floats) -> np.ndarray:
     >>> status(np.array([0.9, 0.5, 1.0]), np.array([0.6, 0.6, 1.5])).tolist()
     ['accepted', 'ambiguous', 'unfamiliar']
     """
-    return _STATUSES[np.where(odds > 1, 2, top < odds)]
+    return named_status(top < odds, odds > 1)
+
+
+def named_status(is_ambiguous: Mask, is_unfamiliar: Mask) -> np.ndarray:
+    return _STATUSES[np.where(is_unfamiliar, 2, is_ambiguous)]
 
 
 def from_checks(log_q: Floats, odds_of: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:

@@ -90,9 +90,8 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
         """Parts of the answers that single rows were given, to give again."""
         return {}
 
-    def spellings(self, model: Any) -> Spellings | None:
+    def spellings(self, model: Any, is_served: bool) -> Spellings | None:
         """For the caller's model that gets the rows, if there is one here or elsewhere."""
-        is_served = self.classifier == "precomputed"
         if self.schema is None or (model is None and not is_served):
             return None
         known = vars(self).get("_spellings")

@@ -1,10 +1,8 @@
 """Fitting a guard, from its parameters and rows to everything but the budget."""
 
-from copy import copy
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from backcheck.checks.catalogue import READING_CHECKS
 from backcheck.checks.learned import Checks
@@ -12,7 +10,7 @@ from backcheck.detect.learner import FIT_ROWS, MIN_ROWS
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import shuffled
-from backcheck.errors import InputError, warn
+from backcheck.errors import InputError
 from backcheck.guard import trials
 from backcheck.guard.adapters import detectors
 from backcheck.guard.adapters.classifiers import is_frozen, kind_of
@@ -20,71 +18,38 @@ from backcheck.guard.adapters.examples import (
     Examples,
     classes_for,
     examples_of,
-    holds_labels,
     with_served,
 )
-from backcheck.guard.adapters.reading import rows_to_fit
 from backcheck.guard.adapters.rows import Rows
-from backcheck.guard.adapters.spellings import Spellings, examples_in
 from backcheck.guard.budgets.budget import Budget
 from backcheck.guard.defaults.coordinates import Coordinates
 from backcheck.guard.defaults.fitting import Defaults
 from backcheck.guard.defaults.words import text_columns
 from backcheck.guard.density import Density
 from backcheck.guard.discriminator.estimator import Discriminator
+from backcheck.guard.fit_rows import Besides, FitRows
 from backcheck.guard.held_out import HeldOut
-from backcheck.guard.labels import Labels, name_of
-from backcheck.guard.recognition import with_probe
+from backcheck.guard.labels import Labels
 from backcheck.guard.sampling import sample
 from backcheck.guard.state import CELLS_WEIGHT, TEXT_WEIGHT, FittedGuard
 from backcheck.guard.trials import ModelTrainer
-from backcheck.parts import Floats, Ints
-from backcheck.table.frames import is_path
+from backcheck.parts import Floats
 from backcheck.table.schema.encoded import EncodedTable
-from backcheck.table.schema.schema import Schema
-
-
-class Besides(NamedTuple):
-    """What `fit` takes besides rows and labels."""
-
-    groups: Any = None
-    probabilities: Any = None
-    reference: Any = None
-    background: Any = None
-    sample_weight: Any = None
-    positions: Ints | None = None  # of the rows in their table, where they are a sample of it
 
 
 class Training:
-    """One fit. `known` rows teach the models; `given` rows set q and the budgets.
-
-    The two are the same rows, split by cross-validation, unless a reference is passed.
-    """
-
-    def __init__(self, guard: Any, schema: Schema | None, X: Any, y: Any, besides: Besides) -> None:
-        self.guard, self.besides, self.target = guard, besides, name_of(y)
-        self.kind = kind_of(guard.classifier)
-        self.detector = _detector_for(guard, besides.background)
-        self.seed, reference, probabilities = (
-            guard._seed(),
-            besides.reference,
-            besides.probabilities,
-        )
-        is_pair = isinstance(reference, tuple) and len(reference) == 2
-        table, table_y = reference if is_pair else (reference, None)
-        fitted_on = X if table is None else table
-        rows = rows_to_fit(guard, self.detector, fitted_on, schema)
-        if self.target and holds_labels(rows, self.target, y if table is None else table_y):
-            rows = self._without_label(fitted_on if is_path(fitted_on) else rows.given)
-        self.labels: Labels = classes_for(guard.classifier, [y, table_y], probabilities)
-        given = rows if table is None else Rows(X, rows.schema, rows.layout)
-        given = with_served(given, probabilities, self.kind, self.labels)
-        if is_frozen(guard.classifier):
-            given.spellings = _spellings(rows, guard.classifier)
+    def __init__(self, guard: Any, rows: FitRows, y: Any, besides: Besides) -> None:
+        self.guard, self.rows, self.besides = guard, rows, besides
+        self.kind, self.detector = kind_of(guard.classifier), rows.detector
+        self.seed, probabilities = guard._seed(), besides.probabilities
+        self.labels: Labels = classes_for(guard.classifier, [y, rows.reference_y], probabilities)
+        given = with_served(rows.given, probabilities, self.kind, self.labels)
         examples = examples_of(given, y, guard.classifier, self.labels, "X")
         self.given = self.known = examples.weighed(besides.sample_weight)
-        if table is not None:
-            self.known = examples_of(rows, table_y, guard.classifier, self.labels, "reference")
+        if rows.known is not rows.given:
+            self.known = examples_of(
+                rows.known, rows.reference_y, guard.classifier, self.labels, "reference"
+            )
         self.per_class = bool(guard.per_class) or self.kind == "detector"
 
     def run(self) -> tuple[FittedGuard, Any, Any]:
@@ -95,8 +60,7 @@ class Training:
                 f"Too few rows to set a guard: {len(self.given.codes)} sample(s), "
                 f"and at least {MIN_ROWS} are needed."
             )
-        weighty = self.known.weighty(np.arange(len(rows)))
-        known = self.known if len(weighty) == len(rows) else self.known.take(weighty)
+        weighty, known = self.known.weighty(np.arange(len(rows))), self.weighty
         encoded = None
         if rows.schema and rows.schema.features:
             encoded = known.rows.encoded.take(sample(len(weighty), FIT_ROWS, self.seed))
@@ -107,12 +71,8 @@ class Training:
             detectors.check_batch_free(
                 next(filter(lambda one: one is not None, detector)), known.rows
             )
-        if (
-            self.kind == "borrowed"
-            and self.given is not self.known
-            and not self.given.rows.spellings
-        ):
-            self.given.rows.spellings = _spellings(rows, classifier)
+        if self.kind == "borrowed" and self.given is not self.known:
+            self.rows.spell_for(classifier)
         densities, held_out, asks = self._calibrate(density, trainer, (classifier, detector), known)
         positions = weighty if self.besides.positions is None else self.besides.positions[weighty]
         default = detector.renumbered(positions) if self.detector is None else None
@@ -121,7 +81,7 @@ class Training:
             checks = Checks.of_rows_alone(encoded, READING_CHECKS)
             explainer = Explainer.fit(encoded, checks, shuffled(encoded, self.seed))
         fitted = FittedGuard(
-            target=self.target,
+            target=self.rows.target,
             labels=self.labels,
             width=_width(rows),
             schema=rows.schema,
@@ -141,21 +101,13 @@ class Training:
         )
         classifier = None if self.kind == "forest" else classifier
         detector = None if ours else list(detector) if len(detector) > 1 else detector[0]
-        is_served = self.kind == "precomputed"
-        has_model = is_served or classifier is not None or detector is not None
-        examples = _examples(self.given.rows if is_served else rows) if has_model else {}
-        return with_probe(fitted, known.rows, examples, classifier, detector), classifier, detector
+        return fitted, classifier, detector
 
-    def _without_label(self, table: Any) -> Rows:
-        """With it, every held-out answer would be right and no budget would mean anything."""
-        if self.kind == "borrowed":
-            warn(
-                f"X holds the label column {self.target!r}. The guard ignores it, but your "
-                "classifier gets it: drop it from X, unless the classifier does."
-            )
-        ignoring = copy(self.guard).set_params(ignore=[*_listed(self.guard.ignore), self.target])
-        self.detector = _detector_for(ignoring, self.besides.background)
-        return rows_to_fit(ignoring, self.detector, table, None)
+    @property
+    def weighty(self) -> Examples:
+        """The known rows, without those that weigh nothing."""
+        at = self.known.weighty(np.arange(len(self.known.codes)))
+        return self.known if len(at) == len(self.known.codes) else self.known.take(at)
 
     def _trainer(self, encoded: EncodedTable | None) -> ModelTrainer:
         rows, background = self.known.rows, self.besides.background
@@ -203,42 +155,6 @@ class Training:
         if self.kind == "precomputed" or is_frozen(self.guard.classifier):
             trials.warn_if_too_good(trial, held_out)
         return densities, held_out, trials.surely_likeliest(trial)
-
-
-def _detector_for(guard: Any, background: Any) -> Any:
-    """The detector to fit. One of ours also leaves out the columns that the guard does."""
-    detector = guard.detector
-    if background is not None:
-        if detector is None and guard.bias is not None:  # the paper's discriminative approach
-            detector = Discriminator(random_state=guard.random_state)
-        if not isinstance(detector, Discriminator | None):
-            raise InputError("background rows need detector=Discriminator(), or no detector.")
-    if detector is None:
-        return None
-    detectors.check_scorer(detector)
-    if is_frozen(detector) or not (
-        detectors.is_ours(detector) or isinstance(detector, Discriminator)
-    ):
-        return detector
-    return clone(detector).set_params(
-        ignore=[*_listed(guard.ignore), *_listed(detector.ignore)],
-        kinds={**(guard.kinds or {}), **(detector.kinds or {})},
-    )
-
-
-def _examples(rows: Rows) -> dict[str, list[Any]]:
-    return examples_in(rows.given, rows.schema, rows.layout) if rows.schema else {}
-
-
-def _spellings(rows: Rows, model: Any) -> Spellings | None:
-    """So that budgets are set on rows as the model will get them later."""
-    if rows.schema is None:
-        return None
-    return Spellings(rows.schema, rows.layout, _examples(rows), model, is_served=False)
-
-
-def _listed(names: Any) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _width(rows: Rows) -> int | None:

@@ -28,8 +28,8 @@ class Manifest(msgspec.Struct):
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted detector or guard to a file that holds no code.
 
-    The file can hold some of the rows that the model was fitted on. A classifier, detector or
-    bias function of your own is not in it: keep that yourself, and hand it to `load`.
+    The file can hold some of the rows that the model was fitted on. A classifier, regressor,
+    detector or bias function of your own is not in it: keep that yourself, and hand it to `load`.
     """
     if not is_ours(model):
         raise InputError(f"cannot save a {type(model).__name__}, only {', '.join(ESTIMATORS)}")
@@ -47,16 +47,21 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(
-    path: str | os.PathLike[str], *, classifier: Any = None, detector: Any = None, bias: Any = None
+    path: str | os.PathLike[str],
+    *,
+    classifier: Any = None,
+    regressor: Any = None,
+    detector: Any = None,
+    bias: Any = None,
 ) -> Any:
     """Read a model that `save` wrote. Nothing in the file is run or imported.
 
-    For a guard built on your own classifier, detector or bias function, pass each one back,
-    fitted as it was when the guard was saved.
+    For a guard built on your own classifier, regressor, detector or bias function, pass each one
+    back, fitted as it was when the guard was saved.
     """
     with fetched(path) as file:
         model, manifest = load_our_part(Path(file))
-    given = {"classifier": classifier, "detector": detector, "bias": bias}
+    given = {"classifier": classifier, "regressor": regressor, "detector": detector, "bias": bias}
     theirs = {name: value for name, value in given.items() if value is not None}
     for name in manifest.borrowed.keys() - theirs.keys():
         raise InputError(

@@ -14,6 +14,7 @@ from backcheck.store.records import Packer, unpack
 # The only classes that a file can ask for. It gives the name, and never the module.
 ESTIMATORS = (
     "BackgroundCheck",
+    "BackgroundCheckRegressor",
     "ConfidentEnsemble",
     "Detector",
     "Discriminator",

@@ -12,7 +12,13 @@ from backcheck.engines.base import Engine
 from backcheck.guard.rule import STATUSES
 from backcheck.parts import Mask
 from backcheck.table.sources.batches import Batch
-from backcheck.workflows.outputs import GUARD_COLUMNS, Outputs, RowWriter, renamed_inputs
+from backcheck.workflows.outputs import (
+    GUARD_COLUMNS,
+    NUMBER_COLUMNS,
+    Outputs,
+    RowWriter,
+    renamed_inputs,
+)
 from backcheck.workflows.unfamiliar import Origin
 
 Gather = Callable[[pl.DataFrame, Mask, Origin], None]
@@ -21,12 +27,10 @@ Gather = Callable[[pl.DataFrame, Mask, Origin], None]
 @dataclass(frozen=True)
 class Decisions:
     name: str
-    labels: pl.DataFrame  # each label's rows, by status
+    totals: dict[str, int]  # rows by status
     notices: list[str]
-
-    @property
-    def totals(self) -> dict[str, int]:
-        return {status: int(self.labels[status].sum()) for status in STATUSES}
+    labels: pl.DataFrame | None = None  # for classes: each label's rows, by status
+    coverage: float | None = None  # for a number
 
     @property
     def rows(self) -> int:
@@ -37,8 +41,10 @@ class Decisions:
         return self.totals["unfamiliar"]
 
     def to_dict(self) -> dict[str, Any]:
-        details = {"labels": self.labels.to_dicts(), "notices": self.notices}
-        return {"table": self.name, "rows": self.rows, **self.totals, **details}
+        figures = {"table": self.name, "rows": self.rows, **self.totals, "notices": self.notices}
+        if self.labels is None:
+            return figures | {"task": "regression", "coverage": self.coverage}
+        return figures | {"task": "classification", "labels": self.labels.to_dicts()}
 
 
 def decide_table(
@@ -54,16 +60,22 @@ def decide_table(
     each `row` in `members` is written with its `group`.
     """
     source = engine.source
-    ours = GUARD_COLUMNS if members is None else (*GUARD_COLUMNS, "group")
+    has_classes = hasattr(guard, "classes_")
+    ours = [*(GUARD_COLUMNS if has_classes else NUMBER_COLUMNS), *["group"] * (members is not None)]
     renamed = renamed_inputs(source.names, ours) if outputs.rows else {}
     values = guard, renamed, outputs.verbatim, source.unit, gather, members
     common = [engine.hold(value) for value in values]
     with engine.targets(outputs.rows) as targets:
         shares = engine.fetch(engine.each("Deciding", _decide, *common, own=[targets]))
     counts: Counter = sum(shares, Counter())
+    totals = {own: sum(n for key, n in counts.items() if key[-1] == own) for own in STATUSES}
+    if not has_classes:
+        return Decisions(source.name, totals, source.notices, coverage=guard.coverage)
     labels = guard.classes_.tolist()
     by_status = {status: [counts[label, status] for label in labels] for status in STATUSES}
-    return Decisions(source.name, pl.DataFrame({"label": labels, **by_status}), source.notices)
+    return Decisions(
+        source.name, totals, source.notices, pl.DataFrame({"label": labels, **by_status})
+    )
 
 
 def _decide(
@@ -77,19 +89,21 @@ def _decide(
     target: Path | None,
 ) -> Counter:
     counts: Counter = Counter()
+    keys = ["label"] * hasattr(guard, "classes_") + ["status"]
     with RowWriter(target, renamed, verbatim) as writer:
         for batch in batches:
             if target:
                 decided = guard.decide(batch.table)
                 if members is not None:
                     group = _groups(members, counts.total(), len(batch))
-                    decided = decided.insert_column(decided.width - 1, group)
+                    decided = decided.insert_column(
+                        decided.width - ("candidates" in decided), group
+                    )
                 writer.write(batch.written, decided)
             else:
                 columns = guard._judge(batch.table)
-                decided = pl.DataFrame({k: columns[k].tolist() for k in ("label", "status")})
-            tallied = decided.group_by("label", "status").len()
-            counts.update({(label, status): rows for label, status, rows in tallied.rows()})
+                decided = pl.DataFrame({k: columns[k].tolist() for k in keys})
+            counts.update({line[:-1]: line[-1] for line in decided.group_by(keys).len().rows()})
             if gather:
                 unfamiliar = (decided["status"] == "unfamiliar").to_numpy()
                 gather(batch.table, unfamiliar, Origin(batch.file, unit, batch.lines))

@@ -29,8 +29,8 @@ def describe_file(path: Path) -> dict[str, Any]:
         },
         "needs": manifest.borrowed,
         "rows": schema.rows if schema else None,
-        "columns": _columns(model.fitted_) if schema else [],
-        **(_of_detector(model) if isinstance(model, TableDetector) else _of_classifier(model)),
+        "columns": _columns(getattr(model, "_familiar", model.fitted_)) if schema else [],
+        **(_of_detector(model) if isinstance(model, TableDetector) else _of_guard(model)),
     }
 
 
@@ -54,13 +54,16 @@ def _of_detector(detector: TableDetector) -> dict[str, Any]:
     }
 
 
-def _of_classifier(model: Any) -> dict[str, Any]:
+def _of_guard(model: Any) -> dict[str, Any]:
     report = getattr(model, "report_", None)
-    return {
-        "target": getattr(model.fitted_, "target", None),
-        "classes": model.classes_.tolist(),
+    facts = {
+        "target": getattr(getattr(model, "_familiar", None), "target", None),
         "held_out": [] if report is None else report.to_dicts(),
     }
+    if hasattr(model, "classes_"):
+        return facts | {"task": "classification", "classes": model.classes_.tolist()}
+    (_, low, high), _ = model.fitted_.held_out_answers()
+    return facts | {"task": "regression", "median_width": float(np.median(high - low))}
 
 
 def _plain(value: Any) -> Any:

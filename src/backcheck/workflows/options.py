@@ -74,6 +74,13 @@ class ModelOptions:
         guard._requested_budgets()
         return guard
 
+    def regressor(self, **settings: Any) -> Any:
+        from backcheck.guard.regression.estimator import BackgroundCheckRegressor
+
+        guard = BackgroundCheckRegressor(**self._given(**settings))
+        guard._check_settings()
+        return guard
+
     def _given(self, **settings: Any) -> dict[str, Any]:
         """`None` stands for a default."""
         ignore = (self.ignore,) if isinstance(self.ignore, str) else tuple(self.ignore or ())

@@ -33,7 +33,10 @@ GUARD_COLUMNS = (
     "reason",
     "candidates",
 )
-OUR_COLUMNS = frozenset(PREFIX + name for name in (*SCAN_COLUMNS, *GUARD_COLUMNS, "group"))
+NUMBER_COLUMNS = ("prediction", "low", "high", "status", "reason")
+OUR_COLUMNS = frozenset(
+    PREFIX + name for name in (*SCAN_COLUMNS, *GUARD_COLUMNS, *NUMBER_COLUMNS, "group")
+)
 
 
 @dataclass(frozen=True)

@@ -64,9 +64,7 @@ def _usable(path: Path, budget: dict[str, Any]) -> Any:
     model = load(path)
     if not isinstance(model, TableDetector) and not hasattr(model, "_judge"):
         raise InputError(f"{shown(path)} holds a {type(model).__name__}; use it from Python")
-    if getattr(model.fitted_, "classifier", None) == "precomputed":
-        raise InputError(
-            f"{shown(path)} needs the probabilities of a served model; use it from Python"
-        )
+    if getattr(model, "_is_served", False):
+        raise InputError(f"{shown(path)} needs the answers of a served model; use it from Python")
     given = {name: value for name, value in budget.items() if value is not None}
     return model.with_budget(**given) if given else model

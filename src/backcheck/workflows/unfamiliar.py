@@ -22,7 +22,7 @@ from backcheck.table.sources.source import is_stored, open_table
 from backcheck.table.threads import require_threads
 
 if TYPE_CHECKING:
-    from backcheck.guard.decisions import Decisions
+    from backcheck.guard.familiarity import Familiarity
 
 
 class Origin(NamedTuple):
@@ -38,7 +38,7 @@ class Piece(NamedTuple):
     encoded: EncodedTable | None  # None for sparse rows, whose table is empty
     unfamiliar: Mask
     origin: Origin | None  # a frame has none
-    decisions: "Decisions | None" = None  # of a guard that has its probabilities
+    decisions: "Familiarity | None" = None  # of a guard that has its model's answers
 
 
 class Reading(NamedTuple):
@@ -58,7 +58,7 @@ class Baseline:
         if not isinstance(model, TableDetector) and not hasattr(model, "decide"):
             raise InputError(f"expected a fitted guard or detector, not {type(model).__name__}")
         check_is_fitted(model)
-        fitted: Any = model.fitted_
+        self.fitted = fitted = getattr(model, "_familiar", model.fitted_)
         self.model: Any = model
         self.is_guard = not isinstance(model, TableDetector)
         # A guard of texts or sparse rows has no features, and then these two are not to be used.
@@ -73,12 +73,12 @@ class Baseline:
     def fitted_rows(self) -> int:
         if self.profile:
             return self.profile.rows
-        return len(held_out.top) if (held_out := self.model.fitted_.held_out) else 0
+        return len(held_out.top) if (held_out := self.fitted.held_out) else 0
 
     @property
     def promised_rate(self) -> float | None:
         if not isinstance(self.model, TableDetector):
-            return self.model.fitted_.budget.unfamiliar_rate
+            return self.fitted.budget.unfamiliar_rate
         return self.model.unfamiliar_rate if getattr(self.model, "novelty", False) else None
 
     @property
@@ -95,7 +95,7 @@ class Baseline:
 
     def extra_columns(self, table: pl.DataFrame) -> list[str]:
         """Those that the fitted table lacked."""
-        known = {*self.names, getattr(self.model.fitted_, "target", None)}
+        known = {*self.names, getattr(self.fitted, "target", None)}
         return [name for name in table.columns if name not in known]
 
     def read(self, table: Any, options: ReadOptions, probabilities: Any = None) -> Reading:
@@ -122,16 +122,16 @@ class Baseline:
         if not rows:
             raise InputError("the table has no rows")
         if served is not None and len(served) != rows:
-            raise InputError(f"the table has {rows:,} rows, but probabilities has {len(served):,}")
+            raise InputError(
+                f"the table has {rows:,} rows, but there are answers for {len(served):,}"
+            )
 
     def _served(self, probabilities: Any) -> Floats | None:
         if probabilities is None:
             return None
-        if not self.is_guard or self.model.fitted_.classifier != "precomputed":
-            raise InputError('probabilities are only for a guard with classifier="precomputed"')
-        from backcheck.guard.adapters.classifiers import served
-
-        return served(probabilities, self.model.fitted_.labels)
+        if not self.is_guard or not self.model._is_served:
+            raise InputError('probabilities and predictions are only for a "precomputed" guard')
+        return self.model._served(probabilities)
 
     def _scored(self, table: Any) -> Piece | None:
         frame, fitted = self.schema.with_names(as_frame(table)), self.model.fitted_
@@ -141,9 +141,7 @@ class Baseline:
         return Piece(frame, encoded, fitted.oddness(encoded) > fitted.threshold, None)
 
     def _decided(self, table: Any, served: Floats | None, start: int) -> Piece | None:
-        from backcheck.guard.decisions import Decisions
-
-        decisions = Decisions(self.model, table)
+        decisions = self.model._answering(table)
         rows, frame = decisions.rows, pl.DataFrame()
         if not len(rows):
             return None
@@ -152,5 +150,5 @@ class Baseline:
         if self.schema:
             frame = self.schema.with_names(as_frame(rows.cells))
         encoded = rows.encoded if self.schema else None
-        has_answers = self.model.fitted_.classifier != "precomputed" or rows.served is not None
+        has_answers = not self.model._is_served or rows.served is not None
         return Piece(frame, encoded, decisions.unfamiliar, None, decisions if has_answers else None)

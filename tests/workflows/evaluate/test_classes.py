@@ -9,7 +9,7 @@ import pytest
 
 import backcheck as bc
 from backcheck.guard.defaults import forest
-from backcheck.workflows.evaluate import guard as evaluating
+from backcheck.workflows.evaluate import job as evaluating
 
 pytestmark = pytest.mark.filterwarnings("ignore::backcheck.BackcheckWarning")
 

@@ -129,12 +129,6 @@ def test_a_detector_keeps_its_settings_and_warnings(monkeypatch):
     assert "outliers kind; method auto; contamination 0.1; seed 0." in result._repr_html_()
 
 
-def test_a_class_that_bears_the_unfamiliar_rate_suggests_a_check_per_class(result):
-    burdened = replace(result, classes=result.classes.with_columns(unfamiliar=0.2))
-    assert burdened.suggested["per_class"]
-    assert "per_class" not in result.suggested
-
-
 def test_the_guard_catches_a_far_class_that_a_threshold_misses(result):
     far = result.left_out.filter(pl.col("class") == "far").row(0, named=True)
     assert far["caught"] == far["unfamiliar"] == 1
@@ -207,7 +201,7 @@ def test_the_encoding_ensemble_reports_its_ten_members():
         (TABLE, {}, "name one column"),
         (TABLE, {"target": "kind", "outliers": "a"}, "name one column"),
         (TABLE, {"target": "knd"}, "knd"),
-        (TABLE, {"target": "a"}, "continuous"),
+        (TABLE, {"target": "a", "task": "classification"}, "continuous"),
         (TABLE, {"target": "kind", "folds": 1}, "folds"),
         (TABLE, {"target": "kind", "contamination": 0.1}, "only for an evaluation with outliers"),
         (TABLE, {"target": "kind", "classifier": FrozenEstimator(LogisticRegression())}, "frozen"),

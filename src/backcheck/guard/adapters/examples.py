@@ -90,7 +90,7 @@ def holds_labels(rows: Rows, column: str, y: Any) -> bool:
     """Whether the guard would read this column, and it tells each row's label."""
     if y is None or not rows.schema or all(f.column != column for f in rows.schema.features):
         return False
-    cells, labels = rows.encoded.distinct(column), as_labels(y).tolist()
+    cells, labels = rows.encoded.distinct(column), np.ravel(y).tolist()
     pairs = set(zip(cells.codes.tolist(), labels, strict=False))
     return len(pairs) == len(cells.texts)
 

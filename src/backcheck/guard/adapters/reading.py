@@ -17,23 +17,23 @@ from backcheck.table.sources.source import is_stored
 _NARROW = 256
 
 
-def rows_to_fit(guard: Any, detector: Any, table: Any, schema: Schema | None) -> Rows:
+def rows_to_fit(guard: Any, model: Any, detector: Any, table: Any, schema: Schema | None) -> Rows:
     """Where the caller brings both models, the rows may be anything that those take."""
     if schema is None:
-        schema, table = _read(guard, detector, table)
+        schema, table = _read(guard, model, detector, table)
     if detector is not None and is_ours(detector) and not (schema and schema.features):
         raise InputError(
             f"A {type(thawed(detector)).__name__} needs a table of numbers, categories or dates. "
             "For text or sparse rows, leave detector out, or pass a pipeline that takes them."
         )
-    borrows = not isinstance(guard.classifier, str | None) or not is_ours(detector)
-    if not borrows and not is_texts(table) and guard.classifier != "precomputed":
+    borrows = not isinstance(model, str | None) or not is_ours(detector)
+    if not borrows and not is_texts(table) and model != "precomputed":
         return Rows(table, schema)
-    model = detector if isinstance(guard.classifier, str | None) else guard.classifier
-    return Rows(table, schema, Layout.of(table, schema, thawed(model)))
+    theirs = detector if isinstance(model, str | None) else model
+    return Rows(table, schema, Layout.of(table, schema, thawed(theirs)))
 
 
-def _read(guard: Any, detector: Any, table: Any) -> tuple[Schema | None, Any]:
+def _read(guard: Any, model: Any, detector: Any, table: Any) -> tuple[Schema | None, Any]:
     if is_texts(table):
         texts = texts_frame(table, name := name_of(table) or "text")
         return Schema.infer(texts, kinds={name: "text"}), table
@@ -47,12 +47,6 @@ def _read(guard: Any, detector: Any, table: Any) -> tuple[Schema | None, Any]:
     try:
         return guard._read(table)
     except InputError:
-        if (
-            guard.kinds
-            or guard.ignore
-            or is_stored(table)
-            or guard.classifier is None
-            or is_ours(detector)
-        ):
+        if guard.kinds or guard.ignore or is_stored(table) or model is None or is_ours(detector):
             raise
         return None, table

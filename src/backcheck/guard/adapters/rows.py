@@ -19,7 +19,7 @@ from backcheck.table.sources.source import in_memory
 
 
 class Rows:
-    """`served` holds the probabilities that a model served elsewhere gave these rows.
+    """`served` holds what a model served elsewhere said of these rows.
 
     `spellings` are for rows that a caller's model was not fitted on.
     """

@@ -1,7 +1,6 @@
 """A guard's answers in a batch against those on held-out rows, and the error that they imply."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,19 +8,10 @@ from scipy import stats
 
 from backcheck.guard import rule
 from backcheck.guard.budgets.requested import Limit
-from backcheck.guard.decisions import Decisions
 from backcheck.guard.shift import Estimate, Shift
 from backcheck.guard.state import FittedGuard
-from backcheck.workflows.drift.change import FALSE_ALARMS, sampling_scale
+from backcheck.workflows.drift.watch import BUDGETS, Watch, answer_shares, status_codes
 
-ANSWERS = pl.Schema(
-    {"kind": pl.String, "value": pl.String, "drifted": pl.Boolean}
-    | dict.fromkeys(["expected_share", "batch_share"], pl.Float64)
-)
-BUDGETS = pl.Schema(
-    {"class": pl.String, "max_error": pl.Float64, "estimated_error": pl.Float64}
-    | {"lapsed": pl.Boolean, "rows": pl.Int64}
-)
 ASSUMES = (
     "The estimate assumes that each class looks as it did, and allows for a change in the classes' "
     "shares and in how sure the classifier is. It cannot see a new class that passes for a known "
@@ -29,19 +19,7 @@ ASSUMES = (
 )
 
 _KEPT_SHARES = 2_000_000  # probabilities, of a uniform sample of the batch
-_LEAST_GAP = 0.01  # a share that doubles must also move by this much
 _LAPSED_FROM = 0.975  # the chance that the error is over its budget
-
-
-class Watch(NamedTuple):
-    answers: pl.DataFrame
-    estimated_error: float | None
-    budgets: pl.DataFrame
-    assumes: str
-
-    @classmethod
-    def without(cls, why: str = "") -> "Watch":
-        return cls(pl.DataFrame(schema=ANSWERS), None, pl.DataFrame(schema=BUDGETS), why)
 
 
 class AnswerTally:
@@ -52,8 +30,8 @@ class AnswerTally:
         self._kept: list[np.ndarray] = []  # keys, whether accepted, and the answers
         self._random = np.random.default_rng(0)
 
-    def add(self, decisions: Decisions) -> None:
-        answers, status = decisions.answers, _codes(decisions.status)
+    def add(self, decisions: Any) -> None:
+        answers, status = decisions.answers, status_codes(decisions.status)
         np.add.at(self._counts, (answers.predicted, status), 1)
         at = np.flatnonzero(decisions.status != rule.UNFAMILIAR)
         new = [self._random.random(len(at)), status[at] == 0, *answers.take(at)]
@@ -74,10 +52,10 @@ class AnswerTally:
         usual = np.zeros(self._counts.shape)
         np.add.at(
             usual,
-            (held_out.answers.predicted, _codes(status)),
+            (held_out.answers.predicted, status_codes(status)),
             held_out.weights / held_out.weights.mean(),
         )
-        answers = pl.DataFrame(self._shares(usual, tolerance), ANSWERS, orient="row")
+        answers = answer_shares("label", fitted.labels.values, usual, self._counts, tolerance)
         _, accepted, *kept = self._kept
         is_familiar = status != rule.UNFAMILIAR
         if not len(held_out.truth) or not is_familiar.any():
@@ -116,34 +94,3 @@ class AnswerTally:
         doubt = max(estimate.standard_error, (limit.share * (1 - limit.share) / rows) ** 0.5)
         lapsed = estimate.error > limit.share + doubt * stats.norm.isf((1 - _LAPSED_FROM) / limits)
         return label, limit.share, estimate.error, bool(lapsed), rows
-
-    def _shares(self, usual: np.ndarray, tolerance: float) -> Iterator[tuple]:
-        """A share has moved if it did so past chance, and by the tolerance or by a factor of two.
-
-        The second is for rare classes. Fewer rejections than before are no alarm.
-        """
-        sizes = usual.sum(), self._counts.sum()
-        bar = stats.norm.isf(FALSE_ALARMS / 2 / sum(usual.shape))
-        for kind, values, axis in (
-            ("label", self._fitted.labels.values, 1),
-            ("status", rule.STATUSES, 0),
-        ):
-            was, now = usual.sum(axis) / sizes[0], self._counts.sum(axis) / sizes[1]
-            gap = np.abs(now - was)
-            # On Anscombe's scale a share's noise does not depend on the share.
-            then, here = (
-                (own.sum(axis) + 3 / 8) / (own.sum() + 3 / 4) for own in (usual, self._counts)
-            )
-            moved = 2 * np.abs(np.arcsin(then**0.5) - np.arcsin(here**0.5)) > bar * sampling_scale(
-                *sizes
-            )
-            doubled = (np.maximum(was, now) > 2 * np.minimum(was, now)) & (gap > _LEAST_GAP)
-            moved &= (gap > tolerance) | doubled
-            if kind == "status":  # the unfamiliar rate has a limit of its own
-                moved &= np.array([now[0] < was[0], now[1] > was[1], False])
-            for value, *figures in zip(values, moved.tolist(), was, now, strict=True):
-                yield kind, str(value), *figures
-
-
-def _codes(status: np.ndarray) -> np.ndarray:
-    return (status == rule.AMBIGUOUS) + 2 * (status == rule.UNFAMILIAR)

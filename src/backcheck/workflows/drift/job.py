@@ -12,13 +12,15 @@ from backcheck.table.formats.options import ReadOptions
 from backcheck.table.names import check_known
 from backcheck.table.schema.columns import Feature
 from backcheck.table.text import listed
-from backcheck.workflows.drift.answers import AnswerTally, Watch
+from backcheck.workflows.drift.answers import AnswerTally
 from backcheck.workflows.drift.change import FALSE_ALARMS
 from backcheck.workflows.drift.earlier import by_faults, faults_since
 from backcheck.workflows.drift.levels import LevelTally
 from backcheck.workflows.drift.numbers import NumberTally, Sketch
+from backcheck.workflows.drift.predictions import PredictionTally
 from backcheck.workflows.drift.result import COLUMNS, LEVELS, DriftResult
 from backcheck.workflows.drift.texts import TextTally
+from backcheck.workflows.drift.watch import Watch
 from backcheck.workflows.inputs import guarded
 from backcheck.workflows.unfamiliar import Baseline, Piece
 
@@ -33,6 +35,7 @@ def drift(
     ignore: Any = (),
     earlier: Any = None,
     probabilities: Any = None,
+    predictions: Any = None,
     **reading: Any,
 ) -> DriftResult:
     """Compare a table with the rows that a guard or detector, or its file, was fitted on.
@@ -40,17 +43,20 @@ def drift(
     A column has drifted when the share of rows in some range or set of levels moved by more than
     `tolerance`, past what chance allows. Columns in `ignore` are not compared, though the model
     still sees them. For a guard, the shares of labels and statuses are compared too, and the error
-    is estimated; a "precomputed" one needs the rows' `probabilities` for that. With `earlier`
-    batches, as a folder, a table with times or a file of summaries, a column has drifted only if
-    it moved further than they did. Other keywords say how to read a file, as in `scan`.
+    is estimated; a "precomputed" one needs the rows' `probabilities` or `predictions` for that.
+    With `earlier` batches, as a folder, a table with times or a file of summaries, a column has
+    drifted only if it moved further than they did. Other keywords say how to read a file, as in
+    `scan`.
     """
     if not 0 <= tolerance <= 1:
         raise InputError(f"tolerance must be a share from 0 to 1, not {tolerance!r}")
     baseline = Baseline(model)
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
     survey = _Survey(baseline, ignored)
-    tally = AnswerTally(baseline.model) if baseline.is_guard else None
-    name, pieces, notices = baseline.read(table, ReadOptions(**reading), probabilities)
+    tallying = AnswerTally if hasattr(baseline.model, "classes_") else PredictionTally
+    tally = tallying(baseline.model) if baseline.is_guard else None
+    served = predictions if probabilities is None else probabilities
+    name, pieces, notices = baseline.read(table, ReadOptions(**reading), served)
     first = next(pieces)
     extra = baseline.extra_columns(first.table)
     check_known(ignored, [*baseline.names, *first.table.columns])

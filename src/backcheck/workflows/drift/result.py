@@ -122,7 +122,7 @@ class DriftResult(GuardedPage):
     @property
     def _error(self) -> str:
         if self.estimated_error is None:
-            return self.assumes  # which then says why
+            return "" if "range" in self.answers["kind"] else self.assumes  # which then says why
         sentences = [f"About {percent(self.estimated_error)} of the accepted rows are likely wrong"]
         for label, limit, error, lapsed, _ in self.budgets.reverse().rows():
             if label is None:

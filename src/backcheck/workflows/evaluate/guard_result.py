@@ -3,18 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from backcheck.guard.budgets.costs import by_label
-from backcheck.report.page import as_json
+from backcheck.guard.budgets.requested import BUDGETS
+from backcheck.report.page import as_json, json_values
 from backcheck.report.wording import percent
+from backcheck.workflows.evaluate.advice import Advice, advice_of
 from backcheck.workflows.evaluate.result import Evaluation
 
-WORTH_CUTTING = 2 / 3  # the most of the unguarded error that a suggested budget may leave
-AMPLE, ENOUGH = 0.8, 0.5  # coverage
 SHOWN_ROWS = 50  # of those that may be mislabelled
 
 
@@ -36,73 +37,40 @@ class GuardEvaluation(Evaluation):
     left_out: pl.DataFrame
     budgets: pl.DataFrame
     mislabelled: pl.DataFrame  # the likeliest first
+    misspelt: dict[str, str]  # labels, with the class that each is likely meant for
     unit: str = "position"  # what its `line` counts
     _cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # of its first rows
-    _given: dict[str, Any] = field(default_factory=dict)  # the guard's keywords
+    _per_class: "GuardEvaluation | None" = None  # the same trial so, where that may be advised
 
     _template = "guard.html"
 
     @property
     def suggested(self) -> dict[str, Any]:
-        """Keywords for `BackgroundCheck`. Empty where nothing speaks against the defaults.
-
-        Any budgets by class and costs that it was measured with are among them.
-        """
-        kept = {name: self._given.get(name) for name in ("max_missed", "costs")}
-        settings = {name: value for name, value in kept.items() if value is not None}
-        given = self._given.get("max_error")
-        if by_class := dict(given) if isinstance(given, Mapping) else {}:
-            settings["max_error"] = by_class
-        if self._budget:
-            overall = self._budget["max_error"]
-            settings["max_error"] = {**by_class, None: overall} if by_class else overall
-        if self._burdened:
-            settings["per_class"] = True
-        return settings
+        """Keywords for `BackgroundCheck`: those that it was tried with, and any that did better."""
+        return self._advice.keywords
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
         suggested = {
-            n: own if own is True else plain_budget(own) for n, own in self.suggested.items()
+            name: plain_budget(own) if name in BUDGETS else own
+            for name, own in self.suggested.items()
         }
-        return {"suggested": suggested} | as_json(self)
+        return {"task": "classification", "suggested": json_values(suggested)} | as_json(self)
 
     def __repr__(self) -> str:
         return f"{self._headline}. {self._summary}"
 
-    @property
-    def _budget(self) -> dict[str, float] | None:
-        """Of the budgets that are met, the tightest with ample coverage, or else the loosest."""
-        budget = pl.col("max_error")
-        chance = 2 * (budget * (1 - budget) / (pl.col("coverage") * self.rows)).sqrt()
-        worthwhile = budget <= WORTH_CUTTING * self.unguarded_error
-        worthwhile &= ~(pl.col("error") >= self.error) | pl.lit(self._has_budget)
-        met = self.budgets.filter(worthwhile, pl.col("error") <= budget + chance)
-        ample, enough = (met.filter(pl.col("coverage") >= least) for least in (AMPLE, ENOUGH))
-        return next(iter([*ample.to_dicts(), *enough.reverse().to_dicts()]), None)
-
-    @property
-    def _has_budget(self) -> bool:
-        """Without one, a budget that leaves more errors than the defaults do is no advice."""
-        return self.settings.get("max_error") is not None
+    @cached_property
+    def _advice(self) -> Advice:
+        return advice_of(self)
 
     @property
     def _burdened(self) -> list[str]:
         """Classes that are called unfamiliar far more often than the rate asked."""
         rate = pl.col("unfamiliar")
         burdened = (rate > max(3 * self.unfamiliar_rate, 0.05)) & (rate * pl.col("rows") >= 5)
+        burdened &= ~pl.col("class").is_in(list(self.misspelt))
         return self.classes.filter(burdened)["class"].to_list()
-
-    @property
-    def _advice(self) -> list[tuple[str, str]]:
-        advice = []
-        if budget := self._budget:
-            effect = f"{percent(budget['coverage'])} of rows, with {percent(budget['error'])} wrong"
-            advice.append((f"--max-error {budget['max_error']:g}", f"answers {effect}"))
-        if self._burdened:
-            why = "as some classes are called unfamiliar far more often than others"
-            advice.append(("--per-class", why))
-        return advice
 
     @property
     def _left_out_mean(self) -> dict[str, float]:

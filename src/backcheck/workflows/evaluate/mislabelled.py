@@ -13,15 +13,18 @@ from backcheck.guard.decisions import Decisions
 from backcheck.parts import Floats, Ints
 from backcheck.table.sources.batches import Batch
 from backcheck.workflows.evaluate.guard_result import SHOWN_ROWS, GuardEvaluation
-from backcheck.workflows.fit import Labelled
+from backcheck.workflows.labelled import Labelled
 from backcheck.workflows.shown_cells import without_ignored
 
 # Chosen on the benchmark of flipped labels.
 _FLOOR = 0.01  # under a probability, since many classifiers give an exact 0
 _LINEAR_WEIGHT, _LINEAR_FREEDOM = 0.5, 0.3  # beside the classifier; and scikit-learn's C
+_MISSPELT = 20.0  # a score that no other doubt reaches, with that floor
 
 
-def doubted(decisions: Decisions, y: np.ndarray, rows: Ints) -> pl.DataFrame:
+def doubted(
+    decisions: Decisions, y: np.ndarray, rows: Ints, misspelt: dict[str, str]
+) -> pl.DataFrame:
     """Of one fold: where the classifier prefers another class. A linear one helps to rank."""
     labels, probabilities = decisions.fitted.labels, decisions.probabilities
     claims, at = np.log(probabilities + _FLOOR), np.arange(len(y))
@@ -29,19 +32,24 @@ def doubted(decisions: Decisions, y: np.ndarray, rows: Ints) -> pl.DataFrame:
     claims -= np.logaddexp.reduce(claims, axis=1, keepdims=True)
     places = {label: code for code, label in enumerate(labels.values)}
     given = np.array([places.get(label, -1) for label in y.tolist()])
-    is_doubted = probabilities.max(axis=1) > probabilities[at, given]
     scores, claims[at, given] = -claims[at, given], -np.inf
+    claims[:, [places[label] for label in misspelt if label in places]] = -np.inf
     best = claims.argmax(axis=1)
+    is_doubted = probabilities[at, given] < np.where(claims > -np.inf, probabilities, 0).max(axis=1)
+    is_doubted &= given >= 0  # a class that only this fold has cannot be judged
+    own = np.where(given >= 0, probabilities[at, given], 0.0)
+    for label in (label for label, meant in misspelt.items() if meant in places):
+        slips = y == label
+        best[slips], scores[slips], is_doubted[slips] = places[misspelt[label]], _MISSPELT, True
     found = {
         "row": rows,
         "label": y.tolist(),
         "suggestion": labels.array[best].tolist(),
         "score": scores,
-        "label_probability": probabilities[at, given],
+        "label_probability": own,
         "suggestion_probability": probabilities[at, best],
     }
-    # A class that only this fold has cannot be judged.
-    return pl.DataFrame(found).filter(is_doubted & (given >= 0))
+    return pl.DataFrame(found).filter(is_doubted)
 
 
 def _second_opinion(decisions: Decisions) -> Floats:

@@ -13,6 +13,8 @@ class Evaluation(GuardedPage):
 
     settings: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    _choice: str | None = None  # of a guard's task, where that was in doubt
+    _given: dict[str, Any] = field(default_factory=dict)  # the guard's keywords, as they came
 
     @property
     def _settings(self) -> str:

@@ -1,8 +1,6 @@
 """Cross-validating a guard: on the classes it knows, and on each class left out of training."""
 
-import warnings
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -10,10 +8,11 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from backcheck.engines import progress
-from backcheck.errors import BackcheckWarning, overheard, warn
+from backcheck.errors import warn
 from backcheck.guard import metrics
 from backcheck.guard.decisions import Decisions
 from backcheck.parts import Ints
+from backcheck.workflows.evaluate.folds import Folds, joined, quiet
 from backcheck.workflows.evaluate.guard_result import GuardEvaluation
 from backcheck.workflows.evaluate.mislabelled import doubted
 
@@ -29,32 +28,26 @@ Judged = dict[str, np.ndarray]
 
 
 class Trial:
-    """`fit` makes a guard from the rows at some positions, and `take` gives it rows to judge."""
+    """`fit` makes a guard from the rows at some positions."""
 
     def __init__(
-        self, y: np.ndarray, folds: Ints, fit: Callable[[Ints], Any], take: Callable[[Ints], Any]
+        self, y: np.ndarray, folds: Folds, fit: Callable[[Ints], Any], misspelt: dict[str, str]
     ) -> None:
-        self.y, self.folds, self.fit, self.take = y, folds, fit, take
-        self.classes, self.counts = np.unique(y, return_counts=True)
+        self.y, self.folds, self.fit, self.take, self.misspelt = y, folds, fit, folds.take, misspelt
+        self.classes, self.counts = np.unique(y[~np.isin(y, list(misspelt))], return_counts=True)
 
     def evaluation(self, name: str, target: str) -> GuardEvaluation:
-        progress.begin("Cross-validating", len(self.y))
-        tests = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
+        """With no class left out."""
+        tests, doubts = self.folds.tests, []
         pieces: list[list[Judged]] = []
-        doubts = []
-        for test in tests:
-            with _quiet() if pieces else overheard() as notices:  # later folds only say it again
-                guard = self.fit(np.setdiff1d(np.arange(len(self.y)), test))
-            for notice in notices or ():  # their figures are not those of the whole trial
-                warn(f"{notice.rstrip('.')} (in the first of {len(tests)} folds).")
+        for guard, test in self.folds.each(self.fit):
             decisions = guard._decisions(self.take(test), None)
             others = (_under(guard, budget, decisions) for budget in MAX_ERRORS)
             own = guard.classes_[decisions.said]
             pieces.append([decisions.columns() | {"said": own}, *others])
-            doubts.append(doubted(decisions, self.y[test], test))
-            progress.advance(len(test))
+            doubts.append(doubted(decisions, self.y[test], test, self.misspelt))
         y = self.y[np.concatenate(tests)]
-        judged, *budgeted = (_joined(folds) for folds in zip(*pieces, strict=True))
+        judged, *budgeted = map(joined, zip(*pieces, strict=True))
         unguarded = float(np.mean(judged["said"] != y))
         budgets = [
             (max_error, metrics.coverage(decisions), metrics.accepted_error(y, decisions))
@@ -73,14 +66,15 @@ class Trial:
             curve=_curve(y, judged),
             confusion=metrics.confusion_matrix(y, judged),
             classes=_by_class(y, judged),
-            left_out=self._left_out(),
+            left_out=pl.DataFrame(schema=LEFT_OUT),
             budgets=pl.DataFrame(
                 budgets, dict.fromkeys(["max_error", "coverage", "error"], pl.Float64), orient="row"
             ).fill_nan(None),
             mislabelled=pl.concat(doubts).sort("score", "row", descending=[True, False]),
+            misspelt=self.misspelt,
         )
 
-    def _left_out(self) -> pl.DataFrame:
+    def left_out(self) -> pl.DataFrame:
         """The largest classes in turn. The first fold stands for new rows of the known ones."""
         if len(self.classes) < 3:
             return pl.DataFrame(schema=LEFT_OUT)
@@ -88,11 +82,11 @@ class Trial:
         progress.begin("Leaving classes out", int(np.isin(self.y, largest).sum()))
         rows = []
         for label in largest:
-            known, test = self.y != label, self.folds == 0
+            known, test = self.y != label, self.folds.numbers == 0
             if len(np.unique(self.y[known & ~test])) < 2 or (known & test).sum() < 2:
                 warn(f"class {str(label)!r} is not left out, as too few other rows would remain")
                 continue
-            with _quiet():
+            with quiet():
                 guard = self.fit(np.flatnonzero(known & ~test))
             old, new = (guard._judge(self.take(np.flatnonzero(m))) for m in (known & test, ~known))
             rows.append((str(label), len(new["label"]), *_catches(old, new)))
@@ -100,19 +94,11 @@ class Trial:
         return pl.DataFrame(rows, LEFT_OUT, orient="row")
 
 
-def _quiet() -> AbstractContextManager[Any]:
-    return warnings.catch_warnings(action="ignore", category=BackcheckWarning)
-
-
 def _under(guard: Any, max_error: float, decisions: Decisions) -> Judged:
     """With this budget over all classes, beside any for single ones."""
     by_class = guard.max_error if isinstance(guard.max_error, Mapping) else {}
-    with _quiet():
+    with quiet():
         return decisions.under(guard.with_budget(max_error={**by_class, None: max_error})).columns()
-
-
-def _joined(folds: tuple[Judged, ...]) -> Judged:
-    return {name: np.concatenate([fold[name] for fold in folds]) for name in folds[0]}
 
 
 def _catches(old: Judged, new: Judged) -> list[float]:

@@ -1,0 +1,1 @@
+"""The guard of a model that predicts a number."""
