@@ -158,7 +158,8 @@ class RegressorTraining:
         for own in (fold_of == fold for fold in range(_SPREAD_FOLDS)):
             model = self._default(rows.take(np.flatnonzero(~own)), y[~own])
             ours[own] = self._predict(model, rows.take(np.flatnonzero(own)))
-        is_exact = np.mean(np.abs(y - said) < 1e-9 * y.std()) > 0.9
+        # Not on all: rows with equal cells and different numbers cannot be learned by heart.
+        is_exact = np.mean(np.abs(y - said) < 1e-9 * y.std()) > 2 / 3
         if is_exact or _correlation(y - said, said - ours) > max(_LEAKED, 3 / len(y) ** 0.5):
             warn(
                 "The regressor looks too good on these rows. If it was trained on them, the "

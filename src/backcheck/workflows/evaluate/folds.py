@@ -36,7 +36,8 @@ class Folds:
             raise InputError(f"a frozen {guard._role} cannot be cross-validated; pass it unfrozen")
         if len(strata) < FEWEST_ROWS:
             raise InputError(f"evaluate needs at least {FEWEST_ROWS} rows, not {len(strata)}")
-        if not 2 <= count <= (most := np.bincount(strata).max()):
+        most = np.bincount(strata).max()
+        if not 2 <= count <= most:
             raise InputError(f"folds must be from 2 to {most:,} here, not {count}")
         if table.groups is not None and (groups := len(np.unique(table.groups))) < 2 * count:
             raise InputError(f"{count} folds need at least {2 * count} groups, not {groups}")
