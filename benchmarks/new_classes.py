@@ -1,80 +1,85 @@
-"""Leave every pair of classes out of training, and see whether `new_classes` finds them."""
+"""Leave a class out of training, and see whether `new_classes` reports it."""
 
+import os
 import warnings
-from itertools import combinations
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import stats
 
 import backcheck as bc
-from benchmarks.common.data import load
+from benchmarks.common.data import load_all
 from benchmarks.common.markdown import print_table
 
-SETS = ["segment", "pendigits"]
-RATES = [0.01, 0.05]
-LARGEST = 2
-HEADER = [
-    "Unfamiliar rate",
-    "Left-out rows unfamiliar, %",
-    "Groups a pair",
-    "Mean purity, %",
-    "Lowest purity, %",
-    "Pairs with both / one / neither found",
-    "Groups with no class left out",
-]
-
-
-class Outcome(NamedTuple):
-    unfamiliar: float
-    groups: int
-    purities: list[float]
-    found: int
+MOST_ROWS, CLASSES_A_SET, FEWEST_ROWS = 4000, 4, 5
+FEW = 0.04  # of the batch
+SIZES = ["The whole class", f"{FEW:.0%} of the batch"]
+INTENTS, TEXT_TRIALS = 25, 12
 
 
 def run(data: Path) -> None:
     warnings.simplefilter("ignore", bc.BackcheckWarning)
-    for name in SETS:
-        table, labels = load(data / "classify" / f"{name}.parquet")
-        pairs = list(combinations(np.unique(labels), 2))
-        by_pair = [_leave_out(table, labels, pair) for pair in [(), *pairs]]
-        rows = [
-            [f"{rate:g}", *_summary(outcomes), control.groups]
-            for rate, control, *outcomes in zip(RATES, *by_pair, strict=True)
-        ]
-        print_table(HEADER, rows, title=f"{name}, {len(pairs)} pairs", digits=1)
-
-
-def _leave_out(table: pl.DataFrame, labels: np.ndarray, pair: tuple[Any, ...]) -> list[Outcome]:
-    train = np.random.default_rng(0).random(len(table)) < 0.5
-    known = train & ~np.isin(labels, pair)
-    guard = bc.BackgroundCheck().fit(table.filter(known), labels[known])
-    guards = (guard.with_budget(unfamiliar_rate=rate) for rate in RATES)
-    return [_outcome(bc.new_classes(g, table.filter(~train)), labels[~train], pair) for g in guards]
-
-
-def _outcome(result: Any, truth: np.ndarray, pair: tuple[Any, ...]) -> Outcome:
-    leaders = [
-        max((np.mean(truth[result.members.filter(group=group)["row"]] == c), c) for c in pair)
-        for group in result.groups["group"][: LARGEST if pair else 0]
-    ]
-    is_new = np.isin(truth, pair)
-    return Outcome(
-        unfamiliar=is_new[result.members["row"]].sum() / max(is_new.sum(), 1),
-        groups=len(result.groups),
-        purities=[purity for purity, _ in leaders],
-        found=len({label for purity, label in leaders if purity > 0.5}),
+    trials = pl.DataFrame(
+        {"use": use} | outcome
+        for use, table, labels, left_out in _tasks(data)
+        for outcome in _trial(table, labels, left_out)
     )
+    rows = []
+    for (use,), own in trials.group_by("use", maintain_order=True):
+        plain = own.filter(size="plain")["groups"] > 0
+        for size in SIZES:
+            sized = own.filter(size=size)
+            kinds = (sized.filter(kind) for kind in (True, pl.col("odd") > 0, "is_odd", "is_due"))
+            figures = [f"{one['is_found'].sum()} of {len(one)}" for one in kinds]
+            means = sized.filter("is_found").select("purity", "recall").mean().row(0)
+            rows.append([use, size, *figures, *means, f"{plain.sum()} of {len(plain)}"])
+    header = ["Use", "Size", "Found: of all", "With any row unfamiliar", "With more than by chance"]
+    header += ["Unfamiliar, and of the stated size", "Purity", "Share of the class"]
+    print_table([*header, "Plain batches with a group"], rows, digits=2)
 
 
-def _summary(outcomes: list[Outcome]) -> list[object]:
-    purities = [100 * purity for outcome in outcomes for purity in outcome.purities]
-    found = [outcome.found for outcome in outcomes]
-    return [
-        100 * np.mean([outcome.unfamiliar for outcome in outcomes]),
-        np.mean([outcome.groups for outcome in outcomes]),
-        np.mean(purities),
-        min(purities),
-        " / ".join(str(found.count(count)) for count in (2, 1, 0)),
-    ]
+def _tasks(data: Path) -> Iterator[tuple[str, pl.DataFrame, np.ndarray, Any]]:
+    uses, random = os.environ.get("USES", "tuning held_out text"), np.random.default_rng(0)
+    for at, (_, table, labels) in enumerate(load_all(data / "classify")):
+        kept = random.permutation(len(table))[:MOST_ROWS]
+        names, counts = np.unique(labels[kept], return_counts=True)
+        left_out = random.permutation(names[counts >= FEWEST_ROWS])[:CLASSES_A_SET]
+        if (use := ("tuning", "held_out")[at % 2]) in uses:
+            yield from ((use, table[kept], labels[kept], one) for one in left_out)
+    texts = pl.read_parquet(data / "text" / "clinc.parquet").filter(pl.col("intent") != "oos")
+    for seed in range(TEXT_TRIALS * ("text" in uses)):
+        intents = texts["intent"].unique().sort().sample(INTENTS, shuffle=True, seed=seed)
+        some = texts.filter(pl.col("intent").is_in(intents.implode()))
+        some = some.sample(fraction=1, shuffle=True, seed=seed)
+        yield "text", some.select("text"), some["intent"].to_numpy(), intents[0]
+
+
+def _trial(table: pl.DataFrame, labels: np.ndarray, left_out: Any) -> Iterator[dict[str, Any]]:
+    """Half of the other rows are fitted, and the rest are the plain batch."""
+    new, known = (np.flatnonzero(own) for own in (labels == left_out, labels != left_out))
+    train, plain = np.array_split(np.random.default_rng(new[0]).permutation(known), 2)
+    guard = bc.BackgroundCheck().fit(table[train], labels[train])
+    few = new[: round(FEW * len(plain) / (1 - FEW))]
+    for size, rows in zip(["plain", *SIZES], [new[:0], new, few], strict=True):
+        if size == "plain" or len(rows) >= FEWEST_ROWS:
+            found = bc.new_classes(guard, table[np.r_[rows, plain]])
+            yield {"size": size} | _outcome(found, len(rows), guard.unfamiliar_rate)
+
+
+def _outcome(found: Any, rows: int, rate: float) -> dict[str, Any]:
+    """A class is found if it is more than half of some group."""
+    members = found.members.with_columns(is_new=pl.col("row") < rows)
+    odd = len(members.filter("is_new", "unfamiliar"))
+    its = members.drop_nulls("group").filter(pl.col("is_new").mean().over("group") > 0.5)
+    return {
+        "groups": len(found.groups),
+        "odd": odd,
+        "is_odd": bool(stats.binom.sf(odd - 1, rows, rate) < 0.01),
+        "is_due": odd > rows / 2 and rows >= found.least_size,
+        "is_found": len(its) > 0,
+        "purity": its["is_new"].mean() or 0.0,
+        "recall": its["is_new"].sum() / max(rows, 1),
+    }

@@ -14,7 +14,8 @@ _OWN = [
     ("taxis", "raw/taxis.csv", "pickup", "%Y-%m-%d %H:%M:%S", "1d"),
     ("housing", "real/txhousing.csv", "year month", "%Y %m", "1mo"),
 ]
-_STUMP = 0.7  # of the median rows, in a first or last batch that the extract cut short
+_STUMP = 0.7  # of the median rows, in batches at either end that the extract cut short
+_FEWEST_ROWS = 30
 
 
 class Feed(NamedTuple):
@@ -38,10 +39,6 @@ def feeds(data: Path, uses: str = "tuning held_out") -> Iterator[Feed]:
                 when = when.dt.offset_by("-5h")
             table = table.with_columns(when.dt.truncate(period).alias(" ")).drop_nulls(" ")
             batches = table.sort(" ", maintain_order=True).partition_by(" ", include_key=False)
-            least = _STUMP * pl.Series(list(map(len, batches))).median()
-            yield Feed(
-                name,
-                use,
-                columns,
-                batches[len(batches[0]) < least : len(batches) - (len(batches[-1]) < least)],
-            )
+            least = max(_STUMP * pl.Series(list(map(len, batches))).median(), _FEWEST_ROWS)
+            whole = [at for at, batch in enumerate(batches) if len(batch) >= least]
+            yield Feed(name, use, columns, batches[whole[0] : whole[-1] + 1])

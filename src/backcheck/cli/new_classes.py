@@ -16,7 +16,7 @@ def show_new_classes(result: NewClasses) -> None:
         headers = [
             "group",
             "size",
-            f"typical {result.unit}s",
+            f"typical {result._named_by}s",
             "share of the group, against the fitted rows",
         ]
         show(grid(headers, rows, right=["group", "size"]))

@@ -33,8 +33,8 @@ def predict_table(
         raise InputError("new classes are found with a guard, and without a scheduler")
     if not is_detector and run.outputs.report and not new_classes:
         raise InputError("a guard's report shows its new classes; ask for those too")
-    if not is_detector and run.id_column is not None:
-        raise InputError("an id column is for a detector's findings; a guard lists no rows")
+    if not is_detector and run.id_column is not None and not new_classes:
+        raise InputError("an id column names a detector's findings, or the rows of new classes")
     if not is_detector and (run.outputs.cells or run.accepted or fails_on_cells):
         raise InputError(
             "suspect cells, their causes and their severity come from a detector, not a guard"
@@ -54,7 +54,7 @@ def predict_table(
             return decide_table(engine, model, run.outputs), None
         from backcheck.workflows.new_classes.job import decide_and_group
 
-        decisions, candidates = decide_and_group(engine, model, run.outputs)
+        decisions, candidates = decide_and_group(engine, model, run.outputs, run.id_column)
     if run.outputs.report:
         candidates.to_html(run.outputs.report)
     return decisions, candidates

@@ -73,5 +73,5 @@ def test_a_served_model_is_watched_with_its_probabilities_or_without(guard, tmp_
     monkeypatch.setattr("backcheck.engines.base.BATCH_ROWS", 700)
     in_batches = bc.drift(remote, path, probabilities=model.predict_proba(new))
     assert in_batches.estimated_error == pytest.approx(told.estimated_error)
-    with pytest.raises(bc.InputError, match="3,000 rows, but probabilities has 10"):
+    with pytest.raises(bc.InputError, match="3,000 rows, but there are answers for 10"):
         bc.drift(remote, path, probabilities=model.predict_proba(new[:10]))

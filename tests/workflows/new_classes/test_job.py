@@ -117,6 +117,7 @@ def test_rows_have_the_numbers_that_the_files_program_shows(run, guard, batch, n
     assert (found["unit"], set(members["file"])) == (unit, {name})
     assert members["line"].to_list() == (members["row"] + 2).to_list()  # under a header, from 1
     assert len(members.filter(group=1)) == found["groups"][0]["size"]
+    assert members["unfamiliar"].sum() == found["unfamiliar"]
     typical = [str(row + 2) for row in found["groups"][0]["typical"]]
     shown = run(*command, "--report", "page.html").stdout
     assert f"typical {unit}s" in shown

@@ -69,7 +69,7 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
         """Rows by references."""
         from scipy.spatial.distance import cdist
 
-        return cdist(self._placed(encoded), self._whitened_references.T)
+        return cdist(self.placed(encoded), self.whitened_references.T)
 
     def among(self, encoded: EncodedTable, seed: int) -> "Neighbourhoods":
         """The same space, with these rows as its one class."""
@@ -80,14 +80,14 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
 
     def _distances(self, encoded: EncodedTable) -> Floats:
         return hull_distances(
-            self._placed(encoded),
-            self._whitened_references,
+            self.placed(encoded),
+            self.whitened_references,
             self.class_starts,
             self.neighbours,
             self.smoothing,
         )
 
-    def _placed(self, encoded: EncodedTable) -> Singles:
+    def placed(self, encoded: EncodedTable) -> Singles:
         points = self.coordinates.place(encoded, show_gaps=True)
         fill_gaps(points, self.references)
         return self._whitened(points)
@@ -101,7 +101,7 @@ class Neighbourhoods(Part, tag="neighbourhoods", frozen=True):
         return self.directions.T.copy()
 
     @lazy
-    def _whitened_references(self) -> Singles:
+    def whitened_references(self) -> Singles:
         return np.ascontiguousarray(self._whitened(self.references.T).T)
 
 

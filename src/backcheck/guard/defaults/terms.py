@@ -74,6 +74,12 @@ class Terms(Part, tag="terms", frozen=True):
         rarity = np.log((counts.shape[0] + 1) / (np.append(rows[kept], 0) + 1))
         return cls(seen[kept].astype(np.int64), 1 + are_words * rarity)
 
+    def widened(self, counts: Any) -> "Terms":
+        """With these rows' unseen terms too, so that two of them can have one in common."""
+        seen = np.union1d(self.seen, counts.indices).astype(np.int64)
+        places = np.where(self.knows(seen), self._places(seen), -1)
+        return Terms(seen, self.weights[np.append(places, -1)])
+
     def knows(self, terms: Any) -> Any:
         return self.seen[self._places(terms)] == terms
 

@@ -9,21 +9,22 @@ import polars as pl
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError, warn
-from backcheck.parts import Floats, Ints, Mask
+from backcheck.parts import Ints, Mask
 from backcheck.table.formats.options import ReadOptions
-from backcheck.table.sources.sampling import detached
+from backcheck.table.names import check_known
+from backcheck.table.parse.values import texts_of
 from backcheck.workflows.decisions import Decisions, decide_table
 from backcheck.workflows.inputs import guarded
-from backcheck.workflows.new_classes.grouping import MIN_GROUP, NO_GROUP, find_groups
+from backcheck.workflows.new_classes.grouping import NO_GROUP
 from backcheck.workflows.new_classes.result import Candidate, NewClasses
-from backcheck.workflows.new_classes.space import as_points, stand_ins
-from backcheck.workflows.new_classes.traits import traits_of
+from backcheck.workflows.new_classes.sample import Sample
+from backcheck.workflows.new_classes.search import Search
+from backcheck.workflows.new_classes.traits import most_telling, traits_of, word_traits
 from backcheck.workflows.outputs import Outputs
 from backcheck.workflows.shown_cells import without_ignored
 from backcheck.workflows.unfamiliar import Baseline, Origin
 
 MOST_ROWS = 10_000  # of each kind, unfamiliar and familiar
-FEWEST_FAMILIAR = 50  # with fewer, their spacing is no yardstick
 TYPICAL_ROWS = 3  # enough to see what a group has in common
 
 
@@ -40,9 +41,11 @@ def new_classes(model: Any, table: Any, *, probabilities: Any = None, **reading:
     return guarded(gathering.result(name, notices), model, table)
 
 
-def decide_and_group(engine: Engine, guard: Any, outputs: Outputs) -> tuple[Decisions, NewClasses]:
+def decide_and_group(
+    engine: Engine, guard: Any, outputs: Outputs, id_column: str | None = None
+) -> tuple[Decisions, NewClasses]:
     """Groups are known only after the last row, so writing rows with them takes a second pass."""
-    gathering = Gathering(guard)
+    gathering = Gathering(guard, id_column)
     decisions = decide_table(engine, guard, Outputs(), gathering.add)
     found = gathering.result(decisions.name, decisions.notices)
     if outputs.rows:
@@ -53,19 +56,21 @@ def decide_and_group(engine: Engine, guard: Any, outputs: Outputs) -> tuple[Deci
 class Gathering:
     """Takes a table batch by batch, in bounded memory."""
 
-    def __init__(self, model: Any) -> None:
-        self.baseline = Baseline(model)
-        if not self.baseline.features:
+    def __init__(self, model: Any, id_column: str | None = None) -> None:
+        self.baseline, self.id_column = Baseline(model), id_column
+        fitted = self.baseline.fitted
+        self.detector = fitted.default_detector if self.baseline.is_guard else None
+        if not self.baseline.features and not (self.baseline.schema and self.detector):
             raise InputError(
-                "new classes are grouped by a table's cells, not by text or sparse rows"
+                "new classes are grouped by a table's cells, or by its text under the default "
+                "detector, and this model has neither"
             )
         self.rows = 0
         self.unit = "position"
         self.files: set[str] = set()
-        self.unfamiliar, self.familiar = _Sample(), _Sample()
+        self.unfamiliar, self.familiar = Sample(MOST_ROWS, 0), Sample(MOST_ROWS, 1)
 
     def add(self, table: pl.DataFrame, unfamiliar: Mask, origin: Origin | None = None) -> None:
-        table = self.baseline.schema.with_names(table)
         if origin:
             self.unit = origin.unit
             self.files.add(origin.file)
@@ -73,86 +78,58 @@ class Gathering:
             row=pl.int_range(self.rows, self.rows + len(table)),
             line=pl.lit(origin.lines if origin else None).cast(pl.Int64),
             file=pl.lit(origin.file if origin else None, pl.String),
+            unfamiliar=pl.Series(unfamiliar),
         )
+        if self.id_column is not None:
+            check_known([self.id_column], table.columns)
+            places = places.with_columns(id=texts_of(table[self.id_column]))
+        table = self.baseline.schema.with_names(table)
         self.unfamiliar.add(table, places, unfamiliar)
         self.familiar.add(table, places, ~unfamiliar)
         self.rows += len(table)
 
     def result(self, name: str, notices: Sequence[str] = ()) -> NewClasses:
         progress.begin("Grouping")
-        odd = self.unfamiliar
-        if odd.weight > 1:
-            sampled = (
-                f"groups and their sizes come from {MOST_ROWS:,} of {odd.seen:,} unfamiliar rows"
-            )
-            warn(sampled)
-            notices = [*notices, sampled]
-        groups = np.full(len(odd.places), NO_GROUP)
-        candidates = []
-        if len(groups) >= MIN_GROUP:
-            schema, profile = self.baseline.schema, self.baseline.profile
-            encoded, ignore = schema.encode(odd.table), self.baseline.model.ignore
-            points, groups = self._grouped(encoded)
-            for group in range(groups.max() + 1):
-                members = np.flatnonzero(groups == group)
-                typical = members[_most_central(points[members])]
-                candidates.append(
-                    Candidate(
-                        size=round(len(members) * odd.weight),
-                        traits=traits_of(encoded.take(members), schema, profile),
-                        typical=odd.places["row"].gather(typical).to_list(),
-                        cells=without_ignored(odd.table[typical], schema, ignore),
-                    )
+        odd, usual = self.unfamiliar, self.familiar
+        table = pl.concat([odd.table, usual.table], how="diagonal_relaxed")
+        places = pl.concat([odd.places, usual.places])
+        search = Search(self.baseline, self.detector, table, odd, usual)
+        groups = search.groups()
+        is_listed = places["unfamiliar"].to_numpy() | (groups != NO_GROUP)
+        for kind, own in {"unfamiliar": odd, "familiar": usual}.items():
+            if own.weight > 1 and (own is odd or is_listed[len(odd.table) :].any()):
+                sampled = (
+                    f"groups and their sizes come from {MOST_ROWS:,} of {own.seen:,} {kind} rows"
                 )
+                warn(sampled)
+                notices = [*notices, sampled]
+        candidates = [
+            self._candidate(search, np.flatnonzero(groups == group), places)
+            for group in range(groups.max(initial=NO_GROUP) + 1)
+        ]
         numbers = pl.Series("group", groups + 1, pl.Int64).replace(0, None)
         return NewClasses(
             table=name,
             rows=self.rows,
             unfamiliar=odd.seen,
-            members=odd.places.select("row", numbers, "line", "file").sort("row"),
+            least_size=search.least_size,
+            members=places.insert_column(1, numbers).filter(is_listed).sort("row"),
             unit=self.unit,
             notices=list(notices),
             _files=sorted(self.files),
             _candidates=candidates,
         )
 
-    def _grouped(self, encoded: Any) -> tuple[Floats, Ints]:
-        schema, profile = self.baseline.schema, self.baseline.profile
-        odd, usual = self.unfamiliar, self.familiar
-        if usual.seen >= FEWEST_FAMILIAR:
-            familiar, weight = schema.encode(usual.table), usual.weight / odd.weight
-        else:
-            familiar, weight = stand_ins(schema, profile, max(len(encoded), FEWEST_FAMILIAR)), 0.0
-        points, others = as_points(profile, encoded, familiar)
-        false_alarms = (self.baseline.expected_rate or 0) * usual.seen / odd.weight
-        return points, find_groups(points, others, false_alarms=false_alarms, weight=weight)
-
-
-class _Sample:
-    """The rows with the lowest random keys: a uniform sample, in random order."""
-
-    def __init__(self) -> None:
-        self.seen = 0
-        self.table, self.places = pl.DataFrame(), pl.DataFrame()
-        self._keys: Floats = np.empty(0)
-        self._random = np.random.default_rng(0)
-
-    def add(self, table: pl.DataFrame, places: pl.DataFrame, wanted: Mask) -> None:
-        at = np.flatnonzero(wanted)
-        keys = np.r_[self._keys, self._random.random(len(at))]
-        kept = np.argsort(keys)[:MOST_ROWS]
-        joined = pl.concat([self.table, table[at]], how="diagonal_relaxed")
-        self.table = detached(joined[kept])
-        self.places = pl.concat([self.places, places[at]], how="diagonal")[kept]
-        self._keys = keys[kept]
-        self.seen += len(at)
-
-    @property
-    def weight(self) -> float:
-        """How many rows each one in the sample stands for."""
-        return max(self.seen / MOST_ROWS, 1.0)
-
-
-def _most_central(points: Floats) -> Ints:
-    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    return np.argsort(distances, kind="stable")[:TYPICAL_ROWS]
+    def _candidate(self, search: Search, members: Ints, places: pl.DataFrame) -> Candidate:
+        schema, encoded = self.baseline.schema, search.encoded
+        typical = search.most_central(members)[:TYPICAL_ROWS]
+        traits = traits_of(encoded.take(members), schema, self.baseline.profile)
+        if self.detector:
+            traits += word_traits(encoded.take(members), search.texts, self.detector)
+        return Candidate(
+            size=round(search.weights[members].sum()),
+            unfamiliar=round(search.weights[members[search.is_odd[members]]].sum()),
+            traits=most_telling(traits),
+            typical=places["row"].gather(typical).to_list(),
+            cells=without_ignored(search.table[typical], schema, self.baseline.model.ignore),
+        )

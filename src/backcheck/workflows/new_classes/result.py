@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from backcheck.report.wording import counted, shortened
+from backcheck.report.wording import counted, percent, shortened
 from backcheck.workflows.inputs import GuardedPage
 from backcheck.workflows.new_classes.traits import Trait
 
@@ -17,6 +17,7 @@ GROUPS = pl.Schema(
 
 class Candidate(NamedTuple):
     size: int
+    unfamiliar: int
     traits: list[Trait]
     typical: list[int]
     cells: pl.DataFrame  # of the typical rows
@@ -29,15 +30,16 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NewClasses(GuardedPage):
-    """`members` has each unfamiliar `row`'s position from 0 and its `group`, null if scattered.
+    """`members` has each `row` that is `unfamiliar` or in a `group`, by its position from 0.
 
     For a file it also has the `file` and the `line`, which is the line or row (see `unit`) that the
-    file's own program shows.
+    file's own program shows. A class of fewer rows than `least_size` may have been missed.
     """
 
     table: str
     rows: int
     unfamiliar: int
+    least_size: int
     members: pl.DataFrame
     unit: str
     notices: list[str]
@@ -58,17 +60,24 @@ class NewClasses(GuardedPage):
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
         figures = {"table": self.table, "rows": self.rows, "unfamiliar": self.unfamiliar}
+        figures["least_size"] = self.least_size
         tables = {"groups": self.groups.to_dicts(), "members": self.members.to_dicts()}
         return figures | tables | {"unit": self.unit, "notices": self.notices}
 
     def __repr__(self) -> str:
         return f"{self._headline}. {self._summary}"
 
+    @property
+    def _named_by(self) -> str:
+        return "id" if "id" in self.members else self.unit
+
     def _places(self, rows: list[int]) -> list[str]:
         """Where a person finds these members: by `unit`, and by file if there are several."""
         if not self._files:
             return list(map(str, rows))
         found = self.members[self.members["row"].search_sorted(pl.Series(rows, dtype=pl.Int64))]
+        if "id" in found:
+            return [shortened(own or "(blank)", 60) for own in found["id"]]
         if len(self._files) == 1:
             return list(map(str, found["line"]))
         # Parts in different folders often have one name.
@@ -84,13 +93,32 @@ class NewClasses(GuardedPage):
     @property
     def _headline(self) -> str:
         count = len(self._candidates)
-        return counted(count, "candidate class", "candidate classes") if count else "No new class"
+        return (
+            counted(count, "candidate class", "candidate classes")
+            if count
+            else "No new class found"
+        )
 
     @property
     def _summary(self) -> str:
-        grouped = min(sum(found.size for found in self._candidates), self.unfamiliar)
+        grouped = min(sum(found.unfamiliar for found in self._candidates), self.unfamiliar)
         opening = f"Unfamiliar: {self.unfamiliar:,} of {counted(self.rows, 'row')}."
-        if not grouped:
-            return opening + " They form no group." * (self.unfamiliar > 1)
+        if not self._candidates:
+            return f"{opening}{' They form no group.' * (self.unfamiliar > 1)} {self._limits}"
         rest = ", and the rest are scattered" * (grouped < self.unfamiliar)
-        return f"{opening} Of those, {grouped:,} lie close together{rest}."
+        together = f" Of those, {grouped:,} lie in a group{rest}." * (grouped > 0)
+        others = sum(found.size - found.unfamiliar for found in self._candidates)
+        passed = f" {others:,} of the grouped rows passed as familiar." * (others > 0)
+        return opening + together + passed
+
+    @property
+    def _limits(self) -> str:
+        if self.least_size > self.rows:
+            return (
+                f"This batch is too small to tell: a class needs {self.least_size:,} rows to show."
+            )
+        return (
+            f"A class of under {self.least_size:,} rows ({percent(self.least_size / self.rows)} of "
+            "this batch) could have been missed, and so could one of any size that lies among the "
+            "known rows."
+        )

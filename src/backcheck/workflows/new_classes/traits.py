@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.detect.profile import Profile, profiled
+from backcheck.guard.defaults.detector import DefaultDetector
+from backcheck.guard.defaults.words import term_of, text_columns, words_of
 from backcheck.report.wording import percent, shortened
 from backcheck.table.schema.encoded import EncodedTable, State
 from backcheck.table.schema.schema import Schema
@@ -15,6 +17,7 @@ from backcheck.workflows.new_classes.space import level_names
 
 MOST_TRAITS = 3  # as many as fit in a sentence
 TELLING = 0.3  # the least gap between a trait's share of the group and of the fitted rows
+_WORDS = 30  # the commonest in a group; rarer ones cannot be telling
 
 
 class Trait(NamedTuple):
@@ -29,9 +32,28 @@ class Trait(NamedTuple):
         return f"{self.words} ({percent(self.share)}, against {fitted})"
 
 
-def traits_of(group: EncodedTable, schema: Schema, profile: Profile) -> list[Trait]:
-    traits = [*_ranges(group, profile), *_levels(group, schema.rows)]
-    traits.sort(key=lambda trait: trait.fitted_share - trait.share)
+def traits_of(group: EncodedTable, schema: Schema, profile: Profile | None) -> list[Trait]:
+    return [*_ranges(group, profile), *_levels(group, schema.rows)] if profile else []
+
+
+def word_traits(group: EncodedTable, texts: list[str], detector: DefaultDetector) -> list[Trait]:
+    """The commonest words of each text, beside the fitted rows that the guard keeps."""
+    traits, terms, passages = [], detector.terms, detector.passages
+    for at, column in enumerate(text_columns(group)):
+        if column not in texts or not terms or not passages:
+            continue
+        found, kept = group.distinct(column), passages.references
+        words = Counter(w for code in found.codes for w in sorted(set(words_of(found.texts[code]))))
+        for word, count in words.most_common(_WORDS):
+            place = terms.seen.searchsorted(term := term_of(word, at))
+            fitted = kept.starts[place + 1] - kept.starts[place] if terms.knows(term) else 0
+            said = f"{shortened(column)} has the word {shortened(word)!r}"
+            traits.append(Trait(column, said, count / len(group), fitted / kept.width))
+    return traits
+
+
+def most_telling(traits: list[Trait]) -> list[Trait]:
+    traits = sorted(traits, key=lambda trait: trait.fitted_share - trait.share)
     telling = [trait for trait in traits if trait.share - trait.fitted_share >= TELLING]
     return telling[:MOST_TRAITS] or traits[:1]
 
