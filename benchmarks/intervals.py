@@ -1,7 +1,6 @@
 """The regressor's guard beside MAPIE, around one model: on ordinary rows, and on some left out."""
 
 import logging
-import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -24,8 +23,7 @@ def run(data: Path) -> None:
     logging.disable(logging.INFO)
     plain, shifted = [], []
     for task in tasks(data):
-        if os.environ.get("ONLY") != "left_out":
-            plain.append(_plain(task))
+        plain.append(_plain(task))
         shifted += [_left_out(task, *pair) for pair in _strangers(task).items()]
     header = ["Table", "Use", "Coverage", "Worst fifth", "Unfamiliar"]
     header += [f"Width over {name}" for name in (*intervals.METHODS, "the best")]

@@ -66,7 +66,7 @@ def _trial(table: pl.DataFrame, labels: np.ndarray, left_out: Any) -> Iterator[d
     for size, rows in zip(["plain", *SIZES], [new[:0], new, few], strict=True):
         if size == "plain" or len(rows) >= FEWEST_ROWS:
             found = bc.new_classes(guard, table[np.r_[rows, plain]])
-            yield {"size": size} | _outcome(found, len(rows), guard.unfamiliar_rate)
+            yield {"size": size} | _outcome(found, len(rows), guard.fitted_.budget.unfamiliar_rate)
 
 
 def _outcome(found: Any, rows: int, rate: float) -> dict[str, Any]:

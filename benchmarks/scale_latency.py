@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,8 +19,9 @@ from sklearn.ensemble import IsolationForest, RandomForestClassifier
 import backcheck as bc
 from benchmarks.common import first_release
 from benchmarks.common.markdown import print_table
+from benchmarks.common.regression import tasks
 
-ROWS, TURNS = 200, 3
+ROWS, TURNS, REGRESSIONS = 200, 3, 4
 TABLES = ("credit-approval", "landsat-satellite")
 CALLS = ("`Detector.score_samples`", "`BackgroundCheck.decide`")
 
@@ -35,6 +37,20 @@ def run(data: Path) -> None:
             lines += [[name, call, new, old, new / old, peer] for call, new, old, peer in times]
     header = ["Table", "Call", "Ours, ms", "First release, ms", "Ratio", "scikit-learn, ms"]
     print_table(header, lines)
+    print_table(["Table", "Regressor's guard, ms", "Classifier's, ms", "Ratio"], _guards(data))
+
+
+def _guards(data: Path) -> Iterator[list[Any]]:
+    """On the same rows. The classes are the fifths of the number."""
+    warnings.simplefilter("ignore")
+    for task in islice(tasks(data), REGRESSIONS):
+        table = pl.from_pandas(task.X)
+        fifths = np.quantile(task.y, [0.2, 0.4, 0.6, 0.8]).searchsorted(task.y)
+        pairs = (bc.BackgroundCheckRegressor(), task.y), (bc.BackgroundCheck(), fifths)
+        guards = [_loaded(guard.fit(table[ROWS:], y[ROWS:])) for guard, y in pairs]
+        rows = table.head(ROWS).to_dicts()
+        ours, peer = np.min([[_median_ms(g.decide, rows) for g in guards] for _ in range(TURNS)], 0)
+        yield [task.name, ours, peer, ours / peer]
 
 
 def _in_a_process(path: Path, environment: dict[str, str]) -> list[float]:

@@ -87,6 +87,10 @@ def results(orders):
     yield from result("drift()", bc.drift(guard, X))
     yield from result("new_classes()", bc.new_classes(guard, X))
     yield from result("evaluate(target)", bc.evaluate(table, "channel", folds=2))
+    numbers = bc.BackgroundCheckRegressor(cv=2).fit(X.drop("total"), X["total"].fill_null(0))
+    yield from columns("regressor.decide()", numbers.decide(X.drop("total").head(1)))
+    yield from columns("regressor.report_", numbers.report_)
+    yield from result("evaluate(number)", bc.evaluate(table.drop_nulls("total"), "total", folds=2))
     yield from result("evaluate(outliers)", bc.evaluate(marked, outliers="odd"))
 
 

@@ -152,3 +152,13 @@ def test_real_background_rows_give_the_odds_directly(blobs):
 def test_settings_that_cannot_work_are_named(blobs, settings, message):
     with pytest.raises(bc.InputError, match=message):
         bc.BackgroundCheck(**settings).fit(*blobs(50))
+
+
+@pytest.mark.filterwarnings("ignore:Too few rows")
+def test_checks_alone_give_a_small_scattered_class_no_more_than_its_share():
+    random = np.random.default_rng(0)
+    y = random.choice(3, 3000, p=[0.9, 0.09, 0.01])
+    X = random.normal(np.array([0, 3, 2])[y, None], np.array([1, 1, 30])[y, None], (3000, 3))
+    said = bc.BackgroundCheck("detector").fit(X[:1500], y[:1500]).predict(X[1500:])
+    assert np.mean(said == 2) < 0.02
+    assert np.mean(said == y[1500:]) > 0.95

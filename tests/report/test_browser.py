@@ -10,7 +10,7 @@ pytestmark = pytest.mark.browser
 
 MARKUP = "\"'><img src=x onerror=alert(1)><script>alert(2)</script>"
 FILE_NAME = "<img src=x onerror=alert(3)>.csv"
-PAGES = ["scan", "drift", "new_classes", "guard", "detector"]
+PAGES = ["scan", "drift", "new_classes", "guard", "regressor", "detector"]
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +31,7 @@ def folder(tmp_path_factory):
         "drift": bc.drift(model, path),
         "new_classes": bc.new_classes(model, path),
         "guard": bc.evaluate(path, MARKUP, folds=2),
+        "regressor": bc.evaluate(path, "amount", folds=2),
         "detector": bc.evaluate(path, outliers="odd"),
     }
     for name, result in results.items():
@@ -68,6 +69,14 @@ def test_a_notebook_shows_the_same_headline_and_no_markup(visit, name):
 @pytest.mark.parametrize("name", PAGES)
 def test_a_narrow_screen_does_not_scroll_sideways(visit, name):
     assert visit(name, width=360).evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_case_135_a_phone_shows_long_labels_whole_and_the_figures_that_matter(visit):
+    page = visit("guard", width=360)
+    for heading in ("Error", "Missed"):
+        box = page.locator("th", has_text=heading).first.bounding_box()
+        assert box["x"] + box["width"] <= 360
+    assert MARKUP in page.locator("td, th").all_inner_texts()
 
 
 def column(page, heading):

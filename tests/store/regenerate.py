@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 import backcheck as bc
 
@@ -165,9 +165,30 @@ class ByPrice(ClassifierMixin, BaseEstimator):
         return nearness / nearness.sum(axis=1, keepdims=True)
 
 
+class ByFee(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.asarray(X["price"], float) + 9 * np.asarray(X["fee"], float)
+
+
 def borrowed(name):
     """What `load` must be handed."""
-    return {"classifier": ByPrice()} if name == "borrowing_guard" else {}
+    theirs = {
+        "borrowing_guard": {"classifier": ByPrice()},
+        "borrowing_regressor": {"regressor": ByFee()},
+    }
+    return theirs.get(name, {})
+
+
+def number_models():
+    table, guard = noted(150, seed=0), bc.BackgroundCheckRegressor
+    X, y = table.drop("item"), table["price"] + table["fee"] ** 2
+    return {
+        "regressor": guard(max_width=30.0, unfamiliar_rate=0.05).fit(X, y),
+        "borrowing_regressor": guard(ByFee(), coverage=0.8, ignore=["note"]).fit(X, y),
+    }
 
 
 def text_models():
@@ -225,6 +246,7 @@ if __name__ == "__main__":
     write(Path(sys.argv[1]), models, spoilt_rows())
     write(Path(f"{sys.argv[1]}-checks"), checking_models, checked_rows())
     write(Path(f"{sys.argv[1]}-texts"), text_models, noted_rows())
+    write(Path(f"{sys.argv[1]}-numbers"), number_models, noted_rows())
     mishap_rows = mishaps()[:60:3].to_dicts()
     write(
         Path(f"{sys.argv[1]}-mishaps"), lambda: {"wide": bc.Detector().fit(mishaps())}, mishap_rows

@@ -13,7 +13,7 @@ from backcheck.guard.adapters.examples import with_served
 from backcheck.guard.bias import LOWEST_LOG_Q
 from backcheck.guard.familiarity import Familiarity, check_whole, series_of
 from backcheck.guard.reasons import why_ambiguous
-from backcheck.guard.state import RANKING_BIAS, FittedGuard
+from backcheck.guard.state import FittedGuard, shares_of_checks
 from backcheck.parts import Floats, Ints, lazy
 
 
@@ -47,7 +47,7 @@ class Decisions(Familiarity):
     def probabilities(self) -> Floats:
         if self.fitted.has_classifier:
             return probabilities_of(self.classifier, self.rows, self.fitted.labels)
-        return rule.from_checks(self.log_q, (self.bias or RANKING_BIAS).odds)[0]
+        return shares_of_checks(self.log_q, self.fitted.check_weights, self.bias)
 
     @lazy
     def said(self) -> Ints:

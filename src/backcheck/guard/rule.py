@@ -68,6 +68,13 @@ def from_checks(log_q: Floats, odds_of: Callable[[Floats], Floats]) -> tuple[Flo
     return shares / shares.sum(axis=1, keepdims=True), 1 / np.exp(log_r).sum(axis=1)
 
 
+def weighed(log_q: Floats, weights: Floats) -> Floats:
+    """Probabilities in proportion to each class's q times its weight."""
+    ranking = np.maximum(log_q, -1e300) + np.log(weights)
+    shares = np.exp(ranking - ranking.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
 def risk(log_sureness: Floats, log_q: Floats, oddness_weight: float) -> Floats:
     """One minus a weighted geometric mean of how sure the classifier is and how usual the row."""
     return 0.0 - np.expm1((1 - oddness_weight) * log_sureness + oddness_weight * log_q)

@@ -32,6 +32,7 @@ from backcheck.table.schema.schema import Schema
 
 # Budgets scale every class's r alike, so this one bias ranks the classes for all of them.
 RANKING_BIAS = Affine(1.0, 0.0)
+LEAST_WEIGHT = 1e-12  # of a check, so that its logarithm is finite
 # Each was chosen on classes left out of training. Shared words say less than cells do.
 CELLS_WEIGHT, TEXT_WEIGHT = 0.6, 0.35
 
@@ -58,6 +59,8 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
     probe: Probe | None = None
     # By likeliest class, the probability up to which a borrowed classifier is asked for its label.
     asks_up_to: Floats = field(default_factory=lambda: np.zeros(0))
+    # By class, where checks stand in for a classifier under budgets. The paper's rule has none.
+    check_weights: Floats = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
         classes, checks = len(self.labels), len(self.densities)
@@ -67,6 +70,8 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
         require(len(self.scorers) in (0, checks), "checks are amiss")
         require((self.classifier == "forest") == (classifier is not None), "a forest is amiss")
         require_array(self.asks_up_to, np.float64, len(self.asks_up_to) and classes)
+        require_array(weights := self.check_weights, np.float64, len(weights) and classes)
+        require(np.all((weights >= LEAST_WEIGHT) & (weights <= 1)), "a weight is out of range")
         features = self.schema.features if self.schema else ()
         require(not self.explainer or self.explainer.features == features, "features disagree")
         parts = [detector.neighbourhoods, detector.background_cells] if detector else []
@@ -138,3 +143,10 @@ class FittedGuard(Part, tag="fitted_guard", frozen=True):
             return bias.odds(answers.log_q.max(axis=1)) if bias else self.budget.odds(answers)
         odds = rule.from_checks(answers.log_q, (bias or RANKING_BIAS).odds)[1]
         return odds if bias else odds * self.budget.mu0[0]
+
+
+def shares_of_checks(log_q: Floats, weights: Floats, bias: Bias | None) -> Floats:
+    """The classes' probabilities where there is no classifier."""
+    if len(weights):
+        return rule.weighed(log_q, weights)
+    return rule.from_checks(log_q, (bias or RANKING_BIAS).odds)[0]

@@ -73,7 +73,8 @@ class Training:
             )
         if self.kind == "borrowed" and self.given is not self.known:
             self.rows.spell_for(classifier)
-        densities, held_out, asks = self._calibrate(density, trainer, (classifier, detector), known)
+        models = classifier, detector
+        densities, weights, held_out, asks = self._calibrate(density, trainer, models, known)
         positions = weighty if self.besides.positions is None else self.besides.positions[weighty]
         default = detector.renumbered(positions) if self.detector is None else None
         checks = explainer = None
@@ -98,6 +99,7 @@ class Training:
             oddness_weight=TEXT_WEIGHT if default and not default.neighbourhoods else CELLS_WEIGHT,
             layout=rows.layout,
             asks_up_to=asks if self.kind == "borrowed" else np.zeros(0),
+            check_weights=weights,
         )
         classifier = None if self.kind == "forest" else classifier
         detector = None if ours else list(detector) if len(detector) > 1 else detector[0]
@@ -140,21 +142,23 @@ class Training:
 
     def _calibrate(
         self, density: str, trainer: ModelTrainer, models: tuple[Any, Any], known: Examples
-    ) -> tuple[tuple[Density, ...], HeldOut | None, Floats]:
+    ) -> tuple[tuple[Density, ...], Floats, HeldOut | None, Floats]:
         checks, given = len(self.labels) if self.per_class else 1, self.given
         if density != "rank":
             oddness = detectors.oddness_by_check(models[1], known.rows)
             densities = trials.fit_densities(density, oddness, known.codes, checks)
-            return densities, None, np.full(len(self.labels), np.inf)
+            return densities, np.zeros(0), None, np.full(len(self.labels), np.inf)
         if given is self.known:
             trial = trainer.cross_trial(given, self.guard.cv, self.besides.groups)
         else:
             trial = trainer.trial(*models, given)
         densities = trials.fit_densities(density, trial.oddness, trial.codes, checks)
-        held_out = trials.record(trial, densities, given, self.guard._bias())
+        is_weighed = self.kind == "detector" and self.guard.bias is None and checks > 1
+        weights = trials.check_weights(trial, densities) if is_weighed else np.zeros(0)
+        held_out = trials.record(trial, densities, weights, given, self.guard._bias())
         if self.kind == "precomputed" or is_frozen(self.guard.classifier):
             trials.warn_if_too_good(trial, held_out)
-        return densities, held_out, trials.surely_likeliest(trial)
+        return densities, weights, held_out, trials.surely_likeliest(trial)
 
 
 def _width(rows: Rows) -> int | None:

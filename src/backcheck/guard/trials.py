@@ -28,11 +28,12 @@ from backcheck.guard.density import (
 from backcheck.guard.held_out import HeldOut
 from backcheck.guard.labels import Labels
 from backcheck.guard.sampling import HELD_OUT_ROWS, folds, sample
-from backcheck.guard.state import RANKING_BIAS
+from backcheck.guard.state import LEAST_WEIGHT, shares_of_checks
 from backcheck.parts import Floats, Ints
 
 MAPS: dict[str, Any] = {"rank": RankDensity, "ratio": RatioDensity, "sigmoid": SigmoidDensity}
 
+_SCALINGS = 100  # rounds of iterative scaling, each a pass over the held-out rows
 _ENOUGH_ROWS = 30  # with fewer, an honest model often makes no error
 
 
@@ -134,16 +135,31 @@ def check_map(name: Any) -> None:
         raise InputError(f'density must be "auto", "rank", "ratio" or "sigmoid", not {name!r}.')
 
 
-def record(trial: Trial, densities: tuple[Density, ...], given: Examples, bias: Any) -> HeldOut:
+def check_weights(trial: Trial, densities: tuple[Density, ...]) -> Floats:
+    """Those under which each class gets as much probability as it has held-out rows.
+
+    Each q is relative to its own class, so a small and scattered class would welcome every row.
+    """
+    log_q = log_densities(densities, trial.oddness)
+    rows, weights = np.bincount(trial.codes, trial.weights, len(densities)), np.ones(len(densities))
+    for _ in range(_SCALINGS):
+        weights *= (rows + 1) / (trial.weights @ rule.weighed(log_q, weights) + 1)
+        weights = np.maximum(weights / weights.max(), LEAST_WEIGHT)
+    return weights
+
+
+def record(
+    trial: Trial, densities: tuple[Density, ...], weights: Floats, given: Examples, bias: Any
+) -> HeldOut:
     log_q = log_densities(densities, trial.oddness)
     if trial.probabilities.size:
         answers = rule.Answers.of(
             trial.probabilities, log_q.max(axis=1, keepdims=True), trial.predicted
         )
     else:
-        answers = rule.Answers.of(rule.from_checks(log_q, (bias or RANKING_BIAS).odds)[0], log_q)
-    weights = None if given.weights is None else trial.weights
-    return HeldOut.of(answers, trial.codes if given.is_labelled else None, weights)
+        answers = rule.Answers.of(shares_of_checks(log_q, weights, bias), log_q)
+    of_rows = None if given.weights is None else trial.weights
+    return HeldOut.of(answers, trial.codes if given.is_labelled else None, of_rows)
 
 
 def surely_likeliest(trial: Trial) -> Floats:

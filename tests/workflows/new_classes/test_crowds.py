@@ -117,3 +117,18 @@ def test_case_134_the_rows_of_a_class_are_named_by_an_id(run, guard):
     assert ", ".join(typical) in run(*command, "ticket", "--report", "page.html").stdout
     assert f">{typical[0]}<" in Path("page.html").read_text(encoding="utf-8")
     assert "ticket" in run(*command, "tiket", status=2).stderr
+
+
+def test_a_class_that_varies_as_all_rows_do_and_is_off_in_one_way():
+    def stones(rows, depth, seed):
+        random = np.random.default_rng(seed)
+        grades = {
+            name: random.choice(list("ABCDEFGH"), rows) for name in ("tint", "clarity", "mine")
+        }
+        sizes = {"depth": random.normal(depth, 1, rows), "carat": random.normal(size=rows)}
+        return pl.DataFrame(grades | sizes)
+
+    guard = bc.BackgroundCheck().fit(fitted := stones(2000, 60, 0), fitted["carat"] > 0)
+    found = bc.new_classes(guard, pl.concat([stones(40, 65, 1), stones(1000, 60, 2)]))
+    assert found.groups["description"].str.contains("depth is 6").to_list() == [True]
+    assert (found.members.filter(group=1)["row"] < 40).sum() > 25

@@ -17,6 +17,7 @@ from backcheck.workflows.new_classes.views import View
 
 LEAST_CROWD = 5
 # These were chosen on classes left out of every other set of the benchmark.
+MARGIN = 2.0  # a crowd's log likelihood ratio must pass the log of the batch's rows by this
 SLACK = 2.0  # how much broader than a known class it may be, as scattered noise is broader
 FRINGE = 2.0  # how much further from its rows than they are from each other a stranger may lie
 CLEAR = 1.5  # times the evidence, for a crowd that has no unfamiliar rows to speak for it
@@ -49,8 +50,7 @@ class Census:
         shares = brought / np.maximum(brought + kept, 1)
         self.chances = np.r_[shares.repeat(kept), shares[classes]]
         self.is_new = np.arange(len(self.chances)) >= kept.sum()
-        # One likelihood ratio for each row. At e times less, 6% of plain batches had a group.
-        self.bar = math.log(max(len(self.counted), 1))
+        self.bar = math.log(max(len(self.counted), 1)) + MARGIN
 
     @property
     def least(self) -> int:
