@@ -63,7 +63,9 @@ def test_the_first_error_says_what_broke(pasts, night, faults, said):
     assert re.search(said, faults(pasts[DAY], FAULTS[said](night(DAY)))[0].said.reason)
 
 
-def test_weekends_growth_seasons_months_and_a_wind_about_north_are_no_faults(pasts, night, faults):
+def test_case_129_weekends_growth_seasons_months_and_north_winds_are_no_faults(
+    pasts, night, faults
+):
     failed = [day for day in range(8, 75) if faults(pasts[day], night(day))]
     assert len(failed) <= 1
 

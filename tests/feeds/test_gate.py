@@ -54,7 +54,7 @@ def errors(found):
     return found.findings.filter(severity="error")["reason"].to_list()
 
 
-def test_a_folder_of_nights_passes_a_plain_one_and_names_a_new_unit(nights, tonight):
+def test_case_130_a_folder_of_nights_passes_a_plain_one_and_names_a_new_unit(nights, tonight):
     assert errors(bc.scan(tonight(), reference=nights)) == []
     found = bc.scan(tonight(IN_KM), reference=nights, report="page.html")
     assert errors(found)[0].startswith(SAID)
@@ -202,7 +202,7 @@ def model(nights):
 
 
 @pytest.mark.parametrize("earlier", ["nights", "started"])
-def test_drift_allows_for_what_earlier_batches_did(model, earlier, tonight, request, run):
+def test_case_129_drift_allows_for_what_earlier_batches_did(model, earlier, tonight, request, run):
     earlier = request.getfixturevalue(earlier)
     assert bc.drift(model, tonight(day=DAY + 1)).drifted
     assert not bc.drift(model, "tonight.csv", earlier=earlier).drifted
@@ -223,7 +223,7 @@ def test_drift_allows_for_what_earlier_batches_did(model, earlier, tonight, requ
     assert SAID in Path("page.html").read_text()
 
 
-def test_drift_compares_free_text():
+def test_case_134_drift_compares_free_text():
     def table(word, rows):
         return pl.DataFrame(
             {
