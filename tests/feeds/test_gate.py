@@ -240,3 +240,44 @@ def test_case_134_drift_compares_free_text():
     (moved,) = bc.drift(model, table("lapsed", 300)).columns.filter("drifted").to_dicts()
     assert (moved["column"], moved["kind"], moved["distance"]) == ("note", "text", 0.5)
     assert "the word opened in 0%, was 50%" in moved["change"]
+
+
+def test_the_reference_is_kept_even_if_the_first_batch_fails(nights, tonight):
+    assert errors(bc.scan(tonight(IN_KM), reference=nights, summaries="new", add=True))
+    assert len(read_summaries(Path("new")).batches) == DAY
+    assert errors(bc.scan(tonight(IN_KM, day=DAY + 1), summaries="new"))[0].startswith(SAID)
+
+
+def test_the_oldest_night_of_a_reference_is_known_again(feed, tonight):
+    assert "the very rows of an earlier one" in " ".join(
+        errors(bc.scan(tonight(day=0), summaries=feed))
+    )
+
+
+@pytest.mark.parametrize("mishap", [pl.lit("ERROR"), pl.col("distance") * 1000])
+def test_one_bad_night_that_was_let_in_hides_no_later_fault(feed, tonight, mishap):
+    bc.scan(tonight(mishap.alias("distance"), day=DAY + 1), summaries=feed, accept_batch=True)
+    for day in range(DAY + 2, DAY + 5):
+        assert errors(bc.scan(tonight(day=day), summaries=feed, add=True)) == []
+    assert errors(bc.scan(tonight(IN_KM, day=DAY + 5), summaries=feed))[0].startswith(SAID)
+
+
+def test_a_column_that_stays_text_starts_again_as_text(feed, tonight):
+    band = pl.when(pl.col("fare") > 12).then(pl.lit("high")).otherwise(pl.lit("low")).alias("fare")
+    for day in (DAY + 1, DAY + 2):
+        bc.scan(tonight(band, day=day), summaries=feed, accept_batch=True)
+    with pytest.warns(bc.BackcheckWarning, match="its past starts again"):
+        bc.scan(tonight(band, day=DAY + 3), summaries=feed, accept_batch=True)
+    assert {one.name: one.kind for one in read_summaries(feed).columns}["fare"] == "category"
+
+
+def test_a_column_that_often_repeats_is_no_key_on_the_night_that_it_nearly_is(night, tmp_path):
+    def visits(day, repeats):
+        place = pl.int_range(pl.len()).clip(repeats) + 1000 * day
+        return night(day, 150).with_columns(facility_id=pl.format("F{}", place + 10**6))
+
+    options = {"summaries": tmp_path / "feed"}
+    assert "facility_id is also" in errors(bc.scan(visits(3, 1)))[0]
+    for day in range(3):
+        bc.scan(visits(day, 9), accept_batch=True, **options)
+    assert errors(bc.scan(visits(3, 1), **options)) == []

@@ -255,3 +255,14 @@ def test_numbers_in_text_are_read_and_a_constant_is_predicted():
 def test_bad_input_is_named(settings, y, message):
     with pytest.raises(bc.InputError, match=message):
         Guard(**settings).fit(X[:50], y)
+
+
+@pytest.mark.parametrize("unit", ["datetime64[ns]", "timedelta64[ns]", "timedelta64[s]"])
+def test_dates_and_durations_are_not_taken_for_their_nanoseconds(unit):
+    with pytest.raises(bc.InputError, match="dates or durations"):
+        Guard().fit(X[:50], pd.Series(np.arange(50).astype(unit)))
+
+
+def test_amounts_with_units_are_not_taken_for_classes_in_silence():
+    with pytest.warns(bc.BackcheckWarning, match="write it as a bare number"):
+        bc.BackgroundCheck(cv=2).fit(X[:60], [f"{rent:.2f} kg" for rent in Y[:60]])

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from backcheck.checks.rows.repeated_key import RepeatedKey
 from backcheck.evidence.decision import is_error
 from backcheck.evidence.suspects import ODD_AT_MOST, Suspects
 from backcheck.feeds.forecast import TRIED
 from backcheck.feeds.statistics import Statistic
 from backcheck.feeds.summaries import ERRORS, Summaries, Summary
+from backcheck.parts import tag_of
 
 Sort = tuple[str, str]  # a kind, and a column or nothing
 
@@ -42,6 +44,9 @@ def usual_sorts(past: Summaries, batch: Summary) -> Iterator[Sort]:
                 (shares(other) for other in past.statistics if other[1:] == one[1:]), 0 * own
             )
             is_often = np.count_nonzero(of_kind) >= max(_OFTEN * len(own), 2)
+            if one.detail == tag_of(RepeatedKey):  # with more repeats, it did not pass for a key
+                repeats = 1 - past.past(Statistic(one.column, "distinct"))[-TRIED:][looked]
+                own = np.fmax(own, repeats)
             is_known = own[-1] > 0 or np.count_nonzero(own) > 1 or is_often
             if is_known and now <= _MORE * own.max() + _FEW_CELLS / batch.about.sampled:
                 yield one.detail, one.column

@@ -22,6 +22,7 @@ _OF_LEVELS = {"level", "shape", "small", "length", "same", "seen", "distinct"}
 # These were chosen on the tuning feeds of the benchmark of the gate.
 _USUAL, _USUAL_IN_SIGMAS = 0.8, 1.28  # the quantile of the misses that gives their scale
 _BREAK = 5.0  # scales; after such a miss, the next batch may follow it or not
+_WILD = 25.0  # scales, or about five times what chance allows
 _MOST_FREEDOM = 20  # degrees; real misses have long tails, however many were seen
 _PAST_PRECEDENT, _GROSS = 1.25, 1.5
 _TAIL, _LONGEST_TAIL = 0.25, 1.6
@@ -98,6 +99,7 @@ class Yardstick:
         scale = np.fmax(quantile(np.abs(misses), _USUAL) / _USUAL_IN_SIGMAS, noise[0])
         follows = np.vstack([np.zeros(len(names), np.bool_), np.abs(misses) > _BREAK * scale])
         misses = np.where(follows[:-1], _least(misses, (actual - latest[:-1]) / units[:-1]), misses)
+        misses[self._mishaps(np.abs(misses) > _WILD * scale)] = np.nan
         scale = np.fmax(quantile(np.abs(misses), _USUAL) / _USUAL_IN_SIGMAS, noise[0])
         self._restless = scale / noise[0]
         scale = np.sqrt(scale**2 + np.maximum(noise[1] ** 2 - noise[0] ** 2, 0))
@@ -151,6 +153,13 @@ class Yardstick:
         own = (Statistic(one.column, name) for one in self.statistics)
         at = np.array([self._places.get(one, -1) for one in own])
         return np.where(wanted & (at >= 0), self._raw[-TRIED - 15 :, at], np.nan)
+
+    def _mishaps(self, is_wild: Mask) -> Mask:
+        """A column's one wild batch was a fault, and says nothing of how any part of it varies."""
+        columns = np.unique([one.column for one in self.statistics], return_inverse=True)[1]
+        by_column = np.zeros((len(is_wild), columns.max() + 1), np.bool_)
+        np.logical_or.at(by_column.T, columns, is_wild.T)
+        return (by_column & (by_column.sum(axis=0) == 1))[:, columns]
 
     def _clustering(self, misses: Floats, noise: Floats) -> Floats:
         """Rows that come in groups, as a tournament's matches do, count for fewer than they are."""

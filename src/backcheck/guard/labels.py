@@ -177,6 +177,11 @@ def _warn_if_quantity(classes: np.ndarray, codes: Ints, title: str) -> None:
     try:
         numbers = classes.astype(np.float64)
     except ValueError:
+        if len(classes) >= _MANY_NUMBERS and (once := np.mean(np.bincount(codes) == 1)) > 0.5:
+            warn(
+                f"{title} holds {len(classes):,} different texts, {once:.0%} of them in one row "
+                "only. Each is taken for a class; for an amount, write it as a bare number."
+            )
         return
     if is_quantity(numbers, np.bincount(codes)):
         warn(

@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from backcheck.detect.learner import MIN_ROWS
 from backcheck.errors import InputError
 from backcheck.parts import Floats, Part, require
 
@@ -52,7 +53,7 @@ def best_shape(residuals: Floats, expected: Floats, coverage: float) -> Shape:
 
 
 def check_rows(rows: int, coverage: float) -> None:
-    if _rank(rows, coverage) > rows:
+    if _rank(rows, coverage) > rows >= MIN_ROWS:  # with fewer, no guard can be set
         needed = math.ceil(coverage / (1 - coverage) - 1e-9)
         most = rows * 1000 // (rows + 1) / 1000
         raise InputError(

@@ -33,6 +33,8 @@ def as_numbers(y: Any, rows: int, notation: Notation | None = None) -> Floats:
         raise InputError(f"There are {rows:,} rows, but {len(given):,} numbers to predict.")
     if given.dtype.kind == "c":
         raise InputError("Complex data not supported")
+    if given.dtype.kind in "mM":
+        raise InputError(f"{title} holds dates or durations. Give a number, such as of minutes.")
     numbers, is_blank = parsed(given, notation)
     if len(blanks := np.flatnonzero(is_blank)):
         raise InputError(

@@ -91,7 +91,11 @@ def summaries_of(
                 {name: cells[rows] for name, cells in table.items()},
                 len(batches) - at <= _LOOKED_AT,
             )
-            contents = contents_of(one.sample, one.rows) if is_recent else ""
+            contents = (
+                contents_of(one.sample, one.rows)
+                if len(one.sample) == one.rows or is_recent
+                else ""
+            )
             summary = summaries.summary(own, one.name, one.rows, contents)
             summary.values.update(more(one.sample) if is_recent else {})
             summaries = summaries.with_batch(summary)

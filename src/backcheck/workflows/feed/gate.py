@@ -9,6 +9,7 @@ import polars as pl
 
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine
+from backcheck.errors import warn
 from backcheck.evidence.decision import decide
 from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
@@ -21,11 +22,13 @@ from backcheck.feeds.usual_errors import Sort, error_shares, usual_sorts
 from backcheck.feeds.yardstick import LEAST_BATCHES
 from backcheck.table.schema.columns import Column, ignored_names
 from backcheck.table.sources.sampling import sample_size
+from backcheck.table.text import quoted
 from backcheck.workflows.feed.cutting import time_column
 from backcheck.workflows.feed.earlier import MEASURED_ROWS, earlier_batches, summaries_of
 from backcheck.workflows.feed.options import FeedOptions
 
 _TRUSTED_FROM = 6  # earlier batches; with fewer, the plain checks of size and blanks still run
+_TURNED = 3  # batches running; one night of error messages must not cost a column its past
 
 
 @dataclass(frozen=True)
@@ -85,17 +88,22 @@ class Gate:
         return len(self.past.batches) >= _TRUSTED_FROM
 
     def with_batch(self) -> Summaries:
-        """A column that is gone, or now holds another kind of thing, takes its past with it."""
+        """A column that is gone, or has come to be of another kind, takes its past with it."""
         about, values = self.batch.about, self.batch.values
-        lasting = {
-            one.name for one in self.columns if values.get(Statistic(one.name, "stray"), 0) < 0.5
-        }
+        lasting = {one.name for one in self.columns if not self._has_turned(one.name)}
         if not (gone := [one.name for one in self.past.columns if one.name not in lasting]):
             return self.past.with_batch(self.batch)
+        for name in filter(self._has_turned, gone):
+            warn(f"{quoted(name)} was text in {_TURNED} batches, so its past starts again")
         past = self.past.without(gone).with_columns(self.columns)
         batch = past.summary(past.read(self.rows), about.name, int(values[ROWS]), about.contents)
         batch.values.update((one, share) for one, share in values.items() if one.name == ERRORS)
         return past.with_batch(batch)
+
+    def _has_turned(self, name: str) -> bool:
+        stray = Statistic(name, "stray")
+        latest = [*self.past.past(stray)[1 - _TURNED :], self.batch.values.get(stray, 0)]
+        return all(share >= 0.5 for share in latest) and len(latest) == _TURNED
 
 
 def _errors_in(fitted: FittedDetector, rows: pl.DataFrame) -> dict[Statistic, float]:

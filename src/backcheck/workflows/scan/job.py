@@ -109,5 +109,7 @@ def judge(
     ):
         write_summaries(run.feed.summaries, gate.with_batch())
     elif run.feed.add:
+        if gate and run.feed.summaries and not run.summaries and gate.past.batches:
+            write_summaries(run.feed.summaries, gate.past)  # or later nights would have no past
         warn("the batch has errors, so it was not added; accept the batch if they are meant")
     return found
