@@ -281,3 +281,25 @@ def test_a_column_that_often_repeats_is_no_key_on_the_night_that_it_nearly_is(ni
     for day in range(3):
         bc.scan(visits(day, 9), accept_batch=True, **options)
     assert errors(bc.scan(visits(3, 1), **options)) == []
+
+
+def test_a_gap_in_time_is_no_news_in_a_feed_that_often_has_one(night, tmp_path):
+    def around_the_clock(day):
+        minutes = pl.int_range(pl.len()) * 1440 // pl.len()
+        midnight = pl.col("pickup").dt.truncate("1d")
+        return night(day, 400).with_columns(midnight + pl.duration(minutes=minutes))
+
+    def holed(day, start):
+        return around_the_clock(day).filter(
+            ~pl.col("pickup").dt.hour().is_between(start, start + 2)
+        )
+
+    def gaps(is_holed):
+        (folder := tmp_path / str(is_holed)).mkdir()
+        for day in range(DAY):
+            rows = holed(day, 12) if is_holed and day == DAY - 1 else around_the_clock(day)
+            rows.write_csv(folder / f"{day:02}.csv")
+        found = bc.scan(holed(DAY, 14), reference=folder).findings
+        return found.filter(kind="missing_time")["severity"].to_list()
+
+    assert (gaps(False), gaps(True)) == (["error"], ["odd"])

@@ -21,7 +21,7 @@ from backcheck.table.schema.columns import Column
 
 MOST_BATCHES = 400  # a year of nights, and enough before it to compare that with
 ROWS, REPEATS = Statistic("", "rows"), Statistic("", "repeats")
-ERRORS = "errors"  # the name of the share of rows with an error of the kind in its detail
+ERRORS = "errors"  # the name of the share of rows with a suspect of the kind in its detail
 
 _COUNTED = ("level", "shape", ERRORS)  # a batch that had hardly any of one did not list it
 _MOST_FOLLOWED = 30  # levels, or shapes, of a column

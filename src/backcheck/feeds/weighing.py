@@ -119,6 +119,8 @@ class Moves:
             return False  # known values, in other shares
         if name == "seen" and spread and move.now > _NEW_NUMBERS * move.expected:
             return False  # a season brings some
+        if name in ("zero", "same") and np.count_nonzero(move.past >= move.now) > 1:
+            return False  # dry weeks have come before
         is_sparse = same is not None and same.expected > 0.5
         if name in _OF_BULK and is_sparse and not self.has_strange_values(column):
             return False  # a few cells decide these

@@ -7,6 +7,9 @@ from pathlib import PurePath
 
 import polars as pl
 
+from backcheck.checks.batch.batch_size import BatchSize
+from backcheck.checks.batch.missing_time import MissingTime
+from backcheck.checks.learned import credited
 from backcheck.detect.fitted import FittedDetector
 from backcheck.engines.base import Engine
 from backcheck.errors import warn
@@ -18,7 +21,7 @@ from backcheck.feeds.findings import caveat, of_columns, of_faults, of_sending
 from backcheck.feeds.relations import find_relations
 from backcheck.feeds.statistics import Statistic
 from backcheck.feeds.summaries import ERRORS, ROWS, Summaries, Summary, contents_of
-from backcheck.feeds.usual_errors import Sort, error_shares, usual_sorts
+from backcheck.feeds.usual_errors import Sort, suspect_shares, usual_sorts
 from backcheck.feeds.yardstick import LEAST_BATCHES
 from backcheck.table.schema.columns import Column, ignored_names
 from backcheck.table.sources.sampling import sample_size
@@ -108,5 +111,11 @@ class Gate:
 
 def _errors_in(fitted: FittedDetector, rows: pl.DataFrame) -> dict[Statistic, float]:
     table = fitted.schema.encode(rows)
-    reports = fitted.checks.in_table(table, Places(0, range(len(rows)), "{}", rows.columns))
-    return error_shares(decide(reports, fitted.checks.for_dirt_in(table).dirt), len(rows))
+    reports = fitted.checks.in_table(
+        table, places := Places(0, range(len(rows)), "{}", rows.columns)
+    )
+    for check in fitted.checks.of_batch:
+        if type(check) in (MissingTime, BatchSize):
+            found = credited(check, check.conclude(check.summarise(table, places)))
+            reports += [one for one in found if one.column]  # of its times, and not of its size
+    return suspect_shares(decide(reports, fitted.checks.for_dirt_in(table).dirt), len(rows))
