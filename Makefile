@@ -19,7 +19,9 @@ screenshot: demo
 		$$([ "$$(id -u)" = 0 ] && echo --no-sandbox) --window-size=1000,720 \
 		--screenshot=docs/images/scan-report.png build/orders.html
 
+# Many tests start a process, which would compile the source again where Python writes no bytecode.
 test: .venv/.tools $(SARIF)
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n 2 -q
 
 # The oldest versions that pyproject.toml allows.
