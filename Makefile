@@ -22,7 +22,7 @@ screenshot: demo
 # Many tests start a process, which would compile the source again where Python writes no bytecode.
 test: .venv/.tools $(SARIF)
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -n 2 -q
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -q
 
 # The oldest versions that pyproject.toml allows.
 test-oldest: $(SARIF)

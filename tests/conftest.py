@@ -1,3 +1,4 @@
+import gc
 import runpy
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,12 @@ from backcheck.cli.app import app
 from backcheck.engines import local
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "make_orders.py"
+
+
+def pytest_collection_finish():
+    """Or the collector walks every library and test again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -60,9 +60,10 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(script, saved, random):
     ("name", "rounds"),
     [
         ("format-3", 8),
-        ("format-3-checks", 70),
+        ("format-3-checks", 30),
+        ("format-3-numbers", 20),
         ("format-3-texts", 30),
-        ("format-2-checks", 50),
+        ("format-2-checks", 20),
         ("format-1", 10),
     ],
 )

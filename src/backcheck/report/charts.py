@@ -56,6 +56,7 @@ class Histogram(NamedTuple):
 
 def histogram(scores: Floats, threshold: float, rows: int) -> Histogram:
     """Scores, or a sample of those of `rows`, on a log scale so that one odd row still shows."""
+    threshold = math.inf if threshold > 1e300 else threshold  # such a cut flags nothing
     shown = np.append(scores, threshold)
     shown = shown[np.isfinite(shown)]
     low, high = (float(shown.min()), float(shown.max())) if len(shown) else (0.0, 0.0)

@@ -131,6 +131,9 @@ def _from_2_to_3(manifest: Record, arrays: Arrays) -> Record:
                 "dirt": own["weighing"]["dirt"],
                 "upkeep": {"type": "upkeep", "columns": {}, "mixed": 0.0, "is_survey": False},
             }
+        if old["type"] == "fitted_guard":
+            old["check_weights"] = "no weights, in format 3"
+            arrays[old["check_weights"]] = np.zeros(0)
         return _with_measures(old, arrays)
 
     return _with_records_changed(manifest, upgraded)

@@ -192,6 +192,16 @@ def test_duckdb_s_keys_are_taken_as_stated(tmp_path):
     assert references(bc.check(path)) == OF_DECLARED
 
 
+def test_a_table_in_a_schema_is_known_by_its_own_name(spoilt, tmp_path):
+    with duckdb.connect(path := tmp_path / "firm.duckdb") as database:
+        database.execute("create schema shop")
+        for name, rows in spoilt.items():
+            database.register("given", pl.DataFrame(rows))
+            database.execute(f"create table shop.{name} as from given")
+    errors = bc.check(path).cells.filter(severity="error")
+    assert errors["table", "row"].rows() == [(f"shop.{table}", row) for table, row in SLIPS]
+
+
 def test_a_postgresql_schema(postgres, spoilt, run):
     execute = postgres.connection.execute
     execute("create schema keyed; create schema shop; set search_path = keyed;" + DECLARED)

@@ -50,8 +50,8 @@ class BackgroundCheckRegressor(RegressorMixin, Guard):
 
     Examples
     --------
-    >>> cups = [{"ml": 30 + cup} for cup in range(300)]
-    >>> guard = BackgroundCheckRegressor().fit(cups, [2 + cup / 100 for cup in range(300)])
+    >>> cups = [{"ml": 30 + cup % 150} for cup in range(300)]
+    >>> guard = BackgroundCheckRegressor().fit(cups, [2 + cup["ml"] / 100 for cup in cups])
     >>> guard.decide([{"ml": 130}, {"ml": 5000}])["status"].to_list()
     ['accepted', 'unfamiliar']
     """

@@ -35,6 +35,7 @@ class Table:
     file: Path | None = None  # or folder, as it was given
     part: str = ""  # of that file or of a server: a sheet, a member or a table
     frame: Any = None  # that the caller gave
+    schema: str = ""  # of a database, which its name may start with
     links: list[Path] = field(default_factory=list)  # other paths to its file
 
     def key(self, root: Path) -> str:
@@ -51,6 +52,8 @@ class Table:
     @property
     def path(self) -> list[str]:
         *folders, last = PurePosixPath(self.name).parts or [""]
+        if self.schema and last.startswith(f"{self.schema}."):
+            return [*folders, self.schema, last.removeprefix(f"{self.schema}.")]
         return [*folders, last if self.part and "." not in last else _without_suffix(last)]
 
 
@@ -179,15 +182,16 @@ class Gathering:
                 self._add_part(Table(name, partial(_of_place, place), file, part))
 
     def _add_database(self, place: Any, prefix: str, name: str, file: Path | None) -> None:
-        def table_of(label: str, rows: Snapshot | InputError | None = None) -> Table:
-            own = encodable(f"{prefix}/{label}" if prefix else label)
-            return Table(own, partial(_of_snapshot, own, rows), file, label)
+        def table_of(stored: Any, rows: Snapshot | InputError | None = None) -> Table:
+            own = encodable(f"{prefix}/{stored.label}" if prefix else stored.label)
+            opener = partial(_of_snapshot, own, rows)
+            return Table(own, opener, file, stored.label, schema=stored.schema or "")
 
         schemas = set()
 
         def is_wanted(stored: Any) -> bool:
             schemas.add(stored.schema)
-            names = table_of(stored.label).names(self.settings.root)
+            names = table_of(stored).names(self.settings.root)
             return self.schema in (None, stored.schema) and not self.settings.excludes(names)
 
         with naming(name):
@@ -196,11 +200,11 @@ class Gathering:
                 has = listed(sorted(schemas)) or "none"
                 raise InputError(f"it has no tables in the schema {self.schema!r}; it has {has}")
         for stored, rows in contents.tables.items():
-            self._add(table_of(stored.label, rows))
+            self._add(table_of(stored, rows))
         for key in contents.foreign_keys:
             if key.table in contents.tables:
-                target = table_of(key.target.label).name if key.target in contents.tables else None
-                self.foreign_keys.append((table_of(key.table.label).name, key, target))
+                target = table_of(key.target).name if key.target in contents.tables else None
+                self.foreign_keys.append((table_of(key.table).name, key, target))
 
     def _sheets(self, path: Path) -> list[str]:
         chosen = self.settings.of_table([relative(path, self.settings.root)]).last("sheet")

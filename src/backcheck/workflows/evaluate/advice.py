@@ -3,14 +3,13 @@ tried beside them."""
 
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from backcheck.report.wording import percent
 
-if TYPE_CHECKING:
-    from backcheck.workflows.evaluate.guard_result import GuardEvaluation
+Trial = Any  # a `GuardEvaluation`, which asks for its advice here
 
 WORTH_CUTTING = 2 / 3  # the most of the unguarded error that a suggested budget may leave
 AMPLE, ENOUGH = 0.8, 0.5  # coverage
@@ -30,7 +29,7 @@ class Advice(NamedTuple):
         return " ".join(word for pair in self.keywords.items() for word in _words(*pair))
 
 
-def advice_of(found: "GuardEvaluation") -> Advice:
+def advice_of(found: Trial) -> Advice:
     keywords, changes, trial = dict(found._given), [], found
     if (
         (other := found._per_class)
@@ -58,19 +57,19 @@ def advice_of(found: "GuardEvaluation") -> Advice:
     return Advice(keywords, changes, trial.budgets, budget, "" if changes else verdict)
 
 
-def _worst(trial: "GuardEvaluation") -> float:
+def _worst(trial: Trial) -> float:
     """Among the classes with rows enough to tell."""
     rates = trial.classes.filter(pl.col("class").is_in(trial._burdened))["unfamiliar"].to_list()
     usual = trial.classes.filter(pl.col("rows") >= 20)["unfamiliar"].to_list()
     return max([*rates, *usual], default=0.0)
 
 
-def _no_worse(other: "GuardEvaluation", found: "GuardEvaluation") -> bool:
+def _no_worse(other: Trial, found: Trial) -> bool:
     chance = 2 * (found.error / max(found.coverage * found.rows, 1)) ** 0.5
     return other.error <= found.error + chance and other.coverage >= found.coverage - _MOST_LOST
 
 
-def _tighter(trial: "GuardEvaluation", overall: float | None) -> dict[str, float] | None:
+def _tighter(trial: Trial, overall: float | None) -> dict[str, float] | None:
     """Of the budgets that are met, the tightest with ample coverage, or else the loosest."""
     budget = pl.col("max_error")
     chance = 2 * (budget * (1 - budget) / (pl.col("coverage") * trial.rows)).sqrt()
