@@ -56,6 +56,7 @@ lint: .venv/.tools
 # make bench NAME=ranking DATA=path/to/data
 PEERS := $(if $(filter gate,$(NAME)),.venv-gate,.venv-bench)
 bench: $(PEERS)/.peers
+	$(PEERS)/bin/python -m compileall -q src
 	$(PEERS)/bin/python -m benchmarks $(NAME) --data $(DATA)
 
 # make tables DATA=path/to/data
