@@ -90,12 +90,20 @@ class Dependency(Part, tag="dependency", frozen=True):
 
     def menders(self, column: int, codes: Mapping[int, Ints], row: int) -> set[int]:
         """The values of this key column under which the row's target would be the usual one."""
-        groups = self.groups[self.usual == codes[self.target][row]]
-        parts = dict(zip(self.key[::-1], (groups & (2**31 - 1), groups >> 31), strict=False))
-        fits = np.ones(len(groups), np.bool_)
-        for other in parts.keys() - {column}:
-            fits &= parts[other] == codes[other][row]
-        return set(parts[column][fits].tolist())
+        others = (int(codes[at][row]) for at in self.key if at != column)
+        return self._menders.get((column, int(codes[self.target][row]), *others), set())
+
+    @lazy
+    def _menders(self) -> dict[tuple[int, ...], set[int]]:
+        """By a key column, the target's value, and the value of any other key column."""
+        found: dict[tuple[int, ...], set[int]] = {}
+        for group, usual in enumerate(self.usual.tolist()):
+            parts = self.key_codes(group)
+            for at, column in enumerate(self.key):
+                found.setdefault((column, usual, *parts[:at], *parts[at + 1 :]), set()).add(
+                    parts[at]
+                )
+        return found
 
 
 def places_in(ascending: np.ndarray, values: np.ndarray) -> Ints:
