@@ -193,3 +193,28 @@ def test_real_dbt_runs_the_tests(export, name):
         wanted[f"-- {rule.title} ({rule.severity})"] = status, count
     assert Counter(found.values()) == Counter(wanted.values()), done.stdout
     assert sum(found.get(title) == own for title, own in wanted.items()) == len(wanted) - 1
+
+
+@pytest.mark.parametrize("kind", [pl.Datetime, pl.Date])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "back - went < 2",
+        "(back - went) * 24 < 40",
+        "back < went + 2",
+        "back - 1.5 < went",
+        "went + n / 4 >= back",
+        "back - '2026-01-03' < 4",
+        "max(back) - min(went) < 5",
+        "back - went < INTERVAL '2 days'",
+    ],
+)
+def test_a_length_of_time_beside_a_number_counts_days(database, condition, kind):
+    went = pl.datetime(2026, 1, pl.col("at") + 1, 6)
+    back = went + pl.duration(hours=pl.col("at") * 9)
+    table = TABLE.select("at", "n", went=went.cast(kind), back=back.cast(kind))
+    file, encoded = parse_rules("r.toml", tomli_w.dumps({"rules": {"r": condition}})), read(table)
+    database.register("t", table)
+    (expected,), (query,) = ours(file, encoded), queries(file, Cells(encoded))
+    assert expected
+    assert theirs(database, "t".join(query.pieces)) == expected

@@ -134,7 +134,7 @@ def _show_guard(result: "GuardEvaluation") -> None:
     advice = result._advice
     show(heading("Suggested settings"))
     show(grid(["", ""], advice.changes) if advice.changes else f"  {advice.verdict}")
-    if advice.options and result._given:
+    if result._given or advice.groups:
         show(plain(f"  In all: {advice.options}"))
 
 

@@ -81,7 +81,8 @@ def find_repeats(
     rows, originals = repeats(_as_written(tables, stack, columns))
     # 01 beside 1 is a slip if it is rare, and otherwise a key that tells them apart.
     by_value = repeats((tables.key(stack, columns) ^ BLANK).view(np.uint64))  # a blank is 0
-    if len(by_value[0]) <= len(rows) + _FEW_VALUES:
+    is_typed = tables.profiles[stack[0]].is_typed
+    if not is_typed and len(by_value[0]) <= len(rows) + _FEW_VALUES:
         rows, originals = by_value
     size = sum(tables.profiles[name].rows for name in stack)
     is_error = are_slips(len(rows), size)

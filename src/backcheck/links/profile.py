@@ -74,6 +74,7 @@ class Profile:
     stretches: Sequence[Stretch] = ()
     codes: dict[str, Ints] = field(default_factory=dict)  # of every cell, if the table is short
     damaged: Sequence[int] = ()  # rows
+    is_typed: bool = False  # by a database, which writes one number in one way
 
     @lazy
     def thing(self) -> tuple[str, ...]:

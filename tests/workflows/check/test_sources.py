@@ -14,6 +14,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
@@ -254,3 +255,24 @@ def test_a_mistaken_data_package_is_reported_and_the_tables_are_checked(save, ru
 
 def test_every_kind_that_is_found_can_be_skipped(spoilt):
     assert set(bc.check(spoilt).cells["kind"]) <= set(job.KINDS)
+
+
+def test_what_a_healthy_database_holds_is_no_error(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "notes.db")) as database, database:
+        database.execute("create virtual table notes using fts5(body)")
+        database.execute("insert into notes values ('hello')")
+        database.execute("create table agents (code text primary key, name text)")
+        codes = ["007", *map(str, range(1, 40))]
+        database.executemany("insert into agents values (?, 'x')", zip(codes))
+    checked = bc.check(path)
+    assert checked.passed
+    assert sorted(checked.tables["table"]) == ["agents", "notes"]
+
+
+def test_a_workbook_s_spare_sheet_is_no_failure(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        pl.DataFrame({"id": range(20), "size": [3, 4] * 10}).write_excel(book, "Data")
+        book.add_worksheet("Spare")
+    checked = bc.check(path)
+    assert (checked.passed, checked.unreadable) == (True, {})
+    assert [one for one in checked.notices if one.endswith("Spare has no rows")]

@@ -92,3 +92,23 @@ def test_case_133_a_misspelt_label_is_named_and_never_advised(run, tmp_path):
 def test_a_rare_class_with_a_name_of_its_own_is_no_misspelling(rare):
     labels = pl.Series(["level 1", "letter", "packet"] * 100 + [rare] * 3)
     assert misspelt_labels(labels) == {}
+
+
+def visits():
+    random = np.random.default_rng(0)
+    kinds = random.integers(0, 2, 200)
+    columns = {"size": random.normal(3 * kinds), "customer": np.arange(200) // 5}
+    return pl.DataFrame(columns | {"kind": np.array(["a", "b"])[kinds]})
+
+
+def test_the_advice_keeps_the_groups(run):
+    visits().write_csv("visits.csv")
+    shown = run("evaluate", "visits.csv", "--target", "kind", "--groups", "customer").stdout
+    assert "--groups customer" in shown.partition("In all:")[2]
+
+
+def test_checks_alone_are_evaluated_with_no_error_budget():
+    trial = bc.evaluate(visits().drop("customer"), "kind", classifier="detector", folds=2)
+    assert trial.budgets.is_empty()
+    assert trial.unguarded_error < 0.2
+    assert trial._headline in trial._repr_html_()

@@ -132,3 +132,10 @@ def test_a_class_that_varies_as_all_rows_do_and_is_off_in_one_way():
     found = bc.new_classes(guard, pl.concat([stones(40, 65, 1), stones(1000, 60, 2)]))
     assert found.groups["description"].str.contains("depth is 6").to_list() == [True]
     assert (found.members.filter(group=1)["row"] < 40).sum() > 25
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rounded_numbers_that_often_tie_make_no_crowd(seed):
+    amounts = pl.DataFrame({"amount": np.random.default_rng(seed).normal(50, 5, 600).round(1)})
+    guard = bc.BackgroundCheck().fit(amounts[:450], np.arange(450) % 5)
+    assert bc.new_classes(guard, amounts[450:]).groups.is_empty()

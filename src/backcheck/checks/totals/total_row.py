@@ -18,7 +18,7 @@ from backcheck.table.formats.foot import TOTAL
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
 _MOST_AMOUNTS = 12
-_LABEL = re.compile(r"(?i)total|sum|gesamt|razem")  # found quickly, and then held against TOTAL
+_LABEL = re.compile(r"(?i)tota+l|sum|gesamt|razem")  # found quickly, and then held against TOTAL
 _ADDING_UP = 0.7  # of a column's totals; with fewer, the table lacks some of their parts
 _LEAST_PROOFS = 3  # totals of several parts that add up
 _FIRM = 0.9

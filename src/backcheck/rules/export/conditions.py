@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Iterable
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
 from backcheck.rules import cells as read
 from backcheck.rules.aggregates import BatchPlanner
@@ -25,11 +25,27 @@ class _Readings(BatchPlanner):
         holds = {column: cells.holds(column) for column in condition.columns}
         super().__init__(holds, dt.datetime.now().astimezone(), is_loose)
         self.types: dict[int, set[Type]] = {}
+        self.days_between: set[int] = set()
+        self.moments: set[int] = set()  # that a length of time is taken from
+        self.days_added: set[int] = set()
         self.condition(condition.tree)
 
     def _plan(self, node: exp.Expr, wanted: Type) -> Step:
         self.types.setdefault(id(node), set()).add(wanted)
         return super()._plan(node, wanted)
+
+    def _sum(self, node: exp.Expr, made: Type) -> Step:
+        likely = self._types.likely(node.this), self._types.likely(node.expression)
+        if made == "number" and isinstance(node, exp.Sub) and "date" in likely:
+            self.days_between.add(id(node))
+        if made == "span" and isinstance(node, exp.Sub) and likely[0] == "date":
+            self.moments.add(id(node.this))
+        return super()._sum(node, made)
+
+    def _moved(self, date: exp.Expr, by: exp.Expr, sign: int) -> Step:
+        if self._types.likely(by.unnest()) != "span":
+            self.days_added.add(id(by))
+        return super()._moved(date, by, sign)
 
 
 def in_sql(node: exp.Expr) -> str:
@@ -39,10 +55,19 @@ def in_sql(node: exp.Expr) -> str:
 def respelt(condition: Condition, cells: Cells, is_loose: bool) -> exp.Expr:
     """`cells` are some rows of the table."""
     tree = condition.tree.copy()
-    types = _Readings(Condition(condition.text, tree), cells, is_loose).types
+    readings = _Readings(Condition(condition.text, tree), cells, is_loose)
     whole = exp.Paren(this=tree)  # so that a lone column can be replaced too
     for node in list(whole.walk()):
-        wanted = types.get(id(node))
+        wanted = readings.types.get(id(node))
+        # DuckDB counts in days between plain dates, and only there.
+        if id(node) in readings.moments and not node.is_string:
+            _wrap(node, "(_ + INTERVAL 0 SECOND)")
+        if id(node) in readings.days_added:
+            _wrap(node, "to_seconds(CAST(_ AS DOUBLE) * 86400)")
+        if id(node) in readings.days_between:
+            for side in (node.this, node.expression):
+                _wrap(side, "epoch(CAST(_ AS TIMESTAMPTZ))" if side.is_string else "epoch(_)")
+            _wrap(node, "((_) / 86400)")
         if isinstance(node, exp.Div):
             node.set("typed", False)  # PostgreSQL's, which the parser assumes, drops the fraction
         elif (
@@ -56,6 +81,14 @@ def respelt(condition: Condition, cells: Cells, is_loose: bool) -> exp.Expr:
         elif is_loose and node.is_string:
             node.replace(exp.Literal.string(read.YES_OR_NO.get(node.name.lower(), node.name)))
     return whole
+
+
+def _wrap(node: exp.Expr, template: str) -> None:
+    """The node itself takes the place of `_`, so that it can still be respelt."""
+    around = parse_one(template, dialect=DIALECT)
+    (hole,) = around.find_all(exp.Column)
+    node.replace(around)
+    hole.replace(node)
 
 
 def value_of(column: str, cells: Cells, is_loose: bool) -> exp.Expr:

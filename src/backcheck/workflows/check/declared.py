@@ -62,7 +62,7 @@ class Declared:
                 for table, columns in sides:
                     _check_columns(table, columns, names[table])
                 if not all(c in profiles[table].columns for table, own in sides for c in own):
-                    self._leave(one.table, one.columns, "a column of it is ignored")
+                    self._leave(one.table, one.columns, "a column of it is ignored, or holds bytes")
                 elif (subject := (one.table, one.columns, one.targets)) not in seen:
                     seen.add(subject)
                     yield one

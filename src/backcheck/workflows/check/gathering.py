@@ -17,6 +17,7 @@ from backcheck.table.sources.addresses import address_of, said_by, shown
 from backcheck.table.sources.databases import opening as databases
 from backcheck.table.sources.databases.base import ForeignKey
 from backcheck.table.sources.databases.snapshot import Snapshot
+from backcheck.table.sources.files import EMPTY
 from backcheck.table.sources.folders import WORKBOOKS, folder_of_part, natural_order, suffix_of
 from backcheck.table.sources.opening import File, file_at
 from backcheck.table.sources.places import Place, find_places, local_path, naming
@@ -267,7 +268,12 @@ def _without_suffix(name: str) -> str:
 
 
 def _of_sheet(path: Path, sheet: str, options: ReadOptions) -> Source:
-    return open_table(path, replace(options, sheet=sheet))
+    try:
+        return open_table(path, replace(options, sheet=sheet))
+    except InputError as error:
+        if str(error).endswith(EMPTY):  # as the spare sheets of a new workbook are
+            raise NoRows(str(error)) from None
+        raise
 
 
 def _of_place(place: Place, options: ReadOptions) -> Source:

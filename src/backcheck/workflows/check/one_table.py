@@ -101,8 +101,9 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
     decided = decide([*of_table, *reports], checks.dirt)
     are_askew = (one for one in decided if one.kind in _ASKEW and one.column is None)
     damaged = sorted({int(row) for one in are_askew for row in np.asarray(one.rows)})
+    profile = tally.profile(task.name, task.path, task.key or source.key, damaged)
     return Checked(
-        tally.profile(task.name, task.path, task.key or source.key, damaged),
+        replace(profile, is_typed=bool(source.key)),
         schema.columns,
         entries_of(decided) if decided else None,
         _firm(checks),

@@ -22,11 +22,13 @@ class Advice(NamedTuple):
     budgets: pl.DataFrame  # as tried beside the other keywords
     budget: dict[str, float] | None  # the chosen one of those
     verdict: str
+    groups: str | None  # which is no keyword of a guard, but of its fit
 
     @property
     def options(self) -> str:
         """The keywords for the command line, where costs are in the user's own file."""
-        return " ".join(word for pair in self.keywords.items() for word in _words(*pair))
+        given = self.keywords | ({"groups": self.groups} if self.groups else {})
+        return " ".join(word for pair in given.items() for word in _words(*pair))
 
 
 def advice_of(found: Trial) -> Advice:
@@ -54,7 +56,8 @@ def advice_of(found: Trial) -> Advice:
         )
     elif trial.coverage < ENOUGH:
         verdict += f" Your error budget leaves only {percent(trial.coverage)} of rows answered."
-    return Advice(keywords, changes, trial.budgets, budget, "" if changes else verdict)
+    verdict = "" if changes else verdict
+    return Advice(keywords, changes, trial.budgets, budget, verdict, found.settings.get("groups"))
 
 
 def _worst(trial: Trial) -> float:

@@ -42,7 +42,8 @@ class Trial:
         pieces: list[list[Judged]] = []
         for guard, test in self.folds.each(self.fit):
             decisions = guard._decisions(self.take(test), None)
-            others = (_under(guard, budget, decisions) for budget in MAX_ERRORS)
+            limits = MAX_ERRORS if guard.fitted_.has_classifier else ()
+            others = (_under(guard, budget, decisions) for budget in limits)
             own = guard.classes_[decisions.said]
             pieces.append([decisions.columns() | {"said": own}, *others])
             doubts.append(doubted(decisions, self.y[test], test, self.misspelt))
@@ -51,7 +52,7 @@ class Trial:
         unguarded = float(np.mean(judged["said"] != y))
         budgets = [
             (max_error, metrics.coverage(decisions), metrics.accepted_error(y, decisions))
-            for max_error, decisions in zip(MAX_ERRORS, budgeted, strict=True)
+            for max_error, decisions in zip(limits, budgeted, strict=True)
             if max_error < unguarded and max_error * len(y) >= 3
         ]
         return GuardEvaluation(

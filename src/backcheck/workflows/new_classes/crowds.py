@@ -41,14 +41,17 @@ class Census:
         for block in _blocks(np.arange(self.rows)):
             distances = view.to_fitted(block)
             nearest[block], self.gaps[block] = distances.argmin(axis=1), distances.min(axis=1)
-        drawn = np.flatnonzero(is_drawn & (self.gaps > _SAME))
-        self.counted = drawn[np.unique(view.copies[drawn], return_index=True)[1]]
+        drawn = np.flatnonzero(is_drawn)
+        distinct = drawn[np.unique(view.copies[drawn], return_index=True)[1]]
         # By class, since the guard keeps classes evenly and a batch may bring more of one.
-        kept = np.diff(view.class_starts)
-        classes = view.class_starts.searchsorted(nearest[self.counted], "right") - 1
-        brought = np.bincount(classes, minlength=len(kept))
+        kept, classes = (
+            np.diff(view.class_starts),
+            view.class_starts.searchsorted(nearest, "right") - 1,
+        )
+        brought = np.bincount(classes[distinct], minlength=len(kept))
         shares = brought / np.maximum(brought + kept, 1)
-        self.chances = np.r_[shares.repeat(kept), shares[classes]]
+        self.counted = distinct[self.gaps[distinct] > _SAME]  # a fitted row's twin is no news
+        self.chances = np.r_[shares.repeat(kept), shares[classes[self.counted]]]
         self.is_new = np.arange(len(self.chances)) >= kept.sum()
         self.bar = math.log(max(len(self.counted), 1)) + MARGIN
 

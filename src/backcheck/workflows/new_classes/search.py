@@ -107,6 +107,8 @@ class Search:
 
 def _admit(crowd: Ints, groups: Ints) -> None:
     """A crowd is a group, or fills out the one that it meets. Several are told apart already."""
-    met = np.setdiff1d(groups[crowd], [NO_GROUP])
+    met, rest = np.setdiff1d(groups[crowd], [NO_GROUP]), crowd[groups[crowd] == NO_GROUP]
     if len(met) <= 1:
         groups[crowd] = met[0] if len(met) else groups.max() + 1
+    elif 2 * len(rest) > len(crowd):
+        groups[rest] = groups.max() + 1

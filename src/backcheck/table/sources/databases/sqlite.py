@@ -14,7 +14,14 @@ from backcheck.table.sources.databases.base import KeyPart, Table
 from backcheck.table.sources.databases.cursors import of_rows
 
 _TABLES = r"""
-select name, type = 'view' from main.sqlite_master
+select name, type = 'view' or exists (
+    select 1 from main.sqlite_master v  -- whose index is kept in tables that are named after it
+    where v.sql like 'create virtual table%' and substr(t.name, 1, length(v.name)) = v.name
+    and substr(t.name, length(v.name) + 1) in (
+        '_data', '_idx', '_content', '_docsize', '_config', '_segments', '_segdir', '_stat',
+        '_node', '_parent', '_rowid'
+    )
+) from main.sqlite_master t
 where type in ('table', 'view') and name not like 'sqlite\_%' escape '\'
 """
 _KEY_PARTS = """
@@ -32,7 +39,7 @@ class Sqlite:
         self._connection = connection
 
     def tables(self) -> list[Table]:
-        return [Table("main", name, True, is_view) for name, is_view in self._run(_TABLES)]
+        return [Table("main", name, True, is_derived) for name, is_derived in self._run(_TABLES)]
 
     def primary_key(self, table: Table) -> list[str]:
         query = "select name from pragma_table_info(?, 'main') where pk order by pk"
