@@ -26,7 +26,7 @@ class _Readings(BatchPlanner):
         super().__init__(holds, dt.datetime.now().astimezone(), is_loose)
         self.types: dict[int, set[Type]] = {}
         self.days_between: set[int] = set()
-        self.moments: set[int] = set()  # that a length of time is taken from
+        self.moments: set[int] = set()  # from which another is taken, beside an INTERVAL
         self.days_added: set[int] = set()
         self.condition(condition.tree)
 
@@ -38,7 +38,8 @@ class _Readings(BatchPlanner):
         likely = self._types.likely(node.this), self._types.likely(node.expression)
         if made == "number" and isinstance(node, exp.Sub) and "date" in likely:
             self.days_between.add(id(node))
-        if made == "span" and isinstance(node, exp.Sub) and likely[0] == "date":
+        is_span = made == "span" and isinstance(node, exp.Sub) and likely[0] == "date"
+        if is_span and (node.find_ancestor(exp.Predicate) or node).find(exp.Interval):
             self.moments.add(id(node.this))
         return super()._sum(node, made)
 
