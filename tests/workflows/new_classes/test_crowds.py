@@ -139,3 +139,16 @@ def test_rounded_numbers_that_often_tie_make_no_crowd(seed):
     amounts = pl.DataFrame({"amount": np.random.default_rng(seed).normal(50, 5, 600).round(1)})
     guard = bc.BackgroundCheck().fit(amounts[:450], np.arange(450) % 5)
     assert bc.new_classes(guard, amounts[450:]).groups.is_empty()
+
+
+def test_a_column_of_noise_does_not_hide_a_strange_text():
+    def with_amounts(texts, seed):
+        amounts = np.random.default_rng(seed).lognormal(3, 0.7, len(texts)).round(2)
+        return pl.DataFrame({"request": texts, "amount": amounts})
+
+    fitted = with_amounts(asked(300, 0), 0)
+    guard = bc.BackgroundCheck().fit(fitted, ["bill"] * 300 + ["trip"] * 300)
+    new = with_amounts(requests(["reset", "recover"], ["my password"], 40, 5), 1)
+    assert (guard.decide(new)["status"] == "unfamiliar").mean() > 0.8
+    found = bc.new_classes(guard, pl.concat([new, with_amounts(asked(150, 2), 2)]))
+    assert found.groups["size"].to_list() == pytest.approx([40], abs=4)

@@ -15,6 +15,7 @@ from backcheck.parts import Floats, Ints, Part, require
 
 CELLS, TEXT = "cells", "text"
 
+_TAIL = 0.995  # each view gets half of the default unfamiliar rate
 _LEAST_SPREADS = (0.1, 0.02)  # of the two distances, where nearly all rows are equally far
 
 
@@ -71,16 +72,27 @@ class DefaultDetector(Part, tag="default_detector", frozen=True):
         }
         return replace(self, **moved)
 
-    def scaled(self, rows: Inputs) -> "DefaultDetector":
-        """So that the middle and the ninth decile of both views agree on these unseen rows."""
-        nearest = [view.min(axis=1) for view in self.views(rows).values()]
-        nearest = [own[np.isfinite(own)] for own in nearest]
-        if len(nearest) < 2 or not all(map(len, nearest)):
-            return self
-        middles, highs = np.array([np.quantile(own, [0.5, 0.9]) for own in nearest]).T
-        of_cells, of_text = np.maximum(highs - middles, _LEAST_SPREADS)
-        gain = float(of_cells / of_text)
-        return replace(self, text_scale=(float(highs[0] - gain * highs[1]), gain))
+    def nearest_by_view(self, rows: Inputs) -> Floats:
+        """From the class that each row's text is nearest to, since one class must suit both."""
+        views = self.views(rows)
+        has_text = np.isfinite(views[TEXT]).any(axis=1)
+        nearest = np.where(has_text, views[TEXT].argmin(axis=1), views[CELLS].argmin(axis=1))
+        return np.array([view[np.arange(len(nearest)), nearest] for view in views.values()])
+
+
+def text_scale(nearest: Floats) -> tuple[float, float]:
+    """So that both views of these unseen rows agree in the middle and in the tail.
+
+    Rows are turned away in the tail, and there a single number's distances run far longer than a
+    text's.
+    """
+    finite = [own[np.isfinite(own)] for own in nearest]
+    if not all(map(len, finite)):
+        return 0.0, 1.0
+    middles, highs = np.array([np.quantile(own, [0.5, _TAIL]) for own in finite]).T
+    of_cells, of_text = np.maximum(highs - middles, _LEAST_SPREADS)
+    gain = float(of_cells / of_text)
+    return float(highs[0] - gain * highs[1]), gain
 
 
 def furthest(views: dict[str, Floats]) -> Floats:

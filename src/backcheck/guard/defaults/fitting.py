@@ -1,5 +1,6 @@
 """Fitting the default classifier and detector, alike in every fold."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from backcheck.guard.defaults.classifier import DefaultClassifier
 from backcheck.guard.defaults.coordinates import Coordinates
-from backcheck.guard.defaults.detector import DefaultDetector
+from backcheck.guard.defaults.detector import DefaultDetector, text_scale
 from backcheck.guard.defaults.forest import FIT_ROWS, TableForest
 from backcheck.guard.defaults.inputs import Inputs
 from backcheck.guard.defaults.linear import Linear
@@ -21,6 +22,7 @@ from backcheck.parts import Floats, Ints
 
 _MOST_WEIGHTS = 20_000_000  # of the linear model while it is fitted: 160 MB
 _TUNING_ROWS, _TUNING_FOLDS = 10_000, 5  # ample for two numbers
+_SCALING_ROWS = 2000  # unseen ones, of which ten lie in the tail
 _LEAST_TUNING_ROWS = 25
 _STACKING_FOLDS = 3  # each costs a fit, inside every fold of the guard's own
 _TELLING = 3.0  # standard errors
@@ -50,9 +52,14 @@ class Defaults:
     def detector(self, rows: Inputs, codes: Ints) -> DefaultDetector:
         fitted = self._detector(rows, codes)
         if fitted.passages and fitted.neighbourhoods and "scale" not in self._tuned:
-            train, test = self._split(codes)
-            trial = self._detector(rows.take(train), codes[train]) if len(train) else fitted
-            self._tuned["scale"] = trial.scaled(rows.take(test)).text_scale
+            nearest = []
+            for fold in range(
+                min(math.ceil(_SCALING_ROWS * _TUNING_FOLDS / len(codes)), _TUNING_FOLDS)
+            ):
+                train, test = self._split(codes, fold)
+                trial = self._detector(rows.take(train), codes[train]) if len(train) else fitted
+                nearest += [trial.nearest_by_view(rows.take(test))] if len(test) else []
+            self._tuned["scale"] = text_scale(np.hstack(nearest))
         return replace(fitted, text_scale=self._tuned.get("scale", fitted.text_scale))
 
     def _classifier(self, rows: Inputs, codes: Ints, weights: Floats | None) -> DefaultClassifier:
@@ -110,9 +117,9 @@ class Defaults:
                 )
         return DefaultDetector(**parts)
 
-    def _split(self, codes: Ints) -> tuple[Ints, Ints]:
+    def _split(self, codes: Ints, fold: int = 0) -> tuple[Ints, Ints]:
         kept = sample(len(codes), _TUNING_ROWS, self.seed)
-        is_test = fold_numbers(codes[kept], None, _TUNING_FOLDS, self.seed) == 0
+        is_test = fold_numbers(codes[kept], None, _TUNING_FOLDS, self.seed) == fold
         return kept[~is_test], kept[is_test]
 
 
