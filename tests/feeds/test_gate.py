@@ -4,6 +4,7 @@ import gzip
 import shutil
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -303,3 +304,13 @@ def test_a_gap_in_time_is_no_news_in_a_feed_that_often_has_one(night, tmp_path):
         return found.filter(kind="missing_time")["severity"].to_list()
 
     assert (gaps(False), gaps(True)) == (["error"], ["odd"])
+
+
+def test_case_129_batches_that_are_cut_by_their_size_may_stop_at_any_hour(tmp_path):
+    hours = pl.datetime_range(pl.datetime(2026, 1, 1), pl.datetime(2026, 3, 1), "20m", eager=True)
+    table = pl.DataFrame({"time": hours, "temp": np.random.default_rng(0).normal(size=len(hours))})
+    *earlier, batch = table[: 6 * 663].iter_slices(663)
+    for at, rows in enumerate(earlier):
+        rows.write_csv(tmp_path / f"{at}.csv")
+    found = bc.scan(batch, reference=tmp_path).findings.filter(cause="the batch is cut off")
+    assert found["severity"].to_list() == ["odd"]

@@ -94,9 +94,16 @@ class BatchSize(Part, tag="batch_size", frozen=True):
             found = [Suspects(None, None, _cause(rows, self.rows_a_file), reason)]
         return iter(found)
 
-    def _by_day(self, daily: Daily, tally: Tally) -> Iterator[Suspects]:
+    def cut_off(self, table: EncodedTable) -> list[Suspects]:
+        """Whether an earlier batch stops early, wherever it starts."""
+        if not self.daily:
+            return []
+        found = self._by_day(self.daily, Tally.of(table, self.daily.column), is_earlier=True)
+        return [one for one in found if one.cause == CUT_OFF]
+
+    def _by_day(self, daily: Daily, tally: Tally, is_earlier: bool = False) -> Iterator[Suspects]:
         days, counts = (tally := _without_spill(tally)).by_day()
-        is_shared = (days >= daily.days[0]) & (days <= daily.days[1])
+        is_shared = (days >= daily.days[0]) & (days <= daily.days[1]) & (not is_earlier)
         if not len(days) or counts[is_shared].sum() > _MOST_SHARED * counts.sum():
             return
         usual = np.array(daily.by_weekday)[weekdays(days)]
@@ -118,7 +125,8 @@ class BatchSize(Part, tag="batch_size", frozen=True):
             return
         # A batch that also starts in the middle of a day is a window of hours.
         pace, day = rows / max(wanted, 1), usual[-1] + late
-        if early < 0.05 * day and pace * late >= max(_LEAST_LACKING, 0.1 * day):
+        is_window = early >= 0.05 * day and not is_earlier
+        if not is_window and pace * late >= max(_LEAST_LACKING, 0.1 * day):
             yield Suspects(
                 None,
                 daily.column,

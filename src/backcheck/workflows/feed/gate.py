@@ -115,7 +115,8 @@ def _errors_in(fitted: FittedDetector, rows: pl.DataFrame) -> dict[Statistic, fl
         table, places := Places(0, range(len(rows)), "{}", rows.columns)
     )
     for check in fitted.checks.of_batch:
-        if type(check) in (MissingTime, BatchSize):
-            found = credited(check, check.conclude(check.summarise(table, places)))
-            reports += [one for one in found if one.column]  # of its times, and not of its size
+        if isinstance(check, MissingTime):
+            reports += credited(check, check.conclude(check.summarise(table, places)))
+        elif isinstance(check, BatchSize):
+            reports += credited(check, check.cut_off(table))
     return suspect_shares(decide(reports, fitted.checks.for_dirt_in(table).dirt), len(rows))
