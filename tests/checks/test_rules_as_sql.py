@@ -155,21 +155,26 @@ def drawn_row(chance):
     return {name: None if chance.random() < 0.08 else cell for name, cell in row.items()}
 
 
+def drawn_cells(database, chance, count, form, folder):
+    """A table as we get it, which the database gets as `cells`."""
+    rows = [drawn_row(chance) for _ in range(count)]
+    table = pl.DataFrame(rows, {name: dtype for name, (dtype, _) in TYPES.items()})
+    database.execute("SET TimeZone = 'UTC'")
+    if form == "frame":
+        database.from_arrow(table.to_arrow()).to_table("cells")
+        return table
+    table.write_csv(path := folder / "table.csv")
+    types = {name: own for name, (_, own) in TYPES.items()}
+    database.read_csv(str(path), header=True, columns=types).to_table("cells")
+    return pl.read_csv(path, infer_schema=False)
+
+
 @pytest.mark.parametrize("form", ["frame", "csv"])
 @pytest.mark.parametrize("seed", range(TABLES))
 def test_breaches_are_those_of_duckdb(seed, form, tmp_path):
     chance = random.Random(f"{seed} {form}")
-    rows = [drawn_row(chance) for _ in range(ROWS)]
-    table = pl.DataFrame(rows, {name: dtype for name, (dtype, _) in TYPES.items()})
     database = duckdb.connect(config={"threads": 1})
-    database.execute("SET TimeZone = 'UTC'")
-    if form == "csv":
-        table.write_csv(path := tmp_path / "table.csv")
-        table = pl.read_csv(path, infer_schema=False)
-        types = {name: own for name, (_, own) in TYPES.items()}
-        database.read_csv(str(path), header=True, columns=types).to_table("cells")
-    else:
-        database.from_arrow(table.to_arrow()).to_table("cells")
+    table = drawn_cells(database, chance, ROWS, form, tmp_path)
     encoded = Schema.infer(table).encode(table)
     cells, kinds = Cells(encoded), {one.name: one.kind for one in encoded.columns}
     differences, telling = [], 0
@@ -185,7 +190,7 @@ def test_breaches_are_those_of_duckdb(seed, form, tmp_path):
         found = sorted({int(row) for *_, own in faults for row in own})
         telling += 0 < len(wanted) < ROWS
         if found != wanted:
-            row = rows[min({*found} ^ {*wanted})]
+            row = table.row(min({*found} ^ {*wanted}), named=True)
             used = {name: str(row[name]) for name in parse_condition(condition).columns}
             differences.append(f"{condition} on {used}")
     database.close()

@@ -22,7 +22,6 @@ from backcheck.rules.file import parse_rules
 from backcheck.table.schema.schema import Schema
 
 DRAWING = runpy.run_path(str(Path(__file__).with_name("test_rules_as_sql.py")))
-TYPES = DRAWING["TYPES"]
 NUMBERS = [
     *("count(*)", "count()", "count(1)", "count(s)", "count(net + n)", "sum(2)", "sum(paid)"),
     *(f"count(DISTINCT {one})" for one in ("s", "net", "big", "x", "sent", "paid", "lower(t)")),
@@ -71,17 +70,8 @@ def reasons(condition, size=None, **columns):
 @pytest.mark.parametrize("form", ["frame", "csv"])
 def test_aggregates_are_those_of_duckdb_in_batches_of_any_size(form, tmp_path):
     chance = random.Random(form)
-    rows = [DRAWING["drawn_row"](chance) for _ in range(60)]
-    table = pl.DataFrame(rows, {name: dtype for name, (dtype, _) in TYPES.items()})
     with duckdb.connect(config={"threads": 1}) as database:
-        database.execute("SET TimeZone = 'UTC'")
-        if form == "csv":
-            table.write_csv(path := tmp_path / "table.csv")
-            table = pl.read_csv(path, infer_schema=False)
-            types = {name: own for name, (_, own) in TYPES.items()}
-            database.read_csv(str(path), header=True, columns=types).to_table("cells")
-        else:
-            database.from_arrow(table.to_arrow()).to_table("cells")
+        table = DRAWING["drawn_cells"](database, chance, 60, form, tmp_path)
 
         def answers(asked):
             given = database.execute(f"SELECT {', '.join(asked)} FROM cells").fetchone()

@@ -214,10 +214,6 @@ class BackgroundCheck(ClassifierMixin, Guard):
         """The relative density q: one column, or one for each class with one check per class."""
         return np.exp(self._answering(X).log_q)
 
-    def _judge(self, X: Any, probabilities: Any = None) -> dict[str, np.ndarray]:
-        """The columns of `decide` but for the reasons, which cost the most."""
-        return self._decisions(X, probabilities).columns()
-
     def _decisions(self, X: Any, probabilities: Any) -> Decisions:
         return self._answering(X).served(probabilities)
 

@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
@@ -38,6 +39,14 @@ class Guard(TableEstimator):
         if self._familiar.width is None:
             raise AttributeError("n_features_in_ needs rows with columns")
         return self._familiar.width
+
+    def _decisions(self, X: Any, served: Any) -> Any:
+        """`served` is what a model served elsewhere said of the rows, or None."""
+        raise NotImplementedError
+
+    def _judge(self, X: Any, served: Any = None) -> dict[str, np.ndarray]:
+        """The columns of `decide` but for the reasons, which cost the most."""
+        return self._decisions(X, served).columns()
 
     def _borrowed(self) -> dict[str, Any]:
         """The caller's own objects, which a model file leaves out."""

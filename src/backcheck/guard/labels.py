@@ -118,18 +118,24 @@ def name_of(y: Any) -> str | None:
     return name if isinstance(name, str) and name else None
 
 
+def one_a_row(y: np.ndarray, thing: str) -> np.ndarray:
+    """A single column is taken too, with the warning that scikit-learn gives."""
+    if y.ndim == 2 and y.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        y = y.ravel()
+    if y.ndim != 1:
+        raise InputError(f"y should be a 1d array of one {thing} a row, not of shape {y.shape}.")
+    return y
+
+
 def as_labels(y: Any) -> np.ndarray:
     """One label a row, none of them blank, and all of one type."""
     labels = np.asarray(y)
     is_listed_text = labels.dtype.kind == "U" and isinstance(y, list | tuple)
     if is_listed_text and not all(isinstance(label, str | list) for label in y):
         labels = np.array(y, dtype=object)  # NumPy would turn a NaN into "nan"
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        message = "A column-vector y was passed when a 1d array was expected."
-        warnings.warn(message, DataConversionWarning, stacklevel=2)
-        labels = labels.ravel()
-    if labels.ndim != 1:
-        raise InputError(f"y should be a 1d array of one label a row, not of shape {labels.shape}.")
+    labels = one_a_row(labels, "label")
     blanks = np.flatnonzero(_blank(labels))
     if len(blanks):
         raise InputError(

@@ -79,11 +79,11 @@ def find_repeats(
     if len(stack) == len(columns) == 1 and only and only.distinct == only.filled:
         return
     rows, originals = repeats(_as_written(tables, stack, columns))
-    # 01 beside 1 is a slip if it is rare, and otherwise a key that tells them apart.
-    by_value = repeats((tables.key(stack, columns) ^ BLANK).view(np.uint64))  # a blank is 0
-    is_typed = tables.profiles[stack[0]].is_typed
-    if not is_typed and len(by_value[0]) <= len(rows) + _FEW_VALUES:
-        rows, originals = by_value
+    if not tables.profiles[stack[0]].is_typed:
+        # 01 beside 1 is a slip if it is rare, and otherwise a key that tells them apart.
+        by_value = repeats((tables.key(stack, columns) ^ BLANK).view(np.uint64))  # a blank is 0
+        if len(by_value[0]) <= len(rows) + _FEW_VALUES:
+            rows, originals = by_value
     size = sum(tables.profiles[name].rows for name in stack)
     is_error = are_slips(len(rows), size)
     subject = words.listed(columns) + (" are also those" if columns[1:] else " is also that")

@@ -14,11 +14,11 @@ from backcheck.regularities.first_rows import Cells, KeptRows, OnFirstRows
 from backcheck.regularities.readings import last_place, numbers_in
 from backcheck.regularities.repeats import NOTHING, hashes_of
 from backcheck.regularities.texts import column_texts, columns_of
-from backcheck.table.formats.foot import TOTAL
+from backcheck.table.formats.foot import TOTAL, TOTAL_WORDS
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
 _MOST_AMOUNTS = 12
-_LABEL = re.compile(r"(?i)tota+l|sum|gesamt|razem")  # found quickly, and then held against TOTAL
+_LABEL = re.compile(f"(?i){TOTAL_WORDS}")  # found quickly, and then held against TOTAL
 _ADDING_UP = 0.7  # of a column's totals; with fewer, the table lacks some of their parts
 _LEAST_PROOFS = 3  # totals of several parts that add up
 _FIRM = 0.9

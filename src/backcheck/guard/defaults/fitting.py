@@ -1,7 +1,9 @@
 """Fitting the default classifier and detector, alike in every fold."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -44,7 +46,7 @@ class Defaults:
         fitted = self._classifier(rows, codes, weights)
         if fitted.linear and "blend" not in self._tuned and len(codes) >= _LEAST_TUNING_ROWS:
             train, test = (
-                (rows.take(at), codes[at], _at(weights, at)) for at in self._split(codes)
+                (rows.take(at), codes[at], _at(weights, at)) for at in next(self._splits(codes))
             )
             self._tuned["blend"] = self._classifier(*train).tuning(*test)
         return replace(fitted, **self._tuned.get("blend", {}))
@@ -52,14 +54,7 @@ class Defaults:
     def detector(self, rows: Inputs, codes: Ints) -> DefaultDetector:
         fitted = self._detector(rows, codes)
         if fitted.passages and fitted.neighbourhoods and "scale" not in self._tuned:
-            nearest = []
-            for fold in range(
-                min(math.ceil(_SCALING_ROWS * _TUNING_FOLDS / len(codes)), _TUNING_FOLDS)
-            ):
-                train, test = self._split(codes, fold)
-                trial = self._detector(rows.take(train), codes[train]) if len(train) else fitted
-                nearest += [trial.nearest_by_view(rows.take(test))] if len(test) else []
-            self._tuned["scale"] = text_scale(np.hstack(nearest))
+            self._tuned["scale"] = text_scale(np.hstack([*self._unseen(fitted, rows, codes)]))
         return replace(fitted, text_scale=self._tuned.get("scale", fitted.text_scale))
 
     def _classifier(self, rows: Inputs, codes: Ints, weights: Floats | None) -> DefaultClassifier:
@@ -117,10 +112,18 @@ class Defaults:
                 )
         return DefaultDetector(**parts)
 
-    def _split(self, codes: Ints, fold: int = 0) -> tuple[Ints, Ints]:
+    def _unseen(self, whole: DefaultDetector, rows: Inputs, codes: Ints) -> Iterator[Floats]:
+        """Each view's distances, for as many folds as it takes to hold out enough rows."""
+        folds = math.ceil(_SCALING_ROWS * _TUNING_FOLDS / len(codes))
+        for train, test in islice(self._splits(codes), folds):
+            if len(test):
+                trial = self._detector(rows.take(train), codes[train]) if len(train) else whole
+                yield trial.nearest_by_view(rows.take(test))
+
+    def _splits(self, codes: Ints) -> Iterator[tuple[Ints, Ints]]:
         kept = sample(len(codes), _TUNING_ROWS, self.seed)
-        is_test = fold_numbers(codes[kept], None, _TUNING_FOLDS, self.seed) == fold
-        return kept[~is_test], kept[is_test]
+        numbers = fold_numbers(codes[kept], None, _TUNING_FOLDS, self.seed)
+        return ((kept[numbers != fold], kept[numbers == fold]) for fold in range(_TUNING_FOLDS))
 
 
 def _tells(margins: Floats, codes: Ints) -> bool:

@@ -164,10 +164,6 @@ class BackgroundCheckRegressor(RegressorMixin, Guard):
         if width is not None and not (isinstance(width, Real) and float(width) > 0):
             raise InputError(f"max_width must be a number above 0, not {width!r}.")
 
-    def _judge(self, X: Any, predictions: Any = None) -> dict[str, np.ndarray]:
-        """The columns of `decide` but for the reasons, which cost the most."""
-        return self._decisions(X, predictions).columns()
-
     def _decisions(self, X: Any, predictions: Any) -> Intervals:
         return self._answering(X).served(predictions)
 

@@ -1,15 +1,13 @@
 """Checking the numbers that a regressor is to predict."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.exceptions import DataConversionWarning
 
 from backcheck.errors import InputError, overheard
 from backcheck.guard.adapters.regressors import LARGEST_NUMBER
-from backcheck.guard.labels import name_of
+from backcheck.guard.labels import name_of, one_a_row
 from backcheck.parts import Floats
 from backcheck.table.parse.notation import Notation
 from backcheck.table.parse.values import text_of
@@ -22,13 +20,7 @@ def as_numbers(y: Any, rows: int, notation: Notation | None = None) -> Floats:
     title = f"The target {name_of(y)!r}" if name_of(y) else "y"
     if y is None:
         raise InputError("This regressor requires y to be passed, but the target y is None.")
-    given = np.asarray(y)
-    if given.ndim == 2 and given.shape[1] == 1:
-        message = "A column-vector y was passed when a 1d array was expected."
-        warnings.warn(message, DataConversionWarning, stacklevel=2)
-        given = given.ravel()
-    if given.ndim != 1:
-        raise InputError(f"y should be a 1d array of one number a row, not of shape {given.shape}.")
+    given = one_a_row(np.asarray(y), "number")
     if len(given) != rows:
         raise InputError(f"There are {rows:,} rows, but {len(given):,} numbers to predict.")
     if given.dtype.kind == "c":

@@ -14,11 +14,11 @@ from backcheck.table.parse.values import is_gap, texts_of
 
 FOOT_ROWS = 40  # a statistics office's footnotes can fill a screen
 LABEL_COLUMNS = 3  # a total's label stands in one of the first few
-_TOTAL_WORDS = (
+TOTAL_WORDS = (
     "(grand |sub-?)?total[se]?( general| général)?|sum|summe|gesamt(summe|ergebnis)?|totaal|razem"
 )
-_TOTAL_OF = re.compile(rf"[\s*]*({_TOTAL_WORDS})\b", re.I)  # as in Total 2025
-TOTAL = re.compile(rf"[\s*]*({_TOTAL_WORDS})[\s:*]*", re.I)
+_TOTAL_OF = re.compile(rf"[\s*]*({TOTAL_WORDS})\b", re.I)  # as in Total 2025
+TOTAL = re.compile(rf"[\s*]*({TOTAL_WORDS})[\s:*]*", re.I)
 _STATISTIC = re.compile(r"[\s*]*(average|mean|median|min(imum)?|max(imum)?|count)[\s:*]*", re.I)
 _ALSO_A_NAME = re.compile(r"\s*(min|max|count)\s*", re.I)
 # As in "Source: ONS", "* provisional", "(120 rows)", and the mark that DOS ends a file with.

@@ -58,7 +58,7 @@ class Gate:
         if teacher is None and options.summaries is None:
             return None
         rows, total = engine.sample(sample_size(MEASURED_ROWS, len(source.names)), 0)
-        rows, errors = schema.with_names(rows), partial(_errors_in, fitted)
+        rows, errors = schema.with_names(rows), partial(_suspects_in, fitted)
         columns = [
             one for one in schema.columns if one.kind != "ignored" and one.name in rows.columns
         ]
@@ -109,7 +109,7 @@ class Gate:
         return all(share >= 0.5 for share in latest) and len(latest) == _TURNED
 
 
-def _errors_in(fitted: FittedDetector, rows: pl.DataFrame) -> dict[Statistic, float]:
+def _suspects_in(fitted: FittedDetector, rows: pl.DataFrame) -> dict[Statistic, float]:
     table = fitted.schema.encode(rows)
     reports = fitted.checks.in_table(
         table, places := Places(0, range(len(rows)), "{}", rows.columns)

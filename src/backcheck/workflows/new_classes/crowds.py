@@ -44,10 +44,8 @@ class Census:
         drawn = np.flatnonzero(is_drawn)
         distinct = drawn[np.unique(view.copies[drawn], return_index=True)[1]]
         # By class, since the guard keeps classes evenly and a batch may bring more of one.
-        kept, classes = (
-            np.diff(view.class_starts),
-            view.class_starts.searchsorted(nearest, "right") - 1,
-        )
+        kept = np.diff(view.class_starts)
+        classes = view.class_starts.searchsorted(nearest, "right") - 1
         brought = np.bincount(classes[distinct], minlength=len(kept))
         shares = brought / np.maximum(brought + kept, 1)
         self.counted = distinct[self.gaps[distinct] > _SAME]  # a fitted row's twin is no news
@@ -103,7 +101,7 @@ class Census:
 
     def _balls(self, centres: Ints, is_taken: Mask) -> tuple[Floats, Floats]:
         """The evidence and the radius of the best ball around each."""
-        counts = np.r_[~self.is_new[~self.is_new], ~is_taken[self.counted]]
+        counts = np.r_[np.ones(self.view.class_starts[-1], bool), ~is_taken[self.counted]]
         # Ties go to the fitted rows, or texts with no word in common would count as neighbours.
         to_batch = self.view.between(centres, self.counted) + _SAME
         distances = np.hstack([self.view.to_fitted(centres), to_batch])[:, counts]

@@ -91,11 +91,10 @@ class Gathering:
     def result(self, name: str, notices: Sequence[str] = ()) -> NewClasses:
         progress.begin("Grouping")
         odd, usual = self.unfamiliar, self.familiar
-        table = pl.concat([odd.table, usual.table], how="diagonal_relaxed")
         places = pl.concat([odd.places, usual.places])
-        search = Search(self.baseline, self.detector, table, odd, usual)
+        search = Search(self.baseline, self.detector, odd, usual)
         groups = search.groups()
-        is_listed = places["unfamiliar"].to_numpy() | (groups != NO_GROUP)
+        is_listed = search.is_odd | (groups != NO_GROUP)
         for kind, own in {"unfamiliar": odd, "familiar": usual}.items():
             if own.weight > 1 and (own is odd or is_listed[len(odd.table) :].any()):
                 sampled = (
@@ -121,11 +120,11 @@ class Gathering:
         )
 
     def _candidate(self, search: Search, members: Ints, places: pl.DataFrame) -> Candidate:
-        schema, encoded = self.baseline.schema, search.encoded
+        schema, group = self.baseline.schema, search.encoded.take(members)
         typical = search.most_central(members)[:TYPICAL_ROWS]
-        traits = traits_of(encoded.take(members), schema, self.baseline.profile)
+        traits = traits_of(group, schema, self.baseline.profile)
         if self.detector:
-            traits += word_traits(encoded.take(members), search.texts, self.detector)
+            traits += word_traits(group, search.texts, self.detector)
         return Candidate(
             size=round(search.weights[members].sum()),
             unfamiliar=round(search.weights[members[search.is_odd[members]]].sum()),

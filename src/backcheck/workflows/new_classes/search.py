@@ -25,14 +25,10 @@ class Search:
     """`table` has the rows of the sample `odd`, and then those of `usual`."""
 
     def __init__(
-        self,
-        baseline: Baseline,
-        detector: DefaultDetector | None,
-        table: pl.DataFrame,
-        odd: Sample,
-        usual: Sample,
+        self, baseline: Baseline, detector: DefaultDetector | None, odd: Sample, usual: Sample
     ) -> None:
-        self.baseline, self.table, self.odd, self.usual = baseline, table, odd, usual
+        self.baseline, self.odd, self.usual = baseline, odd, usual
+        self.table = table = pl.concat([odd.table, usual.table], how="diagonal_relaxed")
         self.encoded, self.rate = baseline.schema.encode(table), baseline.expected_rate or 0.0
         self.texts = [name for name in text_columns(baseline.schema) if name in table.columns]
         self.is_odd = np.arange(len(table)) < len(odd.table)
@@ -88,12 +84,8 @@ class Search:
         return bool(pdtrc(math.ceil(odd) - 1, size * self.rate) <= BY_CHANCE) if odd else False
 
     def _hills(self) -> Ints:
-        schema, profile, odd, usual = (
-            self.baseline.schema,
-            self.baseline.profile,
-            self.odd,
-            self.usual,
-        )
+        schema, profile = self.baseline.schema, self.baseline.profile
+        odd, usual = self.odd, self.usual
         strange, familiar = (
             self.encoded.take(np.flatnonzero(own)) for own in (self.is_odd, ~self.is_odd)
         )
