@@ -33,30 +33,20 @@ def _paragraphs(check):
     return finds, example, " ".join(limits)
 
 
+def _mark(check):
+    if issubclass(check, OnFirstRows):
+        return "‡"
+    return "†" * (check in CHECKS and issubclass(check, TableCheck))
+
+
 def _section(folder, checks):
-    lines, notes = (
-        [f"## {_GROUPS[folder]}", "", "| Kind | Finds | For example |", "|---|---|---|"],
-        [],
-    )
-    for check in checks:
+    """A line for each check. The first shows a finding, as does any that has no more to say."""
+    lines = [f"## {_GROUPS[folder]}", ""]
+    for place, check in enumerate(checks):
         finds, example, limits = _paragraphs(check)
-        mark = (
-            "‡"
-            if issubclass(check, OnFirstRows)
-            else "†" * (check in CHECKS and issubclass(check, TableCheck))
-        )
-        cells = f"`{tag_of(check)}`{mark}", finds, f"`{example}`"
-        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
-        notes += [f"- `{tag_of(check)}`: {limits}"] * bool(limits)
-    if notes:
-        lines += [
-            "",
-            "<details><summary>What they leave alone</summary>",
-            "",
-            *notes,
-            "",
-            "</details>",
-        ]
+        shown = f"For example: `{example}`." * (place == 0 or not limits)
+        said = filter(None, [finds, shown, limits])
+        lines.append(f"- **`{tag_of(check)}`**{_mark(check)}: {' '.join(said)}")
     return "\n".join(lines) + "\n"
 
 
