@@ -9,7 +9,7 @@ import pytest
 import backcheck as bc
 from backcheck.checks.dates.date_layout import _by_mask
 from backcheck.evidence.suspects import described
-from backcheck.regularities.dependencies import OTHER, places_in
+from backcheck.regularities.dependencies import OTHER, Searched
 
 
 def test_a_row_alone_has_the_findings_that_it_has_in_its_table(ledger):
@@ -35,7 +35,9 @@ def test_places_are_those_of_a_dict(random, step):
     ascending = step * np.unique(random.integers(-20, 20, 15)).astype(float)
     values = np.append(step * random.integers(-60, 60, 200) / 2, [np.nan, np.inf, -np.inf])
     places = {value: at for at, value in enumerate(ascending)}
-    assert places_in(ascending, values).tolist() == [places.get(one, OTHER) for one in values]
+    assert Searched(values).places_in(ascending).tolist() == [
+        places.get(one, OTHER) for one in values
+    ]
 
 
 def test_dates_are_grouped_as_masking_each_of_them_does(random):

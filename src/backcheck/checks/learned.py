@@ -6,11 +6,14 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from backcheck.checks.catalogue import BATCH_CHECKS, CHECKS
-from backcheck.evidence.decision import decide, dirt_in
-from backcheck.evidence.protocols import Check, Places, RowCheck, TableCheck
+from backcheck.evidence.decision import Dirt, decide, dirt_in
+from backcheck.evidence.protocols import Check, Places, RowCheck, Screens, TableCheck
+from backcheck.evidence.screening import rows_in_doubt
 from backcheck.evidence.suspects import Suspects
+from backcheck.evidence.table import EvidenceTable
 from backcheck.parts import Part, require, tag_of
 from backcheck.regularities.upkeep import Upkeep
+from backcheck.table.distinct import MANY_ROWS
 from backcheck.table.schema.encoded import EncodedTable
 
 Kind = TypeVar("Kind")
@@ -42,6 +45,9 @@ class Checks(Part, tag="checks", frozen=True):
     def for_dirt_in(self, table: EncodedTable) -> "Checks":
         columns = [column.name for column in table.columns if column.kind != "ignored"]
         rows = max(len(table), min(table.fitted_rows, _SMALL_BATCH))
+        # Dirt is measured from what is suspect in a clean table, and most tables are.
+        if len(table) >= MANY_ROWS and not dirt_in(self.of_doubtful_rows(table), columns, rows):
+            return replace(self, dirt={})
         return replace(self, dirt=dirt_in(self.in_rows(table), columns, rows))
 
     def of_kind(self, kind: type[Kind]) -> list[Kind]:
@@ -49,16 +55,43 @@ class Checks(Part, tag="checks", frozen=True):
 
     def in_rows(self, table: EncodedTable) -> list[Suspects]:
         """What the row checks report."""
-        asked, known = table.shared.get(Checks, ((), []))
-        if asked is self.of_rows:
-            return list(known)
-        reports = [one for check in self.of_rows for one in credited(check, check.find(table))]
+        return [one for check in self.of_rows for one in self._found(check, table)]
+
+    def of_doubtful_rows(self, table: EncodedTable, *dirts: Dirt) -> list[Suspects]:
+        """All that they report of the rows in which a decision with such dirt may show anything."""
+        if len(table) < MANY_ROWS:
+            return self.in_rows(table)
+        leads = [one for check in self.of_rows for one in self._leads(check, table)]
+        if not len(rows := rows_in_doubt(leads, *dirts)):
+            return []
+        some, reports = table.take(rows), list[Suspects]()
+        for check in self.of_rows:
+            if isinstance(check, Screens):
+                own = self._found(check, some)
+            else:
+                own = EvidenceTable.of(self._found(check, table)).among(rows)
+            reports += (one.of_rows(rows[one.rows]) for one in own)
+        return reports
+
+    def _leads(self, check: RowCheck, table: EncodedTable) -> list[Suspects]:
+        if isinstance(check, Screens):
+            return self._with_upkeep(check, check.leads(table))
+        return self._found(check, table)
+
+    def _found(self, check: RowCheck, table: EncodedTable) -> list[Suspects]:
+        asked, known = table.shared.get(type(check), (None, []))
+        if asked is not check:
+            known = self._with_upkeep(check, check.find(table))
+            table.shared[type(check)] = check, known
+        return known
+
+    def _with_upkeep(self, check: RowCheck, found: Iterable[Suspects]) -> list[Suspects]:
+        reports = credited(check, found)
         for one in reports:
             if one.is_of_wording and one.column:
                 one.measures = {**one.measures, **self.upkeep.measures(one.column)}
                 one.ceiling = self.upkeep.ceiling(one.column)
-        table.shared[Checks] = self.of_rows, reports
-        return list(reports)
+        return reports
 
     def in_table(self, table: EncodedTable, places: Places) -> list[Suspects]:
         """What the row and table checks report of a table that is all in one batch."""
@@ -67,7 +100,7 @@ class Checks(Part, tag="checks", frozen=True):
 
     def suspects(self, table: EncodedTable) -> list[Suspects]:
         """The decision on each row by itself, which is what a detector's score hears."""
-        return decide(self.in_rows(table), self.dirt)
+        return decide(self.of_doubtful_rows(table, self.dirt), self.dirt)
 
 
 def credited(check: Check, found: Iterable[Suspects]) -> list[Suspects]:

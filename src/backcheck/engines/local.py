@@ -11,6 +11,7 @@ import polars as pl
 
 from backcheck.engines import progress
 from backcheck.engines.base import Held, batch_rows
+from backcheck.engines.packing import Packed
 from backcheck.table.frames import PathLike, like
 from backcheck.table.sources import sampling
 from backcheck.table.sources.batches import Batch
@@ -18,21 +19,15 @@ from backcheck.table.sources.source import Source
 
 SMALL_CELLS = 75_000  # about where NumPy's extra time reaches that of loading the cached kernels
 KEPT_BYTES = 256 * 2**20  # little beside the libraries' own memory, and enough for most tables
-_BYTES_PER_CELL = 16  # what polars spends on a text cell, apart from long text
 
 
 class LocalEngine:
-    """A small table is kept after its first pass, and a large one is read again."""
+    """A table is kept after its first pass if it packs small enough, or else is read again."""
 
     def __init__(self, source: Source, original: Any) -> None:
         self.source, self.library = source, original
-        self._kept: list[Batch] | None = None
+        self.kept: list[Packed] | None = None
         self._rows: int | None = None
-        self.kept_bytes = 0
-
-    @property
-    def kept(self) -> list[Batch] | None:
-        return self._kept
 
     def is_small(self) -> bool:
         most, rows = SMALL_CELLS // len(self.source.names), 0
@@ -67,23 +62,21 @@ class LocalEngine:
     def _batches(self, stage: str) -> Iterator[Batch]:
         progress.begin(stage, self._rows)
         rows = 0
-        for batch in self._kept or self._read():
+        for batch in map(Packed.unpacked, self.kept) if self.kept else self._read():
             yield batch
             rows += len(batch)
             progress.advance(len(batch), None if self._rows else batch.done)
         self._rows = rows
 
     def _read(self) -> Iterator[Batch]:
-        kept: list[Batch] | None = [] if self._rows is None else None
-        size = 0.0
+        kept: list[Packed] | None = [] if self._rows is None else None
         for batch in _read_ahead(self.source.batches(batch_rows(len(self.source.names)))):
-            size += (
-                batch.written.estimated_size() + _BYTES_PER_CELL * len(batch) * batch.written.width
-            )
-            on_course = size < KEPT_BYTES * min(2 * batch.done, 1)
-            kept = [*kept, batch] if kept is not None and on_course else None
+            if kept is not None:
+                kept.append(Packed.of(batch))
+                if sum(one.size for one in kept) >= KEPT_BYTES * min(2 * batch.done, 1):
+                    kept = None
             yield batch
-        self._kept, self.kept_bytes = kept, int(size)
+        self.kept = kept
 
 
 def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -5,7 +5,6 @@ No weight is negative, so more evidence against a cell never lowers its probabil
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -26,7 +25,7 @@ _CLEAN_RATE = 0.005  # different wrong values for each row, in a table that coun
 _HOPELESS = -2.0  # log odds in a clean table; what only dirt makes suspect is no sign of dirt
 _DIRTY_COLUMNS = 0.7  # the quantile of its columns' rates that stands for a table
 _FREE_VALUES = 2  # so that one or two slips, which may be false alarms, raise no suspicion
-_SOME_DIRT, _DIRT_RAMP = 0.3, 0.35  # a value counts from a probability of 0.3, fully from 0.65
+SOME_DIRT, _DIRT_RAMP = 0.3, 0.35  # a value counts from a probability of 0.3, fully from 0.65
 # Dirt makes errors of weaker signs, and those are dirt too, so it is measured until it settles.
 _MOST_ROUNDS, _SETTLED = 8, 0.05
 
@@ -97,7 +96,7 @@ def dirt_in(
         stands = np.flatnonzero(~is_explained(evidence, odds, weights))
         leaders, _, joint = by_cell(evidence.cells[stands], odds[stands], weights.support)
         # A report is on one value, however many cells hold it.
-        wrong, shares = np.zeros(len(reports)), (_probability(joint) - _SOME_DIRT) / _DIRT_RAMP
+        wrong, shares = np.zeros(len(reports)), (_probability(joint) - SOME_DIRT) / _DIRT_RAMP
         np.maximum.at(wrong, evidence.owners[stands[leaders]], shares.clip(0, 1))
         counts = np.bincount(column_of % len(dirt), wrong * is_slip, len(dirt))[:-1]
         rates, earlier = np.maximum(counts - _FREE_VALUES, 0) / rows, dirt
@@ -174,17 +173,15 @@ def _grouped(
 ) -> list[Suspects]:
     keys = np.array([of_table, probability, evidence.owners[lines]])
     order = np.lexsort((evidence.rows[lines], *keys))
-    groups = np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1)
-    return [
-        replace(
-            one := evidence.reports[evidence.owners[lines[own[0]]]],
-            rows=None if one.rows is None else evidence.rows[lines[own]],
-            probability=float(probability[own[0]]),
-            compares_rows=bool(of_table[own[0]]),
-        )
-        for own in groups
-        if len(own)
-    ]
+    starts = np.flatnonzero(np.diff(keys[:, order], prepend=-1).any(axis=0))
+    rows, firsts, found = evidence.rows[lines[order]], order[starts], []
+    columns = evidence.owners[lines[firsts]], probability[firsts], of_table[firsts], starts
+    ends = [*starts.tolist()[1:], len(rows)]
+    for owner, own, compares, start, end in zip(*(c.tolist() for c in columns), ends, strict=False):
+        one = evidence.reports[owner]
+        found.append(one := one.of_rows(None if one.rows is None else rows[start:end]))
+        one.probability, one.compares_rows = own, compares
+    return found
 
 
 def _probability(odds: Floats) -> Floats:

@@ -34,6 +34,17 @@ class RowCheck(Check, Protocol):
 
 
 @runtime_checkable
+class Screens(Protocol):
+    """A row check whose reports are many and mostly weak. Most rows of a long table need none."""
+
+    def leads(self, table: EncodedTable) -> Iterator[Suspects]:
+        """For each cell that `find` names, one of its sort, as notable and no lower in any measure.
+
+        They need no words, and a measure may be an array, by row.
+        """
+
+
+@runtime_checkable
 class TableCheck(Check, Protocol):
     """Judges the table in hand from summaries of its batches. It never changes a score."""
 

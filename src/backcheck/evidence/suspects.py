@@ -88,6 +88,12 @@ class Suspects:
         is_group = self.kind in _SPELLINGS and not self.instance
         return f"{self.column} {VARIANT}" if is_group else self.cause
 
+    def of_rows(self, rows: Ints | None) -> "Suspects":
+        """A copy, in a tenth of the time that `replace` takes."""
+        other = object.__new__(Suspects)
+        vars(other).update(vars(self), rows=rows)
+        return other
+
     def clear_if(self, is_clear: bool) -> "Suspects":
         return replace(self, sort=CLEAR, measures={}) if is_clear else self
 

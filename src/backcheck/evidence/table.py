@@ -1,7 +1,7 @@
 """The table of evidence: a line for each cell that each report names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,8 +28,9 @@ class EvidenceTable:
     def among(self, rows: Ints) -> list[Suspects]:
         """What is reported of these ascending rows, with each row as its place among them."""
         own = self.only(np.isin(self.rows, rows))
-        groups = np.split(rows.searchsorted(own.rows), np.flatnonzero(np.diff(own.owners)) + 1)
-        return [replace(one, rows=some) for one, some in zip(own.reports, groups, strict=False)]
+        places, ends = rows.searchsorted(own.rows), np.cumsum(np.bincount(own.owners)).tolist()
+        spans = zip(own.reports, [0, *ends], ends, strict=False)
+        return [one.of_rows(places[start:end]) for one, start, end in spans]
 
     @lazy
     def cells(self) -> Ints:

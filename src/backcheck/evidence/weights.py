@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import msgspec
 
@@ -24,12 +25,21 @@ class Weights(msgspec.Struct, frozen=True):
     excess: float = 0.0  # by which the log odds run too high on held-out publishers' tables
 
     def log_odds(self, kind: str, measures: Mapping[str, float], dirt: float = 0.0) -> float:
+        return self._base(kind, dirt) + math.fsum(self._terms(kind, measures))
+
+    def most_log_odds(self, kind: str, measures: Mapping[str, Any], dirt: float) -> Any:
+        """The same up to rounding, where a measure may be an array."""
+        return self._base(kind, dirt) + sum(self._terms(kind, measures))
+
+    def _base(self, kind: str, dirt: float) -> float:
+        return self.checks.get(kind, {}).get(BASE, untrained_base(kind)) + self.of_dirt(kind) * dirt
+
+    def _terms(self, kind: str, measures: Mapping[str, Any]) -> list[Any]:
         own = self.checks.get(kind, {})
-        terms = (
-            own.get(name, UNTRAINED_FACT * is_fact(name)) * value
+        return [
+            (own[name] if name in own else UNTRAINED_FACT * is_fact(name)) * value
             for name, value in measures.items()
-        )
-        return own.get(BASE, untrained_base(kind)) + self.of_dirt(kind) * dirt + math.fsum(terms)
+        ]
 
     def of_dirt(self, kind: str) -> float:
         return self.checks.get(kind, {}).get(DIRT, 0.0)

@@ -3,31 +3,41 @@
 A whole number stands for itself, however it is written, and other text for its hash.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from backcheck.parts import Ints, Mask
+from backcheck.table.distinct import MIXER
 from backcheck.table.parse.values import BLANKS_AND_NA, texts_of
 
 BLANK = -(2**63)
 _FIRST_TEXT = 2**62
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing
-_BLANKS = pl.lit(pl.Series(BLANKS_AND_NA)).implode()
+_READINGS = [
+    pl.col("text").str.strip_suffix(".0").cast(pl.Int64, strict=False).fill_null(BLANK),
+    pl.col("text").hash().alias("hash"),
+    pl.col("text").is_in(BLANKS_AND_NA).fill_null(True).alias("is_blank"),
+]
 
 
-def coded(cells: pl.DataFrame, dates: Collection[str] = ()) -> list[Ints]:
+def coded(columns: Sequence[pl.Series], are_dates: Sequence[bool] = ()) -> list[Ints]:
     """For each column.
 
-    >>> (codes,) = coded(pl.DataFrame({"id": ["7", " 007", "7.0", "NA", "x"]}))
+    >>> (codes,) = coded([pl.Series(["7", " 007", "7.0", "NA", "x"])])
     >>> [bool(code == 7) for code in codes], bool(codes[3] == BLANK)
     ([True, True, True, False, False], True)
     """
-    texts = pl.DataFrame({str(at): texts_of(own) for at, own in enumerate(cells)})
-    dated = [str(at) for at, name in enumerate(cells.columns) if name in dates]
-    texts = texts.with_columns(_as_moment(pl.col(dated))) if dated else texts
-    return [own.to_numpy() for own in texts.select(_CODES)]
+    texts = [texts_of(own).alias("") for own in columns]
+    for at in np.flatnonzero(are_dates).tolist():
+        texts[at] = _as_moments(texts[at])
+    ends = np.cumsum([len(own) for own in texts])
+    return np.split(_codes(pl.concat(texts)), ends[:-1]) if texts else []
+
+
+def scattered(codes: Ints) -> np.ndarray:
+    """As even in their high bits as hashes are."""
+    return codes.view(np.uint64) * MIXER
 
 
 def combined(columns: Sequence[Ints]) -> Ints:
@@ -36,7 +46,7 @@ def combined(columns: Sequence[Ints]) -> Ints:
         return columns[0]
     mixed = np.zeros(len(columns[0]), np.uint64)
     for codes in columns:
-        mixed = (mixed ^ codes.view(np.uint64)) * _MIXER
+        mixed = (mixed ^ codes.view(np.uint64)) * MIXER
         mixed ^= mixed >> np.uint64(29)
     is_blank = np.any([codes == BLANK for codes in columns], axis=0)
     return np.where(is_blank, BLANK, (mixed >> np.uint64(2)).astype(np.int64) + _FIRST_TEXT)
@@ -61,19 +71,19 @@ def rows_named(codes: Ints, key: Ints) -> Ints:
     return rows
 
 
-def _as_moment(texts: pl.Expr) -> pl.Expr:
+def _as_moments(texts: pl.Series) -> pl.Series:
     """The forms of ISO 8601 that files and databases give for one moment."""
-    plain = texts.str.replace(r"(\d)T(\d)", "${1} ${2}")
+    if not len(places := texts.str.contains_any(["T", ".", "Z", "+00", " 00:00"]).arg_true()):
+        return texts
+    plain = texts[places].str.replace(r"(\d)T(\d)", "${1} ${2}")
     plain = plain.str.replace(r"(:\d\d)(?:\.0+)?(?:Z|\+00(?::?00)?)?$", "${1}")
-    return plain.str.replace(r" 00:00(?::00)?$", "")
+    return texts.clone().scatter(places, plain.str.replace(r" 00:00(?::00)?$", ""))
 
 
-def _codes(cells: pl.Expr) -> pl.Expr:
-    texts = cells.str.strip_chars()
-    whole = texts.str.strip_suffix(".0").cast(pl.Int64, strict=False)
-    hashed = (texts.hash() // 4).cast(pl.Int64) + _FIRST_TEXT
-    codes = pl.when(whole.is_between(-_FIRST_TEXT, _FIRST_TEXT, "none")).then(whole)
-    return pl.when(~texts.is_in(_BLANKS)).then(codes.otherwise(hashed)).fill_null(BLANK)
-
-
-_CODES = _codes(pl.all())
+def _codes(cells: pl.Series) -> Ints:
+    texts = cells.to_frame("text").lazy().select(pl.col("text").str.strip_chars())
+    whole, hashes, is_blank = map(pl.Series.to_numpy, texts.select(_READINGS).collect())
+    is_whole = (whole > -_FIRST_TEXT) & (whole < _FIRST_TEXT)
+    codes = np.where(is_whole, whole, (hashes >> np.uint64(2)).view(np.int64) + _FIRST_TEXT)
+    codes[is_blank] = BLANK
+    return codes

@@ -76,7 +76,7 @@ def find_repeats(
 ) -> Iterator[Placed]:
     """In a key that is declared, or that another table refers to."""
     only = tables.profiles[stack[0]].columns.get(columns[0])
-    if len(stack) == len(columns) == 1 and only and only.distinct == only.filled:
+    if len(stack) == len(columns) == 1 and only and len(only.codes) == only.filled:
         return
     rows, originals = repeats(_as_written(tables, stack, columns))
     if not tables.profiles[stack[0]].is_typed:
@@ -148,7 +148,7 @@ def _without_lists(orphans: list[Orphan], known: Ints) -> list[Orphan]:
     lists = {at: items for at, items in lists.items() if items[1:]}
     if len(lists) <= _FEW_VALUES:
         return orphans
-    (codes,) = coded(pl.DataFrame({"item": list(chain(*lists.values()))}))
+    (codes,) = coded([pl.Series(list(chain(*lists.values())), dtype=pl.String)])
     owners = np.repeat(list(lists), list(map(len, lists.values())))
     whole = lists.keys() - set(owners[~are_among(codes, known) & (codes != BLANK)].tolist())
     return [one for at, one in enumerate(orphans) if at not in whole]

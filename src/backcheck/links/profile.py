@@ -4,20 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-import polars as pl
-
 from backcheck.evidence.protocols import Places
 from backcheck.knowledge.headers import names_own_key, names_part
-from backcheck.links.codes import BLANK, are_whole, coded
+from backcheck.links.codes import are_whole
 from backcheck.links.naming import Name, name_of, thing_of
 from backcheck.parts import Ints, lazy
 from backcheck.regularities.repeats import place_of
-from backcheck.table.parse.values import spread, texts_of
 from backcheck.table.schema.columns import Column
 
-_KEPT_VALUES = 20_000  # of a column that is no key, an even sample of this many
-_SHORT = 2 * _KEPT_VALUES  # cells
 _REPEATS, _FEW_ROWS = 0.03, 5  # of a key's cells may be mistakes, or up to two, one in so many
 _OF_AN_ID = 0.8  # of the cells of a bare `id` are different
 _WHOLE = 0.9  # of the different values, in a column of whole numbers with a few slips
@@ -84,7 +78,7 @@ class Profile:
     @lazy
     def keys(self) -> list[Values]:
         filled = (one for one in self.columns.values() if 2 * one.filled >= self.rows)
-        return [one for one in filled if one.is_unique and one.may_be_label]
+        return [one for one in filled if one.is_unique and one.may_be_label and one.is_complete]
 
     @lazy
     def primary(self) -> Values | None:
@@ -112,54 +106,5 @@ class Profile:
         return place_of(self.stretches, row)
 
 
-class Tally:
-    """Counts a table's values, a batch at a time."""
-
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self._columns = [one for one in columns if one.kind != "ignored"]
-        self._parts: list[list[tuple[Ints, Ints]]] = [[] for _ in self._columns]
-        self._lengths: list[float] = []
-        self._stretches: list[Stretch] = []
-        self._codes: dict[str, Ints] = {}
-        self._rows = 0
-
-    def add(self, cells: pl.DataFrame, places: Places) -> None:
-        self._rows += len(cells)
-        self._stretches.append(Stretch(places))
-        cells = pl.DataFrame({one.name: cells.get_column(one.name) for one in self._columns})
-        dates = [one.name for one in self._columns if one.kind == "date"]
-        every = coded(cells, dates) if cells.width else []
-        is_short = self._rows == len(cells) and len(cells) * cells.width <= _SHORT
-        self._codes = dict(zip(cells.columns, every, strict=True)) if is_short else {}
-        for parts, codes in zip(self._parts, every, strict=True):
-            parts.append(np.unique(codes[codes != BLANK], return_counts=True))
-        self._lengths = self._lengths or [_usual_length(own) for own in cells]
-
-    def profile(
-        self, name: str, path: Sequence[str], key: Sequence[str], damaged: Sequence[int]
-    ) -> Profile:
-        found = zip(self._columns, self._parts, self._lengths, strict=True)
-        columns = {one.name: _values(one, parts, length) for one, parts, length in found}
-        key = key if columns.keys() >= set(key) else ()
-        return Profile(name, path, self._rows, columns, key, self._stretches, self._codes, damaged)
-
-
 def is_nearly_unique(distinct: int, filled: int) -> bool:
     return filled - distinct <= max(_REPEATS * filled, min(filled // _FEW_ROWS, 2))
-
-
-def _usual_length(cells: pl.Series) -> float:
-    some = spread(texts_of(cells.head(1000)), 20)
-    return sum(map(len, some)) / max(len(some), 1)
-
-
-def _values(column: Column, parts: list[tuple[Ints, Ints]], length: float) -> Values:
-    codes, counts = parts[0]
-    if parts[1:]:
-        codes, owners = np.unique(np.concatenate([own for own, _ in parts]), return_inverse=True)
-        counts = np.bincount(owners, np.concatenate([own for _, own in parts])).astype(np.int64)
-    whole = Values(column, codes, counts, len(codes), int(counts.sum()), length)
-    if len(codes) <= _KEPT_VALUES or (whole.is_unique and whole.may_be_label):
-        return whole
-    some = slice(None, None, len(codes) // _KEPT_VALUES + 1)
-    return Values(column, codes[some].copy(), counts[some].copy(), len(codes), whole.filled, length)

@@ -19,7 +19,7 @@ def vouched(tables: Tables, cells: Mapping[str, pl.DataFrame]) -> Iterator[tuple
     codes = {}
     for name, own in cells.items():
         if tables.siblings[name][1:] and len(own):
-            codes[name] = coded(own.select("value"))[0]
+            codes[name] = coded([own["value"]])[0]
     for name, own_codes in codes.items():
         own, is_vouched = cells[name], np.zeros(len(own_codes), np.bool_)
         is_rare = own["kind"].is_in(_OF_RARITY) & own["column"].is_not_null()

@@ -52,8 +52,8 @@ class Tables:
             if profile.codes:
                 parts.append([profile.codes[name] for name in columns])
             elif profile.rows:
-                dates = [c for c, one in profile.columns.items() if one.column.kind == "date"]
-                parts.append(coded(self.cells(profile.name, columns), dates))
+                are_dates = [profile.columns[name].column.kind == "date" for name in columns]
+                parts.append(coded(self.cells(profile.name, columns).get_columns(), are_dates))
         return [np.concatenate(own) for own in zip(*parts, strict=True)]
 
     def key(self, stack: Stack, columns: Sequence[str]) -> Ints:

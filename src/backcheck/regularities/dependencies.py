@@ -17,13 +17,14 @@ from backcheck.parts import (
     require_array,
     require_within,
 )
+from backcheck.table.distinct import MANY_ROWS, distinct_numbers
 
 BLANK, OTHER = -2, -1  # codes of a cell that is empty, and of a value that does not repeat
 
 _MOST_KEYS = 48  # columns that are tried as a key; each costs a sort
 _MOST_PAIRED = 10  # and in pairs
 _SCREENED_PAIRS = 1000  # of rows that share a key; enough to tell 40% agreement from chance
-_KEYS_A_COLUMN = 3  # more would only repeat each other
+KEYS_A_COLUMN = 3  # more would only repeat each other
 _LEAST_VOTES = 2
 _LEAST_SAMPLED_VOTES = 4  # a sample easily misses a small group's other values
 _LEAST_VOTERS = 20
@@ -106,16 +107,19 @@ class Dependency(Part, tag="dependency", frozen=True):
         return found
 
 
-def places_in(ascending: np.ndarray, values: np.ndarray) -> Ints:
-    """Each value's position, or `OTHER`. Whole numbers in a short range need no search."""
-    low, high = ascending.min(), ascending.max()
-    if high / 2 - low / 2 < len(values) and max(-low, high) < 2**52 and not (ascending % 1).any():
-        lookup = np.full(int(high - low) + 1, 0)
-        lookup[(ascending - low).astype(np.int64)] = np.arange(len(ascending))
-        places = lookup[(np.fmin(np.fmax(values, low), high) - low).astype(np.int64)]
-    else:
-        places = ascending[:-1].searchsorted(values)
-    return np.where(ascending[places] == values, places, OTHER)
+class Searched:
+    """Values that are looked for. Of many, each different one is looked for once."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._values, self._codes = values, None
+        if len(values) >= MANY_ROWS:
+            self._values, self._codes = distinct_numbers(values)
+
+    def places_in(self, ascending: np.ndarray) -> Ints:
+        """Each value's position, or `OTHER`."""
+        places = ascending[:-1].searchsorted(self._values)
+        places = np.where(ascending[places] == self._values, places, OTHER)
+        return places if self._codes is None else places.take(self._codes)
 
 
 def joined(codes: Ints | Mapping[int, Ints], key: tuple[int, ...]) -> Ints:
@@ -167,7 +171,7 @@ def dependencies(codes: Ints, may_be_key: Sequence[bool], scale: float) -> Itera
         if one.strength > max([_LEAST_STRENGTH, *rivals]):
             found[one.target].append(one)
     for own in found.values():
-        yield from sorted(own, key=lambda one: -one.strength)[:_KEYS_A_COLUMN]
+        yield from sorted(own, key=lambda one: -one.strength)[:KEYS_A_COLUMN]
 
 
 def _numbered(keys: Ints) -> tuple[Ints, Ints]:

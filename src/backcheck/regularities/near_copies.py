@@ -11,22 +11,25 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA, Postfix, Prefix
-from rapidfuzz.process import cdist
+from rapidfuzz.process import cdist, cpdist
 
-from backcheck.parts import Part, lazy, require
+from backcheck.parts import Ints, Part, lazy, require
 from backcheck.regularities.shapes import mask
-from backcheck.regularities.texts import FIRST_IDEOGRAPH
+from backcheck.regularities.sketches import Sketches
+from backcheck.regularities.texts import FIRST_IDEOGRAPH, Texts
+from backcheck.table.strings import Strings
 
 _MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
 _MOST_MODELS = 1000  # that others are compared with; a rarer text is seldom misspelt at all
 _MOST_RIVALS = 8  # of one text; a short code lies near hundreds
 _MOST_EDITS = 4  # more would slow the search, and such a text is hardly a copy
 _LETTERS_AN_EDIT = 6  # about one word
-_COMPARED_AT_ONCE = 4096  # 4 MB of distances
+_COMPARED_AT_ONCE = 8192  # texts; short codes each lie near hundreds of models
+_FEW_PAIRS = 200_000  # are compared in the time that it takes to rule most of them out
 _RECENT = 2 * _MOST_MODELS  # texts, so that no model is taken apart twice
 _REMEMBERED = 200_000  # verdicts, so that each batch need not search again
 
@@ -98,12 +101,22 @@ class Lexicon(Part, tag="lexicon", frozen=True):
         known = self._known
         found = {text: known[text] for text in texts if text in known}
         new = [text for text in dict.fromkeys(texts) if text not in found]
-        for text, near in zip(new, _neighbours(new, self._models), strict=True):
+        for text, near in zip(new, self._models.near(new), strict=True):
             near.update(self._by_letters.get(_letters(text), ()))
             found[text] = self._likeliest(text, near) if near else None
             if len(known) < _REMEMBERED:
                 known[text] = found[text]
         return [found[text] for text in texts]
+
+    def copies_among(self, texts: Texts) -> dict[int, NearCopy]:
+        """By their places."""
+        places = list(range(texts.size))
+        if texts.size > _COMPARED_AT_ONCE and texts.are_many:
+            may_be = texts.sketches.may_share(_letters, self._sums).copy()
+            may_be[self._models.pairs(texts, texts.sketches)[0]] = True
+            places = np.flatnonzero(may_be).tolist()
+        copies = zip(places, self.near_copies(texts.at(places)), strict=True)
+        return {at: copy for at, copy in copies if copy}
 
     def _likeliest(self, text: str, near: set[str]) -> NearCopy | None:
         count = self.counts.get(text, 1)
@@ -132,8 +145,12 @@ class Lexicon(Part, tag="lexicon", frozen=True):
         return NearCopy(model, count, self.counts[model], measures, nats, is_clear)
 
     @lazy
-    def _models(self) -> list[str]:
-        return list(islice(self.counts, _MOST_MODELS))
+    def _models(self) -> "_Models":
+        return _Models(list(islice(self.counts, _MOST_MODELS)))
+
+    @lazy
+    def _sums(self) -> np.ndarray:
+        return Sketches(Strings(list(self.counts)).series).sums(_letters)
 
     @lazy
     def _by_letters(self) -> dict[str, list[str]]:
@@ -147,20 +164,45 @@ class Lexicon(Part, tag="lexicon", frozen=True):
         return {}
 
 
-def _neighbours(texts: Sequence[str], models: Sequence[str]) -> Iterator[set[str]]:
-    """For each text, the models within a few edits. To swap two letters is one edit."""
-    if not texts:
-        return
-    allowed = np.array([len(model) // _LETTERS_AN_EDIT for model in models]).clip(1, _MOST_EDITS)
-    allowed[[max(model) >= FIRST_IDEOGRAPH for model in models]] = 0
-    for start in range(0, len(texts), _COMPARED_AT_ONCE):
-        some = texts[start : start + _COMPARED_AT_ONCE]
-        edits = cdist(some, models, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.uint8)
-        near: list[set[str]] = [set() for _ in some]
-        rows, places = np.nonzero((edits <= allowed) & (edits > 0))
-        for row, at in zip(rows.tolist(), places.tolist(), strict=True):
-            near[row].add(models[at])
-        yield from near
+class _Models:
+    """The texts that others are compared with. To swap two letters is one edit."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+        self._edits = np.array([len(one) // _LETTERS_AN_EDIT for one in texts]).clip(1, _MOST_EDITS)
+        self._edits[[max(one) >= FIRST_IDEOGRAPH for one in texts]] = 0
+
+    def pairs(self, texts: Strings, sketches: Sketches | None = None) -> tuple[Ints, Ints]:
+        """The places of each text and model that lie within a few edits, and are not the same."""
+        how: dict[str, Any] = {
+            "scorer": OSA.distance,
+            "score_cutoff": _MOST_EDITS,
+            "dtype": np.uint8,
+        }
+        if texts.size * len(self.texts) < _FEW_PAIRS or not texts.are_many:
+            edits = cdist(texts.texts, self.texts, **how)
+            rows, places = np.nonzero((edits <= self._edits) & (edits > 0))
+            return rows, places
+        rows, places = (sketches or Sketches(texts.series)).may_lie_near(
+            self._sketches, self._edits
+        )
+        some, owners = np.unique(rows, return_inverse=True)
+        ours = np.array(texts.at(some.tolist()), object)[owners]
+        edits = cpdist(ours.tolist(), np.array(self.texts, object)[places].tolist(), **how)
+        is_near = (edits <= self._edits[places]) & (edits > 0)
+        return rows[is_near], places[is_near]
+
+    def near(self, texts: list[str]) -> Iterator[set[str]]:
+        for start in range(0, len(texts), _COMPARED_AT_ONCE):
+            some = texts[start : start + _COMPARED_AT_ONCE]
+            near: list[set[str]] = [set() for _ in some]
+            for row, at in zip(*(own.tolist() for own in self.pairs(Strings(some))), strict=True):
+                near[row].add(self.texts[at])
+            yield from near
+
+    @lazy
+    def _sketches(self) -> Sketches:
+        return Sketches(Strings(self.texts).series)
 
 
 def _crowding(counts: dict[str, int]) -> float:
@@ -168,7 +210,7 @@ def _crowding(counts: dict[str, int]) -> float:
     texts = list(islice(counts, _MOST_MODELS // 4))
     total = np.cumsum([counts[text] for text in texts])
     common = texts[: int(total.searchsorted(0.7 * total[-1])) + 1]
-    near = zip(common, _neighbours(common, common), strict=True)
+    near = zip(common, _Models(common).near(common), strict=True)
     crowded = sum(any(_nats(text, other) for other in others) for text, others in near)
     return crowded / (len(common) + _SLIP_TEXTS)
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from backcheck.parts import Floats
 from backcheck.regularities.texts import column_texts
+from backcheck.table.distinct import MIXER
 from backcheck.table.names import workable
 from backcheck.table.parse.dates import DAY
 from backcheck.table.schema.column_readers import DateReader, NumberReader
@@ -15,8 +16,6 @@ from backcheck.table.schema.columns import Column, Feature
 from backcheck.table.schema.encoded import EncodedTable
 
 Reading = tuple[Floats, np.ndarray]  # values, NaN where there is none, and states
-
-MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits evenly spread
 
 
 def cells_of(table: EncodedTable, column: str) -> pl.Series:

@@ -3,33 +3,41 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.formats import format_of
-from backcheck.parts import lazy
-from backcheck.table.parse.values import is_gap
-from backcheck.table.schema.encoded import Distinct, EncodedTable, suits_polars
+from backcheck.parts import Ints, lazy
+from backcheck.regularities.sketches import Sketches
+from backcheck.regularities.tokens import Tokens, matches
+from backcheck.table.distinct import Distinct
+from backcheck.table.parse.values import is_gap, tally, without_gaps
+from backcheck.table.schema.encoded import EncodedTable
+from backcheck.table.strings import Strings
 
 WORDS = ("category", "identifier", "text")  # the kinds of column that are read as they are written
 WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
 PIECE = re.compile(r"[^\W_]+")  # a run of letters and digits
 FIRST_IDEOGRAPH = "\u2e80"  # from here on a character is a word or a syllable, and no letter
-_MANY_TEXTS = 300  # from here polars searches them sooner than Python does
+_VERY_MANY = 2000  # texts; for fewer, its calls cost more than they save
 
 
-@dataclass(frozen=True)
-class Texts:
-    written: Distinct
-    texts: list[str]  # for each of those, without the spaces around it. A blank is empty
+class Texts(Strings):
+    """One for each of those that are `written`, without the spaces around it. A blank is empty."""
+
+    def __init__(self, written: Distinct, texts: list[str] | pl.Series) -> None:
+        super().__init__(texts)
+        self.written = written
 
     @lazy
     def counts(self) -> dict[str, int]:
         """Of the filled cells, commonest first. The order of the rows plays no part."""
+        if self.size >= _VERY_MANY and self.are_many:
+            counted = tally(self.series, self.written.counts).filter(pl.col("text") != "")
+            counted = counted.sort("count", "text", descending=[True, False])
+            return dict(zip(*(own.to_list() for own in counted), strict=True))
         counts: Counter[str] = Counter()
         for text, count in zip(self.texts, self.written.counts.tolist(), strict=True):
             counts[text] += count
@@ -37,32 +45,50 @@ class Texts:
         return commonest_first(counts)
 
     @lazy
-    def words(self) -> dict[str, list[str]]:
-        return {text: WORD.findall(text) for text in self.texts}
+    def sketches(self) -> Sketches:
+        return Sketches(self.series)
 
-    def matching(self, pattern: re.Pattern[str]) -> list[int]:
-        """The places of the texts that hold it. Polars must read the pattern as Python does."""
-        if len(self.texts) < _MANY_TEXTS or not suits_polars(len(self.texts)):
-            return list(compress(range(len(self.texts)), map(pattern.search, self.texts)))
-        near = self._series.str.contains(pattern.pattern).arg_true()
-        return [at for at in near if pattern.search(self.texts[at])]
+    @lazy
+    def tokens(self) -> Tokens:
+        return Tokens.of(self)
+
+    @lazy
+    def words(self) -> dict[str, list[int]]:
+        """Each with the places of the tokens that hold it."""
+        found: dict[str, list[int]] = {}
+        for at, token in enumerate(self.tokens.distinct.texts):
+            for word in WORD.findall(token):
+                found.setdefault(word, []).append(at)
+        return found
+
+    def word_counts(self) -> dict[str, int]:
+        """The cells that hold each."""
+        groups, texts = self.tokens.uses_of(list(self.words.values()))
+        counts = np.bincount(groups, self.written.counts[texts], len(self.words)).astype(np.int64)
+        return dict(zip(self.words, counts.tolist(), strict=True))
+
+    def holders(self, tokens: list[int]) -> list[int]:
+        """The places of the texts that hold any of these."""
+        return self.tokens.uses_of([tokens])[1].tolist() if tokens else []
+
+    def rows_holding(self, groups: Sequence[Sequence[int]]) -> list[Ints]:
+        """For each group of tokens."""
+        if not groups:
+            return []
+        owners, texts = self.tokens.uses_of(groups)
+        at, rows = matches(texts, self.written.codes, self.size)
+        return np.split(rows, owners[at].searchsorted(np.arange(1, len(groups))))
 
     def reported(
         self, places: Iterable[int], report: Callable[[str], Suspects | None]
     ) -> Iterator[Suspects]:
         """What `report` says of the texts at these places, with their rows."""
-        return self._with_rows({at: one for at in places if (one := report(self.texts[at]))})
+        places = list(places)
+        return self.with_rows(zip(places, map(report, self.at(places)), strict=True))
 
-    def with_rows(self, reports: Sequence[Suspects | None]) -> Iterator[Suspects]:
-        """`reports` are on the different texts, in their order."""
-        return self._with_rows({at: one for at, one in enumerate(reports) if one})
-
-    @lazy
-    def _series(self) -> pl.Series:
-        return pl.Series(self.texts, dtype=pl.String)
-
-    def _with_rows(self, found: dict[int, Suspects]) -> Iterator[Suspects]:
-        if found:
+    def with_rows(self, reports: Iterable[tuple[int, Suspects | None]]) -> Iterator[Suspects]:
+        """Each report comes with the place of its text."""
+        if found := {at: one for at, one in reports if one}:
             for one, rows in zip(found.values(), self.written.rows_of(found), strict=True):
                 one.rows = rows
                 yield one
@@ -77,16 +103,25 @@ def column_texts(table: EncodedTable, column: str) -> Texts:
     `True` or `7` for `007`, as another program saves them, is no difference."""
     if (known := table.shared.get((Texts, column))) is None:
         found = table.distinct(column)
-        texts = found.texts
-        for at in table.features_of.get(column, ()):
-            if (feature := table.features[at]).role == "category":
-                codes = np.empty(len(texts), np.int64)
-                codes[found.codes] = table.values[:, at]
-                pairs = zip(texts, codes.tolist(), strict=True)
-                texts = [feature.levels[code] if code > 0 else text for text, code in pairs]
-        plain = ["" if is_gap(text) else text.strip() for text in texts]
-        known = table.shared[Texts, column] = Texts(found, plain)
+        own = (
+            at for at in table.features_of.get(column, ()) if table.features[at].role == "category"
+        )
+        levels, codes = tuple[str, ...](), np.zeros(found.size, np.int64)
+        for at in own:
+            levels, codes[found.codes] = table.features[at].levels, table.values[:, at]
+        known = table.shared[Texts, column] = Texts(found, _plain(found, levels, codes))
     return known
+
+
+def _plain(found: Distinct, levels: Sequence[str], codes: Ints) -> list[str] | pl.Series:
+    if found.size < _VERY_MANY or not found.are_many:
+        pairs = zip(found.texts, codes.tolist(), strict=True)
+        texts = [levels[code] if code > 0 else text for text, code in pairs]
+        return ["" if is_gap(text) else text.strip() for text in texts]
+    if not levels:
+        return without_gaps(found.series)
+    known = pl.Series(levels, dtype=pl.String).gather(codes.clip(0))
+    return without_gaps(known.zip_with(pl.Series(codes > 0), found.series))
 
 
 def format_in(table: EncodedTable, column: str) -> str | None:

@@ -1,10 +1,12 @@
 """A column's values that repeat, as the codes that dependencies are found among."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from backcheck import words
 from backcheck.parts import Floats, Ints, Part, lazy, require, require_array
-from backcheck.regularities.dependencies import BLANK, OTHER, places_in
+from backcheck.regularities.dependencies import BLANK, OTHER, Searched
 from backcheck.regularities.texts import column_texts
 from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.schema.encoded import EncodedTable, State
@@ -35,11 +37,8 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
             values, counts = table.tally(table.numbers[column])
             numbers, repeated = values[counts > 1], counts[counts > 1].sum()
         else:
-            kept = {
-                text: count
-                for text, count in column_texts(table, column).counts.items()
-                if count > 1
-            }
+            counted = column_texts(table, column).counts.items()
+            kept = dict(takewhile(lambda pair: pair[1] > 1, counted))
             texts, repeated = tuple(kept), sum(kept.values())
         return (
             cls(column, numbers, texts, day_first)
@@ -56,7 +55,7 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
             return np.array(own, np.int64)[table.distinct(self.column).codes]
         if (at := table.numbers.get(self.column)) is None:
             return np.full(len(table), BLANK)
-        codes = places_in(self.numbers, table.values[:, at])
+        codes = Searched(table.values[:, at]).places_in(self.numbers)
         return np.where(table.states[:, at] == int(State.BLANK), BLANK, codes)
 
     def code_of(self, row: EncodedTable) -> int:

@@ -75,4 +75,4 @@ def _numbering(index: Index | None, rows: pl.DataFrame) -> list[str]:
 
 
 def _count(batches: Iterable[Batch], schema: Schema) -> Counts:
-    return schema.count(batch.table for batch in batches)
+    return schema.count(batch.for_model for batch in batches)

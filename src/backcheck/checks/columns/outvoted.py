@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,14 +14,15 @@ from rapidfuzz.distance import OSA
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import name_one_thing
-from backcheck.parts import Ints, Part, lazy, require, require_within
+from backcheck.parts import Floats, Ints, Part, lazy, require, require_within
 from backcheck.regularities.dependencies import (
     BLANK,
+    KEYS_A_COLUMN,
     OTHER,
     Dependency,
+    Searched,
     dependencies,
     joined,
-    places_in,
 )
 from backcheck.regularities.differences import form_measures
 from backcheck.regularities.texts import columns_of
@@ -97,19 +100,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             return
         codes = {at: self.vocabularies[at].codes(table) for at in self._used}
         by_row: dict[int, dict[int, list[_Dissent]]] = {}
-        for one in self.dependencies:
-            groups, own = places_in(one.groups, joined(codes, one.key)), codes[one.target]
-            rows = np.flatnonzero((groups != OTHER) & (one.usual[groups] != own))
-            if not len(rows) or table.given(self.vocabularies[one.target].column) is None:
-                continue
-            vote = _of_vote(one, groups[rows], own[rows])
-            strength = (
-                one.strength + vote["margin"] + vote["few"] + vote["few_blanks"] - vote["is_blank"]
-            )
-            rows, strength = rows[strength > 0], strength[strength > 0]
-            for row, nats, group, code in zip(
-                *(some.tolist() for some in (rows, strength, groups[rows], own[rows])), strict=True
-            ):
+        for one, *found in self._dissents(table, codes):
+            for row, nats, group, code in zip(*(some.tolist() for some in found), strict=True):
                 dissents = by_row.setdefault(row, {}).setdefault(one.target, [])
                 dissents.append(_Dissent(nats, one, group, code))
         alike: dict[tuple[tuple[_Dissent, ...], bool, int | None], list[int]] = {}
@@ -120,6 +112,59 @@ class Outvoted(Part, tag="outvoted", frozen=True):
                 alike.setdefault((tuple(dissents), is_alone, own_row), []).append(row)
         for (against, is_alone, _), own_rows in alike.items():
             yield self._report(table, own_rows, against, is_alone)
+
+    def leads(self, table: EncodedTable) -> Iterator[Suspects]:
+        """Every dissent, before any is excused by another."""
+        codes = {at: self.vocabularies[at].codes(table) for at in self._used}
+        for one, rows, _, groups, own in self._dissents(table, codes):
+            target = self.vocabularies[one.target]
+            is_notable = _is_notable(one, groups, own)
+            for is_blank, notable in product((False, True), repeat=2):
+                if (
+                    at := np.flatnonzero(((own == BLANK) == is_blank) & (is_notable == notable))
+                ).size:
+                    most = {
+                        "keys": math.log(KEYS_A_COLUMN),
+                        "is_alone": True,
+                        "is_told_from_its_key": True,
+                        "is_respelling": bool(target.texts),
+                    }
+                    measures = self._measures(one, groups[at], own[at]) | most
+                    sort = "blank" if is_blank else "value"
+                    yield Suspects(
+                        rows[at], target.column, "", "", measures, sort, is_notable=notable
+                    )
+
+    def _dissents(
+        self, table: EncodedTable, codes: dict[int, Ints]
+    ) -> Iterator[tuple[Dependency, Ints, Floats, Ints, Ints]]:
+        """For each dependency, the rows that go against it: their strengths, groups and codes."""
+        keys = cache(lambda key: Searched(joined(codes, key)))
+        for one in self.dependencies:
+            groups, own = keys(one.key).places_in(one.groups), codes[one.target]
+            rows = np.flatnonzero((groups != OTHER) & (one.usual[groups] != own))
+            if not len(rows) or table.given(self.vocabularies[one.target].column) is None:
+                continue
+            vote = _of_vote(one, groups[rows], own[rows])
+            strength = (
+                one.strength + vote["margin"] + vote["few"] + vote["few_blanks"] - vote["is_blank"]
+            )
+            rows, strength = rows[strength > 0], strength[strength > 0]
+            yield one, rows, strength, groups[rows], own[rows]
+
+    def _measures(self, one: Dependency, groups: Any, codes: Any) -> dict[str, Any]:
+        """Those that follow from one dissent, or from arrays of them."""
+        target, *keys = (self.vocabularies[at].column for at in (one.target, *one.key))
+        return (
+            one.measures
+            | _of_vote(one, groups, codes)
+            | {
+                "is_lone_dissent": one.sizes[groups] - one.votes[groups] <= 1,
+                "is_mutual": (one.key, one.target) in self._mutual,
+                "is_named_as_its_key": any(name_one_thing(key, target) for key in keys),
+                "is_seen_nowhere_else": codes == OTHER,
+            }
+        )
 
     def _agrees(self, row: EncodedTable) -> bool:
         """Whether a single row has no dissent, without the fixed cost of arrays."""
@@ -188,21 +233,12 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             peers = f"where {where}, {values} are {words.text(usual)}"
             return f"{target.column} is {words.text(own)}; {peers}{doubt}"
 
-        of_vote = {name: float(own) for name, own in _of_vote(one, group, code).items()}
-        measures = (
-            one.measures
-            | of_vote
-            | {
-                "keys": _witnesses(dissents),
-                "is_alone": is_alone,
-                "is_lone_dissent": size - votes <= 1,
-                "is_mutual": is_mutual,
-                "is_told_from_its_key": not doubt,
-                "is_named_as_its_key": any(name_one_thing(k.column, target.column) for k in keys),
-                "is_seen_nowhere_else": code == OTHER,
-                "is_respelling": bool(target.texts) and is_respelling,
-            }
-        )
+        measures = {name: float(own) for name, own in self._measures(one, group, code).items()} | {
+            "keys": _witnesses(dissents),
+            "is_alone": is_alone,
+            "is_told_from_its_key": not doubt,
+            "is_respelling": bool(target.texts) and is_respelling,
+        }
         return Suspects(
             rows,
             target.column,
@@ -216,9 +252,7 @@ class Outvoted(Part, tag="outvoted", frozen=True):
             matches=votes,
             usual=f"are {usual}",
             where=where,
-            is_notable=code != BLANK
-            and one.holds >= BY_DEFINITION
-            and votes >= _FIRM_MARGIN * (size - votes),
+            is_notable=bool(_is_notable(one, group, code)),
             relies_on=[key.column for key in keys],
         )
 
@@ -233,6 +267,11 @@ def _of_vote(one: Dependency, groups: Any, codes: Any) -> dict[str, Any]:
         "is_blank": codes == BLANK,
         "few_blanks": one.filled * (codes == BLANK),
     }
+
+
+def _is_notable(one: Dependency, groups: Any, codes: Any) -> Any:
+    is_firm = one.votes[groups] >= _FIRM_MARGIN * (one.sizes[groups] - one.votes[groups])
+    return is_firm & (codes != BLANK) & (one.holds >= BY_DEFINITION)
 
 
 def _is_respelling(text: str, usual: str) -> bool:

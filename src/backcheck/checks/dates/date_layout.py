@@ -61,14 +61,18 @@ class DateLayout(Part, tag="date_layout", frozen=True):
     def summarise(self, table: EncodedTable, places: Places) -> Summary:
         summary = {}
         for column in filter(table.is_text, self.columns):
-            rows = np.flatnonzero(table.states[:, table.features_of[column][-1]] == State.PLAIN)
-            texts = table.given(column).alias("text").cast(pl.String)[rows]
-            for mask, own, at in _by_mask(texts, rows):
+            found = table.texts(column)
+            is_read = table.states[:, table.features_of[column][-1]] == State.PLAIN
+            read = np.flatnonzero(found.by_cell(is_read))
+            texts = found.cells.alias("text")
+            for mask, own, at in _by_mask(texts if is_read.all() else texts[read], read):
                 is_padded = any(some.str.contains(_PADDED).any() for some in (own[:50], own))
-                marks = np.zeros(len(table), np.bool_)
+                marks = np.zeros(len(texts), np.bool_)
                 marks[at] = True
+                marks = found.by_row(marks)
                 stretches = [(places.first_row, np.packbits(marks))]
-                summary[column, mask] = Layout(str(own.min()), len(own), stretches, is_padded)
+                cells = int(np.count_nonzero(marks))
+                summary[column, mask] = Layout(str(own.min()), cells, stretches, is_padded)
         return summary
 
     def merge(self, summaries: Sequence[Summary]) -> Summary:

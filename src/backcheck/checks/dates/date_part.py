@@ -1,8 +1,10 @@
 """A weekday, day, month or year that is not that of the row's date."""
 
 import calendar
+import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple, Self
 
@@ -27,6 +29,7 @@ _AGREEING = 0.95  # a season or a financial year strays from its dates more ofte
 _FIRM = 0.99
 # A night's work, or a month's or a year's, may be booked to the one before or after.
 _EDGE_DAYS: dict[Unit, int] = {"weekday": 1, "day": 1, "month": 10, "year": 120}
+_REMEMBERED_DAYS = 4096
 _DAY_WORDS = {"day", "weekday", "dow", "wday", "dayofweek"}
 _SHORT_NAMES = {name[:3].lower(): at for at, name in enumerate(WEEKDAYS)}
 
@@ -73,19 +76,18 @@ class DatePart(Part, tag="date_part", frozen=True):
         for link in self.links:
             rows, days, said = _paired(table, link)
             is_off = said != _parts(days, link.unit)
-            for row, day, own in zip(rows[is_off], days[is_off], said[is_off], strict=True):
-                yield _report(table, link, int(row), day, own)
+            for one in zip(*(own[is_off].tolist() for own in (rows, days, said)), strict=True):
+                yield _report(table, link, *one)
 
 
 def _report(table: EncodedTable, link: Link, row: int, day: float, said: int) -> Suspects:
     date, column, unit, meanings, kept, filled = link
-    true = _parts(np.array([day]), unit).item()
+    true, around = _around(math.floor(day), unit)
     named = {
         "weekday": f"a {WEEKDAYS[true % 7]}",
         "month": f"in {calendar.month_name[true % 13]}",
         "year": f"in {true}",
     }.get(unit, f"on day {true}")
-    around = _parts(np.arange(day - _EDGE_DAYS[unit], day + _EDGE_DAYS[unit] + 0.5), unit)
     is_clear_of_edge = said not in around
     # A timetable may say Sunday of a holiday.
     is_weekday = unit == "weekday" and (
@@ -108,6 +110,13 @@ def _report(table: EncodedTable, link: Link, row: int, day: float, said: int) ->
         relies_on=(date,) * (column != date),
         is_notable=True,
     ).clear_if(kept >= _FIRM * filled and is_weekday and (is_clear_of_edge or not day % 1))
+
+
+@lru_cache(_REMEMBERED_DAYS)
+def _around(day: int, unit: Unit) -> tuple[int, set[int]]:
+    """The day's own part, and those of the days near it."""
+    parts = _parts(np.arange(-_EDGE_DAYS[unit], _EDGE_DAYS[unit] + 1.0) + day, unit).tolist()
+    return parts[_EDGE_DAYS[unit]], set(parts)
 
 
 def _parts(days: Floats, unit: Unit) -> Ints:

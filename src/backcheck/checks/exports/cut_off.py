@@ -1,6 +1,7 @@
 """Values that met the limit of a field or of a type."""
 
 import math
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple, Self
@@ -17,7 +18,8 @@ from backcheck.table.schema.encoded import EncodedTable
 
 _CEILINGS = {2**15 - 1: "16", 2**16 - 1: "16", 2**31 - 1: "32", 2**32 - 1: "32"}  # in bits
 _CEILINGS |= {-(2**15): "16", -(2**31): "32"}
-_LONG_CEILING = str(2**31 - 1)  # as long as a telephone number, and so found among codes too
+# It is as long as a telephone number, and so is found among codes too.
+_LONG_CEILING = re.compile(f"^{2**31 - 1}$")
 _LEAST_VALUES = 8
 _LEAST_WIDTH, _LEAST_CUT = 12, 5
 _BELOW, _PILE = 5, 3.0  # so many times the texts of each of the widths just below
@@ -73,8 +75,8 @@ class CutOff(Part, tag="cut_off", frozen=True):
                 if len(rows := np.flatnonzero(values[:, at] == ceiling)):
                     yield _stuck(columns[at], words.number(ceiling), rows)
         for column in self.codes:
-            if _LONG_CEILING in (own := column_texts(table, column)).texts:
-                yield from own.reported([own.texts.index(_LONG_CEILING)], partial(_stuck, column))
+            own = column_texts(table, column)
+            yield from own.reported(own.matching(_LONG_CEILING)[:1], partial(_stuck, column))
 
 
 def _width(texts: list[str]) -> Width | None:

@@ -39,12 +39,10 @@ class DamagedText(Part, tag="damaged", frozen=True):
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for column in self.columns:
-            texts = table.distinct(column).texts
-            joined = " ".join(texts)
-            is_plain = joined.isascii() and joined.isprintable() and "&" not in joined
-            if not is_plain and _ANY.search(joined):
-                reports = [_report(column, text) if _ANY.search(text) else None for text in texts]
-                yield from column_texts(table, column).with_rows(reports)
+            written = table.distinct(column)
+            if places := written.matching(_ANY):
+                reports = (_report(column, text) for text in written.at(places))
+                yield from column_texts(table, column).with_rows(zip(places, reports, strict=True))
 
 
 def _report(column: str, text: str) -> Suspects | None:

@@ -49,5 +49,10 @@ def _naming(table: EncodedTable, column: str) -> Ints:
             return rows
         table = table.take(rows)
     found = table.distinct(column)
-    is_name = [text.strip("\ufeff ") == column for text in found.texts]
-    return rows[np.array(is_name, np.bool_)[found.codes]]
+    places = found.holding(column)
+    named = [
+        at
+        for at, text in zip(places, found.at(places), strict=True)
+        if text.strip("\ufeff ") == column
+    ]
+    return rows[np.isin(found.codes, named)] if named else rows[:0]

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from backcheck import words
 from backcheck.evidence.measures import agreeing
@@ -46,13 +45,15 @@ class Notation(Part, tag="notation", frozen=True):
     def summarise(self, table: EncodedTable, places: Places) -> dict[str, Tally]:
         summary = {}
         for column in filter(table.is_text, self.columns):
-            cells = cells_of(table, column).cast(pl.String)
-            rows = cells.str.contains(",", literal=True).arg_true()
-            plain = np.delete(table.numbers_of([column])[:, 0], rows)
-            counts = np.sum(np.abs(plain) >= 1000), np.sum(plain > np.floor(plain))
+            own = table.texts(column)
+            rows = own.rows_where(own.cells.str.contains(",", literal=True))
+            plain = table.numbers_of([column])[:, 0]
+            plain[rows] = np.nan
+            counts = map(np.count_nonzero, (np.abs(plain) >= 1000, plain > np.floor(plain)))
             rows = rows[:_MOST_CELLS]
-            others = zip(rows.cast(pl.Int64) + places.first_row, cells[rows], strict=True)
-            summary[column] = Tally(int(counts[0]), int(counts[1]), list(others))
+            texts = cells_of(table, column)[rows] if len(rows) else ()
+            others = zip((rows + places.first_row).tolist(), texts, strict=True)
+            summary[column] = Tally(*map(int, counts), others=list(others))
         return summary
 
     def merge(self, summaries: Sequence[dict[str, Tally]]) -> dict[str, Tally]:

@@ -55,7 +55,7 @@ class OtherUnit(Part, tag="unit", frozen=True):
                 reports = [
                     _report(column, text, *usual) for text in column_texts(table, column).texts
                 ]
-                yield from column_texts(table, column).with_rows(reports)
+                yield from column_texts(table, column).with_rows(enumerate(reports))
 
 
 def _report(column: str, text: str, unit: str, own: int, cells: int) -> Suspects | None:

@@ -5,13 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from backcheck.evidence.suspects import Suspects
 from backcheck.regularities.habits import habit_rows
 from backcheck.table.formats.damage import Damage, Fault
-from backcheck.table.names import workable
 from backcheck.table.parse.sheet_errors import SHEET_ERROR
 from backcheck.table.schema.columns import ignored_names
 from backcheck.table.schema.schema import Schema
@@ -126,17 +124,22 @@ def _leaves_out_empty_ends(short: list[Damage], padded: int, rows: int) -> bool:
 
 def _error_cells(batch: Batch, hidden: Collection[str]) -> Iterator[Damage]:
     """Those that a spreadsheet left in the text that it saved, or in a frame that came from it."""
-    texts = [
-        workable(cells).cast(pl.String).alias(str(at))
-        for at, cells in enumerate(batch.written)
-        if cells.dtype in (pl.String, pl.Categorical, pl.Enum) and cells.name not in hidden
-    ]
-    may_be = pl.all().str.starts_with("#") | pl.all().str.starts_with("Err:")
-    for cells, is_worth in zip(texts, pl.DataFrame(texts).select(may_be.any()), strict=True):
-        if is_worth[0]:
-            rows = np.flatnonzero(cells.str.contains(f"^(?:{SHEET_ERROR})$").fill_null(False))
-            name = batch.written.columns[int(cells.name)]
+    texts = {
+        name: batch.columns[name]
+        for name, dtype in batch.written.schema.items()
+        if dtype in (pl.String, pl.Categorical, pl.Enum) and name not in hidden
+    }
+    every = [own.cells.cast(pl.String) for own in texts.values()]
+    if not every or not _may_be_error(pl.concat(every)):
+        return
+    for (name, own), cells in zip(texts.items(), every, strict=True):
+        if _may_be_error(cells):
+            rows = own.rows_where(cells.str.contains(f"^(?:{SHEET_ERROR})$"))
             yield from (Damage(line, Fault.ERROR_CELL, name) for line in batch.lines[rows])
+
+
+def _may_be_error(cells: pl.Series) -> bool:
+    return any(cells.str.starts_with(start).any() for start in ("#", "Err:"))
 
 
 def _suspect(one: Broken) -> Suspects:

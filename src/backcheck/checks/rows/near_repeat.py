@@ -14,9 +14,10 @@ from backcheck.knowledge.headers import names_key
 from backcheck.parts import Ints, Mask, Part, require
 from backcheck.regularities.differences import bare
 from backcheck.regularities.first_rows import Cells, KeptRows, OnFirstRows
-from backcheck.regularities.readings import MIXER, cells_of
+from backcheck.regularities.readings import cells_of
 from backcheck.regularities.repeats import NOTHING, hashes_of
 from backcheck.regularities.texts import PIECE, WORD, column_texts, columns_of
+from backcheck.table.distinct import MIXER
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 

@@ -43,6 +43,11 @@ class Shifted(Part, tag="shifted", frozen=True):
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         (rows,), names = (self._misfits(table) >= _LEAST_MENDED).nonzero(), list(self.domains)
+        # A shift moves at least the last two cells, and most rows fail on those.
+        for at in (len(names) - 1, len(names) - 2):
+            if len(rows):
+                gaps, _, before, after = self._homes(table.take(rows), names, at)
+                rows = rows[before | (gaps if at == len(names) - 1 else after)]
         if not len(rows):
             return
         some, places = table.take(rows), np.arange(len(names))[:, None]

@@ -67,7 +67,7 @@ class Invalid(Part, tag="invalid", frozen=True):
                 _report(column, text, usual, values) if text and not is_valid(text) else None
                 for text in own.texts
             ]
-            yield from own.with_rows(reports)
+            yield from own.with_rows(enumerate(reports))
 
 
 def _report(column: str, text: str, usual: Usual, values: str) -> Suspects:

@@ -165,7 +165,7 @@ class Misshapen(Part, tag="misshapen", frozen=True):
                 _report(column, text, shape, values) if text and not fits(text) else None
                 for text in own.texts
             ]
-            yield from own.with_rows(reports)
+            yield from own.with_rows(enumerate(reports))
 
 
 def _report(column: str, text: str, shape: Shape, values: str) -> Suspects:

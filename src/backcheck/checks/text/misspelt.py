@@ -1,9 +1,8 @@
 """A near copy of a commoner value, or of a commoner word."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, permutations, repeat
+from itertools import chain, permutations
 from typing import Self
 
 from backcheck import words
@@ -67,9 +66,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             is_serial = len(counts) > _MANY_VALUES and next(iter(counts.values())) < _COMMON
             if not is_serial and (lexicon := Lexicon.learn(counts)):
                 values[column] = lexicon
-            used: Counter[str] = Counter()
-            for text, count in counts.items() if len(counts) >= _LEAST_VALUES else ():
-                used.update(dict.fromkeys(own.words[text], count))
+            used = own.word_counts() if len(counts) >= _LEAST_VALUES else {}
             if lexicon := Lexicon.learn(commonest_first(used), _LEAST_USES):
                 wordings[column] = lexicon
                 rare = sorted(word for word, count in used.items() if count < _LEAST_USES)
@@ -82,27 +79,44 @@ class Misspelt(Part, tag="misspelt", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         sampled = self.rows < table.fitted_rows
         for column, sound in self._sound.items():
-            if sound.issuperset(table.distinct(column).texts):
+            written = table.distinct(column)
+            if written.size <= _REMEMBERED and sound.issuperset(written.texts):
                 continue
-            own, reports = column_texts(table, column), list[Suspects | None]()
-            whole = (
-                self.values[column].near_copies(own.texts)
-                if column in self.values
-                else repeat(None)
-            )
-            for text, copy, slip in zip(own.texts, whole, self._slips(column, own), strict=False):
-                if copy and form_measures(text, copy.model):  # for the check of spellings
-                    copy = None
+            own, reports = column_texts(table, column), dict[int, Suspects]()
+            copies, (slips, holding) = self._copies(column, own), self._slips(column, own)
+            places = sorted({*copies, *own.holders(list(chain(*holding.values())))})
+            for at, text in zip(places, own.at(places), strict=True):
+                found = [w for w in WORD.findall(text) if w in slips and stands_as_word(w, text)]
+                word, copy = max(found, key=lambda w: slips[w].nats, default=None), copies.get(at)
                 # A whole value is the better witness, unless a word is clearly the stronger.
-                if copy and (not slip or self._strength(column, copy, slip[1]) > -1):
-                    reports.append(self._of_value(column, text, copy, sampled))
-                else:
-                    reports.append(self._of_word(column, text, *slip) if slip else None)
-            pairs = islice(
-                zip(own.written.texts, reports, strict=True), max(_REMEMBERED - len(sound), 0)
+                if copy and (not word or self._strength(column, copy, slips[word]) > -1):
+                    reports[at] = self._of_value(column, text, copy, sampled)
+                elif word:
+                    reports[at] = self._of_word(column, text, word, slips[word])
+            if written.size + len(sound) <= _REMEMBERED:
+                passed = (text for at, text in enumerate(written.texts) if at not in reports)
+                sound.update(text for text in passed if len(text) <= _REMEMBERED_LENGTH)
+            yield from own.with_rows(reports.items())
+
+    def leads(self, table: EncodedTable) -> Iterator[Suspects]:
+        """One for each doubtful word, however many texts hold it."""
+        for column in self._sound:
+            own = column_texts(table, column)
+            copies, (slips, holding) = self._copies(column, own), self._slips(column, own)
+            pairs = zip(copies.items(), own.at(list(copies)), strict=True)
+            yield from own.with_rows(
+                (at, self._of_value(column, text, copy, False)) for (at, copy), text in pairs
             )
-            sound.update(text for text, one in pairs if not one and len(text) <= _REMEMBERED_LENGTH)
-            yield from own.with_rows(reports)
+            for word, rows in zip(holding, own.rows_holding([*holding.values()]), strict=True):
+                lead = self._of_word(column, word, word, slips[word])
+                lead.rows, lead.measures = rows, {**lead.measures, "is_whole_text": True}
+                yield lead
+
+    def _copies(self, column: str, own: Texts) -> dict[int, NearCopy]:
+        """By place. What differs only in form is for the check of spellings."""
+        found = self.values[column].copies_among(own) if column in self.values else {}
+        pairs = zip(found.items(), own.at(list(found)), strict=True)
+        return {at: copy for (at, copy), text in pairs if not form_measures(text, copy.model)}
 
     def _strength(self, column: str, of_value: NearCopy, of_word: NearCopy) -> float:
         """Of the first over the second."""
@@ -110,28 +124,18 @@ class Misspelt(Part, tag="misspelt", frozen=True):
             self.values[column].prior + of_value.nats - self.wordings[column].prior - of_word.nats
         )
 
-    def _slips(self, column: str, own: Texts) -> Iterator[tuple[str, NearCopy] | None]:
-        """For each text, its word that is likeliest to be a slip."""
-        used = (
-            list({w: None for some in own.words.values() for w in some})
-            if column in self.wordings
-            else []
-        )
-        copies = zip(used, self.wordings[column].near_copies(used) if used else (), strict=True)
+    def _slips(self, column: str, own: Texts) -> tuple[dict[str, NearCopy], dict[str, list[int]]]:
+        """The words that may be slips, and the tokens that hold each."""
+        if column not in self.wordings:
+            return {}, {}
+        used, speller = own.words, self._spellers[column]
+        copies = zip(used, self.wordings[column].near_copies(list(used)), strict=True)
         slips = {
             word: one
             for word, one in copies
-            if one
-            and one.model.lower() != word.lower()
-            and not self._spellers[column].is_a_word(word, one.model)
+            if one and one.model.lower() != word.lower() and not speller.is_a_word(word, one.model)
         }
-        for text in own.texts:
-            found = (
-                [(w, slips[w]) for w in own.words[text] if w in slips and stands_as_word(w, text)]
-                if slips
-                else []
-            )
-            yield max(found, key=lambda pair: pair[1].nats, default=None)
+        return slips, {word: used[word] for word in slips}
 
     def _of_word(self, column: str, text: str, word: str, copy: NearCopy) -> Suspects:
         lexicon = self.wordings[column]

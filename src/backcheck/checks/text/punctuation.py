@@ -150,12 +150,9 @@ class Punctuation(Part, tag="punctuation", frozen=True):
 
 
 def _places(own: Texts, fault: Fault) -> list[int]:
-    texts, places = own.texts, own.matching(fault.sign)
-    return [
-        at
-        for at in places
-        if fault.mended(texts[at]) != texts[at] and not _NO_PROSE.search(texts[at])
-    ]
+    places = own.matching(fault.sign)
+    pairs = zip(places, own.at(places), strict=True)
+    return [at for at, text in pairs if fault.mended(text) != text and not _NO_PROSE.search(text)]
 
 
 def _counts(own: Texts) -> Counts:

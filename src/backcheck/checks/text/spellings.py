@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import Self
 
 import numpy as np
@@ -13,7 +13,9 @@ from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import names_country
 from backcheck.parts import Part, lazy, require
+from backcheck.regularities.differences import bare
 from backcheck.regularities.readings import column_of
+from backcheck.regularities.sketches import Sketches
 from backcheck.regularities.spelling_groups import (
     Spelling,
     by_key,
@@ -21,12 +23,14 @@ from backcheck.regularities.spelling_groups import (
     short_forms,
     spelling_of,
 )
-from backcheck.regularities.texts import column_texts, columns_of
+from backcheck.regularities.texts import Texts, column_texts, columns_of
 from backcheck.regularities.witnesses import Witnesses
 from backcheck.table.schema.encoded import EncodedTable, State
+from backcheck.table.strings import Strings
 
 _MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
 _MOST_GROUPS = 2000  # for which other columns are asked
+_FEW_TEXTS = 2000  # are looked up in the time that it takes to rule most of them out
 _DOMINANT = 5  # times; a less common leader is often the worse spelling
 _MOST_RIVALS = 20  # of one text, as marks alone may tell thousands apart
 
@@ -47,6 +51,17 @@ class Column(Part, tag="spelt_column", frozen=True):
         return self._among(
             [one for key in keys_of(text) for one in self._by_key.get(key, [])[:_MOST_RIVALS]], text
         )
+
+    def misspelt_among(self, texts: Texts) -> Iterator[int]:
+        """Their places."""
+        places = list(range(texts.size))
+        if texts.size > _FEW_TEXTS and texts.are_many:
+            places = np.flatnonzero(texts.sketches.may_share(bare, self._sums)).tolist()
+        return compress(places, map(self.spelling, texts.at(places)))
+
+    @lazy
+    def _sums(self) -> np.ndarray:
+        return Sketches(Strings(list(self.counts)).series).sums(bare)
 
     @lazy
     def groups(self) -> dict[str, list[str]]:
@@ -96,7 +111,7 @@ class Spellings(Part, tag="spelling", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         for name, column in self.columns.items():
             own = column_texts(table, name)
-            places = {at for at, text in enumerate(own.texts) if column.spelling(text)}
+            places = set(column.misspelt_among(own))
             # Where the schema reads a text as a far commoner level, the check of variants says so.
             for at in table.features_of.get(name, ()) if places else ():
                 places -= set(own.written.codes[table.states[:, at] == int(State.VARIANT)].tolist())

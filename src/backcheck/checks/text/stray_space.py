@@ -16,7 +16,7 @@ from backcheck.table.schema.encoded import EncodedTable, State
 _MOST_PADDED = 0.2  # of the cells; with more, the spaces are the column's layout
 _LEAST_CELLS = 20
 _LONGEST = 100  # characters; nobody joins or groups by a longer text
-_EDGE = re.compile(r"\s\0|\0\s")
+_EDGE = re.compile(r"^[\s\x1c-\x1f]|[\s\x1c-\x1f]$")  # those four are spaces only to Python
 
 
 class StraySpace(Part, tag="spaces", frozen=True):
@@ -42,11 +42,9 @@ class StraySpace(Part, tag="spaces", frozen=True):
         for column in columns_of(table):
             own = column_texts(table, column)
             filled, written = sum(own.counts.values()), own.written
-            padded = sum(
-                count
-                for text, count in zip(written.texts, written.counts.tolist(), strict=True)
-                if text != text.strip() and not is_gap(text)
-            )
+            places = written.matching(_EDGE)
+            pairs = zip(written.at(places), written.counts[places].tolist(), strict=True)
+            padded = sum(count for text, count in pairs if not is_gap(text))
             is_bare = filled >= _LEAST_CELLS and padded <= _MOST_PADDED * filled
             if is_bare and not allows_any_spelling(column):
                 columns[column] = filled - padded, filled
@@ -55,15 +53,14 @@ class StraySpace(Part, tag="spaces", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         values = "sampled values" if self.rows < table.fitted_rows else "values"
         for column, counts in self.columns.items():
-            texts = table.distinct(column).texts
-            if _EDGE.search("\0".join(["", *texts, ""])):
-                reports = [_report(column, text, *counts, values) for text in texts]
+            written = table.distinct(column)
+            if places := set(written.matching(_EDGE)):
                 # Where the bare text is a far commoner level, the check of variants says so.
                 for at in table.features_of[column]:
-                    varies = table.states[:, at] == int(State.VARIANT)
-                    for code in set(table.distinct(column).codes[varies].tolist()):
-                        reports[code] = None
-                yield from column_texts(table, column).with_rows(reports)
+                    places -= set(written.codes[table.states[:, at] == int(State.VARIANT)].tolist())
+                own = sorted(places)
+                reports = (_report(column, text, *counts, values) for text in written.at(own))
+                yield from column_texts(table, column).with_rows(zip(own, reports, strict=True))
 
 
 def _report(column: str, text: str, bare: int, filled: int, values: str) -> Suspects | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 from backcheck import words
@@ -38,7 +39,7 @@ class StraySymbol(Part, tag="symbol", frozen=True):
         symbols = {}
         for column in columns_of(table):
             held: Counter[str] = Counter()
-            if _SYMBOLS.search(" ".join(table.distinct(column).texts)):
+            if table.distinct(column).matching(_SYMBOLS):
                 for text, count in column_texts(table, column).counts.items():
                     held.update(dict.fromkeys(_SYMBOLS.findall(text), count))
             symbols[column] = dict(held)
@@ -47,13 +48,10 @@ class StraySymbol(Part, tag="symbol", frozen=True):
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         rows = words.rows(self.rows, self.rows < table.fitted_rows)
         for column in self.symbols:
-            if _SYMBOLS.search(" ".join(table.distinct(column).texts)):
-                reports = [
-                    self._report(column, text, rows) for text in column_texts(table, column).texts
-                ]
-                yield from column_texts(table, column).with_rows(reports)
+            own = column_texts(table, column)
+            yield from own.reported(own.matching(_SYMBOLS), partial(self._report, column, rows))
 
-    def _report(self, column: str, text: str, rows: str) -> Suspects | None:
+    def _report(self, column: str, rows: str, text: str) -> Suspects | None:
         for symbol in _SYMBOLS.findall(text):
             if (count := self.symbols[column].get(symbol, 0)) < _USUAL_SHARE * self.rows:
                 reason = f"{column} is {words.text(text)}; {words.have(count, rows)} a {symbol}"

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from backcheck.knowledge.countries import country_names
 from backcheck.knowledge.dictionary import LEAST_ZIPF, meant_words, zipf
 from backcheck.parts import Part, lazy, require
 from backcheck.regularities.differences import bare, slip_measures
-from backcheck.regularities.texts import column_texts, columns_of
+from backcheck.regularities.texts import Texts, column_texts, columns_of
 from backcheck.table.schema.encoded import EncodedTable
 
 _WORD = re.compile(r"(?<![^\s(\"/:-])(?:[A-Za-z][a-z]{5,19}|[A-Z]{6,20})(?![^\s,.;:!?)\"/-])")
@@ -62,10 +62,18 @@ class UnknownWord(Part, tag="unknown_word", frozen=True):
         for column, wording in self.columns.items():
             own = column_texts(table, column)
             if wording.is_of_countries:
-                yield from own.reported(range(len(own.texts)), partial(_of_country, column))
-            elif doubtful := set(filter(self._meant, set(_WORD.findall("\n".join(own.texts))))):
-                pattern = re.compile("|".join(sorted(doubtful)))
-                yield from own.reported(own.matching(pattern), partial(self._of_word, column))
+                yield from own.reported(range(own.size), partial(_of_country, column))
+            else:
+                yield from own.reported(self._doubtful(own), partial(self._of_word, column))
+
+    def _doubtful(self, own: Texts) -> Iterable[int]:
+        if not own.are_many:
+            return (at for at, text in enumerate(own.texts) if self._is_doubtful(text))
+        tokens = enumerate(own.tokens.distinct.texts)
+        return own.holders([at for at, token in tokens if self._is_doubtful(token)])
+
+    def _is_doubtful(self, text: str) -> bool:
+        return any(map(self._meant, _WORD.findall(text)))
 
     def _of_word(self, column: str, text: str) -> Suspects | None:
         found = [one for one in _WORD.finditer(text) if self._meant(one[0])]

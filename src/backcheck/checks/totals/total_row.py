@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -123,7 +124,8 @@ class TotalRow(Part, OnFirstRows, tag="total_row", frozen=True):
 
 def _is_total(table: EncodedTable, column: str) -> Mask:
     own = column_texts(table, column)
-    places = [at for at in own.matching(_LABEL) if TOTAL.fullmatch(own.texts[at])]
+    near = own.matching(_LABEL)
+    places = list(compress(near, map(TOTAL.fullmatch, own.at(near))))
     return np.isin(own.written.codes, places)
 
 

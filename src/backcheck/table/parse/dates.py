@@ -121,7 +121,8 @@ def parse_dates(texts: pl.Series, day_first: bool = False) -> pl.Series:
         if any(re.fullmatch(shape, text) for text in first):
             fits = texts.str.contains(f"^{shape}$")
             clocks = texts.str.head(19) if layout.startswith("%Y") else texts
-            stamps = clocks.str.to_datetime(layout, time_unit="ms", strict=False).dt.epoch("s")
+            moments = clocks.str.to_datetime(layout, time_unit="ms", strict=False, cache=False)
+            stamps = moments.dt.epoch("s")
             return stamps if fits.all() else stamps.set(~fits.fill_null(False), None)
     return pl.Series([None], dtype=pl.Int64).new_from_index(0, len(texts))
 

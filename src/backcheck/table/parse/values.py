@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from backcheck.table.distinct import Distinct, Factored
 from backcheck.table.names import workable
 from backcheck.table.parse.moments import is_ordinary, nanoseconds_in, seconds_text
 from backcheck.table.parse.typed import values_of
@@ -27,6 +28,9 @@ BLANKS_AND_NA = (*sorted(BLANKS), "NA")
 _GAPS = {word.lower() for word in BLANKS} | {
     "na", "n.a.", "none", "nil", "missing", "-", "--", "\u2013", "\u2014", ".", "-nan", "+nan",
 }  # fmt: skip
+
+_ANY_GAP = f"(?i)^(?:{'|'.join(map(re.escape, sorted(_GAPS - {''})))})$"
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 # A spreadsheet writes a boolean in the language of its user.
 BOOLEANS = {
@@ -45,6 +49,13 @@ _LONGEST_NUMBER = 400  # digits, which is more than any float has
 
 def is_gap(text: str) -> bool:
     return text.strip().lower() in _GAPS
+
+
+def without_gaps(texts: pl.Series) -> pl.Series:
+    """Without the spaces around them, as Python strips those, and empty where `is_gap`."""
+    bare = texts.str.strip_chars(_SPACES)
+    places = [at for at in bare.str.contains(_ANY_GAP).arg_true() if is_gap(bare[at])]
+    return bare.scatter(places, "") if places else bare
 
 
 def text_of(value: Any) -> str | None:
@@ -117,8 +128,8 @@ def spread(texts: pl.Series, most: int = 100) -> list[str]:
 
 def distinct_texts(texts: pl.Series) -> tuple[list[str], np.ndarray]:
     """The different texts in order of first appearance, and each cell's place among them."""
-    distinct = texts.unique(maintain_order=True)
-    return distinct.to_list(), texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).to_numpy()
+    found = Distinct.of(Factored(texts))
+    return found.texts, found.codes
 
 
 def each_distinct(texts: pl.Series, read: Callable[[str], Any]) -> np.ndarray:
@@ -127,10 +138,10 @@ def each_distinct(texts: pl.Series, read: Callable[[str], Any]) -> np.ndarray:
     return np.array([read(text) for text in distinct])[places]
 
 
-def tally(texts: pl.Series) -> pl.DataFrame:
+def tally(texts: pl.Series, counts: np.ndarray | None = None) -> pl.DataFrame:
     """Each distinct `text` and its `count`, in order of first appearance. A null is empty text."""
-    counted = texts.fill_null("").to_frame("text").group_by("text", maintain_order=True)
-    return counted.len("count")
+    counted = pl.DataFrame({"text": texts.fill_null(""), "count": 1 if counts is None else counts})
+    return counted.group_by("text", maintain_order=True).agg(pl.col("count").cast(pl.Int64).sum())
 
 
 def _text_in(data: bytes) -> str:

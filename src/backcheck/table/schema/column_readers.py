@@ -1,6 +1,7 @@
 """Turning a column's cells into the values and states of its features.
 
 Each reader has `one`, for a single value, and `many`, which gives the same for a whole column.
+Its cells may be a column's different ones, with their `counts`.
 """
 
 import math
@@ -10,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from backcheck.parts import Floats
+from backcheck.parts import Floats, Ints
 from backcheck.table.names import workable
 from backcheck.table.parse.clock_numbers import parse_clock_number, parse_clock_numbers
 from backcheck.table.parse.dates import (
@@ -37,7 +38,7 @@ _PLAIN, _BLANK, _STRAY = int(State.PLAIN), int(State.BLANK), int(State.STRAY)
 
 class Reader(Protocol):
     def one(self, value: Any) -> Sequence[tuple[float, int]]: ...
-    def many(self, cells: pl.Series) -> Sequence[Encoded]: ...
+    def many(self, cells: pl.Series, counts: Ints | None = None) -> Sequence[Encoded]: ...
 
 
 def reader_for(column: Column, features: Sequence[Feature]) -> Reader:
@@ -62,7 +63,7 @@ class NumberReader:
         text = text_of(value) or ""
         return (_settle(text, parse_number(text)),)
 
-    def many(self, cells: pl.Series) -> Sequence[Encoded]:
+    def many(self, cells: pl.Series, counts: Ints | None = None) -> Sequence[Encoded]:
         if isinstance(cells.dtype, pl.Duration):
             values = cells.to_physical().to_numpy() / PER_SECOND[cells.dtype.time_unit]
             return [(values, np.isnan(values).view(np.uint8))]
@@ -71,8 +72,8 @@ class NumberReader:
             return [(values, np.isnan(values).view(np.uint8))]
         texts = texts_of(cells)
         quick = parse_numbers(texts, self._decimal)
-        if _is_unusual(texts, quick):
-            warn_if_contrary(cells.name, decimal_votes(spread(texts)), self._decimal)
+        if some := _if_unusual(texts, quick, counts):
+            warn_if_contrary(cells.name, decimal_votes(some), self._decimal)
         return [_complete(texts, quick, self._parse)]
 
     def _parse(self, text: str) -> float | None:
@@ -89,7 +90,7 @@ class CategoryReader:
         text = text_of(value)
         return (self._levels.find(text.strip(" ") if text and self._padded else text),)
 
-    def many(self, cells: pl.Series) -> Sequence[Encoded]:
+    def many(self, cells: pl.Series, counts: Ints | None = None) -> Sequence[Encoded]:
         return [self._levels.find_all(level_texts(cells, self._padded))]
 
 
@@ -112,8 +113,8 @@ class DateReader:
         }
         return [found[role] for role in self._roles]
 
-    def many(self, cells: pl.Series) -> Sequence[Encoded]:
-        seconds, states = self.seconds(cells)
+    def many(self, cells: pl.Series, counts: Ints | None = None) -> Sequence[Encoded]:
+        seconds, states = self.seconds(cells, counts)
         known = states == _PLAIN
         whole = np.where(known, seconds, 0).astype(np.int64)
         hours = np.where(known, whole % DAY // 3600, np.nan), states
@@ -127,7 +128,7 @@ class DateReader:
         }
         return [found[role] for role in self._roles]
 
-    def seconds(self, cells: pl.Series) -> tuple[Floats, np.ndarray]:
+    def seconds(self, cells: pl.Series, counts: Ints | None = None) -> tuple[Floats, np.ndarray]:
         if cells.dtype in (pl.Date, pl.Datetime):
             values = _on_own_clock(cells)
             return values, np.isnan(values).view(np.uint8)
@@ -135,8 +136,8 @@ class DateReader:
         if self._clock_numbers:
             return _complete(texts, parse_clock_numbers(cells), self._parse)
         quick = parse_dates(texts, self._day_first)
-        if _is_unusual(texts, quick):
-            warn_if_contrary(cells.name, order_votes(spread(texts)), self._day_first)
+        if some := _if_unusual(texts, quick, counts):
+            warn_if_contrary(cells.name, order_votes(some), self._day_first)
         return _complete(texts, quick, self._parse)
 
     def _parse(self, text: str) -> int | None:
@@ -170,8 +171,13 @@ def _on_own_clock(cells: pl.Series) -> Floats:
     return seconds
 
 
-def _is_unusual(texts: pl.Series, quick: pl.Series) -> bool:
-    return quick.count() < 0.8 * texts.count()
+def _if_unusual(texts: pl.Series, quick: pl.Series, counts: Ints | None) -> list[str]:
+    """A few of the cells, if the quick pass has left many."""
+    if quick.null_count() == texts.null_count():
+        return []
+    counts = np.ones(len(texts), np.int64) if counts is None else counts
+    read, filled = (counts[own.is_not_null().to_numpy()].sum() for own in (quick, texts))
+    return spread(texts[np.repeat(np.arange(len(texts)), counts)]) if read < 0.8 * filled else []
 
 
 def _settle(text: str, parsed: float | None) -> tuple[float, int]:

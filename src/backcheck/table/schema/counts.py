@@ -1,14 +1,16 @@
 """Counting levels over a whole table, in bounded memory."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from backcheck.kernels.threads import in_threads
 from backcheck.parts import Floats
+from backcheck.table.distinct import FactoredColumns
 from backcheck.table.limits import MAX_LEVELS
-from backcheck.table.names import workable
 from backcheck.table.parse.dates import WEEKDAYS
 from backcheck.table.parse.values import tally
 from backcheck.table.schema.column_readers import DateReader, level_texts, weekday_of
@@ -24,18 +26,13 @@ class Counts:
         self._tallies = {f.column: dict.fromkeys(f.levels, 0) for f in features if f.is_coded}
         self._columns = [column for column in columns if column.name in self._tallies]
 
-    def add_rows(self, frame: pl.DataFrame) -> None:
-        self.rows += len(frame)
-        for column in self._columns:
-            name, cells = column.name, workable(frame[column.name])
-            if column.kind == "date":
-                reader = DateReader(column, [Feature(name, "moment")])
-                self._admit(name, weekday_tallies(reader.seconds(cells)[0]).items())
-                continue
-            counted = tally(level_texts(cells, column.padded))
-            if len(self._tallies[name]) > MAX_LEVELS:
-                counted = counted.filter(pl.col("text").is_in(list(self._tallies[name])))
-            self._admit(name, counted.iter_rows())
+    def add_rows(self, rows: FactoredColumns) -> None:
+        self.rows += len(rows.frame)
+        named = zip(self._columns, in_threads(partial(_counted, rows), self._columns), strict=True)
+        for column, counted in named:
+            if len(known := self._tallies[column.name]) > MAX_LEVELS:
+                counted = counted.filter(pl.col("text").is_in(list(known)))
+            self._admit(column.name, counted.iter_rows())
 
     def add(self, other: "Counts") -> None:
         self.rows += other.rows
@@ -54,6 +51,15 @@ class Counts:
         for text, count in counted:
             if text in tallies or len(tallies) <= MAX_LEVELS:
                 tallies[text] = tallies.get(text, 0) + count
+
+
+def _counted(rows: FactoredColumns, column: Column) -> pl.DataFrame:
+    own = rows[column.name]
+    if column.kind != "date":
+        return tally(level_texts(own.cells, column.padded), own.counts)
+    seconds, _ = DateReader(column, [Feature(column.name, "moment")]).seconds(own.cells, own.counts)
+    days = weekday_tallies(own.by_row(seconds))
+    return pl.DataFrame({"text": days.keys(), "count": days.values()})
 
 
 def weekday_tallies(seconds: Floats) -> dict[str, int]:

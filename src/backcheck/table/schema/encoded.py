@@ -1,6 +1,6 @@
 """A table as models and checks see it: a number and a state for each cell, beside its text."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -10,8 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from backcheck.parts import Floats, Ints, Mask, lazy
+from backcheck.table.distinct import Distinct, Factored
 from backcheck.table.parse.typed import values_of
-from backcheck.table.parse.values import distinct_texts, text_of, texts_of
+from backcheck.table.parse.values import text_of, texts_of
 from backcheck.table.schema.columns import Column, Feature
 from backcheck.table.threads import has_threads
 
@@ -29,25 +30,6 @@ class State(IntEnum):
     STRAY = 2  # text that is not the number or date its column holds
     NEW = 3  # a level that the fitted rows do not have
     VARIANT = 4  # a level that differs from a far commoner one only by case or spaces
-
-
-class Distinct(NamedTuple):
-    """A column's different texts, in order of first appearance. An empty cell is empty text."""
-
-    texts: list[str]
-    codes: Ints  # for each row, its place among `texts`
-
-    @property
-    def counts(self) -> Ints:
-        return np.bincount(self.codes, minlength=len(self.texts))
-
-    def rows_of(self, places: Iterable[int]) -> Iterator[Ints]:
-        """The rows that hold each of these texts."""
-        places = list(places)
-        rows = np.flatnonzero(np.isin(self.codes, places))
-        rows = rows[np.argsort(self.codes[rows], kind="stable")]
-        starts, stops = (self.codes[rows].searchsorted(places, side) for side in ("left", "right"))
-        return (rows[start:stop] for start, stop in zip(starts, stops, strict=True))
 
 
 class Bounds(NamedTuple):
@@ -75,6 +57,7 @@ class EncodedTable:
     states: NDArray[np.uint8]
     given: Callable[[str], Any]  # a column's cells as they came, or None if the table lacks it
     positions: np.ndarray | None = None  # of these rows among the given ones, unless they are all
+    factored: Callable[[str], Factored | None] = lambda _: None  # a given column, where it is known
 
     def __len__(self) -> int:
         return len(self.values)
@@ -112,11 +95,18 @@ class EncodedTable:
             found = self.shared[Distinct, column] = self._find_distinct(column)
         return found
 
+    def texts(self, column: str) -> Factored:
+        """For polars to search. The column must be a series."""
+        if self.positions is None and (found := self.factored(column)):
+            return found._replace(cells=texts_of(found.cells))
+        cells = self.given(column)
+        return Factored(texts_of(cells if self.positions is None else cells.gather(self.positions)))
+
     def by_text(self, column: str, rows: Ints) -> Iterator[tuple[str, Ints]]:
         """These rows, grouped by what their cell says."""
         if len(rows):
             found = self.take(rows).distinct(column)
-            groups = found.rows_of(range(len(found.texts)))
+            groups = found.rows_of(range(found.size))
             yield from zip(found.texts, (rows[group] for group in groups), strict=True)
 
     def by_value(self, at: int, wanted: Mask) -> Iterator[tuple[float, Ints]]:
@@ -164,10 +154,9 @@ class EncodedTable:
         if type(cells) is list and len(cells) == len(self.values) == 1:  # a row that is served
             return Distinct([text_of(cells[0]) or ""], _ONE_CODE)
         if isinstance(cells, pl.Series) and suits_polars(len(self)):
-            cells = texts_of(cells if self.positions is None else cells.gather(self.positions))
-            if len(cells) > _LISTED_ROWS:
-                return Distinct(*distinct_texts(cells.fill_null("")))
-            texts = cells.to_list()
+            if len(self) > _LISTED_ROWS:
+                return Distinct.of(self.texts(column))
+            texts = self.texts(column).column().to_list()
         else:
             texts = [self.written(row, column) for row in range(len(self))]
         seen: dict[str, int] = {}

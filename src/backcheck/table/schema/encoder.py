@@ -1,6 +1,6 @@
 """Reading a table by a fitted schema."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,14 +9,13 @@ import polars as pl
 
 from backcheck.errors import InputError
 from backcheck.kernels.threads import in_threads
+from backcheck.table.distinct import MANY_ROWS, Factored, FactoredColumns
 from backcheck.table.names import check_known, distinct_names, respelled_names, workable
 from backcheck.table.parse.typed import values_of
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.column_readers import Encoded, reader_for
 from backcheck.table.schema.columns import Column, Feature
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
-
-_MANY_ROWS = 10_000  # from here, columns are worth sharing among threads
 
 
 class Encoder:
@@ -58,20 +57,28 @@ class Encoder:
             values, np.isnan(values).view(np.uint8), lambda column: array[:, self._places[column]]
         )
 
-    def frame(self, frame: pl.DataFrame) -> EncodedTable:
+    def frame(self, known: FactoredColumns) -> EncodedTable:
+        frame = known.frame
         check_known(self._readers, frame.columns)
         columns = {
             cells.name: texts_of(cells) if self._is_text_in_bytes(cells) else workable(cells)
             for cells in frame.get_columns()
         }
         shape = len(frame), len(self._features)
+
+        def factored(name: str) -> Factored | None:
+            is_text = name in columns and frame.get_column(name).dtype == pl.String
+            return known[name] if is_text else None
+
         if not suits_polars(len(frame)):
             rows = zip(*(values_of(columns[name]) for name in self._readers), strict=True)
             pairs = [self._pairs(dict(zip(self._readers, row, strict=True))) for row in rows]
             values, states = np.array(pairs, np.float64).reshape(*shape, 2).T
         else:
-            values, states = self._by_column(columns, *shape)
-        return self._table(values.T, states.T.astype(np.uint8, copy=False), columns.get)
+            values, states = self._by_column(lambda n: factored(n) or Factored(columns[n]), *shape)
+        return self._table(
+            values.T, states.T.astype(np.uint8, copy=False), columns.get, None, factored
+        )
 
     def check_width(self, width: int) -> None:
         if width != len(self._places):
@@ -83,15 +90,16 @@ class Encoder:
     def _is_text_in_bytes(self, cells: pl.Series) -> bool:
         return cells.dtype == pl.Binary and cells.name in self._judged
 
-    def _by_column(self, columns: dict[str, pl.Series], rows: int, width: int) -> Encoded:
+    def _by_column(self, column: Callable[[str], Factored], rows: int, width: int) -> Encoded:
         values, states = np.empty((width, rows)), np.empty((width, rows), np.uint8)
 
         def fill(name: str) -> None:
-            encoded = self._readers[name].many(columns[name])
+            own = column(name)
+            encoded = self._readers[name].many(own.cells, None if own.codes is None else own.counts)
             for place, pair in enumerate(encoded, self._first_feature[name]):
-                values[place], states[place] = pair
+                values[place], states[place] = map(own.by_row, pair)
 
-        if rows >= _MANY_ROWS:
+        if rows >= MANY_ROWS:
             in_threads(fill, self._readers)
         else:
             for name in self._readers:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from backcheck.errors import InputError, warn
 from backcheck.parts import Part, lazy, require
+from backcheck.table.distinct import FactoredColumns
 from backcheck.table.frames import as_array, as_frame, is_row
 from backcheck.table.names import check_known, is_saved_index, positional, respelled_names
 from backcheck.table.parse.notation import Evidence, Notation
@@ -107,11 +108,11 @@ class Schema(Part, tag="schema", frozen=True):
                 "give a column a kind to keep it"
             )
 
-    def count(self, frames: Iterable[pl.DataFrame]) -> Counts:
+    def count(self, frames: Iterable[pl.DataFrame | FactoredColumns]) -> Counts:
         """Count the levels in some rows, such as one worker's share, in bounded memory."""
         counts = Counts(self.columns, self.features)
         for frame in frames:
-            counts.add_rows(self.with_names(frame))
+            counts.add_rows(self._named(frame))
         return counts
 
     def scaled_to(self, rows: int) -> "Schema":
@@ -144,7 +145,7 @@ class Schema(Part, tag="schema", frozen=True):
             array = as_array(table)
             if array.dtype.kind in "fiub":
                 return self._encoder.numbers(array)
-        return self._encoder.frame(self.with_names(as_frame(table)))
+        return self._encoder.frame(self._named(table))
 
     def with_names(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The frame with its columns under the names that this schema knows them by."""
@@ -168,6 +169,10 @@ class Schema(Part, tag="schema", frozen=True):
         """A row for each column: column, kind, note, blanks, distinct."""
         rows = [(c.name, c.kind, c.remark, c.blanks, c.distinct) for c in self.columns]
         return pl.DataFrame(rows, ["column", "kind", "note", "blanks", "distinct"], orient="row")
+
+    def _named(self, table: Any) -> FactoredColumns:
+        own = table if isinstance(table, FactoredColumns) else FactoredColumns(as_frame(table))
+        return own if (named := self.with_names(own.frame)) is own.frame else FactoredColumns(named)
 
     @property
     def names(self) -> list[str]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from backcheck.parts import lazy
+from backcheck.table.distinct import FactoredColumns
 from backcheck.table.formats.base import Block, Faults, Piece
 from backcheck.table.formats.damage import Damage
 from backcheck.table.formats.foot import LABEL_COLUMNS, TOTAL
@@ -30,6 +32,15 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.written)
+
+    @lazy
+    def columns(self) -> FactoredColumns:
+        """Those that are `written`."""
+        return FactoredColumns(self.written)
+
+    @property
+    def for_model(self) -> FactoredColumns:
+        return self.columns if self.table is self.written else FactoredColumns(self.table)
 
     @property
     def line_numbers(self) -> np.ndarray | range:

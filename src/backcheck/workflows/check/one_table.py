@@ -15,16 +15,21 @@ from backcheck.checks.rows.shifted import Shifted
 from backcheck.checks.totals.running_total import RunningTotal
 from backcheck.checks.totals.total_row import TotalRow
 from backcheck.detect.learner import FIT_ROWS
+from backcheck.engines.base import BATCHES_AT_ONCE
 from backcheck.engines.local import SMALL_CELLS, LocalEngine
-from backcheck.evidence.decision import FAINT, decide
+from backcheck.engines.packing import Packed
+from backcheck.evidence.decision import decide
 from backcheck.evidence.protocols import Places, TableCheck
-from backcheck.evidence.suspects import Suspects
-from backcheck.evidence.weights import trained
+from backcheck.evidence.suspects import WHOLE_TABLE, Suspects
+from backcheck.evidence.table import EvidenceTable
 from backcheck.kernels.runtime import without_compiler
-from backcheck.links.profile import Profile, Tally
-from backcheck.parts import tag_of
+from backcheck.kernels.threads import in_order
+from backcheck.links.profile import Profile
+from backcheck.links.tally import Counted, Tally
+from backcheck.parts import Ints, tag_of
+from backcheck.table.distinct import MANY_ROWS
 from backcheck.table.schema.columns import Column
-from backcheck.table.schema.encoded import EncodedTable
+from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.table.sources.source import Source
 from backcheck.workflows.check.cells import entries_of
@@ -53,8 +58,7 @@ class Checked(NamedTuple):
     firm: set[tuple[str, str]]  # the kind and column of what holds among its rows
     unit: str
     notices: Sequence[str]
-    kept: list[Batch] | None
-    size: int  # in bytes, of those
+    kept: list[Packed] | None
 
 
 class _Model(NamedTuple):
@@ -75,29 +79,47 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
 
         kinds = {column.name: column.kind for column in schema.columns}
         rules.append(Rules.bound(task.rules, schema.names, kinds, source.digits))
-    tally, survey = Tally(schema.columns), Survey.merged([])
+    tally, survey = Tally(fitted), Survey.merged([])
     reports: list[Suspects] = []
     of_whole: list[TableCheck] = [*rules, *checks.of_table]
     summaries: list[list[Any]] = [[] for _ in of_whole]
 
+    def judged(placed: tuple[int, Batch]) -> tuple[list[Suspects], list[Any], Survey, Counted]:
+        first, batch = placed
+        is_whole = len(batch) == len(fitted) == schema.rows
+        table = fitted if is_whole else schema.encode(batch.for_model)
+        file = f" of {batch.file.rpartition('/')[2]}" * (len(source.files) > 1)
+        places = Places(first, batch.line_numbers, f"{source.unit} {{}}{file}", schema.names)
+        return (
+            checks.in_rows(table)
+            if is_whole and len(table) < MANY_ROWS
+            else _lasting(
+                checks.of_doubtful_rows(table, checks.dirt), np.arange(len(table)) + first
+            ),
+            [check.summarise(table, places) for check in of_whole],
+            Survey.of(batch, places.wording, schema),
+            tally.count(batch.columns, places),
+        )
+
     def judge(batches: Iterable[Batch]) -> None:
-        for first, batch in with_first_rows(batches):
-            is_whole = len(batch) == len(fitted) == schema.rows
-            table = fitted if is_whole else schema.encode(batch.table)
-            file = f" of {batch.file.rpartition('/')[2]}" * (len(source.files) > 1)
-            places = Places(first, batch.line_numbers, f"{source.unit} {{}}{file}", schema.names)
-            reports.extend(checks.in_rows(table) if is_whole else _lasting(checks, table, first))
-            for own, check in zip(summaries, of_whole, strict=True):
-                own.append(check.summarise(table, places))
-                own[:] = [check.merge(own)] if own[1:] else own
-            survey.extend(Survey.of(batch, places.wording, schema))
-            tally.add(batch.written, places)
+        in_turn = in_order(judged, with_first_rows(batches), BATCHES_AT_ONCE, ahead=1)
+        for found, summed, surveyed, counted in in_turn:
+            reports.extend(found)
+            for own, check, summary in zip(summaries, of_whole, summed, strict=True):
+                own[:] = [check.merge([*own, summary])] if own else [summary]
+            survey.extend(surveyed)
+            tally.add(counted)
 
     engine.each("Checking", judge)
     of_table = survey.conclude()
     for check, (summary,) in zip(of_whole, summaries, strict=True):
         found = check.conclude(summary)
         of_table += found if any(check is one for one in rules) else credited(check, found)
+    # A sign that is too weak by itself may add to what a table check says of the same cell.
+    learned = EvidenceTable.of([one for one in of_table if not one.is_stated and one.column])
+    unseen = np.setdiff1d(learned.rows, [WHOLE_TABLE, *np.unique(EvidenceTable.of(reports).rows)])
+    if len(unseen) and schema.rows >= MANY_ROWS:
+        reports += engine.each("Checking", _further, schema, checks, unseen)[0]
     decided = decide([*of_table, *reports], checks.dirt)
     are_askew = (one for one in decided if one.kind in _ASKEW and one.column is None)
     damaged = sorted({int(row) for one in are_askew for row in np.asarray(one.rows)})
@@ -110,19 +132,26 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
         source.unit,
         source.notices,
         engine.kept,
-        engine.kept_bytes,
     )
 
 
-def _lasting(checks: Checks, table: EncodedTable, first_row: int) -> Iterable[Suspects]:
-    """The reports that can count, in words, so that they no longer keep their batch in memory."""
-    for one in checks.in_rows(table):
-        odds = trained().log_odds(
-            one.weighed_as, one.measures, checks.dirt.get(one.column or "", 0)
-        )
-        if odds > FAINT or one.is_notable:
-            reason = one.reason() if callable(one.reason) else one.reason
-            yield replace(one, rows=np.asarray(one.rows) + first_row, reason=reason)
+def _lasting(reports: Iterable[Suspects], rows: Ints) -> list[Suspects]:
+    """Of these rows of the whole table, and in words, so that none keeps its batch in memory."""
+    moved = [one.of_rows(rows[one.rows]) for one in reports]
+    for one in moved:
+        one.reason = one.reason() if callable(one.reason) else one.reason
+    return moved
+
+
+def _further(
+    batches: Iterable[Batch], schema: Schema, checks: Checks, rows: Ints
+) -> list[Suspects]:
+    """What the row checks report of these ascending rows."""
+    reports = []
+    for first, batch in with_first_rows(batches):
+        if len(own := rows[slice(*rows.searchsorted([first, first + len(batch)]))]):
+            reports += _lasting(checks.in_rows(schema.encode(batch.table[own - first])), own)
+    return reports
 
 
 def _firm(checks: Checks) -> set[tuple[str, str]]:

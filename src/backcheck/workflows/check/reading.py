@@ -94,7 +94,7 @@ class Library:
             return
         self.declared.check_key(name, names)
         self.gathering.notices += (_about(table, one) for one in checked.notices)
-        self.shelf.put(name, task.open, checked.profile.rows, checked.kept, checked.size)
+        self.shelf.put(name, task.open, checked.profile.rows, checked.kept)
         self.profiles[name], self.columns[name] = checked.profile, checked.columns
         self.firm[name], self.units[name] = checked.firm, checked.unit
         self.entries[name] = [] if checked.entries is None else [checked.entries]

@@ -6,6 +6,7 @@ from typing import TypeVar
 import polars as pl
 
 from backcheck.engines.local import LocalEngine
+from backcheck.engines.packing import Packed
 from backcheck.errors import InputError
 from backcheck.table.sources.batches import Batch
 from backcheck.table.sources.sampling import detached
@@ -20,21 +21,16 @@ Result = TypeVar("Result")
 class Shelf:
     def __init__(self) -> None:
         self._tables: dict[str, tuple[Callable[[], Source], int]] = {}  # its opener and its rows
-        self._small: dict[str, list[Batch]] = {}
+        self._small: dict[str, list[Packed]] = {}
         self._latest: dict[str, LocalEngine] = {}
         self._columns: dict[tuple[str, str], pl.Series] = {}  # of tables too large to be kept
         self._room = KEPT_BYTES
 
     def put(
-        self,
-        name: str,
-        opener: Callable[[], Source],
-        rows: int,
-        kept: list[Batch] | None,
-        size: int,
+        self, name: str, opener: Callable[[], Source], rows: int, kept: list[Packed] | None
     ) -> None:
         self._tables[name] = opener, rows
-        if kept is not None and size <= self._room:
+        if kept is not None and (size := sum(one.size for one in kept)) <= self._room:
             self._small[name], self._room = kept, self._room - size
 
     def open(self, name: str, opener: Callable[[], Source]) -> LocalEngine:
@@ -48,7 +44,7 @@ class Shelf:
 
     def each(self, name: str, work: Callable[[Iterable[Batch]], Result]) -> Result:
         if name in self._small:
-            return work(self._small[name])
+            return work(map(Packed.unpacked, self._small[name]))
         opener, rows = self._tables[name]
 
         def counted(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -65,7 +61,7 @@ class Shelf:
     def cells(self, name: str, columns: Sequence[str]) -> pl.DataFrame:
         columns = list(dict.fromkeys(columns))
         if name in self._small:
-            return pl.concat(_only(one, columns) for one in self._small[name])
+            return pl.concat(one.only(columns) for one in self._small[name])
         if missing := [one for one in columns if (name, one) not in self._columns]:
             # A table and its target are asked for in turn.
             recent = {name, *[table for table, _ in self._columns][-1:]}

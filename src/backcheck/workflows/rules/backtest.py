@@ -73,6 +73,8 @@ def _try(batches: Iterable[Batch], schema: Schema, rules: Rules, cutting: Cuttin
     found: list[Stretch] = []
     for batch in batches:
         parts, places = list(cutting.parts(batch)), Places(0, batch.line_numbers, "")
-        breaches = rules.breaches(schema.encode(batch.table), places, [rows for _, rows in parts])
+        breaches = rules.breaches(
+            schema.encode(batch.for_model), places, [rows for _, rows in parts]
+        )
         found += stretches(rules, breaches, parts)
     return found

@@ -12,12 +12,12 @@ from backcheck.checks.history.check import History
 from backcheck.checks.learned import Checks
 from backcheck.errors import InputError
 from backcheck.evidence.protocols import Places
-from backcheck.regularities.readings import MIXER
 from backcheck.rules.drafting.draft import Draft, Past, Tried
 from backcheck.rules.drafting.evidence import LEAST_ROWS, Evidence
 from backcheck.rules.drafting.record import LEAST_BATCHES, earlier
 from backcheck.rules.drafting.sizes import Batching
 from backcheck.series.panel import Panel
+from backcheck.table.distinct import MIXER
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch, with_first_rows
 from backcheck.table.sources.sampling import detached
@@ -100,7 +100,7 @@ def _try(
 ) -> list[Tried]:
     return [
         draft.tried(
-            schema.encode(batch.table),
+            schema.encode(batch.for_model),
             Places(0, batch.line_numbers, ""),
             [part for cutting in cuttings for part in cutting.parts(batch)],
         )

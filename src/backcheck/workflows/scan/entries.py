@@ -7,7 +7,6 @@ entry `leads` each row and gives it its reason.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -154,7 +153,7 @@ def _reports(batch: Batch, ranking: Ranking, fitted: FittedDetector) -> list[Sus
     rows = np.union1d(np.flatnonzero(ranking.explained), ranking.reported.rows - ranking.first_row)
     reports = fitted.checks.in_rows(fitted.schema.encode(batch.table[rows])) if len(rows) else []
     found = [*ranking.reported.among(rows + ranking.first_row), *reports]
-    return [replace(one, rows=rows[one.rows]) for one in found]
+    return [one.of_rows(rows[one.rows]) for one in found]
 
 
 def _of_model(

@@ -62,8 +62,9 @@ def _score(
 
     def score(placed: tuple[int, Batch]) -> Scores:
         first, batch = placed
-        encoded = fitted.schema.encode(batch.table)
-        reports, suspect = fitted.checks.in_rows(encoded), np.zeros(len(batch), np.bool_)
+        encoded = fitted.schema.encode(batch.for_model)
+        reports = fitted.checks.of_doubtful_rows(encoded, checking.dirt, fitted.checks.dirt)
+        suspect = np.zeros(len(batch), np.bool_)
         for one in (found := decide(reports, checking.dirt)):
             suspect[one.rows] = True
         if checking.dirt != fitted.checks.dirt:  # a score rests on the model and the row alone

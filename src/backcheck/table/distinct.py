@@ -1,0 +1,129 @@
+"""A column as its different cells, so that work on a cell is done once for all that hold it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from backcheck.parts import Ints, lazy
+from backcheck.table.names import workable
+from backcheck.table.strings import Strings
+
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing
+MANY_ROWS = 10_000  # from here, finding the different cells saves more than it costs
+_PROBED_ROWS, _HARDLY_REPEATS = 4096, 0.98  # which leaves out columns of over 100,000 values
+
+
+class Factored(NamedTuple):
+    """With no `codes`, there is a cell for each row."""
+
+    cells: pl.Series
+    codes: np.ndarray | None = None  # for each row, its place among `cells`
+
+    @classmethod
+    def of(cls, texts: pl.Series) -> "Factored":
+        """In order of first appearance.
+
+        >>> cells, codes = Factored.of(pl.Series(["b", None, "b", "a"]))
+        >>> cells.to_list(), codes.tolist()
+        (['b', None, 'a'], [0, 1, 0, 2])
+        """
+        # By hashes of 64 bits, which takes a fifth of the time of `unique` and a cast to an Enum.
+        firsts, codes = firsts_and_codes(texts.hash().to_numpy())
+        return cls(texts.gather(firsts), codes)
+
+    @property
+    def counts(self) -> Ints:
+        if self.codes is None:
+            return np.ones(len(self.cells), np.int64)
+        return np.bincount(self.codes, minlength=len(self.cells))
+
+    def column(self) -> pl.Series:
+        return self.cells if self.codes is None else self.cells.gather(self.codes)
+
+    def by_row(self, by_cell: np.ndarray) -> np.ndarray:
+        return by_cell if self.codes is None else by_cell.take(self.codes)
+
+    def by_cell(self, by_row: np.ndarray) -> np.ndarray:
+        """Of something that follows from the cell."""
+        if self.codes is None:
+            return by_row
+        found = np.empty(len(self.cells), by_row.dtype)
+        found[self.codes] = by_row
+        return found
+
+    def rows_where(self, is_wanted: pl.Series) -> Ints:
+        if not is_wanted.any():
+            return np.empty(0, np.int64)
+        return np.flatnonzero(self.by_row(is_wanted.fill_null(False).to_numpy()))
+
+
+class FactoredColumns:
+    """Of a frame, each when it is first asked for. Only long columns of text that repeats are."""
+
+    def __init__(self, frame: pl.DataFrame, known: Mapping[str, Factored] | None = None) -> None:
+        self.frame, self._known = frame, dict(known or {})
+
+    def __getitem__(self, name: str) -> Factored:
+        if (found := self._known.get(name)) is None:
+            cells = workable(self.frame.get_column(name))
+            found = self._known[name] = Factored.of(cells) if _repeats(cells) else Factored(cells)
+        return found
+
+
+class Distinct(Strings):
+    """A column's different texts, in order of first appearance. An empty cell is empty text."""
+
+    def __init__(self, texts: list[str] | pl.Series, codes: Ints) -> None:
+        super().__init__(texts)
+        self.codes = codes  # for each row, its place among the texts
+
+    @classmethod
+    def of(cls, texts: Factored) -> "Distinct":
+        cells = texts.cells.fill_null("")
+        if texts.codes is not None and (cells == "").sum() <= 1:
+            return cls(cells, texts.codes.astype(np.int64, copy=False))
+        firsts, codes = firsts_and_codes(cells.hash().to_numpy())
+        return cls(cells.gather(firsts), texts.by_row(codes))
+
+    @lazy
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=self.size)
+
+    def rows_of(self, places: Iterable[int]) -> Iterator[Ints]:
+        """The rows that hold each of these texts."""
+        places, is_wanted = list(places), np.zeros(self.size, np.bool_)
+        is_wanted[places] = True
+        rows = np.flatnonzero(is_wanted[self.codes])
+        rows = rows[np.argsort(self.codes[rows], kind="stable")]
+        starts, stops = (self.codes[rows].searchsorted(places, side) for side in ("left", "right"))
+        return (rows[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True))
+
+
+def firsts_and_codes(hashes: np.ndarray) -> tuple[Ints, Ints]:
+    """The first row that has each hash, ascending, and each row's place among those."""
+    rows, bits = np.arange(len(hashes)), len(hashes).bit_length() + 1
+    slots, table = (hashes >> np.uint64(64 - bits)).view(np.int64), np.full(1 << bits, len(hashes))
+    np.minimum.at(table, slots, rows)
+    leaders = table.take(slots)
+    if len(displaced := np.flatnonzero(hashes.take(leaders) != hashes)):
+        _, firsts, copy_of = np.unique(hashes[displaced], return_index=True, return_inverse=True)
+        leaders[displaced] = displaced[firsts][copy_of]
+    firsts, places = np.flatnonzero(leaders == rows), np.empty_like(rows)
+    places[firsts] = np.arange(len(firsts))
+    return firsts, places.take(leaders)
+
+
+def distinct_numbers(values: np.ndarray) -> tuple[np.ndarray, Ints]:
+    """The different ones, of eight bytes each, and each value's place among them."""
+    bits = values.view(np.uint64)
+    firsts, codes = firsts_and_codes((bits ^ (bits >> np.uint64(32))) * MIXER)
+    return values[firsts], codes
+
+
+def _repeats(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String or len(cells) < MANY_ROWS:
+        return False
+    probed = np.sort(cells[:_PROBED_ROWS].hash().to_numpy())
+    return np.count_nonzero(probed[1:] != probed[:-1]) < _HARDLY_REPEATS * _PROBED_ROWS
