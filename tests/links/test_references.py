@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import backcheck as bc
-from backcheck.links import profile
+from backcheck.links import tally
 
 OF_SHOP = {
     ("orders", "customer_id", "customers", "id"),
@@ -104,8 +104,8 @@ def test_a_hierarchy_refers_to_itself_and_0_marks_its_top():
 @pytest.mark.parametrize("kept", [20_000, 10])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_orphans_are_those_that_sqlite_finds(shop, seed, kept, monkeypatch):
-    monkeypatch.setattr(profile, "_KEPT_VALUES", kept)
-    monkeypatch.setattr(profile, "_SHORT", kept)
+    monkeypatch.setattr(tally, "_KEPT_VALUES", kept)
+    monkeypatch.setattr(tally, "_SHORT", kept)
     chance = random.Random(seed)
     for row in chance.sample(shop["orders"], 3):
         row["customer_id"] = chance.choice([None, 41, 400])

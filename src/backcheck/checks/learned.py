@@ -1,6 +1,7 @@
 """The checks, as they were learned from one table. They need nothing else to judge any table."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -43,6 +44,8 @@ class Checks(Part, tag="checks", frozen=True):
         return own.for_dirt_in(table)
 
     def for_dirt_in(self, table: EncodedTable) -> "Checks":
+        # These rows are judged again. Others keep no reports, as those may refer back to them.
+        table.shared.setdefault(Checks, {})
         columns = [column.name for column in table.columns if column.kind != "ignored"]
         rows = max(len(table), min(table.fitted_rows, _SMALL_BATCH))
         # Dirt is measured from what is suspect in a clean table, and most tables are.
@@ -55,38 +58,36 @@ class Checks(Part, tag="checks", frozen=True):
 
     def in_rows(self, table: EncodedTable) -> list[Suspects]:
         """What the row checks report."""
+        if Checks not in table.shared:  # as for a row that is served
+            return self._with_upkeep([o for c in self.of_rows for o in credited(c, c.find(table))])
         return [one for check in self.of_rows for one in self._found(check, table)]
 
     def of_doubtful_rows(self, table: EncodedTable, *dirts: Dirt) -> list[Suspects]:
         """All that they report of the rows in which a decision with such dirt may show anything."""
         if len(table) < MANY_ROWS:
             return self.in_rows(table)
-        leads = [one for check in self.of_rows for one in self._leads(check, table)]
-        if not len(rows := rows_in_doubt(leads, *dirts)):
+        own = [self._found(check, table, isinstance(check, Screens)) for check in self.of_rows]
+        if not len(rows := rows_in_doubt(list(chain(*own)), dirts)):
             return []
         some, reports = table.take(rows), list[Suspects]()
-        for check in self.of_rows:
+        for check, found in zip(self.of_rows, own, strict=True):
             if isinstance(check, Screens):
-                own = self._found(check, some)
+                found = self._found(check, some)
             else:
-                own = EvidenceTable.of(self._found(check, table)).among(rows)
-            reports += (one.of_rows(rows[one.rows]) for one in own)
+                found = EvidenceTable.of(found).among(rows) if found else []
+            reports += (one.of_rows(rows[one.rows]) for one in found)
         return reports
 
-    def _leads(self, check: RowCheck, table: EncodedTable) -> list[Suspects]:
-        if isinstance(check, Screens):
-            return self._with_upkeep(check, check.leads(table))
-        return self._found(check, table)
-
-    def _found(self, check: RowCheck, table: EncodedTable) -> list[Suspects]:
-        asked, known = table.shared.get(type(check), (None, []))
+    def _found(self, check: Any, table: EncodedTable, are_leads: bool = False) -> list[Suspects]:
+        known = table.shared.get(Checks, {})
+        asked, found = known.get((type(check), are_leads), (None, []))
         if asked is not check:
-            known = self._with_upkeep(check, check.find(table))
-            table.shared[type(check)] = check, known
-        return known
+            own = check.leads(table) if are_leads else check.find(table)
+            found = self._with_upkeep(credited(check, own))
+            known[type(check), are_leads] = check, found
+        return found
 
-    def _with_upkeep(self, check: RowCheck, found: Iterable[Suspects]) -> list[Suspects]:
-        reports = credited(check, found)
+    def _with_upkeep(self, reports: list[Suspects]) -> list[Suspects]:
         for one in reports:
             if one.is_of_wording and one.column:
                 one.measures = {**one.measures, **self.upkeep.measures(one.column)}

@@ -150,7 +150,7 @@ def is_explained(evidence: EvidenceTable, odds: Floats, weights: Weights) -> Mas
         return np.array(wanted)[evidence.owners]
 
     sure, covers = (
-        odds - weights.excess >= _logit(weights.error_from),
+        odds - weights.excess >= logit(weights.error_from),
         lines([one.covers_row for one in reports]),
     )
     of_cell = lines([one.column is not None for one in reports])
@@ -188,5 +188,5 @@ def _probability(odds: Floats) -> Floats:
     return 0.5 + np.tanh(odds / 2) / 2
 
 
-def _logit(probability: float) -> float:
+def logit(probability: float) -> float:
     return math.log(probability / (1 - probability))

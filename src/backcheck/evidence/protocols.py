@@ -40,7 +40,7 @@ class Screens(Protocol):
     def leads(self, table: EncodedTable) -> Iterator[Suspects]:
         """For each cell that `find` names, one of its sort, as notable and no lower in any measure.
 
-        They need no words, and a measure may be an array, by row.
+        Unless it is the report itself it has no cause, and a measure may be an array, by row.
         """
 
 

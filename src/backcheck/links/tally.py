@@ -45,7 +45,7 @@ class Tally:
 
     def count(self, cells: FactoredColumns, places: Places) -> Counted:
         """It changes nothing, so batches may be counted side by side."""
-        columns, rows = [cells[one.name] for one in self._columns], len(cells.frame)
+        columns, rows = [cells[one.name] for one in self._columns], cells.rows
         every = coded([own.cells for own in columns], [c.kind == "date" for c in self._columns])
         parts, is_first = [], not places.first_row
         for own, codes in zip(columns, every, strict=True):
@@ -151,7 +151,7 @@ def _is_measured(fitted: EncodedTable, column: Column) -> bool:
     if len(fitted) == fitted.fitted_rows or (at := fitted.numbers.get(column.name)) is None:
         return False
     values = fitted.tally(at)[0]
-    return 2 * np.count_nonzero(values % 1) > len(values) and not name_of(column.name).is_keyed
+    return 2 * int(np.count_nonzero(values % 1)) > len(values) and not name_of(column.name).is_keyed
 
 
 def _usual_length(cells: pl.Series) -> float:

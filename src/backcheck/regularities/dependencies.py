@@ -24,7 +24,8 @@ BLANK, OTHER = -2, -1  # codes of a cell that is empty, and of a value that does
 _MOST_KEYS = 48  # columns that are tried as a key; each costs a sort
 _MOST_PAIRED = 10  # and in pairs
 _SCREENED_PAIRS = 1000  # of rows that share a key; enough to tell 40% agreement from chance
-KEYS_A_COLUMN = 3  # more would only repeat each other
+_KEYS_A_COLUMN = 3  # more would only repeat each other
+_SLOTS_A_ROW = 32  # more take longer to clear than a search does
 _LEAST_VOTES = 2
 _LEAST_SAMPLED_VOTES = 4  # a sample easily misses a small group's other values
 _LEAST_VOTERS = 20
@@ -85,25 +86,37 @@ class Dependency(Part, tag="dependency", frozen=True):
     def _usual_by_group(self) -> dict[int, int]:
         return dict(zip(self.groups.tolist(), self.usual.tolist(), strict=True))
 
+    def groups_of(self, codes: Mapping[int, Ints], sizes: Sequence[int]) -> Ints:
+        """Each row's group, or `OTHER`. `sizes` are those of the key's vocabularies."""
+        first, last = codes[self.key[0]], codes[self.key[-1]]
+        width = sizes[-1] - BLANK
+        if (cells := width * (sizes[0] - BLANK if sizes[1:] else 1)) > _SLOTS_A_ROW * len(first):
+            return Searched(joined(codes, self.key)).places_in(self.groups)
+        # A slot for every key, counted from the least code, needs no search.
+        slots, own = np.zeros(cells, np.int32), (self.groups & (2**31 - 1)) - BLANK
+        if sizes[1:]:
+            own, last = own + ((self.groups >> 31) - BLANK) * width, last + (first - BLANK) * width
+        slots[own] = np.arange(len(own)) - OTHER
+        return slots.take(last - BLANK) + np.int64(OTHER)
+
     def key_codes(self, group: int) -> list[int]:
         code = int(self.groups[group])
         return [code] if len(self.key) == 1 else [code >> 31, code & (2**31 - 1)]
 
     def menders(self, column: int, codes: Mapping[int, Ints], row: int) -> set[int]:
         """The values of this key column under which the row's target would be the usual one."""
-        others = (int(codes[at][row]) for at in self.key if at != column)
-        return self._menders.get((column, int(codes[self.target][row]), *others), set())
+        is_last = column == self.key[-1]
+        other = codes[self.key[0 if is_last else -1]].item(row) if self.key[1:] else 0
+        wanted, (held, values) = codes[self.target].item(row) << 31 | other, self._menders[is_last]
+        return set(values[slice(*held.searchsorted((wanted, wanted + 1)))].tolist())
 
     @lazy
-    def _menders(self) -> dict[tuple[int, ...], set[int]]:
-        """By a key column, the target's value, and the value of any other key column."""
-        found: dict[tuple[int, ...], set[int]] = {}
-        for group, usual in enumerate(self.usual.tolist()):
-            parts = self.key_codes(group)
-            for at, column in enumerate(self.key):
-                found.setdefault((column, usual, *parts[:at], *parts[at + 1 :]), set()).add(
-                    parts[at]
-                )
+    def _menders(self) -> list[tuple[Ints, Ints]]:
+        """For each key column: the rest of a group as one number, and that column's value."""
+        parts, found = (self.groups >> 31, self.groups & (2**31 - 1)), []
+        for own, other in (parts, parts[::-1]):
+            order = np.argsort(held := self.usual.astype(np.int64) << 31 | other)
+            found.append((held[order], own[order]))
         return found
 
 
@@ -113,7 +126,9 @@ class Searched:
     def __init__(self, values: np.ndarray) -> None:
         self._values, self._codes = values, None
         if len(values) >= MANY_ROWS:
-            self._values, self._codes = distinct_numbers(values)
+            distinct, codes = distinct_numbers(values)
+            order = np.argsort(distinct)  # a search is several times as quick in order
+            self._values, self._codes = distinct[order], np.argsort(order).take(codes)
 
     def places_in(self, ascending: np.ndarray) -> Ints:
         """Each value's position, or `OTHER`."""
@@ -171,7 +186,7 @@ def dependencies(codes: Ints, may_be_key: Sequence[bool], scale: float) -> Itera
         if one.strength > max([_LEAST_STRENGTH, *rivals]):
             found[one.target].append(one)
     for own in found.values():
-        yield from sorted(own, key=lambda one: -one.strength)[:KEYS_A_COLUMN]
+        yield from sorted(own, key=lambda one: -one.strength)[:_KEYS_A_COLUMN]
 
 
 def _numbered(keys: Ints) -> tuple[Ints, Ints]:

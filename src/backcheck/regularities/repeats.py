@@ -50,7 +50,7 @@ def repeats(hashes: np.ndarray) -> tuple[Ints, Ints]:
     )
     if not len(repeated):
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    rows = np.flatnonzero(repeated.take(repeated.searchsorted(hashes), mode="clip") == hashes)
+    rows = np.flatnonzero(pl.Series(hashes).is_in(pl.Series(repeated).implode()).to_numpy())
     _, firsts, copy_of = np.unique(hashes[rows], return_index=True, return_inverse=True)
     originals = rows[firsts[copy_of]]
     return rows[rows != originals], originals[rows != originals]

@@ -14,9 +14,9 @@ from backcheck.parts import Ints, Mask, lazy
 Key = Callable[[str], str]
 
 _CHARACTERS_AT_ONCE = 2**18  # their arrays stay in the processor's cache
-_PAIRS_AT_ONCE = 2**17
+_PAIRS_AT_ONCE = 2**18
 _ASCII = 128
-_PAIRS_AN_EDIT = 2  # of neighbours, if their order does not count; so a swap too loses only two
+_TALLIES = np.array([0, 1, 3, 7, 15], np.uint8)
 
 
 class _Run(NamedTuple):
@@ -33,7 +33,7 @@ class Sketches:
 
     @lazy
     def neighbours(self) -> np.ndarray:
-        """Of 64 bits, one is set for each two characters that stand side by side."""
+        """Of 64 bits, one is set for each two characters side by side, whichever comes first."""
         found = [np.empty(0, np.uint64)]
         for characters, starts in self._runs():
             own = characters.astype(np.uint8)
@@ -41,6 +41,19 @@ class Sketches:
             bits = np.uint64(1) << ((own[:-1] + own[1:]) & np.uint8(63)).astype(np.uint64)
             found.append(np.bitwise_or.reduceat(bits, starts))
         return np.concatenate(found)
+
+    @lazy
+    def bags(self) -> np.ndarray:
+        """Two rows of 64 bits, in which each of 32 sorts of character is tallied up to four."""
+        found = [np.empty((0, 2), np.uint64)]
+        for characters, starts in self._runs():
+            owners = np.repeat(
+                np.arange(0, 32 * len(starts), 32), np.diff(starts, append=len(characters) - 1)
+            )
+            counts = np.bincount(owners + (characters[:-1] & 31), minlength=32 * len(starts))
+            bits = _TALLIES.take(counts, mode="clip")
+            found.append((bits[::2] | bits[1::2] << 4).view(np.uint64).reshape(-1, 2))
+        return np.ascontiguousarray(np.concatenate(found).T)
 
     def sums(self, key: Key) -> np.ndarray:
         """Equal where two texts' keys hold the same characters, in any order, apart from accents.
@@ -63,24 +76,31 @@ class Sketches:
 
     def may_lie_near(self, models: "Sketches", edits: Ints) -> tuple[Ints, Ints]:
         """The places of each text and model that lie within the model's edits, and of some more."""
-        order = np.argsort(self.lengths.clip(0, 2**15 - 1).astype(np.int16), kind="stable")
-        lengths, starts = np.unique(self.lengths[order].clip(0, 2**15 - 1), return_index=True)
-        texts, theirs = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-        for length, rows in zip(lengths.tolist(), np.split(order, starts[1:]), strict=False):
-            near = np.flatnonzero(abs(models.lengths.clip(0, 2**15 - 1) - length) <= edits)
-            bits = models.neighbours[near, None]
-            most = (_PAIRS_AN_EDIT * edits[near, None]).astype(np.uint8)
+        lengths, theirs = (
+            own.lengths.clip(0, 2**15 - 1).astype(np.int16) for own in (self, models)
+        )
+        order = np.argsort(lengths, kind="stable")
+        found = [np.empty((2, 0), np.int64)]
+        for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+            near = np.flatnonzero(abs(theirs - lengths[rows[0]]) <= edits)
             step = max(_PAIRS_AT_ONCE // max(len(near), 1), 1)
             for start in range(0, len(rows), step) if len(near) else ():
-                some = rows[start : start + step]
-                is_near = np.bitwise_count(bits & ~self.neighbours[some]) <= most
-                model, text = np.divmod(np.flatnonzero(is_near), len(some))
-                texts.append(some[text])
-                theirs.append(near[model])
-        text, model = np.concatenate(texts), np.concatenate(theirs)
-        gained = np.bitwise_count(self.neighbours[text] & ~models.neighbours[model])
-        is_near = gained <= _PAIRS_AN_EDIT * edits[model]
-        return text[is_near], model[is_near]
+                found.append(self._pairs(rows[start : start + step], models, near, edits))
+        text, model = np.hstack(found)
+        return text, model
+
+    def _pairs(self, rows: Ints, models: "Sketches", near: Ints, edits: Ints) -> Ints:
+        """An edit loses and gains two pairs of neighbours at most, and changes two counts."""
+        lost = np.bitwise_count(models.neighbours[near, None] & ~self.neighbours[rows])
+        at = np.flatnonzero(lost <= (2 * edits[near, None]).astype(np.uint8))
+        text, model = rows[at % len(rows)], near[at // len(rows)]
+        low, high = (
+            np.bitwise_count(ours.take(text) ^ others.take(model))
+            for ours, others in zip(self.bags, models.bags, strict=True)
+        )
+        gained = np.bitwise_count(self.neighbours.take(text) & ~models.neighbours.take(model))
+        at = np.flatnonzero(np.maximum(low + high, gained) <= 2 * edits.take(model))
+        return np.array([text[at], model[at]])
 
     def _runs(self) -> Iterator[_Run]:
         starts = np.cumsum(self.lengths + 1) - self.lengths - 1

@@ -1,6 +1,6 @@
 """A column as its different cells, so that work on a cell is done once for all that hold it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -60,16 +60,42 @@ class Factored(NamedTuple):
 
 
 class FactoredColumns:
-    """Of a frame, each when it is first asked for. Only long columns of text that repeats are."""
+    """A frame and its factored columns, either made from the other when it is first asked for.
 
-    def __init__(self, frame: pl.DataFrame, known: Mapping[str, Factored] | None = None) -> None:
-        self.frame, self._known = frame, dict(known or {})
+    Only long columns of text that repeats are factored.
+    """
+
+    def __init__(self, given: pl.DataFrame | dict[str, Factored]) -> None:
+        self._known = given if isinstance(given, dict) else {}
+        if isinstance(given, dict):
+            cells, codes = next(iter(given.values()))
+            self.names, self.rows = list(given), len(cells if codes is None else codes)
+        else:
+            vars(self)["frame"] = given
+            self.names, self.rows = given.columns, len(given)
+
+    @lazy
+    def frame(self) -> pl.DataFrame:
+        return pl.DataFrame({name: own.column() for name, own in self._known.items()})
 
     def __getitem__(self, name: str) -> Factored:
         if (found := self._known.get(name)) is None:
             cells = workable(self.frame.get_column(name))
             found = self._known[name] = Factored.of(cells) if _repeats(cells) else Factored(cells)
         return found
+
+    def take(self, rows: Ints) -> pl.DataFrame:
+        if "frame" in vars(self):
+            return self.frame[rows]
+        own = self._known.items()
+        return pl.DataFrame(
+            {n: cells[rows if codes is None else codes[rows]] for n, (cells, codes) in own}
+        )
+
+    def only(self, names: Iterable[str]) -> pl.DataFrame:
+        if "frame" in vars(self):
+            return pl.DataFrame({name: self.frame.get_column(name) for name in names})
+        return pl.DataFrame({name: self._known[name].column() for name in names})
 
 
 class Distinct(Strings):
@@ -126,4 +152,4 @@ def _repeats(cells: pl.Series) -> bool:
     if cells.dtype != pl.String or len(cells) < MANY_ROWS:
         return False
     probed = np.sort(cells[:_PROBED_ROWS].hash().to_numpy())
-    return np.count_nonzero(probed[1:] != probed[:-1]) < _HARDLY_REPEATS * _PROBED_ROWS
+    return int(np.count_nonzero(probed[1:] != probed[:-1])) < _HARDLY_REPEATS * _PROBED_ROWS

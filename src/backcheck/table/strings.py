@@ -35,7 +35,7 @@ class Strings:
     def at(self, places: Sequence[int]) -> list[str]:
         if self._is_listed or not self.are_many or not len(places):
             return [self.texts[at] for at in places]
-        return self.series.gather(places).to_list()
+        return self.series.gather(list(places)).to_list()
 
     def matching(self, pattern: re.Pattern[str]) -> list[int]:
         """The places of the texts that hold it. Polars must find it wherever Python does."""

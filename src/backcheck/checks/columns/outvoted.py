@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import product
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,15 +13,12 @@ from rapidfuzz.distance import OSA
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.headers import name_one_thing
-from backcheck.parts import Floats, Ints, Part, lazy, require, require_within
+from backcheck.parts import Floats, Indices, Ints, Part, lazy, require, require_within
 from backcheck.regularities.dependencies import (
     BLANK,
-    KEYS_A_COLUMN,
     OTHER,
     Dependency,
-    Searched,
     dependencies,
-    joined,
 )
 from backcheck.regularities.differences import form_measures
 from backcheck.regularities.texts import columns_of
@@ -33,6 +29,7 @@ _MOST_COLUMNS = 200  # every key is screened against them all
 _FIRM_MARGIN = 4.0  # votes to each dissent, at which a group neither adds nor takes away
 _MOST_MARGIN = 3.5  # nats past that, or 130 votes to one
 BY_DEFINITION = 4.0  # nats: a key that leaves one mistake in 55 does more than tend
+_REMEMBERED = 20_000  # pairs of texts
 _FEW_DISSENT = 12  # more rows than this in one group are a minority, and not slips
 # In the benchmark of cells, the value of a smaller majority is right about half the time at best.
 CLEAR_MAJORITY = 0.7
@@ -116,32 +113,33 @@ class Outvoted(Part, tag="outvoted", frozen=True):
     def leads(self, table: EncodedTable) -> Iterator[Suspects]:
         """Every dissent, before any is excused by another."""
         codes = {at: self.vocabularies[at].codes(table) for at in self._used}
-        for one, rows, _, groups, own in self._dissents(table, codes):
+        found = list(self._dissents(table, codes))
+        singles = {one.target: np.zeros(len(table), np.uint8) for one, *_ in found}
+        for one, rows, *_ in found:
+            singles[one.target][rows] += len(one.key) == 1
+        for one, rows, _, groups, own in found:
             target = self.vocabularies[one.target]
+            measures: dict[str, Any] = self._measures(one, groups, own) | {
+                "keys": np.log(np.maximum(singles[one.target][rows], 1.0)),
+                "is_alone": True,
+                "is_told_from_its_key": True,
+                "is_respelling": _may_be_respelt(target, own, one.usual[groups]),
+            }
             is_notable = _is_notable(one, groups, own)
-            for is_blank, notable in product((False, True), repeat=2):
-                if (
-                    at := np.flatnonzero(((own == BLANK) == is_blank) & (is_notable == notable))
-                ).size:
-                    most = {
-                        "keys": math.log(KEYS_A_COLUMN),
-                        "is_alone": True,
-                        "is_told_from_its_key": True,
-                        "is_respelling": bool(target.texts),
-                    }
-                    measures = self._measures(one, groups[at], own[at]) | most
-                    sort = "blank" if is_blank else "value"
-                    yield Suspects(
-                        rows[at], target.column, "", "", measures, sort, is_notable=notable
-                    )
+            yield Suspects(rows[is_notable], target.column, "", "", is_notable=True)
+            for sort, at in [("blank", own == BLANK), ("value", own != BLANK)]:
+                some = {name: m[at] if np.ndim(m) else m for name, m in measures.items()}
+                yield Suspects(rows[at], target.column, "", "", some, sort)
 
     def _dissents(
         self, table: EncodedTable, codes: dict[int, Ints]
     ) -> Iterator[tuple[Dependency, Ints, Floats, Ints, Ints]]:
         """For each dependency, the rows that go against it: their strengths, groups and codes."""
-        keys = cache(lambda key: Searched(joined(codes, key)))
         for one in self.dependencies:
-            groups, own = keys(one.key).places_in(one.groups), codes[one.target]
+            groups, own = (
+                one.groups_of(codes, [len(self.vocabularies[at]) for at in one.key]),
+                codes[one.target],
+            )
             rows = np.flatnonzero((groups != OTHER) & (one.usual[groups] != own))
             if not len(rows) or table.given(self.vocabularies[one.target].column) is None:
                 continue
@@ -270,10 +268,22 @@ def _of_vote(one: Dependency, groups: Any, codes: Any) -> dict[str, Any]:
 
 
 def _is_notable(one: Dependency, groups: Any, codes: Any) -> Any:
-    is_firm = one.votes[groups] >= _FIRM_MARGIN * (one.sizes[groups] - one.votes[groups])
-    return is_firm & (codes != BLANK) & (one.holds >= BY_DEFINITION)
+    votes, sizes = one.votes[groups], one.sizes[groups]
+    return (
+        (votes >= _FIRM_MARGIN * (sizes - votes)) & (codes != BLANK) & (one.holds >= BY_DEFINITION)
+    )
 
 
+def _may_be_respelt(target: Vocabulary, codes: Ints, usual: Indices) -> Any:
+    if not target.texts:
+        return False
+    pairs, owners = np.unique(codes << 31 | usual, return_inverse=True)
+    named = zip((pairs >> 31).tolist(), (pairs & (2**31 - 1)).tolist(), strict=True)
+    found = [a < 0 or _is_respelling(target.texts[a].strip(), target.texts[b]) for a, b in named]
+    return np.array(found, np.bool_)[owners]
+
+
+@lru_cache(_REMEMBERED)
 def _is_respelling(text: str, usual: str) -> bool:
     if form_measures(text, usual):
         return True

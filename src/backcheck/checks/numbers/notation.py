@@ -49,11 +49,11 @@ class Notation(Part, tag="notation", frozen=True):
             rows = own.rows_where(own.cells.str.contains(",", literal=True))
             plain = table.numbers_of([column])[:, 0]
             plain[rows] = np.nan
-            counts = map(np.count_nonzero, (np.abs(plain) >= 1000, plain > np.floor(plain)))
+            long, broken = map(np.count_nonzero, (np.abs(plain) >= 1000, plain > np.floor(plain)))
             rows = rows[:_MOST_CELLS]
             texts = cells_of(table, column)[rows] if len(rows) else ()
             others = zip((rows + places.first_row).tolist(), texts, strict=True)
-            summary[column] = Tally(*map(int, counts), others=list(others))
+            summary[column] = Tally(int(long), int(broken), list(others))
         return summary
 
     def merge(self, summaries: Sequence[dict[str, Tally]]) -> dict[str, Tally]:

@@ -17,7 +17,7 @@ from backcheck.regularities.first_rows import Cells, KeptRows, OnFirstRows
 from backcheck.regularities.readings import cells_of
 from backcheck.regularities.repeats import NOTHING, hashes_of
 from backcheck.regularities.texts import PIECE, WORD, column_texts, columns_of
-from backcheck.table.distinct import MIXER
+from backcheck.table.distinct import MIXER, distinct_numbers
 from backcheck.table.parse.values import texts_of
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
 
@@ -75,7 +75,7 @@ class NearRepeat(Part, OnFirstRows, tag="near_repeat", frozen=True):
         return own | traits | {"key": hashes_of(table, self.keys)}
 
     def judge(self, rows: KeptRows) -> Iterator[Suspects]:
-        traits = np.column_stack([rows.array(f"{column} trait") for column in self.traits])
+        traits = np.array([rows.array(f"{column} trait") for column in self.traits]).T
         names, keys = rows.texts("name"), rows.array("key")
         firsts, seconds = _candidates(traits, names)[:, :_MOST_TRIED]
         is_copy = (traits[firsts] == traits[seconds]).all(axis=1) & (keys[firsts] == keys[seconds])
@@ -128,20 +128,28 @@ def _holds_names(table: EncodedTable, column: str) -> bool:
 
 def _candidates(traits: np.ndarray, names: pl.Series) -> Ints:
     """Rows that agree in a block of traits are sorted by name, and each meets only the next."""
-    ranks, found = names.str.to_lowercase().rank("ordinal").to_numpy(), []
-    weights = np.cumprod(np.full(traits.shape[1], MIXER))
+    named = names.str.to_lowercase().to_frame("name").with_row_index()
+    by_name = named.sort("name", maintain_order=True)["index"].to_numpy().astype(np.int64)
+    weights, found = np.cumprod(np.full(traits.shape[1], MIXER)), []
     for block in range(_BLOCKS):
-        hashes = (traits[:, block::_BLOCKS] * weights[block::_BLOCKS]).sum(axis=1)
-        order = np.lexsort((ranks, hashes))
-        at = np.flatnonzero(hashes[order[1:]] == hashes[order[:-1]])
-        pairs = np.sort([order[at], order[at + 1]], axis=0)
-        found.append(pairs[:, _are_alike(traits[pairs[0]], traits[pairs[1]])])
-    return np.unique(np.hstack(found), axis=1)
+        hashes = traits[:, block::_BLOCKS] @ weights[block::_BLOCKS]
+        placed = np.sort(distinct_numbers(hashes[by_name])[1] << 32 | np.arange(len(names)))
+        at, order = np.flatnonzero(np.diff(placed >> 32) == 0), by_name[placed & (2**32 - 1)]
+        ones, others = order[at], order[at + 1]
+        pairs = np.minimum(ones, others) << 32 | np.maximum(ones, others)
+        found.append(pairs[_are_alike(traits, ones, others)])
+    pairs = np.sort(np.concatenate(found))
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    return np.array([pairs >> 32, pairs & (2**32 - 1)])
 
 
-def _are_alike(ones: np.ndarray, others: np.ndarray) -> Mask:
-    agreeing = np.sum((ones == others) & (ones != NOTHING), axis=1)
-    differing = np.sum(ones != others, axis=1)
+def _are_alike(traits: np.ndarray, ones: Ints, others: Ints) -> Mask:
+    agreeing, differing = np.zeros((2, len(ones)), np.uint8)
+    for own in traits.T:
+        cells = own.take(ones)
+        differs = cells != own.take(others)
+        agreeing += ~differs & (cells != NOTHING)
+        differing += differs
     return (agreeing >= _LEAST_TRAITS) & (differing <= _DIFFERING * (agreeing + differing))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
-from backcheck.parts import Part, lazy
+from backcheck.parts import Ints, Part, lazy
 from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.parse.numbers import parse_number
 from backcheck.table.parse.values import is_gap
@@ -43,11 +43,7 @@ class Shifted(Part, tag="shifted", frozen=True):
 
     def find(self, table: EncodedTable) -> Iterator[Suspects]:
         (rows,), names = (self._misfits(table) >= _LEAST_MENDED).nonzero(), list(self.domains)
-        # A shift moves at least the last two cells, and most rows fail on those.
-        for at in (len(names) - 1, len(names) - 2):
-            if len(rows):
-                gaps, _, before, after = self._homes(table.take(rows), names, at)
-                rows = rows[before | (gaps if at == len(names) - 1 else after)]
+        rows = self._may_be_shifted(table, rows, names) if len(rows) else rows
         if not len(rows):
             return
         some, places = table.take(rows), np.arange(len(names))[:, None]
@@ -71,6 +67,19 @@ class Shifted(Part, tag="shifted", frozen=True):
                 f"{name} is {words.text((some.written(at, name) or '').strip())}",
                 covers_row=True,
             )
+
+    def _may_be_shifted(self, table: EncodedTable, rows: Ints, names: list[str]) -> Ints:
+        """Going by the last column and those of a few levels, which are the quickest to ask."""
+        left, _, right, _ = self._homes(table.take(rows), names, len(names) - 1)
+        has_begun = np.zeros(len(rows), np.bool_)
+        for at in (at for at, name in enumerate(names[:-1]) if self._levels[name]):
+            rows, left, right, has_begun = (m[left | right] for m in (rows, left, right, has_begun))
+            if len(rows):
+                _, own, before, after = self._homes(table.take(rows), names, at)
+                right &= before | ~has_begun
+                has_begun |= ~own
+                left &= after | ~has_begun
+        return rows[left | right]
 
     def _homes(self, table: EncodedTable, names: list[str], at: int) -> np.ndarray:
         """By row: whether this column's cell is blank, and fits here, one before and one after."""

@@ -108,9 +108,9 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                 (at, self._of_value(column, text, copy, False)) for (at, copy), text in pairs
             )
             for word, rows in zip(holding, own.rows_holding([*holding.values()]), strict=True):
-                lead = self._of_word(column, word, word, slips[word])
-                lead.rows, lead.measures = rows, {**lead.measures, "is_whole_text": True}
-                yield lead
+                sort, measures = self._of_slip(column, word, slips[word])
+                measures = measures | {"is_whole_text": True}
+                yield Suspects(rows, column, "", "", measures, sort, is_of_wording=True)
 
     def _copies(self, column: str, own: Texts) -> dict[int, NearCopy]:
         """By place. What differs only in form is for the check of spellings."""
@@ -153,6 +153,7 @@ class Misspelt(Part, tag="misspelt", frozen=True):
         is_whole |= known.get(mended, 0) > known.get(text, 1)
         others = "no other row" if copy.rows == 1 else f"{copy.rows:,} rows"
         is_safe = is_whole and _is_safe(word, copy) and copy.nats >= _SAFE_WORD_NATS
+        sort, measures = self._of_slip(column, word, copy)
         return Suspects(
             None,
             column,
@@ -161,15 +162,25 @@ class Misspelt(Part, tag="misspelt", frozen=True):
                 f"{column} is {words.text(text)}; the word {word} is in {others}, "
                 f"and {copy.model} is in {copy.model_rows:,}"
             ),
-            measures=self._measures(column, copy, lexicon)
-            | self._spellers[column].measures(word, copy.model)
-            | {"is_whole_text": is_whole},
-            sort=self._spellers[column].sort_of(word, copy.model),
+            measures=measures | {"is_whole_text": is_whole},
+            sort=sort,
             expected=mended,
             proposal=mended if is_safe else None,
             instance=words.text(word),
             is_of_wording=True,
         )
+
+    def _of_slip(self, column: str, word: str, copy: NearCopy) -> tuple[str, dict[str, float]]:
+        """The sort and the measures that are the same in any text."""
+        if not (found := self._judged.get((column, word))):
+            speller, own = (
+                self._spellers[column],
+                self._measures(column, copy, self.wordings[column]),
+            )
+            found = speller.sort_of(word, copy.model), own | speller.measures(word, copy.model)
+            if len(self._judged) < _REMEMBERED:
+                self._judged[column, word] = found
+        return found
 
     def _of_value(self, column: str, text: str, copy: NearCopy, sampled: bool) -> Suspects:
         def reason() -> str:
@@ -223,6 +234,10 @@ class Misspelt(Part, tag="misspelt", frozen=True):
     @lazy
     def _repeating(self) -> set[str]:
         return {c for c, own in self.values.items() if 2 * sum(own.counts.values()) >= self.rows}
+
+    @lazy
+    def _judged(self) -> dict[tuple[str, str], tuple[str, dict[str, float]]]:
+        return {}
 
     @lazy
     def _sound(self) -> dict[str, set[str]]:

@@ -20,6 +20,7 @@ from backcheck.engines.base import Held, is_dask, library_of
 from backcheck.engines.dask import shares
 from backcheck.errors import InputError
 from backcheck.parts import Ints
+from backcheck.table.distinct import FactoredColumns
 from backcheck.table.formats.options import ReadOptions
 from backcheck.table.frames import PathLike, like
 from backcheck.table.schema.schema import Schema
@@ -139,4 +140,4 @@ def _row_numbers(rows: int) -> Iterator[Batch]:
         raise InputError("the table has no rows")
     for start in range(0, rows, _NUMBERED_AT_ONCE):
         numbers = pl.DataFrame({"row": np.arange(start, min(start + _NUMBERED_AT_ONCE, rows))})
-        yield Batch(numbers, numbers, numbers["row"], "", 0.0)
+        yield Batch(columns := FactoredColumns(numbers), columns, numbers["row"], "", 0.0)

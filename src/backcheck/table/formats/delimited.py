@@ -1,6 +1,6 @@
 """CSV and its relatives: finding the layout, and where the rows start and stop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, islice, takewhile
 from statistics import mode
@@ -66,24 +66,37 @@ class Delimited:
 
     def positions(self, cells: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
         """For each record's line and field's place, the line and character where that starts."""
-        starts = {}
-        with open_utf8(self._text.path) as file:
-            passed = 0
-            for line in sorted({line for line, _ in cells}):
-                skipped = line - 1 - passed
-                taken = decoded_lines(next(islice(file, skipped, None), b""), line) or [""]
-                after = file.tell()
-                records = Records(taken, line, self.dialect, file)
-                fields = next(iter(records)).fields
-                text = "".join(taken[: records.next_line - line])
-                starts[line] = text, spans_of(text, fields, self.dialect) or [(0, 0)]
-                file.seek(after)
-                passed = line
-        found = []
+        places: dict[int, set[int]] = {}
         for line, place in cells:
-            text, spans = starts[line]
-            start = spans[place][0] if place < len(spans) else spans[-1][1]
-            found.append((line + text.count("\n", 0, start), start - text.rfind("\n", 0, start)))
+            places.setdefault(line, set()).add(place)
+        found, passed, separator = {}, 0, self.separator
+        with open_utf8(self._text.path) as file:
+            for line in sorted(places):
+                data, passed = next(islice(file, line - 1 - passed, None), b""), line
+                text = data.decode(errors="replace").rstrip("\r\n")
+                if self.dialect.is_plain and '"' not in text:
+                    for place in places[line]:
+                        *before, rest = text.split(separator, place)
+                        found[line, place] = (
+                            line,
+                            len(text) - len(rest) * (len(before) == place) + 1,
+                        )
+                else:
+                    found |= self._quoted_positions(data, line, places[line], file)
+        return [found[cell] for cell in cells]
+
+    def _quoted_positions(
+        self, data: bytes, line: int, places: Iterable[int], file: IO[bytes]
+    ) -> dict[tuple[int, int], tuple[int, int]]:
+        taken, after, found = decoded_lines(data, line) or [""], file.tell(), {}
+        records = Records(taken, line, self.dialect, file)
+        fields = next(iter(records)).fields
+        file.seek(after)
+        text = "".join(taken[: records.next_line - line])
+        spans = spans_of(text, fields, self.dialect) or [(0, 0)]
+        for place in places:
+            at = spans[place][0] if place < len(spans) else spans[-1][1]
+            found[line, place] = line + text.count("\n", 0, at), at - text.rfind("\n", 0, at)
         return found
 
 

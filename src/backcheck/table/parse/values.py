@@ -140,7 +140,9 @@ def each_distinct(texts: pl.Series, read: Callable[[str], Any]) -> np.ndarray:
 
 def tally(texts: pl.Series, counts: np.ndarray | None = None) -> pl.DataFrame:
     """Each distinct `text` and its `count`, in order of first appearance. A null is empty text."""
-    counted = pl.DataFrame({"text": texts.fill_null(""), "count": 1 if counts is None else counts})
+    counted = (
+        texts.fill_null("").to_frame("text").with_columns(count=1 if counts is None else counts)
+    )
     return counted.group_by("text", maintain_order=True).agg(pl.col("count").cast(pl.Int64).sum())
 
 

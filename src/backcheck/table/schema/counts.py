@@ -27,7 +27,7 @@ class Counts:
         self._columns = [column for column in columns if column.name in self._tallies]
 
     def add_rows(self, rows: FactoredColumns) -> None:
-        self.rows += len(rows.frame)
+        self.rows += rows.rows
         named = zip(self._columns, in_threads(partial(_counted, rows), self._columns), strict=True)
         for column, counted in named:
             if len(known := self._tallies[column.name]) > MAX_LEVELS:

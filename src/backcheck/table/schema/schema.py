@@ -172,7 +172,7 @@ class Schema(Part, tag="schema", frozen=True):
 
     def _named(self, table: Any) -> FactoredColumns:
         own = table if isinstance(table, FactoredColumns) else FactoredColumns(as_frame(table))
-        return own if (named := self.with_names(own.frame)) is own.frame else FactoredColumns(named)
+        return FactoredColumns(self.with_names(own.frame)) if self.renames(own.names) else own
 
     @property
     def names(self) -> list[str]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from backcheck.parts import lazy
 from backcheck.table.distinct import FactoredColumns
 from backcheck.table.formats.base import Block, Faults, Piece
 from backcheck.table.formats.damage import Damage
@@ -23,24 +22,23 @@ _TOTALS = "this looks like a row of totals, and was read as a row like any other
 
 @dataclass(frozen=True)
 class Batch:
-    written: pl.DataFrame  # for output
-    table: pl.DataFrame  # for a model: the same, unless the file's notation is not the schema's
+    columns: FactoredColumns  # for output
+    for_model: FactoredColumns  # the same, unless the file's notation is not the schema's
     lines: pl.Series
     file: str
     done: float  # the share of the source that has been read
     damage: Sequence[Damage] = ()
 
     def __len__(self) -> int:
-        return len(self.written)
-
-    @lazy
-    def columns(self) -> FactoredColumns:
-        """Those that are `written`."""
-        return FactoredColumns(self.written)
+        return self.columns.rows
 
     @property
-    def for_model(self) -> FactoredColumns:
-        return self.columns if self.table is self.written else FactoredColumns(self.table)
+    def written(self) -> pl.DataFrame:
+        return self.columns.frame
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return self.for_model.frame
 
     @property
     def line_numbers(self) -> np.ndarray | range:
@@ -71,9 +69,10 @@ class Partition:
 
     def batches(self, rows: int) -> Iterator[Batch]:
         for block in _in_rows_of(rows, self.blocks()):
-            table = respell(block.cells, self.changes)
+            written = FactoredColumns(block.cells)
+            table = FactoredColumns(respell(block.cells, self.changes)) if self.changes else written
             lines = pl.Series("line", block.lines)
-            yield Batch(block.cells, table, lines, self.file, block.done, block.damage)
+            yield Batch(written, table, lines, self.file, block.done, block.damage)
 
     def blocks(self) -> Iterator[Block]:
         faults, last = Faults(), None

@@ -89,7 +89,7 @@ def doubted_in(
     parts, places, wanted = [], [], rows.to_numpy()
     for first, batch in with_first_rows(batches):
         at = wanted[slice(*wanted.searchsorted([first, first + len(batch)]))] - first
-        parts.append(detached(batch.written[at]))
+        parts.append(detached(batch.columns.take(at)))
         places.append(
             pl.DataFrame({"row": at + first, "line": batch.lines[at].cast(pl.Int64)}).with_columns(
                 part=pl.lit(batch.file)

@@ -150,7 +150,9 @@ def _further(
     reports = []
     for first, batch in with_first_rows(batches):
         if len(own := rows[slice(*rows.searchsorted([first, first + len(batch)]))]):
-            reports += _lasting(checks.in_rows(schema.encode(batch.table[own - first])), own)
+            reports += _lasting(
+                checks.in_rows(schema.encode(batch.for_model.take(own - first))), own
+            )
     return reports
 
 

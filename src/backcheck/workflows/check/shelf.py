@@ -61,17 +61,13 @@ class Shelf:
     def cells(self, name: str, columns: Sequence[str]) -> pl.DataFrame:
         columns = list(dict.fromkeys(columns))
         if name in self._small:
-            return pl.concat(one.only(columns) for one in self._small[name])
+            return pl.concat(one.unpacked().columns.only(columns) for one in self._small[name])
         if missing := [one for one in columns if (name, one) not in self._columns]:
             # A table and its target are asked for in turn.
             recent = {name, *[table for table, _ in self._columns][-1:]}
             self._columns = {key: own for key, own in self._columns.items() if key[0] in recent}
             read = self.each(
-                name, lambda some: pl.concat(detached(_only(b, missing)) for b in some)
+                name, lambda some: pl.concat(detached(b.columns.only(missing)) for b in some)
             )
             self._columns |= {(name, own.name): own for own in read}
         return pl.DataFrame({one: self._columns[name, one] for one in columns})
-
-
-def _only(batch: Batch, columns: Sequence[str]) -> pl.DataFrame:
-    return pl.DataFrame({name: batch.written.get_column(name) for name in columns})
