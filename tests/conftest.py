@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from backcheck.cli.app import app
 from backcheck.engines import local
@@ -24,6 +24,13 @@ def compiled_kernels():
     """Once loaded they are the quicker, and tests compare scans with models to the last bit."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(local, "SMALL_CELLS", 0)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BACKCHECK_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

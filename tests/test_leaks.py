@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-import typer
 
 from backcheck.cli.app import app
 from backcheck.guard.defaults import forest
@@ -19,7 +18,7 @@ from backcheck.guard.defaults import forest
 MARKER = "hush"
 IGNORE = ["--ignore", "email", "--ignore", "team", "--ignore", "salary"]
 OWN_COPIES = "copies"  # the folder for outputs that are the user's table again
-PROGRAM = typer.main.get_command(app)
+PROGRAM = app
 # Each goes to a closed port of this machine, or fails before any connection.
 ADDRESSES = [
     "postgresql://ana:hush@{host}/shop",

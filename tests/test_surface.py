@@ -11,7 +11,6 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-import typer
 
 import backcheck as bc
 from backcheck.cli.app import app
@@ -55,7 +54,7 @@ def names(module, prefix):
 
 
 def flags():
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in app.commands.items():
         for parameter in command.params:
             yield f"backcheck {name} {' '.join([*parameter.opts, *parameter.secondary_opts])}"
 

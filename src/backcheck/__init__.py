@@ -1,4 +1,4 @@
-"""Find the rows that don't belong, say why, and stop classifiers from guessing."""
+"""A linter for tables, and a guard that stops a model from guessing."""
 
 from importlib import import_module
 from importlib.util import find_spec

@@ -26,7 +26,7 @@ def test_the_page_fits_and_each_finding_can_be_found_again(run, orders, columns)
 
 
 def test_every_option_is_a_keyword():
-    command = next(c.callback for c in app.registered_commands if c.callback.__name__ == "scan")
+    command = app.commands["scan"].callback
     flags = set(inspect.signature(command).parameters) - {
         "json",
         "fail_on",

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from backcheck.cli import progress
 from backcheck.cli.app import app
@@ -42,7 +42,7 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "scan", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
+    assert "click" in imported
     assert not imported & {"numpy", "polars", "sklearn", "numba", "rich.console"}
 
 
@@ -139,6 +139,7 @@ def test_a_terminal_shows_rows_done_and_time_left(capsys, monkeypatch):
 
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     with progress.working():
         begin("Scoring", 8000)
         time.sleep(0.01)

@@ -19,6 +19,6 @@ def main() -> None:
     from backcheck.cli.app import app
 
     try:
-        app(prog_name="backcheck")
+        app(prog_name="backcheck", windows_expand_args=False)
     finally:
         gc.freeze()

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from inspect import signature
+from typing import Any
 
-import typer
-from typer.core import TyperCommand, TyperGroup
+import click
 
 from backcheck.cli.check import check
+from backcheck.cli.declaring import declared
 from backcheck.cli.drift import drift
 from backcheck.cli.evaluate import evaluate
 from backcheck.cli.fit import fit
@@ -25,30 +26,38 @@ _TYPED = "backcheck.typed"
 
 
 @contextmanager
-def _without_secrets(ctx: Any) -> Iterator[None]:
+def _without_secrets(ctx: click.Context) -> Iterator[None]:
     """A message on usage repeats the word that it did not expect, which may be an address."""
     try:
         yield
-    except typer.TyperException as error:
+    except click.UsageError as error:
         words = ctx.meta[_TYPED]
         values = [word.partition("=")[2] for word in words if word.startswith("-")]
-        error.message = scrubbed(error.message, sorted([*words, *values], key=len, reverse=True))
+        said = scrubbed(error.message, sorted([*words, *values], key=len, reverse=True))
+        vars(error)["message"] = said
         raise
 
 
-class _Commands(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_TYPED] = list(args)
         with _without_secrets(ctx):
             return super().parse_args(ctx, args)
 
-    def invoke(self, ctx: Any) -> Any:
+    def invoke(self, ctx: click.Context) -> Any:
         with _without_secrets(ctx):
             return super().invoke(ctx)
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+
+class _Command(click.Command):
+    def __init__(self, function: Callable[..., None]) -> None:
+        parameters = list(map(declared, signature(function).parameters.values()))
+        super().__init__(function.__name__, None, function, parameters, function.__doc__)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Of an option that is given twice, the library would drop the first in silence."""
         _, _, given = self.make_parser(ctx).parse_args(args=list(args))
         for option, count in Counter(given).items():
@@ -57,34 +66,10 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-app = typer.Typer(
-    cls=_Commands,
-    help="Find the rows that don't belong, say why, and stop classifiers from guessing.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+app = _Commands(
+    "backcheck",
+    [_Command(command(function)) for function in COMMANDS],
+    help="A linter for tables, and a guard that stops a model from guessing.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"backcheck {version('backcheck')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    pass
-
-
-for function in COMMANDS:
-    app.command(cls=_Command)(command(function))
+click.version_option(package_name="backcheck", message="backcheck %(version)s")(app)

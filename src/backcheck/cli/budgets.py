@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
-
+from backcheck.cli.declaring import Option
 from backcheck.errors import InputError
 
 MaxError = Annotated[

@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option
+from click.exceptions import Exit
 
-from backcheck.cli import options, shell
+from backcheck.cli import messages, options, shell
+from backcheck.cli.declaring import Argument, Option
 from backcheck.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +45,9 @@ def check(
     schema: Annotated[
         str | None, Option(metavar="NAME", help="Of a database, read only this schema.")
     ] = None,
+    no_cache: Annotated[
+        bool, Option(help="Check every file anew, and keep nothing for the next run.")
+    ] = False,
     verbose: Annotated[
         bool, Option("--verbose", help="Also show the references, and notes on the reading.")
     ] = False,
@@ -57,7 +61,7 @@ def check(
         raise InputError(
             f"--format {format} and --cells - both want standard output; give only one"
         )
-    chosen = CheckOptions(config, baseline, write_baseline, (), schema, cells, report)
+    chosen = CheckOptions(config, baseline, write_baseline, (), schema, cells, report, not no_cache)
     with progress.working():
         summary, _ = run_check(paths or None, chosen)
     if not prints_cells:
@@ -72,33 +76,31 @@ def check(
 def _print(summary: "CheckSummary", format: Format, fail_on: str) -> None:
     from importlib.metadata import version
 
-    from backcheck.cli import terminal
     from backcheck.report import annotations
 
     cells = summary.failing(fail_on)
     if format == "json":
-        terminal.show_json(summary.to_dict())
+        messages.show_json(summary.to_dict())
     elif format == "sarif":
-        terminal.show_json(annotations.sarif(summary, cells, version("backcheck")))
+        messages.show_json(annotations.sarif(summary, cells, version("backcheck")))
     elif format == "github":
-        terminal.show_lines(annotations.github_lines(summary, cells))
+        messages.show_lines(annotations.github_lines(summary, cells))
     else:
-        terminal.show_lines(annotations.concise_lines(cells))
+        messages.show_lines(annotations.concise_lines(cells))
     sys.stdout.flush()
 
 
 def _sum_up(summary: "CheckSummary", verbose: bool, fail_on: str) -> None:
     """On standard error, so that standard output holds the mistakes and nothing else."""
-    from backcheck.cli import terminal
     from backcheck.report.wording import counted
 
     for one in summary.references.iter_rows(named=True) if verbose else ():
         sides = f"{one['table']}: {one['column']} refers to {one['target']}: {one['target_column']}"
-        terminal.notice(f"{sides}, since {one['why']}")
+        messages.notice(f"{sides}, since {one['why']}")
     for notice in summary.notices if verbose else ():
-        terminal.notice(notice)
+        messages.notice(notice)
     for message in summary.unreadable.values():
-        terminal.complain(message)
+        messages.complain(message)
     known, odd, notes = summary.total("known"), summary.total("odd"), len(summary.notices)
     said = [summary.headline]
     if summary.is_baseline_new:
@@ -108,4 +110,4 @@ def _sum_up(summary: "CheckSummary", verbose: bool, fail_on: str) -> None:
         said.append(f"{known:,} in the baseline")
     said += [f"{odd:,} odd"] * (fail_on == "odd" and odd > 0)
     said += [f"{counted(notes, 'note')}, which --verbose shows"] * (notes > 0 and not verbose)
-    terminal.conclude("; ".join(said))
+    messages.conclude("; ".join(said))

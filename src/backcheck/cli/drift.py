@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
+from click.exceptions import Exit
 
-from backcheck.cli import shell
+from backcheck.cli import messages, shell
+from backcheck.cli.declaring import Option
 from backcheck.cli.options import Json, Model, Report, Table
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def drift(
     json: Json = False,
 ) -> None:
     """Compare a table with the rows that a model was fitted on."""
-    from backcheck.cli import progress, terminal
+    from backcheck.cli import progress
     from backcheck.workflows.drift import job
     from backcheck.workflows.outputs import check_outputs
 
@@ -48,7 +49,7 @@ def drift(
         if report:
             result.to_html(report)
     if json:
-        terminal.show_json(result.to_dict())
+        messages.show_json(result.to_dict())
     else:
         _show(result)
     if fail_on_drift and result.drifted:

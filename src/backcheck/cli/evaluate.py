@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
-from backcheck.cli import budgets
+from backcheck.cli import budgets, messages
+from backcheck.cli.declaring import Option
 from backcheck.cli.options import (
     Contamination,
     Ignore,
@@ -88,7 +87,7 @@ def evaluate(
         if report:
             result.to_html(report)
     if json:
-        terminal.show_json(result.to_dict())
+        messages.show_json(result.to_dict())
         return
     terminal.show(terminal.plain(result._headline, "bold"), result._summary)
     terminal.show(terminal.plain(result._settings, "dim"))

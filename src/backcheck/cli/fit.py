@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from backcheck.cli import budgets, options
+from backcheck.cli.declaring import Option
 from backcheck.errors import InputError
 
 

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
-from backcheck.cli import options
+from backcheck.cli import messages, options
+from backcheck.cli.declaring import Option
 from backcheck.errors import InputError
 
 
@@ -70,7 +69,7 @@ def fix(
         )
     if prints_table:
         for line in mending.what_waits(done):
-            terminal.notice(line)
+            messages.notice(line)
         return
     if diff:
         mending.show_diff(done)

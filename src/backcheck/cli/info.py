@@ -10,7 +10,8 @@ CLASSES = 20  # about a line
 def info(model: options.Model, json: options.Json = False) -> None:
     """Show a model's kind, settings, columns and measured rates."""
     from backcheck.cli.findings import show_columns
-    from backcheck.cli.terminal import grid, heading, plain, show, show_json
+    from backcheck.cli.messages import show_json
+    from backcheck.cli.terminal import grid, heading, plain, show
     from backcheck.workflows.info import describe_file
 
     facts = describe_file(model)

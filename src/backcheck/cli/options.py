@@ -4,8 +4,7 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
-
+from backcheck.cli.declaring import Argument, Option
 from backcheck.errors import InputError
 
 Table = Annotated[

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
+from click.exceptions import Exit
 
-from backcheck.cli import budgets, options, shell
+from backcheck.cli import budgets, messages, options, shell
+from backcheck.cli.declaring import Option
 
 if TYPE_CHECKING:
     from backcheck.workflows.decisions import Decisions
@@ -72,7 +73,7 @@ def predict(
     with progress.working():
         result, candidates = predict_table(model, table, run, budget, new_classes, bool(fail_on))
     if json:
-        terminal.show_json(
+        messages.show_json(
             result.to_dict() | ({"new_classes": candidates.to_dict()} if candidates else {})
         )
     elif not prints_table:

@@ -4,9 +4,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
-
 from backcheck.cli import options
+from backcheck.cli.declaring import Option
 from backcheck.errors import InputError
 
 if TYPE_CHECKING:

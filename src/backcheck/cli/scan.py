@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from click.exceptions import Exit
 
-from backcheck.cli import options, shell
+from backcheck.cli import messages, options, shell
+from backcheck.cli.declaring import Option
 
 
 def scan(
@@ -82,7 +83,7 @@ def scan(
     with progress.working():
         found = run_scan(table, reference, model, cut, run)._summary
     if json:
-        terminal.show_json(found.to_dict())
+        messages.show_json(found.to_dict())
     elif not prints_table:
         show_columns(found.columns.to_dicts())
         show_scan(found)

@@ -10,14 +10,16 @@ from contextlib import contextmanager, suppress
 from functools import partial, wraps
 from typing import Any
 
-import typer
+import click
 
+from backcheck.cli.messages import complain, notice
 from backcheck.cli.options import READING
 from backcheck.errors import BackcheckWarning, InputError, is_panic
 
 FOUND = 1  # only where the user asked to fail on findings or drift
 BAD_INPUT = 2
 OUR_FAULT = 3
+INTERRUPTED = 130  # as if by SIGINT
 CLOSED_PIPE = 141  # as if by SIGPIPE
 
 
@@ -38,7 +40,6 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     parameters = [*own, *shared]
     vars(run)["__signature__"] = signature.replace(parameters=parameters)
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
 
@@ -59,25 +60,25 @@ def _texts(value: Any) -> list[str]:
 
 @contextmanager
 def _exit_statuses(discreet: Callable[[str], str]) -> Iterator[None]:
-    from backcheck.cli.terminal import complain
-
     try:
         yield
-    except (typer.Exit, typer.BadParameter):
+    except (click.exceptions.Exit, click.BadParameter):
         raise
+    except KeyboardInterrupt:
+        raise click.exceptions.Exit(INTERRUPTED) from None  # the library would exit with `FOUND`
     except BrokenPipeError:
         _drop_unwritten_output()
-        raise typer.Exit(CLOSED_PIPE) from None
+        raise click.exceptions.Exit(CLOSED_PIPE) from None
     except (InputError, OSError, MemoryError) as error:
         complain(discreet(_in_one_line(error)))
         _drop_unwritten_output()
-        raise typer.Exit(BAD_INPUT) from None
+        raise click.exceptions.Exit(BAD_INPUT) from None
     except BaseException as error:
         if not isinstance(error, Exception) and not is_panic(error):
             raise
         sys.stderr.write(discreet(traceback.format_exc()))
         complain("this is a fault in backcheck, not in your table")
-        raise typer.Exit(OUR_FAULT) from None
+        raise click.exceptions.Exit(OUR_FAULT) from None
 
 
 def _in_one_line(error: Exception) -> str:
@@ -100,8 +101,6 @@ def _drop_unwritten_output() -> None:
 @contextmanager
 def _notices(discreet: Callable[[str], str]) -> Iterator[None]:
     """Print each of our warnings once, as a notice. Libraries' warnings need Python's `-W`."""
-    from backcheck.cli.terminal import notice
-
     said: set[str] = set()
 
     def show(message: Warning | str, *_: Any, **__: Any) -> None:

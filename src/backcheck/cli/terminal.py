@@ -1,11 +1,8 @@
-"""Results on standard output, notices on standard error. Users' text stays text on both."""
+"""Results laid out for a person, on standard output. Users' text stays text."""
 
-import json
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
-import msgspec
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -68,31 +65,3 @@ def show_written(*paths: object) -> None:
 
     if written := [shown(path) for path in paths if path is not None]:
         show("", f"Wrote {' and '.join(written)}")
-
-
-def show_json(result: Any) -> None:
-    """Print ASCII-only JSON, in which a number that is not finite is null."""
-    print(json.dumps(msgspec.json.decode(msgspec.json.encode(result)), indent=2))
-
-
-def show_lines(lines: Iterable[str]) -> None:
-    """Never wrapped, since programs read them."""
-    encoding = sys.stdout.encoding or "utf-8"
-    for line in lines:
-        print(line.encode(encoding, "backslashreplace").decode(encoding))
-
-
-def conclude(message: str) -> None:
-    _say("", "", message)
-
-
-def notice(message: str) -> None:
-    _say("note: ", "yellow", message)
-
-
-def complain(message: str) -> None:
-    _say("error: ", "bold red", message)
-
-
-def _say(label: str, style: str, message: str) -> None:
-    console(stderr=True).print(Text.assemble((label, style), plain(message)), soft_wrap=True)

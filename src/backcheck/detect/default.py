@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from backcheck.checks.learned import Checks
+from backcheck.detect.checks_alone import ChecksAlone
 from backcheck.detect.committee import Committee, Refit
 from backcheck.detect.cuts import Cut, checked_share
 from backcheck.detect.fitted import FittedDetector
@@ -62,3 +63,13 @@ class DefaultLearner(Learner):
                 "take unfamiliar_rate."
             )
         return cut
+
+
+class ChecksLearner(DefaultLearner):
+    """For a job that wants wrong cells, and no odd rows."""
+
+    def _learn(  # type: ignore[override]
+        self, encoded: EncodedTable, checks: Checks, seed: int
+    ) -> tuple[ChecksAlone, dict[str, Floats]]:
+        scorer = ChecksAlone()
+        return scorer, scorer.member_scores(encoded, checks.suspects(encoded))

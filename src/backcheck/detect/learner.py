@@ -19,7 +19,6 @@ from backcheck.parts import Floats, Ints
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
 
-FIT_ROWS = 65_536  # past this a scan fits on a sample, which hardly shows in the ranking benchmark
 MIN_ROWS = 10  # with fewer, no spread or share means anything
 
 

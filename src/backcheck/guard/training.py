@@ -6,7 +6,7 @@ import numpy as np
 
 from backcheck.checks.catalogue import READING_CHECKS
 from backcheck.checks.learned import Checks
-from backcheck.detect.learner import FIT_ROWS, MIN_ROWS
+from backcheck.detect.learner import MIN_ROWS
 from backcheck.detect.profile import Profile
 from backcheck.detect.reasons.explainer import Explainer
 from backcheck.detect.sampling import shuffled
@@ -35,6 +35,7 @@ from backcheck.guard.state import CELLS_WEIGHT, TEXT_WEIGHT, FittedGuard
 from backcheck.guard.trials import ModelTrainer
 from backcheck.parts import Floats
 from backcheck.table.schema.encoded import EncodedTable
+from backcheck.table.sources.sampling import FIT_ROWS
 
 
 class Training:

@@ -1,7 +1,6 @@
 """What names say of a reference, in bits. Whole numbers overlap by chance, so they need it."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -91,7 +90,8 @@ def thing_of(table: str) -> Words:
     return tuple([word for word in words if word not in _OF_TABLES] or words)
 
 
-def clips(words: Sequence[str]) -> set[str]:
+@cache
+def clips(words: Words) -> set[str]:
     """Names that share none of these say nothing of each other."""
     return {end for word in words for end in (word[:_SHORTEST_CLIP], word[-_SHORTEST_CLIP:])}
 
@@ -131,11 +131,14 @@ def of_pair(own: Name, own_thing: Words, key: Name, thing: Words, is_whole: bool
     return max(said)
 
 
-def of_doer(own: Name, key: Name, thing: Words) -> Said:
+def lists_people(thing: Words, key: Name) -> bool:
+    return len(thing) == 1 and thing[0] in _PERSONS and owns(thing, key)
+
+
+def of_doer(own: Name) -> Said:
     """How far a name such as `author_id` or `created_by` points to a table of people."""
     is_doer = not _DOERS.isdisjoint(own.stem[-1:]) and (own.is_keyed or own.stem[-1] == "by")
-    is_meant = is_doer and len(thing) == 1 and thing[0] in _PERSONS and owns(thing, key)
-    return Said(ENOUGH, "names a person", True) if is_meant else Said(0)
+    return Said(ENOUGH, "names a person", True) if is_doer else Said(0)
 
 
 def of_kin(own: Name) -> Said:

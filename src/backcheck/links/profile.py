@@ -102,6 +102,11 @@ class Profile:
             return False
         return first.name.is_id and first.name.stem in ((), self.thing)
 
+    @property
+    def size(self) -> int:
+        """About its bytes."""
+        return sum(one.codes.nbytes + one.counts.nbytes for one in self.columns.values())
+
     def place(self, row: int) -> str:
         return place_of(self.stretches, row)
 

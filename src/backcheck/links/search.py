@@ -26,6 +26,7 @@ _MOST_OF_VALUES = 12.0  # bits
 _MISSING = 20.0  # bits against a key that lacks every value, when it has rivals
 _LONG_COUNTER, _NEAR_TOP = 24, 0.01  # rows, and a share of them
 _OF_FAR_COUNTER, _FAR_OUT, _YEARS = 4.0, 10, range(1800, 2100)  # bits, and times its length
+_NOTHING = Said(0)
 _NEIGHBOURS = np.array([-3, -2, -1, 1, 2, 3])
 
 
@@ -49,7 +50,13 @@ class _Key:
 
     @lazy
     def clips(self) -> set[str]:
-        return naming.clips([*self.values.name.stem, *(w for own in self.things for w in own)])
+        return naming.clips(sum(self.things, self.values.name.stem))
+
+    @lazy
+    def lists_people(self) -> bool:
+        return self.is_primary and any(
+            naming.lists_people(t, self.values.name) for t in self.things
+        )
 
     @lazy
     def is_counter(self) -> bool:
@@ -137,13 +144,14 @@ def _claim(profile: Profile, own: Values, key: _Key, tables: Tables) -> _Claim |
     if not said.bits and (own.is_date or not key.is_primary or (key.is_counter and not may_fill)):
         return None
     is_held = are_among(own.codes, key.codes)
-    share, by_rows = float(is_held.mean()), own.counts[is_held].sum() / own.counts.sum()
+    if (share := (held := int(np.count_nonzero(is_held))) / len(is_held)) < _LEAST_SHARE:
+        return None
     least = _LEAST_OF_COUNTERS if key.is_counter else _LEAST_SHARE
     least = (
         least if said.bits >= ENOUGH - 1 and (said.is_owned or key.is_primary) else _LEAST_UNNAMED
     )
-    is_one_slip = len(is_held) - is_held.sum() == 1 and said.bits >= ENOUGH
-    if share < _LEAST_SHARE or (max(share, by_rows) < least and not is_one_slip):
+    is_one_slip = len(is_held) - held == 1 and said.bits >= ENOUGH
+    if share < least and not is_one_slip and own.counts[is_held].sum() / own.counts.sum() < least:
         return None
     of_values = _of_values(own, own.codes[is_held], key)
     if said.bits + of_values < ENOUGH or not _may_depend(profile, own, key, said):
@@ -166,12 +174,13 @@ def _claim(profile: Profile, own: Values, key: _Key, tables: Tables) -> _Claim |
 
 
 def _said(profile: Profile, own: Values, key: _Key, is_inside: bool) -> Said:
-    name, said = key.values.name, [Said(0)]
+    name, said = key.values.name, [_NOTHING]
     if own.name.plain == name.plain or not key.clips.isdisjoint(naming.clips(own.name.stem)):
         said += [
             naming.of_pair(own.name, profile.thing, name, one, own.is_whole) for one in key.things
         ]
-    said += [naming.of_doer(own.name, name, one) for one in key.things if key.is_primary]
+    if key.lists_people:
+        said.append(naming.of_doer(own.name))
     if is_inside and key.is_primary:
         said.append(naming.of_kin(own.name))
     return max(said)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from backcheck.evidence.suspects import Suspects
-from backcheck.links.codes import coded, combined
+from backcheck.links.codes import BLANK, are_whole, coded, combined
 from backcheck.links.profile import Profile
 from backcheck.parts import Floats, Ints, lazy
 from backcheck.table.parse.numbers import parse_number, parse_numbers
@@ -61,10 +61,7 @@ class Tables:
 
     def numbers(self, stack: Stack, columns: Sequence[str]) -> list[Floats]:
         """A cell that is no number is NaN."""
-        parts = []
-        for name in stack:
-            marks = [self.profiles[name].columns[column].column.decimal for column in columns]
-            parts.append(list(map(numbers_in, self.texts([name], columns), marks)))
+        parts = [self._numbers(self.profiles[name], columns) for name in stack]
         return [np.concatenate(own) for own in zip(*parts, strict=True)]
 
     def damaged(self, stack: Stack) -> Ints:
@@ -84,6 +81,19 @@ class Tables:
     def placed(self, stack: Stack, one: Suspects) -> Iterator[Placed]:
         for name, rows in self._split(stack, np.asarray(one.rows)):
             yield Placed(name, replace(one, rows=rows))
+
+    def _numbers(self, profile: Profile, columns: Sequence[str]) -> list[Floats]:
+        """Whole numbers are their own codes, so a short table may not have to be read again."""
+        marks, found = {name: profile.columns[name].column.decimal for name in columns}, {}
+        for name in columns if profile.codes else ():
+            if marks[name] == "." and np.all(
+                are_whole(own := profile.codes[name]) | (own == BLANK)
+            ):
+                found[name] = np.where(own == BLANK, np.nan, own)
+        if others := [name for name in columns if name not in found]:
+            for name, texts in zip(others, self.texts([profile.name], others), strict=True):
+                found[name] = numbers_in(texts, marks[name])
+        return [found[name] for name in columns]
 
     def _split(self, stack: Stack, rows: Ints) -> Iterator[tuple[str, Ints]]:
         for name in stack:

@@ -46,6 +46,10 @@ class Rule(NamedTuple):
 class RulesFile(TomlFile):
     rules: Sequence[Rule] = ()
 
+    @property
+    def reads_clock(self) -> bool:
+        return any(one.condition and one.condition.reads_clock for one in self.rules)
+
     def subject(self, keys: Sequence[str]) -> str:
         return f"in {quoted(keys[1])}, " if len(keys) > 1 else ""
 

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from backcheck.checks.batch.batch_size import BatchSize
-from backcheck.detect.learner import FIT_ROWS, MIN_ROWS, Learner
+from backcheck.detect.learner import MIN_ROWS, Learner
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import warn
 from backcheck.table.names import check_known
+from backcheck.table.sources.sampling import FIT_ROWS
 from backcheck.table.text import printable
 from backcheck.workflows.scan.checking import Checking
 from backcheck.workflows.scan.ranking import rank_rows
@@ -40,7 +41,7 @@ def fit_detector(
     if all(column.kind == "ignored" for column in schema.columns):
         schema.require_features(reads_text=False)
     detector._fit_rows(schema, rows, needs_detector)
-    if not detector.fitted_.scorer.explainer:
+    if not schema.features or len(rows) < MIN_ROWS:
         lack = (
             f"fewer than {MIN_ROWS} rows" if schema.features else "only identifiers and free text"
         )

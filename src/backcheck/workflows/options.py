@@ -47,13 +47,13 @@ class ModelOptions:
 
         return as_estimator(self.learner(cut, novelty=novelty))
 
-    def learner(self, cut: Cut, *, novelty: bool) -> Learner:
+    def learner(self, cut: Cut, *, novelty: bool, ranks: bool = True) -> Learner:
         given = self._given(contamination=cut.contamination, unfamiliar_rate=cut.unfamiliar_rate)
         detector: Learner
         if self.method == "auto":
-            from backcheck.detect.default import DefaultLearner
+            from backcheck.detect.default import ChecksLearner, DefaultLearner
 
-            detector = DefaultLearner(novelty=novelty, **given)
+            detector = (DefaultLearner if ranks else ChecksLearner)(novelty=novelty, **given)
         elif self.method != "encoding-ensemble":
             raise InputError(f"the method must be auto or encoding-ensemble, not {self.method!r}")
         elif novelty:

@@ -8,10 +8,11 @@ from msgspec import structs
 
 from backcheck.checks.history.check import History
 from backcheck.detect.fitted import FittedDetector
-from backcheck.detect.learner import FIT_ROWS, Learner
+from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError
 from backcheck.table.names import check_known
+from backcheck.table.sources.sampling import FIT_ROWS
 
 OFF = "none"
 

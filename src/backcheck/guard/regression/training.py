@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from backcheck.detect.learner import FIT_ROWS
 from backcheck.errors import warn
 from backcheck.guard.adapters import regressors
 from backcheck.guard.adapters.classifiers import is_frozen
@@ -24,6 +23,7 @@ from backcheck.guard.regression.targets import as_numbers
 from backcheck.guard.sampling import HELD_OUT_ROWS, fold_numbers, folds, sample
 from backcheck.guard.training import Training
 from backcheck.parts import Floats, Ints
+from backcheck.table.sources.sampling import FIT_ROWS
 
 _DEFAULT_ROWS = 50_000  # boosting takes its trees one after another, and six times a fit
 _SPREAD_FOLDS = 5

@@ -8,6 +8,7 @@ import polars as pl
 
 from backcheck.table.sources.batches import Batch
 
+FIT_ROWS = 65_536  # past this a scan fits on a sample, which hardly shows in the ranking benchmark
 SAMPLE_CELLS = 16_000_000  # about 400 MB as text and as numbers
 _LEAST_SAMPLE_ROWS = 2048  # twice the least that a detector learns from
 

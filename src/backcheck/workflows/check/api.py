@@ -21,6 +21,7 @@ def check(
     schema: str | None = None,
     cells: PathLike | None = None,
     report: PathLike | None = None,
+    cache: bool = False,
 ) -> CheckResult:
     """Find the mistakes in any number of tables, and between them.
 
@@ -42,6 +43,9 @@ def check(
         Of a database, read only this schema.
     cells, report : path
         Write the suspect cells, or one page for all the tables.
+    cache : bool
+        Keep what is found of each file, and pass over those that have not changed, as the
+        command does.
 
     Examples
     --------
@@ -50,7 +54,7 @@ def check(
     >>> check({"teams": teams, "games": games}).cells["table", "row", "kind"].rows()
     [('games', 7, 'orphan')]
     """
-    options = CheckOptions(config, baseline, write_baseline, checks, schema, cells, report)
+    options = CheckOptions(config, baseline, write_baseline, checks, schema, cells, report, cache)
     summary, inputs = run_check(tables, options)
     for message in summary.unreadable.values():
         warn(message)

@@ -25,6 +25,7 @@ from backcheck.table.sources.folders import names_table
 from backcheck.table.write.tables import TableWriter, check_format
 from backcheck.workflows.check import baseline
 from backcheck.workflows.check.baseline_file import read_baseline, write_baseline
+from backcheck.workflows.check.cache import Cache
 from backcheck.workflows.check.cells import Doubted, doubted_in, entries_of, settled, without
 from backcheck.workflows.check.declared import Declared
 from backcheck.workflows.check.gathering import Gathering, relative, table_at
@@ -49,6 +50,7 @@ class CheckOptions:
     schema: str | None = None
     cells: PathLike | None = None
     report: PathLike | None = None
+    caches: bool = False
 
 
 def run_check(given: Any, options: CheckOptions) -> tuple[CheckSummary, Inputs]:
@@ -61,10 +63,13 @@ def run_check(given: Any, options: CheckOptions) -> tuple[CheckSummary, Inputs]:
         gathering.add_all(given)
         declared = Declared.of(gathering)
         inputs = _check_outputs(gathering, options, past)
-        library = Library(gathering, declared, checks)
+        library = Library(
+            gathering, declared, checks, Cache.of_user() if options.caches else Cache(None)
+        )
         library.read_all(is_whole_run=given is None)
         is_whole_run = given is None and (not past or past.root.is_relative_to(settings.root))
         summary = _judged(library, past, options.writes_baseline, is_whole_run)
+    library.cache.save()
     if options.cells is not None:
         with TableWriter(options.cells) as writer:
             writer.write(summary.public_cells)
@@ -165,11 +170,13 @@ def _doubted(
     parts += [entries_of(further)] if further else []
     if not parts or not len(entries := without(pl.concat(parts), library.settings_of(name).skips)):
         return None
-    entries = settled(entries)
-    source = library.shelf.source(name)
-    return library.shelf.each(
-        name, partial(doubted_in, entries=entries, source=source, columns=library.columns[name])
-    )
+
+    def find() -> Doubted:
+        source, columns = library.shelf.source(name), library.columns[name]
+        work = partial(doubted_in, entries=settled(entries), source=source, columns=columns)
+        return library.shelf.each(name, work)
+
+    return library.cache.doubted(name, entries, find)
 
 
 def _write(

@@ -14,7 +14,6 @@ from backcheck.checks.rows.repeated_key import RepeatedKey
 from backcheck.checks.rows.shifted import Shifted
 from backcheck.checks.totals.running_total import RunningTotal
 from backcheck.checks.totals.total_row import TotalRow
-from backcheck.detect.learner import FIT_ROWS
 from backcheck.engines.base import BATCHES_AT_ONCE
 from backcheck.engines.local import SMALL_CELLS, LocalEngine
 from backcheck.engines.packing import Packed
@@ -31,6 +30,7 @@ from backcheck.table.distinct import MANY_ROWS
 from backcheck.table.schema.columns import Column
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch, with_first_rows
+from backcheck.table.sources.sampling import FIT_ROWS
 from backcheck.table.sources.source import Source
 from backcheck.workflows.check.cells import entries_of
 from backcheck.workflows.training_rows import training_rows

@@ -8,10 +8,10 @@ import polars as pl
 from backcheck.checks.learned import Checks
 from backcheck.checks.text.misspelt import Misspelt
 from backcheck.checks.text.variant import Variant
-from backcheck.detect.learner import FIT_ROWS
 from backcheck.evidence.decision import is_error
 from backcheck.links.tables import Placed, Tables
 from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.sampling import FIT_ROWS
 
 _MOST_LEVELS = 0.1  # of the rows; with more, the files hold different things
 _SLIPS = 2  # rows of one file; more are that file's own way of writing

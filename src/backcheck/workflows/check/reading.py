@@ -1,5 +1,6 @@
 """Each table in turn through its own checks. One that cannot be read does not stop the others."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -20,6 +21,7 @@ from backcheck.table.sources.batches import Batch
 from backcheck.table.sources.places import naming
 from backcheck.table.text import printable
 from backcheck.workflows.check.baseline_file import HEADER
+from backcheck.workflows.check.cache import Cache
 from backcheck.workflows.check.cells import entries_of
 from backcheck.workflows.check.declared import Declared
 from backcheck.workflows.check.gathering import Gathering, Table, relative
@@ -41,6 +43,7 @@ class Library:
     gathering: Gathering
     declared: Declared
     checks: Mapping[str, OwnCheck]
+    cache: Cache
     shelf: Shelf = field(default_factory=Shelf)
     profiles: dict[str, Profile] = field(default_factory=dict)
     columns: dict[str, Sequence[Column]] = field(default_factory=dict)
@@ -63,12 +66,15 @@ class Library:
             raise InputError("there are no tables to check; name a file, a folder or a database")
         self._check_sections(is_whole_run)
         tasks = {table: self._task(table) for table in gathering.tables.values()}
-        with helped([task for table, task in tasks.items() if _is_small_file(table)]) as result_of:
+        known = {table: self._cached(table, task) for table, task in tasks.items()}
+        small = [
+            task for table, task in tasks.items() if not known[table] and _is_small_file(table)
+        ]
+        with helped(small) as result_of:
             for table, task in tasks.items():
                 try:
-                    checked = result_of(task) or check_table(
-                        task, self.shelf.open(task.name, task.open)
-                    )
+                    checked = known.pop(table) or result_of(task)
+                    checked = checked or check_table(task, self.shelf.open(task.name, task.open))
                 except InputError as error:
                     self._fail(table, error)
                 else:
@@ -86,6 +92,16 @@ class Library:
         opener, key = partial(table.open, own.reading), self.declared.key_of(table.name)
         return Task(table.name, table.path, opener, kinds, ignore, key, self._rules_of(own))
 
+    def _cached(self, table: Table, task: Task) -> Checked | None:
+        if not _is_whole_file(table) or (task.rules and task.rules.reads_clock):
+            return None
+        reading, rules = (
+            self.settings_of(table.name).reading,
+            task.rules and (task.rules.name, task.rules.text),
+        )
+        settings = task.name, task.path, reading, task.kinds, task.ignore, task.key, rules
+        return self.cache.checked(table.name, Path(table.file or ""), repr(settings))
+
     def _keep(self, table: Table, task: Task, checked: Checked) -> None:
         name, shown = table.name, printable(table.name)
         names = [one.name for one in checked.columns]
@@ -93,6 +109,7 @@ class Library:
             self.gathering.notices.append(f"{shown} was written by backcheck, and is not checked")
             return
         self.declared.check_key(name, names)
+        self.cache.keep(name, checked)
         self.gathering.notices += (_about(table, one) for one in checked.notices)
         self.shelf.put(name, task.open, checked.profile.rows, checked.kept)
         self.profiles[name], self.columns[name] = checked.profile, checked.columns
@@ -179,13 +196,12 @@ def _about(table: Table, message: str) -> str:
     return message if is_named else f"{name}: {message}"
 
 
+def _is_whole_file(table: Table) -> bool:
+    return bool(table.file and not table.part and os.path.isfile(table.file))  # noqa: PTH113
+
+
 def _is_small_file(table: Table) -> bool:
     try:
-        return bool(
-            table.file
-            and not table.part
-            and table.file.is_file()
-            and table.file.stat().st_size <= _SMALL_FILE
-        )
+        return _is_whole_file(table) and Path(table.file or "").stat().st_size <= _SMALL_FILE
     except OSError:
         return False

@@ -10,7 +10,6 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from backcheck.detect import cuts
 from backcheck.detect.base import TableDetector
-from backcheck.detect.learner import FIT_ROWS
 from backcheck.engines import progress
 from backcheck.engines.base import Engine
 from backcheck.errors import BackcheckWarning, InputError, warn
@@ -19,6 +18,7 @@ from backcheck.report.page import as_json
 from backcheck.report.wording import counted, percent
 from backcheck.table.names import workable
 from backcheck.table.parse.values import ANSWERS, BLANKS
+from backcheck.table.sources.sampling import FIT_ROWS
 from backcheck.table.text import listed, quoted
 from backcheck.workflows.evaluate.result import Evaluation
 from backcheck.workflows.training_rows import training_rows

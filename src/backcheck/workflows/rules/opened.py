@@ -6,7 +6,6 @@ from typing import NamedTuple
 import polars as pl
 
 from backcheck.detect.cuts import Cut
-from backcheck.detect.learner import FIT_ROWS
 from backcheck.engines.base import Engine
 from backcheck.errors import InputError
 from backcheck.feeds.periods import Period
@@ -15,6 +14,7 @@ from backcheck.rules.check import Rules
 from backcheck.rules.file import RulesFile
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.schema.schema import Schema
+from backcheck.table.sources.sampling import FIT_ROWS
 from backcheck.table.text import quoted
 from backcheck.workflows.feed.cutting import Cutting
 from backcheck.workflows.options import ModelOptions

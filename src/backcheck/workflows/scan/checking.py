@@ -10,7 +10,7 @@ from backcheck.checks.batch.batch_size import CUT_OFF, BatchSize
 from backcheck.checks.batch.blank_jump import BlankJump
 from backcheck.checks.learned import credited
 from backcheck.detect.fitted import FittedDetector
-from backcheck.detect.learner import FIT_ROWS, Learner
+from backcheck.detect.learner import Learner
 from backcheck.engines.base import Engine
 from backcheck.errors import warn
 from backcheck.evidence.decision import Dirt
@@ -19,7 +19,7 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.feeds.findings import with_cut_off
 from backcheck.feeds.usual_errors import Sort
 from backcheck.parts import Floats
-from backcheck.table.sources.sampling import sample_size
+from backcheck.table.sources.sampling import FIT_ROWS, sample_size
 from backcheck.workflows.feed.gate import Gate
 from backcheck.workflows.options import RunOptions
 

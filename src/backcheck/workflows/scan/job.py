@@ -40,7 +40,11 @@ def scanned(
 ) -> Iterator[tuple[Engine, ScanResult]]:
     """Fit a detector and its checks, on the `reference` if there is one, and judge the table."""
     cut.check(trusted=(trusted := reference is not None))
-    detector = model.learner(cut, novelty=trusted)
+    # A detector finds no error. A fix needs it only for what a person's files may say of its cells.
+    has_files = any(one is not None for one in (run.verdicts, run.accepted, run.rules))
+    detector = model.learner(
+        cut, novelty=trusted, ranks=trusted or has_files or not run.outputs.mends
+    )
     run.check(table, reference)
     of_table, of_reference = reading_each(table, reference, run.reading)
     with connected(run.scheduler) as client:
