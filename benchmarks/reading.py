@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from benchmarks.common import first_release
-from benchmarks.common.grown import write_taxis
+from benchmarks.common.grown import taxis, write_grown
 from benchmarks.common.markdown import print_table
 
 COMMIT = "1a29a75"
@@ -23,11 +23,11 @@ print(rows, time.perf_counter() - start)
 """
 
 
-def run(data: Path, copies: int = 400, repeats: int = 5) -> None:
+def run(data: Path, size: int = 2_500_000, repeats: int = 5) -> None:
     lines = []
     with TemporaryDirectory() as folder:
         old = first_release.unpacked(Path(folder), COMMIT)
-        csv = write_taxis(data, Path(folder, "taxis.csv"), copies)
+        csv = write_grown(taxis, data, Path(folder, "taxis.csv"), size)
         table = pl.scan_csv(csv, try_parse_dates=True)
         table.sink_parquet(parquet := csv.with_suffix(".parquet"))
         rows, _ = _read(parquet, {})

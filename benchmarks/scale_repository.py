@@ -35,4 +35,4 @@ def run(data: Path) -> None:
 
 
 def _check(folder: Path) -> Cost:
-    return run_python("-m", "backcheck", "check", folder)
+    return run_python("-m", "backcheck", "check", folder, "--no-cache")

@@ -3,17 +3,19 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 # A child's peak starts from its parent's size, so the parent has to be a small one.
 _LAUNCHER = """
-import resource, subprocess, sys
+import resource, subprocess, sys, time
+start = time.perf_counter()
 ended = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
-assert ended.returncode in (0, 1 if "check" in sys.argv else 0), ended  # a check may find errors
+may_find = "check" in sys.argv or "validate" in sys.argv
+assert ended.returncode in (0, may_find), ended
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime)
+print(used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 """
 
 
@@ -28,9 +30,8 @@ def run_python(*arguments: object, repeats: int = 1, **environment: str) -> Cost
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     costs = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        cpu, peak = subprocess.check_output(command, env=os.environ | environment).split()
-        costs.append(Cost(time.perf_counter() - start, float(cpu), int(peak) / 1e9))
+        seconds, cpu, peak = subprocess.check_output(command, env=os.environ | environment).split()
+        costs.append(Cost(float(seconds), float(cpu), int(peak) / 1e9))
     return min(costs)
 
 
