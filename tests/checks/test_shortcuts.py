@@ -9,7 +9,7 @@ import pytest
 import backcheck as bc
 from backcheck.checks.dates.date_layout import _by_mask
 from backcheck.evidence.suspects import described
-from backcheck.regularities.dependencies import OTHER, Searched
+from backcheck.regularities.dependencies import OTHER, places_in
 
 
 def test_a_row_alone_has_the_findings_that_it_has_in_its_table(ledger):
@@ -31,13 +31,13 @@ def test_a_row_alone_has_the_findings_that_it_has_in_its_table(ledger):
 
 
 @pytest.mark.parametrize("step", [1, 0.25, 10**6, 2**55])
-def test_places_are_those_of_a_dict(random, step):
-    ascending = step * np.unique(random.integers(-20, 20, 15)).astype(float)
-    values = np.append(step * random.integers(-60, 60, 200) / 2, [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("size", [20, 2000])
+def test_places_are_those_of_a_dict(random, step, size):
+    ascending = step * np.union1d(random.integers(-size, size, size), [0]).astype(float)
+    values = step * random.integers(-3 * size, 3 * size, 10 * size) / 2
+    values = np.append(values, [np.nan, np.inf, -np.inf, -0.0])
     places = {value: at for at, value in enumerate(ascending)}
-    assert Searched(values).places_in(ascending).tolist() == [
-        places.get(one, OTHER) for one in values
-    ]
+    assert places_in(ascending, values).tolist() == [places.get(one, OTHER) for one in values]
 
 
 def test_dates_are_grouped_as_masking_each_of_them_does(random):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from backcheck.evidence.decision import SOME_DIRT, Dirt, by_cell, logit
+from backcheck.evidence.decision import FAINT, SOME_DIRT, Dirt, by_cell, logit
 from backcheck.evidence.suspects import Suspects
 from backcheck.evidence.table import EvidenceTable
 from backcheck.evidence.weights import trained
@@ -27,13 +27,11 @@ def rows_in_doubt(leads: Sequence[Suspects], dirts: Sequence[Dirt]) -> Ints:
         dirt = max((own.get(one.column or "", 0) for own in dirts), default=0)
         odds[start:end] = weights.most_log_odds(one.weighed_as, one.measures, dirt)
     # Of a check's several leads on a cell, only one can come true.
-    kinds = {kind: at for at, kind in enumerate({one.kind for one in leads if not one.cause})}
-    rivals = np.array(
-        [len(kinds) + at if one.cause else kinds[one.kind] for at, one in enumerate(leads)]
-    )
-    lines = by_cell(evidence.cells * (len(leads) + len(kinds)) + rivals[evidence.owners], odds, 0)[
-        0
-    ]
+    names = [at if one.cause else one.kind for at, one in enumerate(leads)]
+    places = {name: at for at, name in enumerate(names)}
+    rivals = evidence.cells * len(leads) + np.array([places[n] for n in names])[evidence.owners]
+    lines = np.flatnonzero(odds > FAINT)
+    lines = lines[by_cell(rivals[lines], odds[lines], 0)[0]]
     leaders, _, joint = by_cell(evidence.cells[lines], odds[lines], weights.support)
     least, excess = (weights.odd_from, weights.excess) if dirts else (SOME_DIRT, 0)
     likely = lines[leaders[joint - excess >= logit(least - _ROUNDING)]]

@@ -17,7 +17,7 @@ from backcheck.parts import (
     require_array,
     require_within,
 )
-from backcheck.table.distinct import MANY_ROWS, distinct_numbers
+from backcheck.table.distinct import MANY_ROWS, distinct_numbers, slots_of
 
 BLANK, OTHER = -2, -1  # codes of a cell that is empty, and of a value that does not repeat
 
@@ -25,7 +25,6 @@ _MOST_KEYS = 48  # columns that are tried as a key; each costs a sort
 _MOST_PAIRED = 10  # and in pairs
 _SCREENED_PAIRS = 1000  # of rows that share a key; enough to tell 40% agreement from chance
 _KEYS_A_COLUMN = 3  # more would only repeat each other
-_SLOTS_A_ROW = 32  # more take longer to clear than a search does
 _LEAST_VOTES = 2
 _LEAST_SAMPLED_VOTES = 4  # a sample easily misses a small group's other values
 _LEAST_VOTERS = 20
@@ -86,19 +85,6 @@ class Dependency(Part, tag="dependency", frozen=True):
     def _usual_by_group(self) -> dict[int, int]:
         return dict(zip(self.groups.tolist(), self.usual.tolist(), strict=True))
 
-    def groups_of(self, codes: Mapping[int, Ints], sizes: Sequence[int]) -> Ints:
-        """Each row's group, or `OTHER`. `sizes` are those of the key's vocabularies."""
-        first, last = codes[self.key[0]], codes[self.key[-1]]
-        width = sizes[-1] - BLANK
-        if (cells := width * (sizes[0] - BLANK if sizes[1:] else 1)) > _SLOTS_A_ROW * len(first):
-            return Searched(joined(codes, self.key)).places_in(self.groups)
-        # A slot for every key, counted from the least code, needs no search.
-        slots, own = np.zeros(cells, np.int32), (self.groups & (2**31 - 1)) - BLANK
-        if sizes[1:]:
-            own, last = own + ((self.groups >> 31) - BLANK) * width, last + (first - BLANK) * width
-        slots[own] = np.arange(len(own)) - OTHER
-        return slots.take(last - BLANK) + np.int64(OTHER)
-
     def key_codes(self, group: int) -> list[int]:
         code = int(self.groups[group])
         return [code] if len(self.key) == 1 else [code >> 31, code & (2**31 - 1)]
@@ -120,27 +106,26 @@ class Dependency(Part, tag="dependency", frozen=True):
         return found
 
 
-class Searched:
-    """Values that are looked for. Of many, each different one is looked for once."""
-
-    def __init__(self, values: np.ndarray) -> None:
-        self._values, self._codes = values, None
-        if len(values) >= MANY_ROWS:
-            distinct, codes = distinct_numbers(values)
-            order = np.argsort(distinct)  # a search is several times as quick in order
-            self._values, self._codes = distinct[order], np.argsort(order).take(codes)
-
-    def places_in(self, ascending: np.ndarray) -> Ints:
-        """Each value's position, or `OTHER`."""
-        places = ascending[:-1].searchsorted(self._values)
-        places = np.where(ascending[places] == self._values, places, OTHER)
-        return places if self._codes is None else places.take(self._codes)
+def places_in(ascending: np.ndarray, values: np.ndarray) -> Ints:
+    """Each value's position, or `OTHER`. Both are of one type, of eight bytes."""
+    if len(values) < MANY_ROWS:
+        places = ascending[:-1].searchsorted(values)
+    else:
+        # Each has a slot by its hash, and only those that share one are searched for.
+        bits = len(ascending).bit_length() + 4
+        slots, table = slots_of(ascending + 0, bits), np.zeros(1 << bits, np.int32)
+        table[slots] = np.arange(len(slots))
+        table[slots[table[slots] != np.arange(len(slots))]] = -1
+        places = table.take(slots_of(values + 0, bits)).astype(np.int64)  # as -0.0 + 0 is 0.0
+        shared = np.flatnonzero(places < 0)
+        places[shared] = ascending[:-1].searchsorted(values[shared])
+    return np.where(ascending.take(places) == values, places, OTHER)
 
 
 def joined(codes: Ints | Mapping[int, Ints], key: tuple[int, ...]) -> Ints:
     """`codes` are columns by rows. Negative where a cell of the key is blank or does not repeat."""
     first, last = codes[key[0]], codes[key[-1]]
-    return first if len(key) == 1 else np.where((first < 0) | (last < 0), -1, first << 31 | last)
+    return first if len(key) == 1 else first << 31 | last
 
 
 def dependencies(codes: Ints, may_be_key: Sequence[bool], scale: float) -> Iterator[Dependency]:
@@ -191,15 +176,17 @@ def dependencies(codes: Ints, may_be_key: Sequence[bool], scale: float) -> Itera
 
 def _numbered(keys: Ints) -> tuple[Ints, Ints]:
     """The different keys, and each row's place among them. A row that has no key gets -1."""
-    groups, numbers = np.unique(np.maximum(keys, -1), return_inverse=True)
+    distinct, codes = distinct_numbers(np.maximum(keys, -1))
+    groups = np.sort(distinct)
+    numbers = places_in(groups, distinct).take(codes)
     return (groups[1:], numbers - 1) if groups[0] < 0 else (groups, numbers)
 
 
 def _agreement(codes: Ints, groups: Ints) -> Floats:
     """For each column, how often two filled cells that share the key are the same."""
-    # NumPy sorts numbers of two bytes by counting, and not by comparing.
-    order = np.argsort(groups.astype(np.min_scalar_type(-groups.max() - 2)), kind="stable")
-    places = np.flatnonzero((np.diff(groups[order]) == 0) & (groups[order[1:]] >= 0))
+    placed = np.sort(groups << 32 | np.arange(len(groups)))  # far quicker than a stable argsort
+    ascending, order = placed >> 32, placed & (2**32 - 1)
+    places = np.flatnonzero((ascending[1:] == ascending[:-1]) & (ascending[1:] >= 0))
     places = places[:: len(places) // _SCREENED_PAIRS + 1]
     one, other = codes[:, order[places]], codes[:, order[places + 1]]
     filled = ((one != BLANK) & (other != BLANK)).sum(axis=1)
@@ -211,18 +198,20 @@ def _dependency(
 ) -> Dependency | None:
     """`keys` are each row's place among the `groups`."""
     filled = (keys >= 0) & (values != BLANK)
-    group_of, own = keys[filled], values[filled]
+    group_of, own = (keys, values) if filled.all() else (keys[filled], values[filled])
     sizes = np.bincount(group_of, minlength=len(groups))
-    cells, counts = np.unique((group_of << 31 | own)[own >= 0], return_counts=True)
+    cells, counts = np.unique(group_of << 31 | own, return_counts=True)
+    cells, counts = cells[cells >= 0], counts[cells >= 0]
     order = np.lexsort((counts, cells >> 31))  # the last of each group is its commonest
     usual, votes = np.zeros(len(groups), np.int32), np.minimum(sizes, 1).astype(np.int32)
     usual[cells[order] >> 31], votes[cells[order] >> 31] = cells[order] & (2**31 - 1), counts[order]
     # One row of each group only sets its value, so it says nothing for or against.
     voters, misses = int(np.maximum(sizes - 1, 0).sum()), int((sizes - votes).sum())
-    shared = own[(sizes[group_of] > 1) & (own >= 0)]
-    if voters < _LEAST_VOTERS or not len(shared):
+    if voters < _LEAST_VOTERS or not (shared := sizes[cells >> 31] > 1).any():
         return None
-    guessed = np.bincount(shared).max() / sizes[sizes > 1].sum()
+    guessed = (
+        np.bincount(cells[shared] & (2**31 - 1), counts[shared]).max() / sizes[sizes > 1].sum()
+    )
     left = (misses + 1) / (voters * (1 - guessed) + 1)
     decided = (votes >= (_LEAST_SAMPLED_VOTES if scale > 1.5 else _LEAST_VOTES)) & (
         2 * votes > sizes

@@ -6,7 +6,7 @@ import numpy as np
 
 from backcheck import words
 from backcheck.parts import Floats, Ints, Part, lazy, require, require_array
-from backcheck.regularities.dependencies import BLANK, OTHER, Searched
+from backcheck.regularities.dependencies import BLANK, OTHER, places_in
 from backcheck.regularities.texts import column_texts
 from backcheck.table.parse.dates import parse_date, parse_time
 from backcheck.table.schema.encoded import EncodedTable, State
@@ -55,7 +55,7 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
             return np.array(own, np.int64)[table.distinct(self.column).codes]
         if (at := table.numbers.get(self.column)) is None:
             return np.full(len(table), BLANK)
-        codes = Searched(table.values[:, at]).places_in(self.numbers)
+        codes = places_in(self.numbers, table.values[:, at])
         return np.where(table.states[:, at] == int(State.BLANK), BLANK, codes)
 
     def code_of(self, row: EncodedTable) -> int:
@@ -81,8 +81,12 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
 
     @lazy
     def _codes(self) -> dict[str | int, int]:
-        codes = reversed(list(enumerate(self.texts)))
-        return {self._meaning(text): code for code, text in codes} | {"": BLANK}
+        codes = reversed(list(enumerate(self._meanings)))
+        return {meaning: code for code, meaning in codes} | {"": BLANK}
+
+    @lazy
+    def _meanings(self) -> list[str | int]:
+        return list(map(self._meaning, self.texts))
 
     @lazy
     def _of_numbers(self) -> dict[float, int]:
@@ -90,4 +94,4 @@ class Vocabulary(Part, tag="vocabulary", frozen=True):
 
     @lazy
     def _as_written(self) -> dict[str, int]:
-        return {text: self._codes[self._meaning(text)] for text in self.texts}
+        return dict(zip(self.texts, map(self._codes.__getitem__, self._meanings), strict=True))

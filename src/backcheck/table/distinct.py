@@ -143,9 +143,19 @@ def firsts_and_codes(hashes: np.ndarray) -> tuple[Ints, Ints]:
 
 def distinct_numbers(values: np.ndarray) -> tuple[np.ndarray, Ints]:
     """The different ones, of eight bytes each, and each value's place among them."""
-    bits = values.view(np.uint64)
-    firsts, codes = firsts_and_codes((bits ^ (bits >> np.uint64(32))) * MIXER)
+    firsts, codes = firsts_and_codes(_hashes(values))
     return values[firsts], codes
+
+
+def slots_of(values: np.ndarray, bits: int) -> Ints:
+    """For numbers of eight bytes each, a hash of so many bits."""
+    return (_hashes(values) >> np.uint64(64 - bits)).view(np.int64)
+
+
+def _hashes(values: np.ndarray) -> np.ndarray:
+    """No two numbers share one."""
+    bits = values.view(np.uint64)
+    return (bits ^ (bits >> np.uint64(32))) * MIXER
 
 
 def _repeats(cells: pl.Series) -> bool:

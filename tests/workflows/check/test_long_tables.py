@@ -18,10 +18,10 @@ LIMITS |= {"_COMPARED_AT_ONCE": 16, "_LISTED_ROWS": 20, "_UNMERGED": 50}
 
 @pytest.fixture
 def as_if_long(monkeypatch):
-    def lower(batch_rows, **others):
+    def lower(batch_rows):
         monkeypatch.setattr(base, "BATCH_ROWS", batch_rows)
         ours = [one for name, one in sys.modules.items() if name.startswith("backcheck.")]
-        for name, limit in (LIMITS | others).items():
+        for name, limit in LIMITS.items():
             homes = [one for one in ours if name in vars(one)]
             assert homes, name
             for home in homes:
@@ -41,10 +41,10 @@ def table(request, tmp_path_factory, write_orders):
     return path, bc.check(path).cells
 
 
-@pytest.mark.parametrize(("threads", "room", "slots"), [(1, 0, 0), (2, local.KEPT_BYTES, 10**4)])
-def test_check_finds_the_same(table, as_if_long, monkeypatch, threads, room, slots):
+@pytest.mark.parametrize(("threads", "room"), [(1, 0), (2, local.KEPT_BYTES)])
+def test_check_finds_the_same(table, as_if_long, monkeypatch, threads, room):
     path, plain = table
-    as_if_long(397, _SLOTS_A_ROW=slots)
+    as_if_long(397)
     monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
     monkeypatch.setattr(local, "KEPT_BYTES", room)
     assert plain["kind"].n_unique() > 6

@@ -19,6 +19,8 @@ from backcheck.regularities.dependencies import (
     OTHER,
     Dependency,
     dependencies,
+    joined,
+    places_in,
 )
 from backcheck.regularities.differences import form_measures
 from backcheck.regularities.texts import columns_of
@@ -136,11 +138,8 @@ class Outvoted(Part, tag="outvoted", frozen=True):
     ) -> Iterator[tuple[Dependency, Ints, Floats, Ints, Ints]]:
         """For each dependency, the rows that go against it: their strengths, groups and codes."""
         for one in self.dependencies:
-            groups, own = (
-                one.groups_of(codes, [len(self.vocabularies[at]) for at in one.key]),
-                codes[one.target],
-            )
-            rows = np.flatnonzero((groups != OTHER) & (one.usual[groups] != own))
+            groups, own = places_in(one.groups, joined(codes, one.key)), codes[one.target]
+            rows = np.flatnonzero((groups != OTHER) & (one.usual.take(groups) != own))
             if not len(rows) or table.given(self.vocabularies[one.target].column) is None:
                 continue
             vote = _of_vote(one, groups[rows], own[rows])

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, islice, takewhile
+from itertools import accumulate, groupby, islice, takewhile
+from operator import itemgetter
 from statistics import mode
 from typing import IO
 
@@ -64,40 +65,35 @@ class Delimited:
     def pieces(self) -> list[Piece]:
         return list(self._all.split())
 
-    def positions(self, cells: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-        """For each record's line and field's place, the line and character where that starts."""
-        places: dict[int, set[int]] = {}
-        for line, place in cells:
-            places.setdefault(line, set()).add(place)
-        found, passed, separator = {}, 0, self.separator
-        with open_utf8(self._text.path) as file:
-            for line in sorted(places):
-                data, passed = next(islice(file, line - 1 - passed, None), b""), line
-                text = data.decode(errors="replace").rstrip("\r\n")
-                if self.dialect.is_plain and '"' not in text:
-                    for place in places[line]:
-                        *before, rest = text.split(separator, place)
-                        found[line, place] = (
-                            line,
-                            len(text) - len(rest) * (len(before) == place) + 1,
-                        )
-                else:
-                    found |= self._quoted_positions(data, line, places[line], file)
-        return [found[cell] for cell in cells]
+    def positions(self, cells: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """For each record's line and field's place, the line and character where that starts.
 
-    def _quoted_positions(
-        self, data: bytes, line: int, places: Iterable[int], file: IO[bytes]
-    ) -> dict[tuple[int, int], tuple[int, int]]:
-        taken, after, found = decoded_lines(data, line) or [""], file.tell(), {}
+        The lines must ascend.
+        """
+        passed = 0
+        with open_utf8(self._text.path) as file:
+            for line, own in groupby(cells, itemgetter(0)):
+                data, passed = next(islice(file, line - 1 - passed, None), b""), line
+                text, starts = self._starts(data, line, file)
+                for _, place in own:
+                    at = starts[min(place, len(starts) - 1)]
+                    yield line + text.count("\n", 0, at), at - text.rfind("\n", 0, at)
+
+    def _starts(self, data: bytes, line: int, file: IO[bytes]) -> tuple[str, list[int]]:
+        """A record's text, where each of its fields starts, and where the last one ends."""
+        if self.dialect.is_plain and b'"' not in data:
+            text = data.decode(errors="replace").rstrip("\r\n")
+            starts = accumulate(
+                (len(one) + 1 for one in text.split(self.separator)[:-1]), initial=0
+            )
+            return text, [*starts, len(text)]
+        taken, after = decoded_lines(data, line) or [""], file.tell()
         records = Records(taken, line, self.dialect, file)
         fields = next(iter(records)).fields
         file.seek(after)
         text = "".join(taken[: records.next_line - line])
         spans = spans_of(text, fields, self.dialect) or [(0, 0)]
-        for place in places:
-            at = spans[place][0] if place < len(spans) else spans[-1][1]
-            found[line, place] = line + text.count("\n", 0, at), at - text.rfind("\n", 0, at)
-        return found
+        return text, [*(start for start, _ in spans), spans[-1][1]]
 
 
 def _read_head(file: IO[bytes], lines: int) -> bytes:

@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from backcheck.checks.rows.repeated_row import REPEATED
+from backcheck.engines.base import BATCHES_AT_ONCE
 from backcheck.evidence.decision import severity, with_severity
 from backcheck.evidence.suspects import RULE, Suspects, cell_table
+from backcheck.kernels.threads import in_order
 from backcheck.links.orphans import REPEATED_KEY
 from backcheck.table import fingerprints
 from backcheck.table.formats.delimited import Delimited
@@ -85,50 +87,49 @@ def settled(entries: pl.DataFrame) -> pl.DataFrame:
 def doubted_in(
     batches: Iterable[Batch], entries: pl.DataFrame, source: Source, columns: Sequence[Column]
 ) -> Doubted:
-    rows = entries["row"].drop_nulls().unique().sort()
-    parts, places, wanted = [], [], rows.to_numpy()
-    for first, batch in with_first_rows(batches):
-        at = wanted[slice(*wanted.searchsorted([first, first + len(batch)]))] - first
-        parts.append(detached(batch.columns.take(at)))
-        places.append(
-            pl.DataFrame({"row": at + first, "line": batch.lines[at].cast(pl.Int64)}).with_columns(
-                part=pl.lit(batch.file)
-            )
-        )
-    written, ignored = pl.concat(parts), ignored_names(columns)
-    shown = written[:, [name not in ignored for name in written.columns]]
+    rows, ignored = entries["row"].drop_nulls().unique().sort(), ignored_names(columns)
     is_hidden = pl.col("column").is_in(list(ignored)).fill_null(False)
     entries = entries.filter(~is_hidden | (pl.col("kind") == RULE))
-    of_rows = entries.drop_nulls("row").join(pl.concat(places), "row", maintain_order="left")
-    at = rows.search_sorted(of_rows["row"])
-    key = [
-        pl.lit(texts_of(written.get_column(name).alias(""))[at])
-        for name in source.key
-        if name not in ignored
-    ]
-    of_rows = of_rows.with_columns(
-        pl.when(~is_hidden).then(Rows(rows, written, of_rows).values(of_rows)).alias("value"),
-        fingerprints.of_cells(shown, at, of_rows["column"])
-        if shown.width
-        else pl.lit(None, pl.String).alias("fingerprint"),
-        id=pl.concat_str(key, separator=", ") if key else pl.lit(None, pl.String),
+    of_rows = entries.drop_nulls("row").sort("row", maintain_order=True)
+    key, wanted = [name for name in source.key if name not in ignored], rows.to_numpy()
+
+    def described(placed: tuple[int, Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        first, batch = placed
+        ends = [first, first + len(batch)]
+        own_rows = pl.Series(wanted[slice(*wanted.searchsorted(ends))])
+        written = detached(batch.columns.take(own_rows.to_numpy() - first))
+        own = of_rows[slice(*of_rows["row"].search_sorted(pl.Series(ends)))]
+        at, shown = (
+            own_rows.search_sorted(own["row"]),
+            written[:, [n not in ignored for n in written.columns]],
+        )
+        ids = [pl.lit(texts_of(written.get_column(name).alias(""))[at]) for name in key]
+        return written, own.with_columns(
+            batch.lines[own["row"] - first].cast(pl.Int64).alias("line"),
+            pl.lit(batch.file).alias("part"),
+            pl.when(~is_hidden).then(Rows(own_rows, written, own).values(own)).alias("value"),
+            fingerprints.of_cells(shown, at, own["column"])
+            if shown.width
+            else pl.lit(None, pl.String).alias("fingerprint"),
+            id=pl.concat_str(ids, separator=", ") if ids else pl.lit(None, pl.String),
+        )
+
+    written, parts = zip(
+        *in_order(described, with_first_rows(batches), BATCHES_AT_ONCE), strict=True
     )
     cells = pl.concat(
-        [entries.filter(pl.col("row").is_null()), _placed(of_rows, source)], how="diagonal"
+        [entries.filter(pl.col("row").is_null()), _placed(pl.concat(parts), source)], how="diagonal"
     )
     cells = with_severity(in_notation(cells, columns))
-    return Doubted(cells.sort("row", "place", maintain_order=True), rows, written)
+    return Doubted(cells.sort("row", "place", maintain_order=True), rows, pl.concat(written))
 
 
 def _placed(cells: pl.DataFrame, source: Source) -> pl.DataFrame:
     """With the line on which the cell itself starts, and the character there, counted from 1."""
     known = {name: at for at, name in enumerate(source.names)}
-    fields = [known.get(name, 0) for name in cells["column"]]
-    lines, characters = cells["line"].to_list(), [None] * len(cells)
-    reader = source.reader
-    if isinstance(reader, Delimited) and len(source.files) == 1 and lines:
-        lines, characters = map(
-            list, zip(*reader.positions(list(zip(lines, fields, strict=True))), strict=True)
-        )
-    named = {"line": lines, "character": characters, "place": fields}
-    return cells.with_columns(pl.Series(name, own, pl.Int64) for name, own in named.items())
+    fields = pl.Series([known.get(name, 0) for name in cells["column"]], dtype=pl.Int64)
+    placed = cells.with_columns(character=pl.lit(None, pl.Int64), place=fields)
+    if not isinstance(reader := source.reader, Delimited) or source.files[1:] or not len(cells):
+        return placed
+    found = np.fromiter(reader.positions(zip(cells["line"], fields, strict=True)), (np.int64, 2))
+    return placed.with_columns(line=found[:, 0], character=found[:, 1])

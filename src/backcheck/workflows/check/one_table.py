@@ -30,7 +30,7 @@ from backcheck.table.distinct import MANY_ROWS
 from backcheck.table.schema.columns import Column
 from backcheck.table.schema.schema import Schema
 from backcheck.table.sources.batches import Batch, with_first_rows
-from backcheck.table.sources.sampling import FIT_ROWS
+from backcheck.table.sources.sampling import FIT_ROWS, detached
 from backcheck.table.sources.source import Source
 from backcheck.workflows.check.cells import entries_of
 from backcheck.workflows.training_rows import training_rows
@@ -80,22 +80,20 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
         kinds = {column.name: column.kind for column in schema.columns}
         rules.append(Rules.bound(task.rules, schema.names, kinds, source.digits))
     tally, survey = Tally(fitted), Survey.merged([])
-    reports: list[Suspects] = []
     of_whole: list[TableCheck] = [*rules, *checks.of_table]
     summaries: list[list[Any]] = [[] for _ in of_whole]
+    is_short, of_rows = len(fitted) == schema.rows < MANY_ROWS, list[pl.DataFrame]()
 
-    def judged(placed: tuple[int, Batch]) -> tuple[list[Suspects], list[Any], Survey, Counted]:
+    def judged(placed: tuple[int, Batch]) -> tuple[list[pl.DataFrame], list[Any], Survey, Counted]:
         first, batch = placed
-        is_whole = len(batch) == len(fitted) == schema.rows
-        table = fitted if is_whole else schema.encode(batch.for_model)
+        table = (
+            fitted if len(batch) == len(fitted) == schema.rows else schema.encode(batch.for_model)
+        )
         file = f" of {batch.file.rpartition('/')[2]}" * (len(source.files) > 1)
         places = Places(first, batch.line_numbers, f"{source.unit} {{}}{file}", schema.names)
+        found = [] if is_short else checks.suspects(table)
         return (
-            checks.in_rows(table)
-            if is_whole and len(table) < MANY_ROWS
-            else _lasting(
-                checks.of_doubtful_rows(table, checks.dirt), np.arange(len(table)) + first
-            ),
+            [entries_of(found).with_columns(pl.col("row") + first)] if found else [],
             [check.summarise(table, places) for check in of_whole],
             Survey.of(batch, places.wording, schema),
             tally.count(batch.columns, places),
@@ -103,31 +101,33 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
 
     def judge(batches: Iterable[Batch]) -> None:
         in_turn = in_order(judged, with_first_rows(batches), BATCHES_AT_ONCE, ahead=1)
-        for found, summed, surveyed, counted in in_turn:
-            reports.extend(found)
+        for entries, summed, surveyed, counted in in_turn:
+            of_rows.extend(entries)
             for own, check, summary in zip(summaries, of_whole, summed, strict=True):
                 own[:] = [check.merge([*own, summary])] if own else [summary]
             survey.extend(surveyed)
             tally.add(counted)
 
     engine.each("Checking", judge)
-    of_table = survey.conclude()
-    for check, (summary,) in zip(of_whole, summaries, strict=True):
-        found = check.conclude(summary)
-        of_table += found if any(check is one for one in rules) else credited(check, found)
-    # A sign that is too weak by itself may add to what a table check says of the same cell.
-    learned = EvidenceTable.of([one for one in of_table if not one.is_stated and one.column])
-    unseen = np.setdiff1d(learned.rows, [WHOLE_TABLE, *np.unique(EvidenceTable.of(reports).rows)])
-    if len(unseen) and schema.rows >= MANY_ROWS:
-        reports += engine.each("Checking", _further, schema, checks, unseen)[0]
-    decided = decide([*of_table, *reports], checks.dirt)
-    are_askew = (one for one in decided if one.kind in _ASKEW and one.column is None)
-    damaged = sorted({int(row) for one in are_askew for row in np.asarray(one.rows)})
+    reports = survey.conclude()
+    for check, summary in zip(of_whole, summaries, strict=True):
+        found = check.conclude(summary.pop())
+        reports += found if any(check is one for one in rules) else credited(check, found)
+    if is_short:
+        reports += checks.in_rows(fitted)
+    elif len(again := _weighed_rows(reports)):
+        of_rows = [one.filter(~pl.col("row").is_in(pl.Series(again).implode())) for one in of_rows]
+        reports += engine.each("Checking", _in_rows, schema, checks, again)[0]
+    parts = (
+        [entries_of(decided), *of_rows] if (decided := decide(reports, checks.dirt)) else of_rows
+    )
+    entries = pl.concat(parts) if parts else None
+    damaged = [] if entries is None else _askew(entries)
     profile = tally.profile(task.name, task.path, task.key or source.key, damaged)
     return Checked(
         replace(profile, is_typed=bool(source.key)),
         schema.columns,
-        entries_of(decided) if decided else None,
+        entries,
         _firm(checks),
         source.unit,
         source.notices,
@@ -135,25 +135,27 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
     )
 
 
-def _lasting(reports: Iterable[Suspects], rows: Ints) -> list[Suspects]:
-    """Of these rows of the whole table, and in words, so that none keeps its batch in memory."""
-    moved = [one.of_rows(rows[one.rows]) for one in reports]
-    for one in moved:
-        one.reason = one.reason() if callable(one.reason) else one.reason
-    return moved
+def _weighed_rows(of_table: Sequence[Suspects]) -> Ints:
+    """These are decided again, on all their evidence together."""
+    rows = EvidenceTable.of([one for one in of_table if not one.is_stated]).rows
+    return np.setdiff1d(rows, [WHOLE_TABLE])
 
 
-def _further(
+def _in_rows(
     batches: Iterable[Batch], schema: Schema, checks: Checks, rows: Ints
 ) -> list[Suspects]:
     """What the row checks report of these ascending rows."""
-    reports = []
+    reports: list[Suspects] = []
     for first, batch in with_first_rows(batches):
         if len(own := rows[slice(*rows.searchsorted([first, first + len(batch)]))]):
-            reports += _lasting(
-                checks.in_rows(schema.encode(batch.for_model.take(own - first))), own
-            )
+            table = schema.encode(detached(batch.for_model.take(own - first)))
+            reports += (one.of_rows(own[one.rows]) for one in checks.in_rows(table))
     return reports
+
+
+def _askew(entries: pl.DataFrame) -> list[int]:
+    is_askew = entries["kind"].is_in(_ASKEW) & entries["column"].is_null()
+    return sorted(set(entries["row"].filter(is_askew)))
 
 
 def _firm(checks: Checks) -> set[tuple[str, str]]:
