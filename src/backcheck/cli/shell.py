@@ -7,7 +7,8 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial, wraps
+from functools import cache, partial, wraps
+from threading import Thread
 from typing import Any
 
 import click
@@ -34,6 +35,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         if shared:
             options["reading"] = {option.name: options.pop(option.name) for option in shared}
         discreet = _discretion(options)
+        _load_encodings()
         with _exit_statuses(discreet), _notices(discreet):
             function(**options)
             sys.stdout.flush()
@@ -41,6 +43,14 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     parameters = [*own, *shared]
     vars(run)["__signature__"] = signature.replace(parameters=parameters)
     return run
+
+
+@cache
+def _load_encodings() -> None:
+    """The library unpacks its models at its first call, which a second core can do meanwhile."""
+    import chardet
+
+    Thread(target=chardet.detect, args=[b"a,b"]).start()
 
 
 def _discretion(options: dict[str, Any]) -> Callable[[str], str]:

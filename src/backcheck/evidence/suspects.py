@@ -88,7 +88,7 @@ class Suspects:
         is_group = self.kind in _SPELLINGS and not self.instance
         return f"{self.column} {VARIANT}" if is_group else self.cause
 
-    def of_rows(self, rows: Ints | None) -> "Suspects":
+    def of_rows(self, rows: Ints | Sequence[int] | None) -> "Suspects":
         """A copy, in a tenth of the time that `replace` takes."""
         other = object.__new__(Suspects)
         vars(other).update(vars(self), rows=rows)

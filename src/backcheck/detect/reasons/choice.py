@@ -31,11 +31,9 @@ class ReasonChooser:
     def reason(
         self, cell: Cell, state: int, row: Floats, bins: Bins, tests: Floats
     ) -> Reason | None:
-        """`tests` are the cell's four `Surprises`. `None` means that the cell is not odd."""
+        """`tests` are the cell's four `Surprises`. `None` means that none holds up."""
         evidence, feature = self.evidence, self.evidence.features[cell.feature]
         rarity, clash, distance, relation = tests
-        if max(tests) < self.odd_cell:
-            return None
         if feature.role == "moment" and not math.isnan(cell.value):
             return sentences.odd_date(evidence, cell)
         if feature.is_coded and cell.value != BLANK_CODE and (rarity > clash or state == State.NEW):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,12 +41,13 @@ class CellSearch:
     def name_further_cells(self) -> None:
         """One more in each row that has an odd cell which the named ones do not explain."""
         named = np.zeros(self._expected.shape, np.bool_)
+        rows_of: dict[str | None, list[int]] = {}
         for row, cells in enumerate(self.cells):
             for one in cells:
-                if one.column is None or one.kind == WHOLE_ROW:
-                    named[row] = True
-                else:
-                    named[row, self._encoded.features_of.get(one.column, [])] = True
+                rows_of.setdefault(None if one.kind == WHOLE_ROW else one.column, []).append(row)
+        named[rows_of.pop(None, [])] = True
+        for column, own in rows_of.items():
+            named[np.ix_(own, self._encoded.features_of.get(column or "", []))] = True
         mended, tests = despite(self._model, self._encoded.values, self._expected, named)
         is_left = tests.surprise.max(axis=1) >= self._blame.further_cell
         rows = np.flatnonzero(is_left)
@@ -79,7 +79,7 @@ class CellSearch:
 
     def _checked_cell(self, one: Suspects, row: int) -> Suspects:
         """A check can seldom say what a number should be, and the rest of its row can."""
-        one = replace(one, rows=[self._first_row + row])
+        one = one.of_rows([self._first_row + row])
         for index in self._encoded.features_of.get(one.column or "", [])[-1:]:
             one.number = self._number(row, index)
             if one.expected is None and self._encoded.features[index].role == "number":
@@ -87,7 +87,9 @@ class CellSearch:
         return one
 
     def _odd_cell(self, row: int, index: int, tests: Floats) -> Suspects | None:
-        rows, state = self._placed, self._encoded.states[row, index]
+        if max(tests.tolist()) < self._chooser.odd_cell:  # as in most rows that a check has named
+            return None
+        rows, state = self._placed, self._encoded.states.item(row, index)
         cell = self._cell(row, index)
         reason = self._chooser.reason(cell, state, rows.values[row], rows.bins[row], tests)
         return self._suspect(row, index, reason, self._guess(row, index)) if reason else None
@@ -113,7 +115,7 @@ class CellSearch:
 
     def _cell(self, row: int, index: int) -> Cell:
         feature, value = self._encoded.features[index], float(self._encoded.values[row, index])
-        state = self._encoded.states[row, index]
+        state = self._encoded.states.item(row, index)
         if state == State.BLANK:
             return Cell(index, feature.column, value, "blank")
         if state == State.PLAIN and feature.role in ("number", "hour"):
