@@ -46,6 +46,12 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "polars", "sklearn", "numba", "rich.console"}
 
 
+def test_with_standard_error_closed_the_result_and_the_status_are_the_same(small):
+    command = [*COMMAND, "check", str(small), "--format", "json"]
+    done = subprocess.run(["sh", "-c", '"$@" 2>&-', "sh", *command], stdout=subprocess.PIPE)
+    assert (done.returncode, json.loads(done.stdout)["passed"]) == (0, True)
+
+
 def test_usage(run):
     assert run("--version").stdout.startswith("backcheck ")
     assert "No such option" in run("scan", "in.csv", "--tpo", status=2).stderr

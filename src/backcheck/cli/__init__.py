@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import sys
 
 from backcheck.cli.signals import unwind_on_signals
@@ -20,6 +21,8 @@ def main() -> None:
     # With a heap for each thread, glibc holds on to a fifth more of a long table's memory.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)
+    if sys.stderr is None:  # it was closed, and a library would write to standard output instead
+        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
     unwind_on_signals()
     from backcheck.cli.app import app
 

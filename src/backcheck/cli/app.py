@@ -18,7 +18,7 @@ from backcheck.cli.info import info
 from backcheck.cli.predict import predict
 from backcheck.cli.rules import rules
 from backcheck.cli.scan import scan
-from backcheck.cli.shell import command
+from backcheck.cli.shell import INTERRUPTED, command
 from backcheck.table.sources.secrets import scrubbed
 
 COMMANDS: list[Callable[..., None]] = [check, scan, fix, rules, fit, predict, evaluate, drift, info]
@@ -26,11 +26,13 @@ _TYPED = "backcheck.typed"
 
 
 @contextmanager
-def _without_secrets(ctx: click.Context) -> Iterator[None]:
-    """A message on usage repeats the word that it did not expect, which may be an address."""
+def _own_endings(ctx: click.Context) -> Iterator[None]:
     try:
         yield
+    except KeyboardInterrupt:
+        ctx.exit(INTERRUPTED)  # the library would exit with 1, which here means errors
     except click.UsageError as error:
+        # It repeats the word that it did not expect, which may be an address.
         words = ctx.meta[_TYPED]
         values = [word.partition("=")[2] for word in words if word.startswith("-")]
         said = scrubbed(error.message, sorted([*words, *values], key=len, reverse=True))
@@ -41,11 +43,11 @@ def _without_secrets(ctx: click.Context) -> Iterator[None]:
 class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_TYPED] = list(args)
-        with _without_secrets(ctx):
+        with _own_endings(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _without_secrets(ctx):
+        with _own_endings(ctx):
             return super().invoke(ctx)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -47,6 +47,7 @@ class _TimeLeft(ProgressColumn):
 @contextmanager
 def shown() -> Iterator[None]:
     screen = console(stderr=True)
+    screen.soft_wrap = True  # notices pass through it, and may be searched for
     display = Progress(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),

@@ -74,8 +74,6 @@ def _exit_statuses(discreet: Callable[[str], str]) -> Iterator[None]:
         yield
     except (click.exceptions.Exit, click.BadParameter):
         raise
-    except KeyboardInterrupt:
-        raise click.exceptions.Exit(INTERRUPTED) from None  # the library would exit with `FOUND`
     except BrokenPipeError:
         _drop_unwritten_output()
         raise click.exceptions.Exit(CLOSED_PIPE) from None

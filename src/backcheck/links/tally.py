@@ -22,7 +22,7 @@ _MOST_MEASURES = 2**18  # past this, a column's different measurements are count
 _UNMERGED = 2**19  # codes of one column
 
 
-class Part(NamedTuple):
+class Codes(NamedTuple):
     codes: Ints
     counts: Ints | None  # None where each counts once
 
@@ -32,7 +32,7 @@ class Counted(NamedTuple):
 
     places: Places
     rows: int
-    parts: list[Part]
+    parts: list[Codes]
     lengths: list[float]
     codes: dict[str, Ints]  # of every cell, if it is short
 
@@ -51,7 +51,7 @@ class Tally:
         for own, codes in zip(columns, every, strict=True):
             is_filled = codes != BLANK
             parts.append(
-                Part(codes[is_filled], None if own.codes is None else own.counts[is_filled])
+                Codes(codes[is_filled], None if own.codes is None else own.counts[is_filled])
             )
         named = zip(self._columns, columns, every, strict=True)
         is_short = is_first and rows * len(columns) <= _SHORT
@@ -91,11 +91,11 @@ class _Counter:
 
     def __init__(self, is_measured: bool) -> None:
         self._is_measured = is_measured
-        self._parts: list[Part] = []
+        self._parts: list[Codes] = []
         self._filled = 0
         self._halvings = 0  # of the codes that are kept
 
-    def add(self, part: Part) -> None:
+    def add(self, part: Codes) -> None:
         self._filled += len(part.codes) if part.counts is None else int(part.counts.sum())
         self._parts.append(self._thinned(part))
         merged, *later = (len(one.codes) for one in self._parts)
@@ -123,27 +123,27 @@ class _Counter:
             merged = self._thinned(merged)
         self._parts = [merged]
 
-    def _thinned(self, part: Part) -> Part:
+    def _thinned(self, part: Codes) -> Codes:
         if not self._halvings:
             return part
         is_kept = scattered(part.codes) >> np.uint64(64 - self._halvings) == 0
-        return Part(part.codes[is_kept], None if part.counts is None else part.counts[is_kept])
+        return Codes(part.codes[is_kept], None if part.counts is None else part.counts[is_kept])
 
 
-def _merged(parts: Sequence[Part]) -> Part:
+def _merged(parts: Sequence[Codes]) -> Codes:
     """Each code once, ascending. A sort that gives no order is quick, and most counts are 1."""
     ascending = np.concatenate([one.codes for one in parts])
     ascending.sort()
     is_first = np.append(np.ones(min(len(ascending), 1), np.bool_), ascending[1:] != ascending[:-1])
     weighty = [(codes[own > 1], own[own > 1] - 1) for codes, own in parts if own is not None]
     if is_first.all() and not any(len(codes) for codes, _ in weighty):
-        return Part(ascending, None)
+        return Codes(ascending, None)
     distinct = ascending[is_first]
     counts = np.diff(np.flatnonzero(np.append(is_first, True)))
     for codes, more in weighty:
         order = np.argsort(codes)  # a search is several times as quick in order
         np.add.at(counts, distinct.searchsorted(codes[order]), more[order])
-    return Part(distinct, counts)
+    return Codes(distinct, counts)
 
 
 def _is_measured(fitted: EncodedTable, column: Column) -> bool:

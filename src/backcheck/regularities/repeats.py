@@ -29,6 +29,13 @@ class Hashed(NamedTuple):
 
 def hashes_of(table: EncodedTable, columns: Sequence[str]) -> np.ndarray:
     """Of the cells as written. A column that the table lacks is left out."""
+    if (known := table.shared.get(key := (hashes_of, *columns))) is None:
+        known = table.shared[key] = _hashes(table, columns)
+        known.flags.writeable = False  # several checks keep it
+    return known
+
+
+def _hashes(table: EncodedTable, columns: Sequence[str]) -> np.ndarray:
     given = [pl.Series(cells) for cells in map(table.given, columns) if cells is not None]
     given = [cells for cells in given if not cells.dtype.is_nested()]
     if not given:

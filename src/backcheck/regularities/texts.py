@@ -11,8 +11,8 @@ from backcheck.evidence.suspects import Suspects
 from backcheck.knowledge.formats import format_of
 from backcheck.parts import Ints, lazy
 from backcheck.regularities.sketches import Sketches
-from backcheck.regularities.tokens import Tokens, matches
-from backcheck.table.distinct import Distinct
+from backcheck.regularities.tokens import Tokens
+from backcheck.table.distinct import Distinct, matches
 from backcheck.table.parse.values import is_gap, tally, without_gaps
 from backcheck.table.schema.encoded import EncodedTable
 from backcheck.table.strings import Strings
@@ -103,14 +103,19 @@ def column_texts(table: EncodedTable, column: str) -> Texts:
     `True` or `7` for `007`, as another program saves them, is no difference."""
     if (known := table.shared.get((Texts, column))) is None:
         found = table.distinct(column)
-        own = (
-            at for at in table.features_of.get(column, ()) if table.features[at].role == "category"
-        )
-        levels, codes = tuple[str, ...](), np.zeros(found.size, np.int64)
-        for at in own:
-            levels, codes[found.codes] = table.features[at].levels, table.values[:, at]
-        known = table.shared[Texts, column] = Texts(found, _plain(found, levels, codes))
+        known = table.shared[Texts, column] = Texts(found, _plain(found, *_levels(table, column)))
     return known
+
+
+def _levels(table: EncodedTable, column: str) -> tuple[Sequence[str], Ints]:
+    """The column's levels, if it has any, and the code of each of its different texts."""
+    found = table.distinct(column)
+    codes = np.zeros(found.size, np.int64)
+    for at in table.features_of.get(column, ()):
+        if table.features[at].role == "category":
+            codes[found.codes] = table.values[:, at]
+            return table.features[at].levels, codes
+    return (), codes
 
 
 def _plain(found: Distinct, levels: Sequence[str], codes: Ints) -> list[str] | pl.Series:

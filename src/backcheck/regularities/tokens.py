@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backcheck.parts import Ints
-from backcheck.table.distinct import Distinct, Factored
+from backcheck.table.distinct import Distinct, Factored, matches
 from backcheck.table.strings import Strings
 
 
@@ -38,19 +38,3 @@ class Tokens(NamedTuple):
         pairs = np.sort(group_of[at] << 32 | self.owners[uses])
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         return pairs >> 32, pairs & (2**32 - 1)
-
-
-def matches(wanted: Ints, codes: Ints, size: int) -> tuple[Ints, Ints]:
-    """The places in each of the two at which they are equal, in order. Both are below `size`.
-
-    >>> [own.tolist() for own in matches(np.array([2, 0, 2]), np.array([0, 2, 1, 2]), 3)]
-    [[0, 0, 1, 2, 2], [1, 3, 0, 1, 3]]
-    """
-    is_wanted = np.zeros(size, np.bool_)
-    is_wanted[wanted] = True
-    places = np.flatnonzero(is_wanted[codes])
-    counts = np.bincount(codes[places], minlength=size)
-    places = np.sort(codes[places] << 32 | places) & (2**32 - 1)
-    sizes, starts = counts[wanted], (np.cumsum(counts) - counts)[wanted]
-    at = np.repeat(np.arange(len(wanted)), sizes)
-    return at, places[np.arange(len(at)) + (starts - np.cumsum(sizes) + sizes)[at]]

@@ -1,6 +1,7 @@
 """A column as its different cells, so that work on a cell is done once for all that hold it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -119,12 +120,26 @@ class Distinct(Strings):
 
     def rows_of(self, places: Iterable[int]) -> Iterator[Ints]:
         """The rows that hold each of these texts."""
-        places, is_wanted = list(places), np.zeros(self.size, np.bool_)
-        is_wanted[places] = True
-        rows = np.flatnonzero(is_wanted[self.codes])
-        rows = rows[np.argsort(self.codes[rows], kind="stable")]
-        starts, stops = (self.codes[rows].searchsorted(places, side) for side in ("left", "right"))
-        return (rows[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True))
+        wanted = np.fromiter(places, np.int64)
+        at, rows = matches(wanted, self.codes, self.size)
+        ends = at.searchsorted(np.arange(len(wanted) + 1)).tolist()
+        return (rows[start:end] for start, end in pairwise(ends))
+
+
+def matches(wanted: Ints, codes: Ints, size: int) -> tuple[Ints, Ints]:
+    """The places in each of the two at which they are equal, in order. Both are below `size`.
+
+    >>> [own.tolist() for own in matches(np.array([2, 0, 2]), np.array([0, 2, 1, 2]), 3)]
+    [[0, 0, 1, 2, 2], [1, 3, 0, 1, 3]]
+    """
+    is_wanted = np.zeros(size, np.bool_)
+    is_wanted[wanted] = True
+    places = np.flatnonzero(is_wanted[codes])
+    counts = np.bincount(codes[places], minlength=size)
+    places = np.sort(codes[places] << 32 | places) & (2**32 - 1)
+    sizes, starts = counts[wanted], (np.cumsum(counts) - counts)[wanted]
+    at = np.repeat(np.arange(len(wanted)), sizes)
+    return at, places[np.arange(len(at)) + (starts - np.cumsum(sizes) + sizes)[at]]
 
 
 def firsts_and_codes(hashes: np.ndarray) -> tuple[Ints, Ints]:

@@ -68,7 +68,7 @@ def test_a_setting_counts_as_a_change(checked_anew, setting):
     assert [checked_anew(), checked_anew()] == [["games.csv"], []]
 
 
-def test_rules_count_too_and_one_on_the_clock_is_always_run(checked_anew):
+def test_rules_count_too_and_one_on_the_clock_is_always_run(checked_anew, kept):
     Path("backcheck.toml").write_text('[table."games.csv"]\nrules = "rules.toml"\n')
     for rule, again in [
         ("game < 30", []),
@@ -77,6 +77,7 @@ def test_rules_count_too_and_one_on_the_clock_is_always_run(checked_anew):
     ]:
         Path("rules.toml").write_text(f'[rules]\nsmall = "{rule}"\n')
         assert [checked_anew(), checked_anew()] == [["games.csv"], again]
+    assert len(list(kept.iterdir())) == 1
 
 
 def test_so_does_another_version(checked_anew, monkeypatch):
@@ -116,7 +117,7 @@ def test_an_entry_calls_nothing_but_our_records(checked_anew, kept, monkeypatch)
         def __reduce__(self):
             return os.mkdir, ("called",)
 
-    monkeypatch.setattr(cache, "_key", lambda _: b"")
+    monkeypatch.setattr(cache._Entry, "_key", b"")
     body = pickle.dumps(Call())
     for path in kept.iterdir():
         path.write_bytes(hashlib.sha256(body).digest() + body)
@@ -138,7 +139,7 @@ def test_entries_are_private_hold_nothing_ignored_and_expire(kept):
     assert (kept / "notes.txt").exists()
 
 
-def test_only_the_command_caches_unasked_and_it_needs_no_folder(kept, run):
+def test_only_the_command_caches_unasked_and_it_needs_no_folder(kept, run, monkeypatch):
     bc.check("shop")
     said = run("check", "shop", "--no-cache", status=1).stdout
     assert not kept.exists()
@@ -147,3 +148,5 @@ def test_only_the_command_caches_unasked_and_it_needs_no_folder(kept, run):
     kept.unlink()
     assert [run("check", "shop", status=1).stdout for _ in range(2)] == [said, said]
     assert len(list(kept.iterdir())) == 2
+    monkeypatch.setenv("BACKCHECK_CACHE_DIR", "~nobody-of-that-name/cache")
+    assert run("check", "shop", status=1).stdout == said

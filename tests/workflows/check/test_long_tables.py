@@ -5,11 +5,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import backcheck as bc
 from backcheck.engines import base, local
+from backcheck.evidence.protocols import Screens
 from backcheck.links import tally
 
 LIMITS = {"MANY_ROWS": 20, "_MANY": 3, "_VERY_MANY": 3, "_FEW_TEXTS": 3, "_FEW_PAIRS": 0}
@@ -59,6 +61,27 @@ def test_a_scan_finds_the_same(table, as_if_long):
     assert_frame_equal(quick.rows, plain.rows, check_exact=True)
 
 
+def test_no_report_is_stronger_than_its_lead(table):
+    fitted = bc.Detector().fit(frame := pl.read_csv(table[0], infer_schema=False)).fitted_
+    encoded, reports = fitted.schema.encode(frame), 0
+    for check in (one for one in fitted.checks.of_rows if isinstance(one, Screens)):
+        leads = {}
+        for one in check.leads(encoded):
+            for at, row in enumerate(one.rows):
+                own = {n: m[at] if np.ndim(m) else m for n, m in one.measures.items()}
+                leads.setdefault((row, one.column), []).append((one.sort, one.is_notable, own))
+        for one in check.find(encoded):
+            own, reports = leads[one.rows[0], one.column], reports + 1
+            assert not one.is_notable or any(is_notable for _, is_notable, _ in own)
+            assert any(
+                sort == one.sort
+                and most.keys() == one.measures.keys()
+                and all(most[name] >= one.measures[name] - 1e-9 for name in most)
+                for sort, _, most in own
+            )
+    assert reports > 1
+
+
 @pytest.mark.parametrize("parts", [1, 7])
 def test_values_are_counted_exactly_and_measurements_by_a_sample(parts, monkeypatch):
     monkeypatch.setattr(tally, "_UNMERGED", 100)
@@ -67,7 +90,9 @@ def test_values_are_counted_exactly_and_measurements_by_a_sample(parts, monkeypa
     distinct, counts = np.unique(codes, return_counts=True)
     exact, measured = tally._Counter(False), tally._Counter(True)
     for at, own in enumerate(np.split(codes, parts)):
-        part = tally.Part(*np.unique(own, return_counts=True)) if at % 2 else tally.Part(own, None)
+        part = (
+            tally.Codes(*np.unique(own, return_counts=True)) if at % 2 else tally.Codes(own, None)
+        )
         exact.add(part)
         measured.add(part)
     whole, some = exact.values(None, 0), measured.values(None, 0)

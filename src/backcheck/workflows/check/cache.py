@@ -21,11 +21,12 @@ import platformdirs
 import polars as pl
 
 from backcheck.errors import InputError
+from backcheck.parts import lazy
 from backcheck.table.sources.stamps import Stamp
 from backcheck.workflows.check.cells import Doubted
 from backcheck.workflows.check.one_table import Checked
 
-_SUFFIX = ".checked"
+_NAME, _SUFFIX = "backcheck", ".checked"
 _DIGEST = 32  # bytes
 _MOST_BYTES = 64 * 2**20  # of a profile; a key of four million rows
 _UNUSED_SECONDS = 30 * 86_400
@@ -48,12 +49,38 @@ _RECORDS = {
 
 @dataclass
 class _Entry:
+    path: Path  # one for each file, so that what it held before is not kept
     stamp: Stamp  # from before the file was read
     settings: str
-    key: bytes = b""
     checked: Checked | None = None
     placed: tuple[pl.DataFrame, Doubted] | None = None  # its entries, and their cells
     is_saved: bool = False
+
+    def load(self) -> None:
+        stored = self.path.read_bytes()
+        if stored[:_DIGEST] != self._seal(body := stored[_DIGEST:]):
+            raise ValueError("it is damaged, or of something else")
+        self.checked, self.placed = _Records(io.BytesIO(body)).load()
+        self.is_saved = True
+        with suppress(OSError):
+            self.path.touch()
+
+    def save(self) -> None:
+        seal = self._seal(body := pickle.dumps((self.checked, self.placed), 5))
+        self.stamp.check()
+        handle, written = tempfile.mkstemp(_SUFFIX, dir=self.path.parent)  # for its owner alone
+        with os.fdopen(handle, "wb") as file:
+            file.write(seal + body)
+        Path(written).replace(self.path)
+
+    def _seal(self, body: bytes) -> bytes:
+        return hashlib.sha256(self._key + body).digest()
+
+    @lazy
+    def _key(self) -> bytes:
+        with self.stamp.path.open("rb") as file:
+            contents = hashlib.file_digest(file, "sha256").digest()
+        return _program() + contents + ascii(self.settings).encode()
 
 
 class Cache:
@@ -66,21 +93,27 @@ class Cache:
     @classmethod
     def of_user(cls) -> "Cache":
         given = os.environ.get("BACKCHECK_CACHE_DIR")
-        return cls(Path(given).expanduser() if given else platformdirs.user_cache_path("backcheck"))
+        with suppress(RuntimeError):  # there is no home folder
+            return cls(Path(given).expanduser() if given else platformdirs.user_cache_path(_NAME))
+        return cls(None)
 
-    def checked(self, name: str, file: Path, settings: str) -> Checked | None:
-        """`settings` are all that the result rests on, besides the file and this program."""
+    def checked(self, name: str, file: Path, settings: str | None) -> Checked | None:
+        """`settings` are all that the result rests on, besides the file and this program.
+
+        With None it cannot be kept. An entry that does not hold is removed either way.
+        """
         if not self._folder:
             return None
+        real = os.fsencode(os.path.realpath(file))
+        path = self._folder / (hashlib.sha256(real).hexdigest()[:32] + _SUFFIX)
         with suppress(Exception):
-            entry = self._entries[name] = _Entry(Stamp.of(file), settings)
-            stored = (path := self._path(name)).read_bytes()
-            entry.key, body = _key(entry), stored[_DIGEST:]
-            if stored[:_DIGEST] == hashlib.sha256(entry.key + body).digest():
-                entry.checked, entry.placed = _Records(io.BytesIO(body)).load()
-                entry.is_saved = True
-                path.touch()
-        return self._entries[name].checked if name in self._entries else None
+            if settings is not None:
+                entry = self._entries[name] = _Entry(path, Stamp.of(file), settings)
+                entry.load()
+                return entry.checked
+        with suppress(OSError):
+            path.unlink()
+        return None
 
     def keep(self, name: str, checked: Checked) -> None:
         if entry := self._entries.get(name):
@@ -98,34 +131,17 @@ class Cache:
         return found
 
     def save(self) -> None:
-        unsaved = [name for name, one in self._entries.items() if one.checked and not one.is_saved]
-        if not self._folder or not unsaved:
+        if not self._folder:
             return
         with suppress(OSError):
-            self._folder.mkdir(0o700, parents=True, exist_ok=True)
             for path in self._folder.glob(f"*{_SUFFIX}"):
                 if path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                     path.unlink()
-        for name in unsaved:
-            with suppress(OSError, InputError):
-                self._write(self._entries[name], self._path(name))
-
-    def _write(self, entry: _Entry, path: Path) -> None:
-        if entry.checked and entry.checked.profile.size > _MOST_BYTES:
-            path.unlink()
-            return
-        body, key = pickle.dumps((entry.checked, entry.placed), 5), entry.key or _key(entry)
-        entry.stamp.check()
-        handle, written = tempfile.mkstemp(_SUFFIX, dir=path.parent)  # for its owner alone
-        with os.fdopen(handle, "wb") as file:
-            file.write(hashlib.sha256(key + body).digest() + body)
-        Path(written).replace(path)
-
-    def _path(self, name: str) -> Path:
-        """One for each file, so that what it held before is not kept."""
-        assert self._folder
-        real = os.fsencode(self._entries[name].stamp.path.resolve())
-        return self._folder / (hashlib.sha256(real).hexdigest()[:32] + _SUFFIX)
+        for entry in self._entries.values():
+            if entry.checked and not entry.is_saved and entry.checked.profile.size <= _MOST_BYTES:
+                with suppress(OSError, InputError):
+                    self._folder.mkdir(0o700, parents=True, exist_ok=True)
+                    entry.save()
 
 
 class _Records(pickle.Unpickler):
@@ -133,12 +149,6 @@ class _Records(pickle.Unpickler):
         if name not in _RECORDS.get(module, ()):
             raise pickle.UnpicklingError(f"{module}.{name} is no record of ours")
         return super().find_class(module, name)
-
-
-def _key(entry: _Entry) -> bytes:
-    with entry.stamp.path.open("rb") as file:
-        contents = hashlib.file_digest(file, "sha256").digest()
-    return _program() + contents + ascii(entry.settings).encode()
 
 
 @cache

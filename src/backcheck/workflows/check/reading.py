@@ -93,14 +93,16 @@ class Library:
         return Task(table.name, table.path, opener, kinds, ignore, key, self._rules_of(own))
 
     def _cached(self, table: Table, task: Task) -> Checked | None:
-        if not _is_whole_file(table) or (task.rules and task.rules.reads_clock):
+        if not _is_whole_file(table):
             return None
         reading, rules = (
             self.settings_of(table.name).reading,
             task.rules and (task.rules.name, task.rules.text),
         )
         settings = task.name, task.path, reading, task.kinds, task.ignore, task.key, rules
-        return self.cache.checked(table.name, Path(table.file or ""), repr(settings))
+        is_lasting = not (task.rules and task.rules.reads_clock)
+        file = Path(table.file or "")
+        return self.cache.checked(table.name, file, repr(settings) if is_lasting else None)
 
     def _keep(self, table: Table, task: Task, checked: Checked) -> None:
         name, shown = table.name, printable(table.name)

@@ -26,7 +26,8 @@ def choose_changes(found: ScanResult, names: list[str], suggested: bool) -> Choi
     is_dropped = (pl.col("kind") == "repeated_row") & pl.col("confirmed")
     is_changed = is_dropped | pl.col("new").is_not_null()
     left = cells.filter(~is_changed, ~is_dropped.any().over("row"))
-    offered = left.drop_nulls("suggestion")
+    # Not the detector's, so that the count is the same whether or not one was fitted.
+    offered = left.drop_nulls("suggestion").filter(pl.col("kind") != "clash")
     renames = found._learner.fitted_.schema.renames(names)
     column = pl.col("column").replace({meant: name for name, meant in renames.items()})
     return Choice(

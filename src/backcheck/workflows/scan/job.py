@@ -96,6 +96,7 @@ def judge(
     with engine.targets(outputs.rows) as targets:
         scored = score_rows(engine, detector.fitted_, checking, is_fitted_table)  # and check them
         ranked = rank_rows(engine, detector, scored, cut)  # and what the table checks conclude
+        del scored  # whose summaries hold some bytes for every row
         if outputs.in_memory or run.all_verdicts:
             ranked = remembering(engine, ranked)
         judged = Judged(
