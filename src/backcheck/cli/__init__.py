@@ -1,14 +1,13 @@
 """Options, progress and messages."""
 
-import ctypes
 import gc
 import os
 import sys
 
 from backcheck.cli.signals import unwind_on_signals
+from backcheck.engines.memory import use_one_heap
 
 _ALLOCATIONS_PER_COLLECTION = 200_000  # so that the imports see only a few collections
-_M_ARENA_MAX = -8  # from malloc.h
 _TURN_SECONDS = 0.0005  # a tenth of Python's own
 
 
@@ -18,9 +17,7 @@ def main() -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     # A thread that comes out of a kernel waits this long for one that is running Python.
     sys.setswitchinterval(_TURN_SECONDS)
-    # With a heap for each thread, glibc holds on to a fifth more of a long table's memory.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 1)
+    use_one_heap()
     if sys.stderr is None:  # it was closed, and a library would write to standard output instead
         sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
     unwind_on_signals()

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from backcheck.engines import progress
+from backcheck.engines import memory, progress
 from backcheck.engines.base import Held, batch_rows
 from backcheck.engines.packing import Packed
 from backcheck.table.frames import PathLike, like
@@ -69,6 +69,8 @@ class LocalEngine:
         self._rows = rows
 
     def _read(self) -> Iterator[Batch]:
+        if self._rows:
+            memory.give_back()  # what the last pass over this long table left
         kept: list[Packed] | None = [] if self._rows is None else None
         for batch in _read_ahead(self.source.batches(batch_rows(len(self.source.names)))):
             if kept is not None:

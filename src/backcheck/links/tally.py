@@ -99,7 +99,8 @@ class _Counter:
         self._filled += len(part.codes) if part.counts is None else int(part.counts.sum())
         self._parts.append(self._thinned(part))
         merged, *later = (len(one.codes) for one in self._parts)
-        if sum(later) > max(_UNMERGED, 2 * merged):
+        may_shrink = self._is_measured or part.counts is not None
+        if may_shrink and sum(later) > max(_UNMERGED, 2 * merged):
             self._merge()
 
     def values(self, column: Column, length: float) -> Values:
@@ -130,20 +131,24 @@ class _Counter:
         return Codes(part.codes[is_kept], None if part.counts is None else part.counts[is_kept])
 
 
-def _merged(parts: Sequence[Codes]) -> Codes:
-    """Each code once, ascending. A sort that gives no order is quick, and most counts are 1."""
-    ascending = np.concatenate([one.codes for one in parts])
-    ascending.sort()
-    is_first = np.append(np.ones(min(len(ascending), 1), np.bool_), ascending[1:] != ascending[:-1])
+def _merged(parts: list[Codes]) -> Codes:
+    """Each code once, ascending. It empties `parts`, to spare memory.
+
+    A sort that gives no order is quick, and most counts are 1.
+    """
     weighty = [(codes[own > 1], own[own > 1] - 1) for codes, own in parts if own is not None]
-    if is_first.all() and not any(len(codes) for codes, _ in weighty):
-        return Codes(ascending, None)
-    distinct = ascending[is_first]
-    counts = np.diff(np.flatnonzero(np.append(is_first, True)))
-    for codes, more in weighty:
-        order = np.argsort(codes)  # a search is several times as quick in order
-        np.add.at(counts, distinct.searchsorted(codes[order]), more[order])
-    return Codes(distinct, counts)
+    codes = np.concatenate([one.codes for one in parts])
+    parts.clear()
+    codes.sort()
+    is_edge = np.ones(len(codes) + 1, np.bool_)
+    is_edge[1:-1] = codes[1:] != codes[:-1]
+    if is_edge.all() and not any(len(some) for some, _ in weighty):
+        return Codes(codes, None)
+    codes, counts = codes[is_edge[:-1]], np.diff(np.flatnonzero(is_edge))
+    for some, more in weighty:
+        order = np.argsort(some)  # a search is several times as quick in order
+        np.add.at(counts, codes.searchsorted(some[order]), more[order])
+    return Codes(codes, counts)
 
 
 def _is_measured(fitted: EncodedTable, column: Column) -> bool:

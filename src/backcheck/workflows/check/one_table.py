@@ -108,6 +108,8 @@ def check_table(task: Task, engine: LocalEngine) -> Checked:
             survey.extend(surveyed)
             tally.add(counted)
 
+    if len(fitted) < schema.rows:
+        fitted.shared.clear()  # all that was worked out of the sample
     engine.each("Checking", judge)
     reports = survey.conclude()
     for check, summary in zip(of_whole, summaries, strict=True):
