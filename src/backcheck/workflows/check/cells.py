@@ -1,6 +1,7 @@
 """From what was found of a table to its suspect cells, with their values and places."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -88,40 +89,46 @@ def doubted_in(
     batches: Iterable[Batch], entries: pl.DataFrame, source: Source, columns: Sequence[Column]
 ) -> Doubted:
     rows, ignored = entries["row"].drop_nulls().unique().sort(), ignored_names(columns)
-    is_hidden = pl.col("column").is_in(list(ignored)).fill_null(False)
-    entries = entries.filter(~is_hidden | (pl.col("kind") == RULE))
+    entries = entries.filter(~_is_among(ignored) | (pl.col("kind") == RULE))
     of_rows = entries.drop_nulls("row").sort("row", maintain_order=True)
-    key, wanted = [name for name in source.key if name not in ignored], rows.to_numpy()
-
-    def described(placed: tuple[int, Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
-        first, batch = placed
-        ends = [first, first + len(batch)]
-        own_rows = pl.Series(wanted[slice(*wanted.searchsorted(ends))])
-        written = detached(batch.columns.take(own_rows.to_numpy() - first))
-        own = of_rows[slice(*of_rows["row"].search_sorted(pl.Series(ends)))]
-        at, shown = (
-            own_rows.search_sorted(own["row"]),
-            written[:, [n not in ignored for n in written.columns]],
-        )
-        ids = [pl.lit(texts_of(written.get_column(name).alias(""))[at]) for name in key]
-        return written, own.with_columns(
-            batch.lines[own["row"] - first].cast(pl.Int64).alias("line"),
-            pl.lit(batch.file).alias("part"),
-            pl.when(~is_hidden).then(Rows(own_rows, written, own).values(own)).alias("value"),
-            fingerprints.of_cells(shown, at, own["column"])
-            if shown.width
-            else pl.lit(None, pl.String).alias("fingerprint"),
-            id=pl.concat_str(ids, separator=", ") if ids else pl.lit(None, pl.String),
-        )
-
-    written, parts = zip(
-        *in_order(described, with_first_rows(batches), BATCHES_AT_ONCE), strict=True
-    )
-    cells = pl.concat(
-        [entries.filter(pl.col("row").is_null()), _placed(pl.concat(parts), source)], how="diagonal"
-    )
+    key = [name for name in source.key if name not in ignored]
+    work = partial(_described, entries=of_rows, rows=rows, key=key, ignored=ignored)
+    parts = list(in_order(work, with_first_rows(batches), BATCHES_AT_ONCE))
+    placed = _placed(pl.concat(cells for cells, _ in parts), source)
+    cells = pl.concat([entries.filter(pl.col("row").is_null()), placed], how="diagonal")
     cells = with_severity(in_notation(cells, columns))
-    return Doubted(cells.sort("row", "place", maintain_order=True), rows, pl.concat(written))
+    written = pl.concat(own for _, own in parts)
+    return Doubted(cells.sort("row", "place", maintain_order=True), rows, written)
+
+
+def _described(
+    placed: tuple[int, Batch],
+    entries: pl.DataFrame,
+    rows: pl.Series,
+    key: Sequence[str],
+    ignored: Collection[str],
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A batch's entries with their lines, values and names, and its rows among the doubted."""
+    first, batch = placed
+    ends = pl.Series([first, first + len(batch)])
+    rows = rows[slice(*rows.search_sorted(ends))]
+    entries = entries[slice(*entries["row"].search_sorted(ends))]
+    written = detached(batch.columns.take(rows.to_numpy() - first))
+    shown = written[:, [name not in ignored for name in written.columns]]
+    at, nothing = rows.search_sorted(entries["row"]), pl.lit(None, pl.String)
+    ids = [pl.lit(texts_of(written.get_column(name).alias(""))[at]) for name in key]
+    described = entries.with_columns(
+        line=batch.lines[entries["row"] - first].cast(pl.Int64),
+        part=pl.lit(batch.file),
+        value=pl.when(~_is_among(ignored)).then(Rows(rows, written, entries).values(entries)),
+        fingerprint=fingerprints.of_cells(shown, at, entries["column"]) if shown.width else nothing,
+        id=pl.concat_str(ids, separator=", ") if ids else nothing,
+    )
+    return described, written
+
+
+def _is_among(columns: Collection[str]) -> pl.Expr:
+    return pl.col("column").is_in(list(columns)).fill_null(False)
 
 
 def _placed(cells: pl.DataFrame, source: Source) -> pl.DataFrame:
