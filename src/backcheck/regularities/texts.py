@@ -83,7 +83,8 @@ class Texts(Strings):
         self, places: Iterable[int], report: Callable[[str], Suspects | None]
     ) -> Iterator[Suspects]:
         """What `report` says of the texts at these places, with their rows."""
-        places = list(places)
+        if not (places := list(places)):
+            return iter(())
         return self.with_rows(zip(places, map(report, self.at(places)), strict=True))
 
     def with_rows(self, reports: Iterable[tuple[int, Suspects | None]]) -> Iterator[Suspects]:

@@ -16,9 +16,9 @@ class Strings:
     """They are there as a list, `texts`, and as a `series`. Each is made when it is needed."""
 
     def __init__(self, texts: list[str] | pl.Series) -> None:
-        self._is_listed = isinstance(texts, list)
-        vars(self)["texts" if self._is_listed else "series"] = texts
-        self.size = len(texts)
+        self.size, self._is_listed = len(texts), isinstance(texts, list)
+        self.are_many = self.size >= _MANY and has_threads()
+        setattr(self, "texts" if self._is_listed else "series", texts)
 
     @lazy
     def texts(self) -> list[str]:
@@ -28,10 +28,6 @@ class Strings:
     def series(self) -> pl.Series:
         return pl.Series(self.texts, dtype=pl.String)
 
-    @property
-    def are_many(self) -> bool:
-        return self.size >= _MANY and has_threads()
-
     def at(self, places: Sequence[int]) -> list[str]:
         if self._is_listed or not self.are_many or not len(places):
             return [self.texts[at] for at in places]
@@ -39,6 +35,8 @@ class Strings:
 
     def matching(self, pattern: re.Pattern[str]) -> list[int]:
         """The places of the texts that hold it. Polars must find it wherever Python does."""
+        if self.size == 1:  # a row that is served
+            return [0] if pattern.search(self.texts[0]) else []
         if not self.are_many:
             return list(compress(range(self.size), map(pattern.search, self.texts)))
         near = self.series.str.contains(pattern.pattern).arg_true().to_list()

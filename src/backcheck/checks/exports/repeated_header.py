@@ -49,10 +49,11 @@ def _naming(table: EncodedTable, column: str) -> Ints:
             return rows
         table = table.take(rows)
     found = table.distinct(column)
-    places = found.holding(column)
+    if not (places := found.holding(column)):
+        return rows[:0]
     named = [
         at
         for at, text in zip(places, found.at(places), strict=True)
         if text.strip("\ufeff ") == column
     ]
-    return rows[np.isin(found.codes, named)] if named else rows[:0]
+    return rows[np.isin(found.codes, named)]

@@ -150,7 +150,8 @@ class Punctuation(Part, tag="punctuation", frozen=True):
 
 
 def _places(own: Texts, fault: Fault) -> list[int]:
-    places = own.matching(fault.sign)
+    if not (places := own.matching(fault.sign)):
+        return places
     pairs = zip(places, own.at(places), strict=True)
     return [at for at, text in pairs if fault.mended(text) != text and not _NO_PROSE.search(text)]
 

@@ -54,9 +54,9 @@ class Column(Part, tag="spelt_column", frozen=True):
 
     def misspelt_among(self, texts: Texts) -> Iterator[int]:
         """Their places."""
-        places = list(range(texts.size))
-        if texts.size > _FEW_TEXTS and texts.are_many:
-            places = np.flatnonzero(texts.sketches.may_share(bare, self._sums)).tolist()
+        if texts.size <= _FEW_TEXTS or not texts.are_many:
+            return compress(range(texts.size), map(self.spelling, texts.texts))
+        places = np.flatnonzero(texts.sketches.may_share(bare, self._sums)).tolist()
         return compress(places, map(self.spelling, texts.at(places)))
 
     @lazy

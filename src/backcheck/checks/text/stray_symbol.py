@@ -49,7 +49,8 @@ class StraySymbol(Part, tag="symbol", frozen=True):
         rows = words.rows(self.rows, self.rows < table.fitted_rows)
         for column in self.symbols:
             own = column_texts(table, column)
-            yield from own.reported(own.matching(_SYMBOLS), partial(self._report, column, rows))
+            if places := own.matching(_SYMBOLS):
+                yield from own.reported(places, partial(self._report, column, rows))
 
     def _report(self, column: str, rows: str, text: str) -> Suspects | None:
         for symbol in _SYMBOLS.findall(text):
