@@ -50,13 +50,13 @@ def run(data: Path) -> None:
         lines = [(name, *run_python("-m", "backcheck", *words)) for name, words in commands.items()]
         print_table(["Command", "Seconds", "CPU seconds", "GB, in its own process"], lines)
         cells, has_key = pl.read_parquet(here), "is a key" in rules.read_text()
-        errors = cells.filter(severity="error")["row"]
+        spikes = cells.filter(kind="history")["row"]
         facts = (
             has_key,
-            len(errors),
-            errors.is_in(wrong.tolist()).sum(),
+            len(spikes),
+            spikes.is_in(wrong.tolist()).sum(),
             cells.equals(pl.read_parquet(there)),
         )
         print_table(
-            ["Has a key", "Errors", f"Of the {WRONG:,} planted", "Dask gives the same"], [facts]
+            ["Has a key", "Spikes", f"Of the {WRONG:,} planted", "Dask gives the same"], [facts]
         )
