@@ -16,6 +16,7 @@ from backcheck.feeds.statistics import LEAST_CELLS, Statistic, of_column, tells_
 from backcheck.feeds.vocabulary import Vocabulary, tally_of
 from backcheck.parts import Floats, lazy
 from backcheck.table import fingerprints
+from backcheck.table.distinct import MIXER
 from backcheck.table.names import respelled_names
 from backcheck.table.schema.columns import Column
 
@@ -203,6 +204,6 @@ def _worth_following(statistics: Sequence[Statistic], values: Floats) -> list[in
 def _repeats(table: Table) -> float:
     mixed = np.zeros(1, np.uint64)
     for cells in table.values():
-        mixed = (mixed + (cells.codes + 2).astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed + (cells.codes + 2).astype(np.uint64)) * MIXER
         mixed ^= mixed >> np.uint64(31)
     return 1 - len(np.unique(mixed)) / np.size(mixed)

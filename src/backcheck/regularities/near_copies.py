@@ -14,6 +14,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cdist, cpdist
 
@@ -150,7 +151,7 @@ class Lexicon(Part, tag="lexicon", frozen=True):
 
     @lazy
     def _sums(self) -> np.ndarray:
-        return Sketches(Strings(list(self.counts)).series).sums(_letters)
+        return Sketches(pl.Series(list(self.counts), dtype=pl.String)).sums(_letters)
 
     @lazy
     def _by_letters(self) -> dict[str, list[str]]:
@@ -202,7 +203,7 @@ class _Models:
 
     @lazy
     def _sketches(self) -> Sketches:
-        return Sketches(Strings(self.texts).series)
+        return Sketches(pl.Series(self.texts, dtype=pl.String))
 
 
 def _crowding(counts: dict[str, int]) -> float:

@@ -21,7 +21,7 @@ WORDS = ("category", "identifier", "text")  # the kinds of column that are read 
 WORD = re.compile(r"[^\W\d_]{4,}")  # shorter words are nearly all near some other
 PIECE = re.compile(r"[^\W_]+")  # a run of letters and digits
 FIRST_IDEOGRAPH = "\u2e80"  # from here on a character is a word or a syllable, and no letter
-_VERY_MANY = 2000  # texts; for fewer, its calls cost more than they save
+_VERY_MANY = 2000  # texts; for fewer, polars' calls cost more than they save
 
 
 class Texts(Strings):

@@ -111,8 +111,9 @@ class Distinct(Strings):
         cells = texts.cells.fill_null("")
         if texts.codes is not None and (cells == "").sum() <= 1:
             return cls(cells, texts.codes.astype(np.int64, copy=False))
-        firsts, codes = firsts_and_codes(cells.hash().to_numpy())
-        return cls(cells.gather(firsts), texts.by_row(codes))
+        merged = Factored.of(cells)
+        assert merged.codes is not None
+        return cls(merged.cells, texts.by_row(merged.codes))
 
     @lazy
     def counts(self) -> Ints:

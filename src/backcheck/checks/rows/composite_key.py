@@ -13,6 +13,7 @@ from backcheck.evidence.protocols import Places
 from backcheck.evidence.suspects import Suspects
 from backcheck.parts import Ints, Part
 from backcheck.regularities.repeats import Hashed, by_original, hashes_of, repeats, whole
+from backcheck.table.distinct import MIXER
 from backcheck.table.names import calendar_word, suggests_serial
 from backcheck.table.schema.columns import Column
 from backcheck.table.schema.encoded import EncodedTable, suits_polars
@@ -117,7 +118,7 @@ def _smallest_key(codes: dict[str, Ints], allowed: int) -> tuple[str, ...]:
 def _mixed(columns: Sequence[Ints]) -> np.ndarray:
     mixed = np.zeros(len(columns[0]), np.uint64)
     for codes in columns:
-        mixed = (mixed + codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed + codes.astype(np.uint64)) * MIXER
         mixed ^= mixed >> np.uint64(31)
     return mixed
 

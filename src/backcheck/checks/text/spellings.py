@@ -8,6 +8,7 @@ from itertools import compress, islice
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from backcheck import words
 from backcheck.evidence.suspects import Suspects
@@ -26,7 +27,6 @@ from backcheck.regularities.spelling_groups import (
 from backcheck.regularities.texts import Texts, column_texts, columns_of
 from backcheck.regularities.witnesses import Witnesses
 from backcheck.table.schema.encoded import EncodedTable, State
-from backcheck.table.strings import Strings
 
 _MOST_TEXTS = 20_000  # whose counts are kept, as for a column's levels
 _MOST_GROUPS = 2000  # for which other columns are asked
@@ -61,7 +61,7 @@ class Column(Part, tag="spelt_column", frozen=True):
 
     @lazy
     def _sums(self) -> np.ndarray:
-        return Sketches(Strings(list(self.counts)).series).sums(bare)
+        return Sketches(pl.Series(list(self.counts), dtype=pl.String)).sums(bare)
 
     @lazy
     def groups(self) -> dict[str, list[str]]:

@@ -57,7 +57,7 @@ class EncodedTable:
     states: NDArray[np.uint8]
     given: Callable[[str], Any]  # a column's cells as they came, or None if the table lacks it
     positions: np.ndarray | None = None  # of these rows among the given ones, unless they are all
-    factored: Callable[[str], Factored | None] = lambda _: None  # a given column, where it is known
+    factored: Callable[[str], Factored | None] = lambda _: None  # a given column, if it is text
 
     def __len__(self) -> int:
         return len(self.values)
@@ -98,7 +98,7 @@ class EncodedTable:
     def texts(self, column: str) -> Factored:
         """For polars to search. The column must be a series."""
         if self.positions is None and (found := self.factored(column)):
-            return found._replace(cells=texts_of(found.cells))
+            return found
         cells = self.given(column)
         return Factored(texts_of(cells if self.positions is None else cells.gather(self.positions)))
 
